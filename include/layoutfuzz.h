@@ -87,7 +87,7 @@ typedef struct lf_target {
 } lf_target;
 
 /* Adds a target. Call it while the module loads, as from LF_ON_LOAD. Everything is copied. */
-LF_API void lf_register(const lf_target *target);
+LF_API void lf_register(const lf_target *declared);
 
 /* For this header's own use: kernels are then called through `caller`. */
 LF_API void lf_call_through(lf_status (*caller)(lf_kernel kernel, lf_call *call));

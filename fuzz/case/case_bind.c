@@ -1,0 +1,128 @@
+/* People type only the telling shapes of a case. This works out the rest. */
+#include "fuzz/case/case_file.h"
+
+#include <string.h>
+
+static int open_groups(const operand *o, uint32_t fixed, int *last) {
+  uint32_t open = 0;
+  for (const term *t = o->terms; t < o->terms + o->term_count; t++) {
+    if (t->group == NONE || fixed >> t->group & 1) continue;
+    open |= 1U << t->group;
+    *last = t->group;
+  }
+  return __builtin_popcount(open);
+}
+
+/* `counted` has the groups whose number of dims is settled. False if the rank cannot be met. */
+static bool count_last_group(const signature *sig, const operand *o, int rank, uint32_t *counted,
+                             binding *b) {
+  int open = NONE, uses = 0;
+  open_groups(o, *counted, &open);
+  for (const term *t = o->terms; t < o->terms + o->term_count; t++) {
+    if (t->group != NONE && t->group == open)
+      uses++;
+    else
+      rank -= t->group == NONE ? 1 : b->groups[sig->symbols[t->group].group].count;
+  }
+  if (uses == 0 || rank < 0 || rank % uses) return uses == 0 && rank == 0;
+  b->groups[sig->symbols[open].group].count = rank / uses;
+  *counted |= 1U << open;
+  return true;
+}
+
+static bool wrong_rank(const signature *sig, const operand *o, const layout *given, error *err) {
+  int fixed_dims = 0;
+  for (int t = 0; t < o->term_count; t++) fixed_dims += o->terms[t].group == NONE;
+  error_set(err, "tensors.%s.shape: %s has %d dims, but ", o->name,
+            tuple_text(given->shape, given->rank, 1).text, given->rank);
+  if (fixed_dims == o->term_count || given->rank < fixed_dims)
+    APPEND(err->text, "the signature needs %s%d", fixed_dims < o->term_count ? "at least " : "",
+           fixed_dims);
+  else
+    APPEND(err->text, "the other shapes call for another number in %s", sig->text);
+  return false;
+}
+
+/* Takes each dim that stands by itself in a given shape. Disagreements show later. */
+static void bind_bare_dims(const signature *sig, binding_goal *goal, binding *b) {
+  for (int i = 0; i < sig->operand_count; i++) {
+    const operand *o = &sig->operands[i];
+    if (!goal->given[i]) continue;
+    const int64_t *extent = goal->given[i]->shape;
+    for (const term *t = o->terms; t < o->terms + o->term_count; t++) {
+      const int bare = bare_symbol(sig, t);
+      const int group = t->group == NONE ? NONE : sig->symbols[bare].group;
+      const int count = group == NONE ? 1 : b->groups[group].count;
+      if (bare != NONE && !(goal->fixed >> bare & 1)) {
+        memcpy(group == NONE ? &b->values[bare].integer : b->groups[group].extents, extent,
+               (size_t)count * sizeof *extent);
+        goal->fixed |= 1U << bare;
+      }
+      extent += count;
+    }
+  }
+}
+
+/* An expression that gives one equation for several dims leaves them open. If another tensor would
+ * settle them, guessing would replay some other case than was meant. */
+static bool check_determined(const signature *sig, const binding_goal *goal, error *err) {
+  uint32_t open = ~goal->fixed;
+  for (int i = 0; i < sig->symbol_count; i++)
+    if (is_scalar(&sig->symbols[i])) open &= ~(1U << i);
+  uint32_t unknown = 0;
+  for (int round = 0; round < sig->symbol_count; round++) {
+    unknown = 0;
+    for (int i = 0; i < sig->operand_count; i++)
+      for (int t = 0; goal->given[i] && t < sig->operands[i].term_count; t++) {
+        const int node = sig->operands[i].terms[t].expr;
+        const uint32_t reads = node == NONE ? 0 : sig->exprs[node].symbols & open;
+        if (__builtin_popcount(reads) == 1) open &= ~reads;
+        unknown |= reads & open;
+      }
+  }
+  for (int i = 0; unknown && i < sig->operand_count; i++)
+    for (int t = 0; t < sig->operands[i].term_count; t++) {
+      const int bare = bare_symbol(sig, &sig->operands[i].terms[t]);
+      if (bare == NONE || !(unknown >> bare & 1)) continue;
+      error_set(err, "tensors: the shapes given leave");
+      for (int s = 0, n = 0; s < sig->symbol_count; s++)
+        if (unknown >> s & 1) APPEND(err->text, "%s %s", n++ ? " and" : "", sig->symbols[s].name);
+      APPEND(err->text, " undetermined; add the shape of '%s'", sig->operands[i].name);
+      return false;
+    }
+  return true;
+}
+
+/* Settles how many dims each group has, trying every split where a shape has two open groups. */
+static bool bind_counted(const signature *sig, const binding_goal *goal, uint32_t counted,
+                         binding *b, error *err) {
+  int ambiguous = NONE;
+  for (int round = 0; round <= sig->group_count; round++) {
+    ambiguous = NONE;
+    for (int i = 0; i < sig->operand_count; i++) {
+      const operand *o = &sig->operands[i];
+      int last = NONE;
+      if (!goal->given[i]) continue;
+      if (open_groups(o, counted, &last) > 1)
+        ambiguous = last;
+      else if (!count_last_group(sig, o, goal->given[i]->rank, &counted, b))
+        return wrong_rank(sig, o, goal->given[i], err);
+    }
+  }
+  if (ambiguous == NONE) {
+    binding_goal rest = *goal;
+    bind_bare_dims(sig, &rest, b);
+    return check_determined(sig, &rest, err) &&
+           (binding_complete(sig, &rest, b, err) || FAIL_AT(err, "tensors"));
+  }
+  for (int count = 0; count <= MAX_RANK; count++) {
+    error later;
+    b->groups[sig->symbols[ambiguous].group].count = count;
+    if (bind_counted(sig, goal, counted | 1U << ambiguous, b, count ? &later : err)) return true;
+  }
+  return false;
+}
+
+bool bind_given(const signature *sig, binding_goal *goal, binding *b, error *err) {
+  return bind_counted(sig, goal, 0, b, err);
+}

@@ -1,0 +1,391 @@
+#include "fuzz/case/case_file.h"
+
+#include "oracle/copy.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* A key that is null counts as missing. */
+static json_t *member(const json_t *object, const char *key) {
+  json_t *value = json_object_get(object, key);
+  return json_is_null(value) ? NULL : value;
+}
+
+static bool expect_object(const json_t *json, error *err) {
+  return !json || json_is_object(json) || FAIL(err, "expected an object, not %s", json_kind(json));
+}
+
+/* Checks that every key of an object, which may be missing, is one of `valid`. */
+static bool check_keys(const json_t *object, const char *what, const char *const *valid, int count,
+                       error *err) {
+  if (!expect_object(object, err)) return false;
+  const char *key;
+  const json_t *value;
+  json_object_foreach((json_t *)object, key, value) {
+    name_hint hint = {.typed = key};
+    int i = 0;
+    for (; i < count && strcmp(key, valid[i]) != 0; i++) hint_consider(&hint, valid[i]);
+    if (i == count) return FAIL(err, "unknown %s '%.80s'; %s", what, key, hint_text(&hint).text);
+  }
+  return true;
+}
+
+static bool read_dims(const json_t *list, const char *key, int64_t *numbers, int *count,
+                      error *err) {
+  if (!json_is_array(list))
+    return FAIL(err, "%s: expected a list of integers, not %s", key, json_kind(list));
+  if (json_array_size(list) > MAX_RANK)
+    return FAIL(err, "%s: %zu dims are over the limit of %d", key, json_array_size(list), MAX_RANK);
+  *count = (int)json_array_size(list);
+  for (int d = 0; d < *count; d++)
+    if (!integer_from_json(json_array_get(list, (size_t)d), &numbers[d], err))
+      return FAIL_AT(err, "%s[%d]", key, d);
+  return true;
+}
+
+/* Messages from one tensor's readers start with their key, and this puts the path before it. */
+static bool in_tensor(const char *name, error *err) {
+  const error cause = *err;
+  error_set(err, "tensors.%s.%s", name, cause.text);
+  return false;
+}
+
+static bool read_shape(const json_t *json, layout *l, error *err) {
+  if (!read_dims(json, "shape", l->shape, &l->rank, err)) return false;
+  int64_t volume = 1;
+  for (int d = 0; d < l->rank; d++) {
+    if (l->shape[d] < 0) return FAIL(err, "shape[%d]: an extent cannot be negative", d);
+    volume = capped_product(volume, max64(l->shape[d], 1));
+  }
+  return volume <= MAX_ELEMENTS || FAIL(err, "shape: %s is over the limit of 2^24 elements",
+                                        tuple_text(l->shape, l->rank, 1).text);
+}
+
+static bool read_symbols(const signature *sig, const json_t *json, const char *key, bool scalars,
+                         binding_goal *goal, binding *b, error *err) {
+  const char *names[MAX_SYMBOLS];
+  int count = 0;
+  for (const symbol *s = sig->symbols; s < sig->symbols + sig->symbol_count; s++)
+    if (scalars ? is_scalar(s) : s->kind == SYMBOL_DIM) names[count++] = s->name;
+  const json_t *object = member(json, key);
+  if (!check_keys(object, scalars ? "scalar" : "dim", names, count, err))
+    return FAIL_AT(err, "%s", key);
+  for (int n = 0; n < count; n++) {
+    const json_t *value = member(object, names[n]);
+    const int i = signature_symbol(sig, names[n]);
+    if (!value) continue;
+    if (!(sig->symbols[i].kind == SYMBOL_REAL
+              ? element_from_json(value, DTYPE_F64, &b->values[i].real, 0, err)
+              : integer_from_json(value, &b->values[i].integer, err)))
+      return FAIL_AT(err, "%s.%s", key, names[n]);
+    goal->fixed |= 1U << i;
+  }
+  return true;
+}
+
+static bool read_binding(const signature *sig, const json_t *json, binding *b, error *err) {
+  static const char *const keys[] = {"dtype",         "shape",       "strides",      "offset",
+                                     "values",        "byte_offset", "fill",         "alias",
+                                     "storage_bytes", "conj",        "byte_strides", "neg"};
+  const char *names[MAX_TENSORS];
+  for (int i = 0; i < sig->operand_count; i++) names[i] = sig->operands[i].name;
+  const json_t *tensors = member(json, "tensors");
+  if (!check_keys(tensors, "tensor", names, sig->operand_count, err))
+    return FAIL_AT(err, "tensors");
+  binding_goal goal = {0};
+  layout shapes[MAX_TENSORS];
+  for (int i = 0; i < sig->operand_count; i++) {
+    const json_t *tensor = member(tensors, names[i]), *shape = member(tensor, "shape");
+    if (!check_keys(tensor, "key", keys, COUNT_OF(keys), err))
+      return FAIL_AT(err, "tensors.%s", names[i]);
+    if (shape && !read_shape(shape, &shapes[i], err)) return in_tensor(names[i], err);
+    if (shape) goal.given[i] = &shapes[i];
+  }
+  return read_symbols(sig, json, "scalars", true, &goal, b, err) &&
+         read_symbols(sig, json, "dims", false, &goal, b, err) && bind_given(sig, &goal, b, err);
+}
+
+static bool read_dtype(const json_t *json, const dtype_choice *choice, dtype *type, error *err) {
+  if (!json_is_string(json)) return FAIL(err, "dtype: expected a string, not %s", json_kind(json));
+  const char *name = json_string_value(json);
+  const bool known = dtype_from_name(name, type);
+  phrase allowed = {""};
+  for (int i = 0; i < choice->count; i++) {
+    if (known && choice->options[i] == *type) return true;
+    APPEND(allowed.text, "%s%s", i ? "|" : "", DTYPES[choice->options[i]].name);
+  }
+  return FAIL(err, "dtype: '%.40s' is %s; the signature has %s", name,
+              known ? "not allowed" : "no dtype", allowed.text);
+}
+
+static bool read_dtypes(const signature *sig, const json_t *tensors, test_case *c, error *err) {
+  for (int choice = 0; choice < sig->choice_count; choice++) {
+    dtype shared = sig->choices[choice].options[0], type = shared;
+    const char *set_by = NULL;
+    for (const operand *o = sig->operands; o < sig->operands + sig->operand_count; o++) {
+      const json_t *given = member(member(tensors, o->name), "dtype");
+      if (o->choice != choice || !given) continue;
+      if (!read_dtype(given, &sig->choices[choice], &type, err)) return in_tensor(o->name, err);
+      if (set_by && type != shared)
+        return FAIL(err, "tensors.%s.dtype: it is %s, but must be the same as that of '%s', %s",
+                    o->name, DTYPES[type].name, set_by, DTYPES[shared].name);
+      shared = type;
+      set_by = o->name;
+    }
+    for (int i = 0; i < sig->operand_count; i++)
+      if (sig->operands[i].choice == choice) c->tensors[i].type = shared;
+  }
+  return true;
+}
+
+/* Finds `key` or `byte_key`, and the bytes that its numbers count. */
+static bool either_unit(const json_t *json, const char **key, const char *byte_key, int64_t *unit,
+                        error *err) {
+  if (!member(json, byte_key)) return true;
+  if (member(json, *key)) return FAIL(err, "%s: give this or %s, not both", *key, byte_key);
+  *key = byte_key;
+  *unit = 1;
+  return true;
+}
+
+static bool to_bytes(int64_t *number, int64_t unit, const char *key, error *err) {
+  if (*number > MAX_STORAGE_BYTES / unit || *number < -MAX_STORAGE_BYTES / unit)
+    return FAIL(err, "%s: %" PRId64 " is over the limit of 2^39 bytes of storage", key, *number);
+  *number *= unit;
+  return true;
+}
+
+static bool read_strides(const json_t *json, layout *l, error *err) {
+  const char *key = "strides";
+  int64_t unit = l->item;
+  int count = 0;
+  if (!either_unit(json, &key, "byte_strides", &unit, err)) return false;
+  if (!member(json, key)) return true;
+  if (!read_dims(member(json, key), key, l->strides, &count, err)) return false;
+  if (count != l->rank)
+    return FAIL(err, "%s: there are %d, but the shape %s has %d dims", key, count,
+                tuple_text(l->shape, l->rank, 1).text, l->rank);
+  for (int d = 0; d < count; d++)
+    if (!to_bytes(&l->strides[d], unit, key, err)) return false;
+  layout_move_to(l, 0);
+  return true;
+}
+
+static bool read_offset(const json_t *json, layout *l, error *err) {
+  const char *key = "offset";
+  int64_t unit = l->item;
+  const int64_t least = l->offset;
+  if (!either_unit(json, &key, "byte_offset", &unit, err)) return false;
+  if (!member(json, key)) return true;
+  if (!integer_from_json(member(json, key), &l->offset, err)) return FAIL_AT(err, "%s", key);
+  if (!to_bytes(&l->offset, unit, key, err)) return false;
+  return l->offset >= least ||
+         FAIL(err, "%s: elements would lie before the storage; it must be at least %" PRId64, key,
+              least / unit);
+}
+
+static bool read_storage(const json_t *json, case_tensor *t, error *err) {
+  const json_t *bytes = member(json, "storage_bytes"), *fill = member(json, "fill");
+  if (bytes && !integer_from_json(bytes, &t->storage_bytes, err))
+    return FAIL_AT(err, "storage_bytes");
+  if (bytes && !to_bytes(&t->storage_bytes, 1, "storage_bytes", err)) return false;
+  if (bytes && t->storage_bytes < layout_end(&t->layout))
+    return FAIL(err, "storage_bytes: the elements need %" PRId64, layout_end(&t->layout));
+  t->has_fill = fill != NULL;
+  if (fill && !element_from_json(fill, t->type, t->fill, 0, err)) return FAIL_AT(err, "fill");
+  static const char *const lazy_bits[] = {"conj", "neg"};
+  for (int i = 0; i < 2; i++) {
+    int64_t set = 0;
+    const json_t *bit = member(json, lazy_bits[i]);
+    if (bit && !integer_from_json(bit, &set, err)) return FAIL_AT(err, "%s", lazy_bits[i]);
+    if (set) return FAIL(err, "%s: a C kernel's tensors have no such bit", lazy_bits[i]);
+  }
+  return true;
+}
+
+static bool read_alias(const signature *sig, const json_t *json, int index, test_case *c,
+                       error *err) {
+  if (!json) return true;
+  int other = json_is_string(json) ? signature_operand(sig, json_string_value(json)) : NONE;
+  if (other == NONE || other == index) return FAIL(err, "alias: expected another tensor's name");
+  const bool from_output = is_written(&sig->operands[index]);
+  const int output = from_output ? index : other, input = from_output ? other : index;
+  if (!is_written(&sig->operands[output]) || is_written(&sig->operands[input]))
+    return FAIL(err, "alias: only an output and an input can share storage");
+  for (int i = 0; i < sig->operand_count; i++)
+    if (i != output && c->tensors[i].alias == input)
+      return FAIL(err, "alias: two outputs cannot share the storage of '%s'",
+                  sig->operands[input].name);
+  c->tensors[output].alias = input;
+  return true;
+}
+
+static bool check_shared_values(const case_tensor *t, error *err) {
+  const layout *l = &t->layout;
+  if (!(t->traits & TRAITS_SHARING) || layout_end(l) - layout_start(l) > 1 << 28) return true;
+  layout near = *l;
+  layout_move_to(&near, 0);
+  char *storage = must(malloc((size_t)layout_end(&near) + 1));
+  char *merged = must(malloc((size_t)tensor_bytes(t) + 1));
+  scatter(&near, storage, t->values);
+  gather(&near, storage, merged);
+  const bool same = memcmp(merged, t->values, (size_t)tensor_bytes(t)) == 0;
+  free(storage);
+  free(merged);
+  return same || FAIL(err, "values: elements at the same address must have the same value");
+}
+
+static bool in_range(const signature *sig, const test_case *c, int index, int64_t number) {
+  const operand *o = &sig->operands[index];
+  const case_tensor *t = &c->tensors[index];
+  const real_range r = real_range_of(sig, o->values, &c->bound);
+  const double value = load_real(t->type, t->values, number);
+  /* The ends count as the dtype would hold them. */
+  const double slack = 2 * DTYPES[t->type].roundoff * fmax(fabs(r.low), fabs(r.high));
+  return value >= r.low - slack && value <= r.high + slack;
+}
+
+static bool read_values(case_file *file, const json_t *list, int index, test_case *c, error *err) {
+  const signature *sig = &file->target->sig;
+  const operand *o = &sig->operands[index];
+  case_tensor *t = &c->tensors[index];
+  if (!list) return true;
+  if (!is_read(o)) return FAIL(err, "values: '%s' is an output, so it has none", o->name);
+  if (!json_is_array(list)) return FAIL(err, "values: expected a list, not %s", json_kind(list));
+  const int64_t count = layout_count(&t->layout);
+  if ((int64_t)json_array_size(list) != count)
+    return FAIL(err, "values: expected a flat list of %" PRId64 " for the shape %s, not of %zu",
+                count, tuple_text(t->layout.shape, t->layout.rank, 1).text, json_array_size(list));
+  void *values = must(malloc((size_t)tensor_bytes(t) + 1));
+  file->owned = must(realloc(file->owned, (size_t)(file->owned_count + 1) * sizeof(void *)));
+  t->values = file->owned[file->owned_count++] = values;
+  for (int64_t i = 0; i < count; i++)
+    if (!element_from_json(json_array_get(list, (size_t)i), t->type, values, i, err))
+      return FAIL_AT(err, "values[%" PRId64 "]", i);
+  /* A hook may take values out of their range, and an alias may bring in another tensor's. */
+  const bool ranged = o->values.low != NONE && !file->target->shape_inputs && !o->may_alias;
+  for (int64_t i = 0; ranged && i < tensor_numbers(t); i++)
+    if (!in_range(sig, c, index, i))
+      return FAIL(err, "values[%" PRId64 "]: %g is outside the signature's range for '%s'",
+                  i / DTYPES[t->type].parts, load_real(t->type, values, i), o->name);
+  return check_shared_values(t, err);
+}
+
+static bool read_seed(const json_t *json, uint64_t *seed, error *err) {
+  int64_t value = 0;
+  if (json && !integer_from_json(json, &value, err)) return FAIL_AT(err, "seed");
+  *seed = (uint64_t)value;
+  return value >= 0 || FAIL(err, "seed: it cannot be negative");
+}
+
+static bool read_case(case_file *file, const json_t *json, test_case *c, error *err) {
+  static const char *const keys[] = {"layoutfuzz", "target", "seed", "scalars", "tensors",
+                                     "expect",     "note",   "dims", "before"};
+  const signature *sig = &file->target->sig;
+  const json_t *tensors = member(json, "tensors");
+  if (!check_keys(json, "key", keys, COUNT_OF(keys), err) ||
+      !read_seed(member(json, "seed"), &c->seed, err) || !read_binding(sig, json, &c->bound, err) ||
+      !read_dtypes(sig, tensors, c, err))
+    return false;
+  case_make_plain(sig, c);
+  for (int i = 0; i < sig->operand_count; i++) {
+    const json_t *tensor = member(tensors, sig->operands[i].name);
+    case_tensor *t = &c->tensors[i];
+    if (!read_strides(tensor, &t->layout, err) || !read_offset(tensor, &t->layout, err) ||
+        !read_storage(tensor, t, err) || !read_alias(sig, member(tensor, "alias"), i, c, err))
+      return in_tensor(sig->operands[i].name, err);
+  }
+  for (int i = 0; i < sig->operand_count; i++) {
+    const char *name = sig->operands[i].name;
+    if (!case_finish(sig, c, i, err)) return FAIL_AT(err, "tensors.%s", name);
+    if (!read_values(file, member(member(tensors, name), "values"), i, c, err))
+      return in_tensor(name, err);
+  }
+  return true;
+}
+
+static bool read_before(case_file *file, const json_t *list, error *err) {
+  if (!list) return true;
+  if (!json_is_array(list) || json_array_size(list) > MAX_BEFORE)
+    return FAIL(err, "before: expected a list of at most %d cases", MAX_BEFORE);
+  file->before_count = (int)json_array_size(list);
+  file->before = must(calloc(json_array_size(list) + 1, sizeof *file->before));
+  for (int i = 0; i < file->before_count; i++) {
+    const json_t *earlier = json_array_get(list, (size_t)i);
+    const char *name = json_string_value(member(earlier, "target"));
+    if (member(earlier, "before") || (name && strcmp(name, file->target->name) != 0))
+      return FAIL(err, "before[%d]: it must be of the same target, and have no 'before'", i);
+    if (!read_case(file, earlier, &file->before[i], err)) return FAIL_AT(err, "before[%d]", i);
+  }
+  return true;
+}
+
+static bool read_expect(case_file *file, const json_t *expect, error *err) {
+  const target *t = file->target;
+  const char *names[MAX_VARIANTS];
+  for (int v = 0; v < t->variant_count; v++) names[v] = t->variants[v].name;
+  if (!check_keys(expect, "variant", names, t->variant_count, err)) return FAIL_AT(err, "expect");
+  file->has_expect = expect != NULL;
+  for (int v = 0; v < t->variant_count; v++) {
+    const json_t *given = member(expect, names[v]);
+    if (!given) continue;
+    name_hint hint = {.typed = json_is_string(given) ? json_string_value(given) : json_kind(given)};
+    int found = 0;
+    for (; found < VERDICT_COUNT && strcmp(hint.typed, VERDICT_NAMES[found]) != 0; found++)
+      hint_consider(&hint, VERDICT_NAMES[found]);
+    if (found == VERDICT_COUNT)
+      return FAIL(err, "expect.%s: '%.40s' is no verdict; %s", names[v], hint.typed,
+                  hint_text(&hint).text);
+    file->expect[v] = (verdict)found;
+  }
+  return true;
+}
+
+bool case_from_json(const json_t *json, const target *t, case_file *file, error *err) {
+  memset(file, 0, sizeof *file);
+  file->target = t;
+  const json_t *note = member(json, "note");
+  if (note && !json_is_string(note))
+    return FAIL(err, "note: expected a string, not %s", json_kind(note));
+  if (note) file->note = must(strdup(json_string_value(note)));
+  return read_case(file, json, &file->c, err) && read_before(file, member(json, "before"), err) &&
+         read_expect(file, member(json, "expect"), err);
+}
+
+static bool check_heading(const json_t *json, error *err) {
+  if (!json_is_object(json)) return FAIL(err, "a case is a JSON object, not %s", json_kind(json));
+  const json_t *version = member(json, "layoutfuzz"), *name = member(json, "target");
+  int64_t format = CASE_FORMAT;
+  if (version && !integer_from_json(version, &format, err)) return FAIL_AT(err, "layoutfuzz");
+  if (format != CASE_FORMAT)
+    return FAIL(err,
+                "layoutfuzz: the file has format %" PRId64 ", and this version reads format %d",
+                format, CASE_FORMAT);
+  if (!name) return FAIL(err, "target: this key is missing; it names the case's target");
+  return json_is_string(name) || FAIL(err, "target: expected a string, not %s", json_kind(name));
+}
+
+json_t *case_parse(const char *text, size_t size, error *err) {
+  if (size >= 2 && (!memcmp(text, "\xff\xfe", 2) || !memcmp(text, "\xfe\xff", 2))) {
+    error_set(err, "the file is UTF-16; save it as UTF-8");
+    return NULL;
+  }
+  const size_t mark = size >= 3 && memcmp(text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
+  json_error_t syntax;
+  json_t *json =
+      json_loadb(text + mark, size - mark, JSON_REJECT_DUPLICATES | JSON_DECODE_ANY, &syntax);
+  if (!json) error_set(err, "line %d, column %d: %s", syntax.line, syntax.column, syntax.text);
+  if (json && check_heading(json, err)) return json;
+  json_decref(json);
+  return NULL;
+}
+
+void case_file_free(case_file *file) {
+  for (int i = 0; i < file->owned_count; i++) free(file->owned[i]);
+  free(file->owned);
+  free(file->before);
+  free(file->note);
+  memset(file, 0, sizeof *file);
+}

@@ -1,0 +1,78 @@
+#include "fuzz/case/case_file.h"
+
+static json_t *dims_to_json(const int64_t *numbers, int count, int64_t unit) {
+  json_t *list = json_array();
+  for (int d = 0; d < count; d++) json_array_append_new(list, json_integer(numbers[d] / unit));
+  return list;
+}
+
+static json_t *tensor_to_json(const signature *sig, const case_tensor *t, const void *drawn) {
+  const layout *l = &t->layout;
+  const bool skewed = l->offset % l->item != 0;
+  json_t *json = json_pack(
+      "{sssososI}", "dtype", DTYPES[t->type].name, "shape", dims_to_json(l->shape, l->rank, 1),
+      "strides", dims_to_json(l->strides, l->rank, l->item), skewed ? "byte_offset" : "offset",
+      (json_int_t)(skewed ? l->offset : l->offset / l->item));
+  if (t->storage_bytes) json_object_set_new(json, "storage_bytes", json_integer(t->storage_bytes));
+  if (t->has_fill) json_object_set_new(json, "fill", element_to_json(t->type, t->fill, 0));
+  if (t->alias != NONE)
+    json_object_set_new(json, "alias", json_string(sig->operands[t->alias].name));
+  /* Values that a file gave stay, however many they are: the seed would not bring them back. */
+  const int64_t count = layout_count(l);
+  if (t->values || (drawn && count <= MAX_STORED_VALUES))
+    json_object_set_new(json, "values",
+                        values_to_json(t->type, t->values ? t->values : drawn, count));
+  return json;
+}
+
+static bool shows_in_a_shape(const signature *sig, int index) {
+  for (const operand *o = sig->operands; o < sig->operands + sig->operand_count; o++)
+    for (int t = 0; t < o->term_count; t++)
+      if (bare_symbol(sig, &o->terms[t]) == index) return true;
+  return false;
+}
+
+static void add_case(json_t *json, const signature *sig, const test_case *c,
+                     const value_set *inputs) {
+  json_t *scalars = json_object(), *dims = json_object(), *tensors = json_object();
+  for (int i = 0; i < sig->symbol_count; i++) {
+    const symbol *s = &sig->symbols[i];
+    if (s->kind == SYMBOL_REAL)
+      json_object_set_new(scalars, s->name, json_real(c->bound.values[i].real));
+    else if (s->kind == SYMBOL_INT || !shows_in_a_shape(sig, i))
+      json_object_set_new(s->kind == SYMBOL_INT ? scalars : dims, s->name,
+                          integer_to_json(c->bound.values[i].integer));
+  }
+  for (int i = 0; i < sig->operand_count; i++) {
+    const void *drawn = inputs && is_read(&sig->operands[i]) ? inputs->of[i] : NULL;
+    json_object_set_new(tensors, sig->operands[i].name, tensor_to_json(sig, &c->tensors[i], drawn));
+  }
+  json_object_set_new(json, "seed", integer_to_json((int64_t)c->seed));
+  json_object_set_new(json, "scalars", scalars);
+  if (json_object_size(dims)) json_object_set(json, "dims", dims);
+  json_decref(dims);
+  json_object_set_new(json, "tensors", tensors);
+}
+
+json_t *case_to_json(const case_file *file, const value_set *inputs) {
+  const target *t = file->target;
+  json_t *json = json_pack("{siso}", "layoutfuzz", CASE_FORMAT, "target", text_to_json(t->name));
+  if (file->note) json_object_set_new(json, "note", text_to_json(file->note));
+  if (file->has_expect) {
+    json_t *expect = json_object();
+    for (int v = 0; v < t->variant_count; v++)
+      json_object_set_new(expect, t->variants[v].name, json_string(VERDICT_NAMES[file->expect[v]]));
+    json_object_set_new(json, "expect", expect);
+  }
+  add_case(json, &t->sig, &file->c, inputs);
+  if (file->before_count) {
+    json_t *before = json_array();
+    for (int i = 0; i < file->before_count; i++) {
+      json_t *earlier = json_pack("{so}", "target", text_to_json(t->name));
+      add_case(earlier, &t->sig, &file->before[i], NULL);
+      json_array_append_new(before, earlier);
+    }
+    json_object_set_new(json, "before", before);
+  }
+  return json;
+}

@@ -1,0 +1,41 @@
+/* Paths and whole files. */
+#ifndef FUZZ_CASE_FILES_H
+#define FUZZ_CASE_FILES_H
+
+#include "oracle/model/error.h"
+#include "oracle/model/text.h"
+
+typedef struct {
+  char text[4096];
+} path;
+
+path path_of(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+/* A name made safe as one part of a path. Names that differ stay different. */
+phrase safe_file_name(const char *name);
+
+/* A word as a shell would have to be given it. */
+path shell_quoted(const char *word);
+
+bool is_directory(const char *name);
+bool make_directories(const char *name, error *err);
+void remove_tree(const char *name);
+
+/* The contents, with a NUL after them, for the caller to free. NULL on error. */
+char *read_file(const char *name, size_t most_bytes, size_t *size, error *err);
+
+/* Creates its folder. Readers see the old file or the whole new one, whatever happens. */
+bool write_file(const char *name, const void *bytes, size_t size, error *err);
+
+typedef struct {
+  char **items;
+  int count;
+} string_list; /* items[count] is NULL once anything is added */
+
+void list_add(string_list *list, const char *text);
+void list_free(string_list *list);
+
+/* Adds the .json files at any depth in a folder, sorted by name. */
+bool list_json_files(const char *folder, string_list *found, error *err);
+
+#endif

@@ -1,0 +1,158 @@
+#include "fuzz/case/json_values.h"
+
+#include "fuzz/case/files.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+json_t *integer_to_json(int64_t value) {
+  const int64_t exact = INT64_C(1) << 53;
+  return value > exact || value < -exact ? json_sprintf("%" PRId64, value) : json_integer(value);
+}
+
+static json_t *real_to_json(double value) {
+  if (isfinite(value)) return json_real(value);
+  return json_string(isnan(value) ? "nan" : value > 0 ? "inf" : "-inf");
+}
+
+json_t *element_to_json(dtype type, const void *values, int64_t index) {
+  if (dtype_is_exact(type)) return integer_to_json(load_integer(type, values, index));
+  if (DTYPES[type].parts == 1) return real_to_json(load_real(type, values, index));
+  return json_pack("[oo]", real_to_json(load_real(type, values, 2 * index)),
+                   real_to_json(load_real(type, values, 2 * index + 1)));
+}
+
+json_t *values_to_json(dtype type, const void *values, int64_t count) {
+  json_t *list = json_array();
+  for (int64_t i = 0; i < count; i++) json_array_append_new(list, element_to_json(type, values, i));
+  return list;
+}
+
+const char *json_kind(const json_t *json) {
+  switch (json_typeof(json)) {
+  case JSON_OBJECT: return "an object";
+  case JSON_ARRAY: return "a list";
+  case JSON_STRING: return "a string";
+  case JSON_INTEGER: return "an integer";
+  case JSON_REAL: return "a real number";
+  case JSON_NULL: return "null";
+  default: return "a boolean";
+  }
+}
+
+bool integer_from_json(const json_t *json, int64_t *value, error *err) {
+  if (json_is_integer(json) || json_is_boolean(json)) {
+    *value = json_is_true(json) ? 1 : json_integer_value(json);
+    return true;
+  }
+  if (json_is_real(json)) {
+    const double real = json_real_value(json);
+    if (real != floor(real) || fabs(real) > 0x1p53)
+      return FAIL(err, "expected an integer, not %g", real);
+    *value = (int64_t)real;
+    return true;
+  }
+  if (!json_is_string(json)) return FAIL(err, "expected an integer, not %s", json_kind(json));
+  const char *text = json_string_value(json);
+  char *end;
+  errno = 0;
+  *value = strtoll(text, &end, 10);
+  return (end > text && !*end && !errno) ||
+         FAIL(err, "expected a 64-bit integer, not \"%.60s\"", text);
+}
+
+static bool real_from_json(const json_t *json, dtype type, void *values, int64_t at, error *err) {
+  double value = json_number_value(json);
+  if (json_is_string(json)) {
+    const char *text = json_string_value(json);
+    char *end;
+    value = strtod(text, &end);
+    if (end == text || *end) return FAIL(err, "expected a number, not \"%.60s\"", text);
+  } else if (!json_is_number(json)) {
+    return FAIL(err, "expected a number, not %s", json_kind(json));
+  }
+  store_real(type, values, at, value);
+  return isfinite(load_real(type, values, at)) || !isfinite(value) ||
+         FAIL(err, "%g is too large for %s", value, DTYPES[type].name);
+}
+
+bool element_from_json(const json_t *json, dtype type, void *values, int64_t index, error *err) {
+  if (dtype_is_exact(type)) {
+    int64_t value;
+    if (!integer_from_json(json, &value, err)) return false;
+    if (value < DTYPES[type].min || value > DTYPES[type].max)
+      return FAIL(err, "%" PRId64 " does not fit %s", value, DTYPES[type].name);
+    store_integer(type, values, index, value);
+    return true;
+  }
+  if (DTYPES[type].parts == 1) return real_from_json(json, type, values, index, err);
+  if (!json_is_array(json)) {
+    store_real(type, values, 2 * index + 1, 0);
+    return real_from_json(json, type, values, 2 * index, err);
+  }
+  if (json_array_size(json) != 2) return FAIL(err, "a complex number is [re, im]");
+  return real_from_json(json_array_get(json, 0), type, values, 2 * index, err) &&
+         real_from_json(json_array_get(json, 1), type, values, 2 * index + 1, err);
+}
+
+json_t *text_to_json(const char *text) {
+  json_t *json = json_string(text);
+  if (json) return json;
+  char *clean = must(strdup(text));
+  for (char *c = clean; *c;) {
+    /* Jansson knows what is valid, so ask it about each character. */
+    size_t length = 1;
+    while ((c[length] & 0xc0) == 0x80 && *c & 0x80) length++;
+    json_t *character = json_stringn(c, length);
+    if (!character) memset(c, '?', length);
+    json_decref(character);
+    c += length;
+  }
+  json = json_string(clean);
+  free(clean);
+  return json;
+}
+
+static void write_for_people(FILE *to, const json_t *json, int indent) {
+  const bool is_object = json_is_object(json);
+  const bool splittable = is_object || json_is_object(json_array_get(json, 0));
+  if (!splittable || json_dumpb(json, NULL, 0, 0) + (size_t)indent <= 88) {
+    json_dumpf(json, to, JSON_ENCODE_ANY);
+    return;
+  }
+  fputc(is_object ? '{' : '[', to);
+  void *member = is_object ? json_object_iter((json_t *)json) : NULL;
+  for (size_t i = 0; is_object ? member != NULL : i < json_array_size(json); i++) {
+    fprintf(to, "%s\n%*s", i ? "," : "", indent + 2, "");
+    if (is_object) {
+      json_t *key = json_string(json_object_iter_key(member));
+      json_dumpf(key, to, JSON_ENCODE_ANY);
+      json_decref(key);
+      fputs(": ", to);
+    }
+    write_for_people(to, is_object ? json_object_iter_value(member) : json_array_get(json, i),
+                     indent + 2);
+    if (is_object) member = json_object_iter_next((json_t *)json, member);
+  }
+  fprintf(to, "\n%*s%c", indent, "", is_object ? '}' : ']');
+}
+
+char *json_for_people(const json_t *json) {
+  char *text = NULL;
+  size_t size;
+  FILE *to = must(open_memstream(&text, &size));
+  write_for_people(to, json, 0);
+  fputc('\n', to);
+  fclose(to);
+  return must(text);
+}
+
+bool json_write_file(const char *name, const json_t *json, error *err) {
+  char *text = json_for_people(json);
+  const bool written = write_file(name, text, strlen(text), err);
+  free(text);
+  return written;
+}

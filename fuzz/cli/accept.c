@@ -1,0 +1,98 @@
+#include "fuzz/cli/workbench.h"
+#include "fuzz/triage/explain.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static bool lies_in(const char *name, const char *folder) {
+  char *file = realpath(name, NULL), *top = realpath(folder, NULL);
+  const bool inside = file && top && !strncmp(file, top, strlen(top)) && file[strlen(top)] == '/';
+  free(file);
+  free(top);
+  return inside;
+}
+
+static json_t *without_remarks(const json_t *json) {
+  json_t *bare = json_copy((json_t *)json);
+  json_object_del(bare, "note");
+  json_object_del(bare, "expect");
+  return bare;
+}
+
+/* Whether a file is free, or holds this very case, whose note is then kept unless there is a new
+ * one. */
+static bool can_take(const char *name, json_t *json) {
+  json_t *old = json_load_file(name, 0, NULL);
+  FILE *existing = old ? NULL : fopen(name, "re");
+  if (existing) fclose(existing);
+  if (!old) return !existing;
+  json_t *a = without_remarks(old), *b = without_remarks(json);
+  const bool same = json_equal(a, b);
+  if (same && !json_object_get(json, "note") && json_object_get(old, "note"))
+    json_object_set(json, "note", json_object_get(old, "note"));
+  json_decref(a);
+  json_decref(b);
+  json_decref(old);
+  return same;
+}
+
+/* A case that is in the corpus stays where it is. Another never replaces a different case. */
+static path choose_name(const named_case *c, const char *corpus, json_t *json) {
+  if (lies_in(c->name, corpus) && text_ends_with(c->name, ".json")) return path_of("%s", c->name);
+  const char *base = strrchr(c->name, '/') ? strrchr(c->name, '/') + 1 : c->name;
+  const int length = (int)strlen(base) - (text_ends_with(base, ".json") ? 5 : 0);
+  const path stem = path_of("%s/%s/%s", corpus, safe_file_name(c->file.target->name).text,
+                            safe_file_name(path_of("%.*s", length, base).text).text);
+  path name = path_of("%s.json", stem.text);
+  for (int n = 2; text_ends_with(name.text, "/" RUN_SUMMARY_NAME) || !can_take(name.text, json);
+       n++)
+    name = path_of("%s-%d.json", stem.text, n);
+  return name;
+}
+
+static bool accept_case(workbench *w, named_case *c, json_t *accepted, error *err) {
+  const options *o = w->options;
+  case_file *file = &c->file;
+  for (int v = 0; v < file->target->variant_count; v++) {
+    outcome out;
+    client_judge(&w->client, file, (query){v, 0, RIGOUR_FULL, .fresh = true}, &out);
+    if (out.target_bug) return explain_target_bug(file->target, &out, c->name, err);
+    file->expect[v] = out.verdict;
+  }
+  file->has_expect = true;
+  if (o->note) {
+    free(file->note);
+    file->note = must(strdup(o->note));
+  }
+  json_t *json = complete_case_json(&w->client, file);
+  const path name = choose_name(c, o->corpus ? o->corpus : "corpus", json);
+  const bool written = json_write_file(name.text, json, err);
+  if (written)
+    json_array_append_new(accepted, json_pack("{sososO}", "case", text_to_json(name.text), "from",
+                                              text_to_json(c->name), "expect",
+                                              json_object_get(json, "expect")));
+  if (written && !o->json) {
+    printf("%s expects", name.text);
+    for (int v = 0; v < file->target->variant_count; v++)
+      printf("%s %s %s", v ? "," : "", file->target->variants[v].name,
+             VERDICT_NAMES[file->expect[v]]);
+    putchar('\n');
+  }
+  json_decref(json);
+  return written;
+}
+
+static int accept_cases(workbench *w, error *err) {
+  json_t *accepted = json_array();
+  bool done = workbench_load_arguments(w, err);
+  for (int i = 0; done && i < w->case_count; i++)
+    done = accept_case(w, &w->cases[i], accepted, err);
+  if (done && w->options->json)
+    print_json(json_pack("{sisO}", "layoutfuzz", 1, "accepted", accepted));
+  json_decref(accepted);
+  return done ? EXIT_NOTHING_NEW : EXIT_BAD_INPUT;
+}
+
+int run_accept(const options *o, error *err) {
+  return with_workbench(o, BUILD_ANY, accept_cases, err);
+}

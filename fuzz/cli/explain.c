@@ -1,0 +1,63 @@
+#include "fuzz/triage/explain.h"
+
+#include "fuzz/cli/workbench.h"
+
+enum { SMALL_ENOUGH = 64 };
+
+static path what_next(const workbench *w, const named_case *given, int variant) {
+  const target *t = given->file.target;
+  bool is_large = false;
+  for (int i = 0; i < t->sig.operand_count; i++)
+    is_large |= layout_count(&given->file.c.tensors[i].layout) > SMALL_ENOUGH;
+  /* What `fuzz` and `shrink` write is as small as it goes, and has its values. */
+  for (int i = 0; i < t->sig.operand_count; i++) is_large &= !given->file.c.tensors[i].values;
+  path arguments = shell_quoted(given->name);
+  if (variant > 0)
+    APPEND(arguments.text, " --variant %s", shell_quoted(t->variants[variant].name).text);
+  if (!is_large) APPEND(arguments.text, " --lang c -o repro.c");
+  return next_command(w, is_large ? "shrink" : "repro", arguments.text);
+}
+
+static json_t *explain_failure(workbench *w, const named_case *given, const witness *shown) {
+  witness reduced = witness_copy(shown);
+  witness_reduce(&w->client, &reduced);
+  json_t *json = explain_json(&w->client, shown, &reduced);
+  json_object_set_new(json, "next", text_to_json(what_next(w, given, shown->cause.variant).text));
+  witness_free(&reduced);
+  return json;
+}
+
+static int explain_case(workbench *w, error *err) {
+  const named_case *given = workbench_only_case(w, err);
+  if (!given) return EXIT_BAD_INPUT;
+  const target *t = given->file.target;
+  json_t *verdicts = json_object(), *explanations = json_array();
+  json_t *all = json_pack("{sisososo}", "layoutfuzz", 1, "case", text_to_json(given->name),
+                          "verdicts", verdicts, "explanations", explanations);
+  bool done = true;
+  for (int v = 0; done && v < t->variant_count; v++) {
+    if (!workbench_wants_variant(w, t, v)) continue;
+    witness shown;
+    const bool fails = witness_begin(&w->client, &given->file, v, 0, 0, &shown);
+    const outcome *out = &shown.outcome;
+    json_object_set_new(verdicts, t->variants[v].name, json_string(VERDICT_NAMES[out->verdict]));
+    done = !out->target_bug || explain_target_bug(t, out, given->name, err);
+    if (done && fails) json_array_append_new(explanations, explain_failure(w, given, &shown));
+    if (done && !fails && !w->options->json) {
+      printf("%s, variant %s: %s\n", t->name, t->variants[v].name, VERDICT_NAMES[out->verdict]);
+      if (out->detail[0]) print_field(stdout, "why", out->detail);
+    }
+    witness_free(&shown);
+  }
+  for (size_t i = 0; done && !w->options->json && i < json_array_size(explanations); i++) {
+    print_explanation(stdout, json_array_get(explanations, i));
+    print_command(stdout, "next", text_at(json_array_get(explanations, i), "next"));
+  }
+  if (done && w->options->json) print_json(json_incref(all));
+  json_decref(all);
+  return done ? EXIT_NOTHING_NEW : EXIT_BAD_INPUT;
+}
+
+int run_explain(const options *o, error *err) {
+  return with_workbench(o, BUILD_ANY, explain_case, err);
+}

@@ -1,0 +1,41 @@
+#include "fuzz/cli/workbench.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+static bool copy_template(const char *name, const char *to, error *err) {
+  size_t size;
+  char *text = read_file(installed_path(path_of("share/layoutfuzz/templates/%s", name).text).text,
+                         1 << 20, &size, err);
+  const bool copied = text && write_file(to, text, size, err);
+  free(text);
+  return copied;
+}
+
+int run_init(const options *o, error *err) {
+  static const char *const names[] = {"my_kernel.c", "layoutfuzz.cmake"};
+  if (o->paths.count > 1) {
+    error_set(err, "init takes one folder at most");
+    return EXIT_BAD_INPUT;
+  }
+  path files[2];
+  for (int i = 0; i < 2; i++) {
+    files[i] =
+        o->paths.count ? path_of("%s/%s", o->paths.items[0], names[i]) : path_of("%s", names[i]);
+    if (access(files[i].text, F_OK) != 0) continue;
+    error_set(err, "%s exists, and init replaces nothing; name another folder", files[i].text);
+    return EXIT_BAD_INPUT;
+  }
+  for (int i = 0; i < 2; i++)
+    if (!copy_template(names[i], files[i].text, err)) return EXIT_BAD_INPUT;
+  if (o->json)
+    print_json(json_pack("{sis[oo]}", "layoutfuzz", 1, "files", text_to_json(files[0].text),
+                         text_to_json(files[1].text)));
+  else
+    printf("Wrote %s, an example target, and %s, which a CMakeLists.txt can include().\nNext: %s "
+           "fuzz %s --time 3\n",
+           files[0].text, files[1].text, shell_quoted(o->program_name).text,
+           shell_quoted(files[0].text).text);
+  return EXIT_NOTHING_NEW;
+}

@@ -1,0 +1,28 @@
+#include "fuzz/cli/run_summary.h"
+#include "fuzz/triage/explain.h"
+
+static int list_targets(workbench *w, error *err) {
+  (void)err;
+  json_t *targets = json_array();
+  for (int i = 0; i < w->client.target_count; i++) {
+    const target *t = &w->client.targets[i];
+    if (!w->selected[i]) continue;
+    json_t *json = target_json(t);
+    json_array_append_new(targets, json);
+    if (w->options->json) continue;
+    printf("%s\n", t->name);
+    print_field(stdout, "signature", text_at(json, "signature"));
+    print_field(stdout, "variants",
+                path_of("%s, against %s", joined(json_object_get(json, "variants"), ", ").text,
+                        t->reference ? "a reference" : "a run on contiguous copies")
+                    .text);
+    if (t->file[0]) print_field(stdout, "defined at", path_of("%s:%d", t->file, t->line).text);
+  }
+  if (w->options->json) print_json(json_pack("{sisO}", "layoutfuzz", 1, "targets", targets));
+  json_decref(targets);
+  return EXIT_NOTHING_NEW;
+}
+
+int run_list(const options *o, error *err) {
+  return with_workbench(o, BUILD_ANY, list_targets, err);
+}

@@ -1,0 +1,63 @@
+/* The front end. It never runs a kernel itself: that is left to workers. */
+#include "fuzz/cli/options.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+
+const command_info COMMANDS[COMMAND_COUNT] = {
+    {"list", "[SOURCE...]", "Show the targets and their signatures", run_list},
+    {"fuzz", "[SOURCE...]", "Search for layouts that break the targets", run_fuzz},
+    {"replay", "[SOURCE...] [CASE|DIR...]", "Run case files, or else the corpus", run_replay},
+    {"shrink", "[SOURCE...] CASE", "Make a failing case as small as it goes", run_shrink},
+    {"explain", "[SOURCE...] CASE", "Show why a case fails", run_explain},
+    {"repro", "[SOURCE...] CASE", "Print a program that fails until the bug is fixed", run_repro},
+    {"survey", "[SOURCE...]", "Find out which layouts each operand can take", run_survey},
+    {"accept", "[SOURCE...] CASE|DIR...", "Add cases to the corpus, as known", run_accept},
+    {"report", "OUT_DIR...", "Turn runs into HTML, Markdown, JUnit or SARIF", run_report},
+    {"init", "[DIR]", "Write an example target and its CMake lines", run_init},
+};
+
+static void print_usage(FILE *to) {
+  fputs("layoutfuzz finds the memory layouts that break tensor kernels.\n\n", to);
+  for (const command_info *c = COMMANDS; c < COMMANDS + COMMAND_COUNT; c++)
+    fprintf(to, "  layoutfuzz %-8s%-27s%s\n", c->name, c->arguments, c->summary);
+  fputs("  layoutfuzz COMMAND --help | --version\n\n"
+        "A SOURCE is a .c, .cpp or .so file; with none, the built-in targets are used.\n"
+        "Exit status: 0 nothing new, 1 a new finding, 2 bad usage or input.\n",
+        to);
+}
+
+static int dispatch(int argc, char **argv, error *err) {
+  static options o;
+  name_hint hint = {.typed = argv[1]};
+  o.program_name = argv[0];
+  for (; o.command < COMMAND_COUNT && strcmp(argv[1], COMMANDS[o.command].name) != 0; o.command++)
+    hint_consider(&hint, COMMANDS[o.command].name);
+  if (o.command == COMMAND_COUNT) {
+    error_set(err, "unknown command '%s'; %s", argv[1], hint_text(&hint).text);
+    return EXIT_BAD_INPUT;
+  }
+  if (!options_parse(&o, argc - 2, argv + 2, err)) return EXIT_BAD_INPUT;
+  if (!o.help) return COMMANDS[o.command].run(&o, err);
+  print_command_help(o.command);
+  return EXIT_NOTHING_NEW;
+}
+
+int main(int argc, char **argv) {
+  if (argc < 2) {
+    print_usage(stderr);
+    return EXIT_BAD_INPUT;
+  }
+  error err = {""};
+  int status = EXIT_NOTHING_NEW;
+  if (!strcmp(argv[1], "--help") || !strcmp(argv[1], "-h") || !strcmp(argv[1], "help"))
+    print_usage(stdout);
+  else if (!strcmp(argv[1], "--version"))
+    puts("layoutfuzz " LF_VERSION);
+  else
+    status = dispatch(argc, argv, &err);
+  if (fflush(stdout) != 0 || ferror(stdout)) die("cannot write the result: %s", strerror(errno));
+  if (status == EXIT_BAD_INPUT) fprintf(stderr, "layoutfuzz: %s\n", err.text);
+  return status;
+}

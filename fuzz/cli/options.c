@@ -1,0 +1,157 @@
+#include "fuzz/cli/options.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define FOR(name) (1U << COMMAND_##name)
+#define EVERY ((1U << COMMAND_COUNT) - 1)
+#define WITH_TARGETS (EVERY & ~FOR(REPORT) & ~FOR(INIT))
+#define WITH_PATHS (EVERY & ~FOR(LIST) & ~FOR(FUZZ) & ~FOR(SURVEY))
+#define FUZZING (FOR(FUZZ) | FOR(SURVEY))
+#define ONE_CASE (FOR(SHRINK) | FOR(EXPLAIN) | FOR(REPRO))
+#define AT(field) offsetof(options, field)
+
+typedef struct {
+  const char *name, *alias, *value;
+  enum { SWITCH, TEXT, LIST, SECONDS, INTEGER } kind;
+  unsigned commands;
+  size_t field;
+  int64_t low, high;
+  const char *help;
+} flag;
+
+static const flag FLAGS[] = {
+    {"-t", "--target", "GLOB", LIST, WITH_TARGETS, AT(globs), 0, 0,
+     "only these targets; may be repeated"},
+    {"--engine", NULL, "NAME", TEXT, FOR(FUZZ), AT(engine), 0, 0,
+     "libfuzzer (the default if the code can be instrumented), afl, random, exhaustive"},
+    {"--time", NULL, "SECONDS", SECONDS, FUZZING, AT(seconds), 0, 0,
+     "shared among the targets (30)"},
+    {"--cases", NULL, "N", INTEGER, FUZZING, AT(cases), 1, INT64_MAX,
+     "for each target; lifts the default time"},
+    {"--seed", NULL, "N", INTEGER, FUZZING, AT(seed), 0, INT64_MAX, "repeats a run"},
+    {"-j", "--jobs", "N", INTEGER, FUZZING, AT(jobs), 1, 256, "workers (1)"},
+    {"--timeout", NULL, "SECONDS", SECONDS, WITH_TARGETS, AT(timeout), 0, 0,
+     "after which a call has hung (10)"},
+    {"--shard", NULL, "I/N", TEXT, FOR(FUZZ), AT(shard), 0, 0, "run part I of N, counting from 0"},
+    {"--out", NULL, "DIR", TEXT, FOR(FUZZ) | FOR(SHRINK), AT(out), 0, 0,
+     "for what is found (layoutfuzz-out)"},
+    {"--corpus", NULL, "DIR", TEXT, FOR(FUZZ) | FOR(REPLAY) | FOR(ACCEPT), AT(corpus), 0, 0,
+     "of known cases (corpus)"},
+    {"--no-corpus", NULL, NULL, SWITCH, FOR(FUZZ), AT(no_corpus), 0, 0,
+     "count every finding as new"},
+    {"--no-opening", NULL, NULL, SWITCH, FOR(FUZZ), AT(no_opening), 0, 0,
+     "skip the systematic opening pass"},
+    {"--no-sanitizers", NULL, NULL, SWITCH, WITH_TARGETS, AT(no_sanitizers), 0, 0,
+     "build with plain cc -O2; for the random and exhaustive engines"},
+    {"--max-rank", NULL, "N", INTEGER, FOR(FUZZ), AT(max_rank), 0, MAX_RANK,
+     "exhaustive: dims of a tensor"},
+    {"--max-extent", NULL, "N", INTEGER, FOR(FUZZ), AT(max_extent), 1, 4096,
+     "exhaustive: values of a dim or a scalar"},
+    {"--max-stride", NULL, "N", INTEGER, FOR(FUZZ), AT(max_stride), 0, 1 << 20,
+     "exhaustive: strides go from -N to N"},
+    {"--max-offset", NULL, "N", INTEGER, FOR(FUZZ), AT(max_offset), 0, 1 << 20,
+     "exhaustive: elements before a tensor"},
+    {"--values", NULL, NULL, SWITCH, FOR(REPLAY), AT(values), 0, 0, "show the inputs and outputs"},
+    {"--strict", NULL, NULL, SWITCH, FOR(REPLAY), AT(strict), 0, 0,
+     "fail if an expected failure is fixed"},
+    {"--note", NULL, "TEXT", TEXT, FOR(ACCEPT), AT(note), 0, 0, "to be stored with each case"},
+    {"--variant", NULL, "NAME", TEXT, ONE_CASE, AT(variant), 0, 0, "only this variant"},
+    {"--lang", NULL, "NAME", TEXT, FOR(REPRO), AT(lang), 0, 0, "c (the default), numpy or torch"},
+    {"-o", "--output", "FILE", TEXT, FOR(SHRINK) | FOR(REPRO), AT(output), 0, 0,
+     "write the result there"},
+    {"--html", NULL, "FILE", TEXT, FOR(REPORT), AT(html), 0, 0, "one self-contained page"},
+    {"--markdown", NULL, "FILE", TEXT, FOR(REPORT), AT(markdown), 0, 0,
+     "a summary for CI; printed if no file is asked for"},
+    {"--junit", NULL, "FILE", TEXT, FOR(REPORT), AT(junit), 0, 0, "JUnit XML"},
+    {"--sarif", NULL, "FILE", TEXT, FOR(REPORT), AT(sarif), 0, 0, "SARIF 2.1.0"},
+    {"--json", NULL, NULL, SWITCH, EVERY, AT(json), 0, 0, "print the result as JSON"},
+    {"--help", "-h", NULL, SWITCH, EVERY, AT(help), 0, 0, "show this"},
+};
+
+void print_command_help(command which) {
+  const command_info *info = &COMMANDS[which];
+  printf("usage: layoutfuzz %s %s [OPTION...]\n\n%s.\n\n", info->name, info->arguments,
+         info->summary);
+  for (const flag *f = FLAGS; f < FLAGS + COUNT_OF(FLAGS); f++)
+    if (f->commands >> which & 1)
+      printf("  %-18s %s\n", path_of("%s %s", f->name, f->value ? f->value : "").text, f->help);
+  if (WITH_TARGETS >> which & 1) printf("  %-18s %s\n", "-- FLAG...", "go to the compiler");
+}
+
+static bool store(options *o, const flag *f, const char *text, error *err) {
+  void *field = (char *)o + f->field;
+  char *end;
+  errno = 0;
+  if (f->kind == LIST) {
+    list_add(field, text);
+  } else if (f->kind == TEXT) {
+    *(const char **)field = text;
+    if (!*text && f->field != AT(note))
+      return FAIL(err, "%s needs %s, not nothing", f->name, f->value);
+  } else if (f->kind == SECONDS) {
+    const double seconds = *(double *)field = strtod(text, &end);
+    if (*end || !(seconds > 0 && seconds < 1e9))
+      return FAIL(err, "%s needs a number of seconds above 0, not '%s'", f->name, text);
+  } else {
+    const int64_t number = *(int64_t *)field = strtoll(text, &end, 10);
+    if (end == text || *end || errno || number < f->low || number > f->high)
+      return FAIL(err, "%s needs a whole number from %" PRId64 " to %" PRId64 ", not '%s'", f->name,
+                  f->low, f->high, text);
+  }
+  return true;
+}
+
+static const flag *find_flag(command which, const char *name, error *err) {
+  name_hint hint = {.typed = name};
+  for (const flag *f = FLAGS; f < FLAGS + COUNT_OF(FLAGS); f++) {
+    if (!(f->commands >> which & 1)) continue;
+    if (strcmp(name, f->name) == 0 || (f->alias && strcmp(name, f->alias) == 0)) return f;
+    hint_consider(&hint, f->name);
+  }
+  error_set(err, "%s has no option %s; %s", COMMANDS[which].name, name, hint_text(&hint).text);
+  if (name[1] != '-' && strchr("IDlLOWf", name[1]))
+    APPEND(err->text, "\nCompiler flags go after --");
+  return NULL;
+}
+
+/* Takes "--name value", "--name=value", "-j 2" and "-j2". Moves `*at` past a separate value. */
+static bool parse_flag(options *o, int argc, char **argv, int *at, error *err) {
+  const char *word = argv[*at];
+  const size_t length = word[1] == '-' ? strcspn(word, "=") : 2;
+  const char *value = word[length] ? word + length + (word[length] == '=') : NULL;
+  const flag *f =
+      find_flag(o->command, path_of("%.*s", (int)(length < 99 ? length : 99), word).text, err);
+  if (!f) return false;
+  if (f->kind == SWITCH) {
+    *(bool *)((char *)o + f->field) = true;
+    return !value || FAIL(err, "%s takes no value", f->name);
+  }
+  if (!value && *at + 1 == argc) return FAIL(err, "%s needs %s after it", f->name, f->value);
+  return store(o, f, value ? value : argv[++*at], err);
+}
+
+bool options_parse(options *o, int argc, char **argv, error *err) {
+  o->timeout = 10;
+  o->jobs = 1;
+  o->seconds = -1;
+  o->cases = o->seed = o->max_rank = o->max_extent = o->max_stride = o->max_offset = -1;
+  o->out = "layoutfuzz-out";
+  const unsigned which = 1U << o->command;
+  for (int at = 0; at < argc; at++) {
+    const char *word = argv[at];
+    if (strcmp(word, "--") == 0) {
+      while (++at < argc) list_add(which & WITH_TARGETS ? &o->compiler_flags : &o->paths, argv[at]);
+    } else if (word[0] == '-' && word[1]) {
+      if (!parse_flag(o, argc, argv, &at, err)) return false;
+    } else {
+      const bool is_source =
+          which & WITH_TARGETS && (is_source_name(word) || !(which & WITH_PATHS));
+      list_add(is_source ? &o->sources : &o->paths, word);
+    }
+  }
+  return !(o->corpus && o->no_corpus) || FAIL(err, "give --corpus or --no-corpus, not both");
+}

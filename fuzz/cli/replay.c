@@ -1,0 +1,150 @@
+#include "fuzz/cli/workbench.h"
+#include "fuzz/triage/explain.h"
+
+typedef struct {
+  int unexpected, fixed;
+  const char *first_unexpected, *first_fixed;
+} replay_totals;
+
+static json_t *values_by_name(const case_file *file, const value_set *values, bool written) {
+  const signature *sig = &file->target->sig;
+  json_t *json = json_object();
+  for (int i = 0; i < sig->operand_count; i++) {
+    const case_tensor *t = &file->c.tensors[i];
+    if (written ? is_written(&sig->operands[i]) : is_read(&sig->operands[i]))
+      json_object_set_new(json, sig->operands[i].name,
+                          values_to_json(t->type, values->of[i], layout_count(&t->layout)));
+  }
+  return json;
+}
+
+static void add_values(workbench *w, const case_file *file, int variant, const case_values *values,
+                       json_t *result) {
+  if (!json_object_get(result, "inputs")) {
+    /* Asked for apart, since a kernel that ends its process leaves none. */
+    case_values before = {0};
+    outcome ignored;
+    client_judge(&w->client, file, (query){.variant = NONE, .values = &before}, &ignored);
+    json_object_set_new(result, "inputs",
+                        before.has_inputs ? values_by_name(file, &before.inputs, false)
+                                          : json_object());
+    json_object_set_new(result, "outputs", json_object());
+    case_values_free(&before);
+  }
+  json_object_set_new(json_object_get(result, "outputs"), file->target->variants[variant].name,
+                      values->has_actual ? values_by_name(file, &values->actual, true)
+                                         : json_object());
+}
+
+static json_t *replay_case(workbench *w, const named_case *c, replay_totals *totals, error *err) {
+  const target *t = c->file.target;
+  json_t *verdicts = json_object(), *details = json_object(), *unexpected = json_array(),
+         *fixed = json_array();
+  json_t *result =
+      json_pack("{sosososososo}", "case", text_to_json(c->name), "target", text_to_json(t->name),
+                "verdicts", verdicts, "details", details, "unexpected", unexpected, "fixed", fixed);
+  for (int v = 0; v < t->variant_count; v++) {
+    const char *name = t->variants[v].name;
+    case_values values = {0};
+    outcome out;
+    client_judge(&w->client, &c->file,
+                 (query){v, 0, RIGOUR_FULL, true, 0, w->options->values ? &values : NULL}, &out);
+    if (w->options->values) add_values(w, &c->file, v, &values, result);
+    case_values_free(&values);
+    if (out.target_bug) {
+      explain_target_bug(t, &out, c->name, err);
+      json_decref(result);
+      return NULL;
+    }
+    json_object_set_new(verdicts, name, json_string(VERDICT_NAMES[out.verdict]));
+    if (out.detail[0]) json_object_set_new(details, name, text_to_json(out.detail));
+    if (meets_expectation(c->file.expect[v], out.verdict)) continue;
+    json_array_append_new(is_failure(out.verdict) ? unexpected : fixed, text_to_json(name));
+    if (is_failure(out.verdict) && !totals->unexpected++) totals->first_unexpected = c->name;
+    if (!is_failure(out.verdict) && !totals->fixed++) totals->first_fixed = c->name;
+  }
+  return result;
+}
+
+static void print_values(const char *label, json_t *tensors) {
+  const char *name;
+  json_t *values;
+  json_object_foreach(tensors, name, values) {
+    printf("  %-10s %s = ", label, name);
+    json_dumpf(values, stdout, JSON_REAL_PRECISION(9));
+    putchar('\n');
+  }
+}
+
+static void print_result(const named_case *c, const json_t *result) {
+  const target *t = c->file.target;
+  printf("%s:", c->name);
+  for (int v = 0; v < t->variant_count; v++) {
+    const char *name = t->variants[v].name;
+    printf("%s %s %s", v ? "," : "", name, text_at(json_object_get(result, "verdicts"), name));
+    if (lists(json_object_get(result, "unexpected"), name))
+      printf(" (FAILS; expected %s)", VERDICT_NAMES[c->file.expect[v]]);
+    else if (lists(json_object_get(result, "fixed"), name))
+      printf(" (fixed; expected %s)", VERDICT_NAMES[c->file.expect[v]]);
+    else if (is_failure(c->file.expect[v]))
+      printf(" (known)");
+  }
+  putchar('\n');
+  for (int v = 0; v < t->variant_count; v++) {
+    const char *name = t->variants[v].name,
+               *detail = text_at(json_object_get(result, "details"), name);
+    if (*detail &&
+        (!is_failure(c->file.expect[v]) || lists(json_object_get(result, "unexpected"), name)))
+      print_field(stdout, name, detail);
+  }
+  print_values("input", json_object_get(result, "inputs"));
+  for (int v = 0; v < t->variant_count; v++)
+    print_values(t->variants[v].name,
+                 json_object_get(json_object_get(result, "outputs"), t->variants[v].name));
+}
+
+static void print_totals(const workbench *w, const replay_totals *totals) {
+  printf("%d case%s: %d unexpected failure%s, %d fixed\n", w->case_count,
+         w->case_count > 1 ? "s" : "", totals->unexpected, totals->unexpected == 1 ? "" : "s",
+         totals->fixed);
+  if (totals->unexpected)
+    printf("Next: %s\n",
+           next_command(w, "explain", shell_quoted(totals->first_unexpected).text).text);
+  if (!totals->fixed) return;
+  path arguments = shell_quoted(totals->first_fixed);
+  if (w->options->corpus)
+    APPEND(arguments.text, " --corpus %s", shell_quoted(w->options->corpus).text);
+  printf("To expect a fixed case to pass: %s\n", next_command(w, "accept", arguments.text).text);
+}
+
+static int replay_cases(workbench *w, error *err) {
+  const options *o = w->options;
+  if (!(o->paths.count ? workbench_load_arguments(w, err) : workbench_load_corpus(w, err)))
+    return EXIT_BAD_INPUT;
+  if (w->case_count == 0) {
+    error_set(err, "the corpus (%s) has no case of these targets",
+              o->corpus ? o->corpus : "./corpus");
+    return EXIT_BAD_INPUT;
+  }
+  w->client.echo_output = true;
+  replay_totals totals = {0};
+  json_t *results = json_array(), *all = json_pack("{siso}", "layoutfuzz", 1, "results", results);
+  for (const named_case *c = w->cases; c < w->cases + w->case_count; c++) {
+    json_t *result = replay_case(w, c, &totals, err);
+    if (!result) {
+      json_decref(all);
+      return EXIT_BAD_INPUT;
+    }
+    json_array_append_new(results, result);
+    if (!o->json) print_result(c, result);
+    fflush(stdout);
+  }
+  if (o->json) print_json(json_incref(all));
+  if (!o->json) print_totals(w, &totals);
+  json_decref(all);
+  return totals.unexpected || (o->strict && totals.fixed) ? EXIT_FINDING : EXIT_NOTHING_NEW;
+}
+
+int run_replay(const options *o, error *err) {
+  return with_workbench(o, BUILD_ANY, replay_cases, err);
+}

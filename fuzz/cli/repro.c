@@ -1,0 +1,78 @@
+#include "fuzz/triage/repro.h"
+
+#include "fuzz/cli/workbench.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* The words of the command that builds the test with the user's code, as a shell takes them. */
+static path build_command(const workbench *w, const char *file_name, const witness *found) {
+  const options *o = w->options;
+  /* Only a sanitizer sees some strays and crashes. Sparse storage is not poisoned, so it does no
+   * harm. */
+  const bool needs_sanitizers = !o->no_sanitizers && found->outcome.verdict >= VERDICT_CRASH &&
+                                found->outcome.verdict <= VERDICT_STRAY_WRITE;
+  path line =
+      path_of("cc -g -O1%s -I%s %s",
+              needs_sanitizers ? " -fsanitize=address,undefined -fno-sanitize-recover=all" : "",
+              shell_quoted(installed_path("include").text).text, shell_quoted(file_name).text);
+  bool any_cpp = false;
+  for (int i = 0; i < o->sources.count; i++) {
+    const char *source = o->sources.items[i];
+    const bool is_library = !text_ends_with(source, ".c") && !is_cpp_name(source);
+    any_cpp |= is_cpp_name(source);
+    APPEND(line.text, " %s%s%s", is_library ? "-Wl,--no-as-needed " : "",
+           is_library && !strchr(source, '/') ? "./" : "", shell_quoted(source).text);
+  }
+  if (w->program.built_in)
+    APPEND(line.text, " -Wl,--no-as-needed %s",
+           shell_quoted(installed_path("lib/layoutfuzz/builtin-plain.so").text).text);
+  for (int i = 0; i < o->compiler_flags.count; i++)
+    APPEND(line.text, " %s", shell_quoted(o->compiler_flags.items[i]).text);
+  APPEND(line.text, "%s -lcmocka -lm -o repro && ./repro", any_cpp ? " -lstdc++" : "");
+  return line;
+}
+
+static bool deliver(const workbench *w, const char *language, const char *text,
+                    const char *how_to_run, error *err) {
+  const options *o = w->options;
+  if (o->output && !write_file(o->output, text, strlen(text), err)) return false;
+  if (o->json)
+    print_json(json_pack("{sisssoso}", "layoutfuzz", 1, "lang", language, "run",
+                         text_to_json(how_to_run), "program", text_to_json(text)));
+  else if (o->output)
+    printf("Wrote %s\nNext: %s\n", o->output, how_to_run);
+  else
+    fputs(text, stdout);
+  return true;
+}
+
+static int write_reproducer(workbench *w, error *err) {
+  const options *o = w->options;
+  const named_case *given = workbench_only_case(w, err);
+  if (!given) return EXIT_BAD_INPUT;
+  const char *language = o->lang ? o->lang : "c";
+  const bool is_c = strcmp(language, "c") == 0;
+  witness found;
+  bool done = workbench_first_failure(w, given, &found, err);
+  if (done && !is_failure(found.outcome.verdict))
+    fprintf(stderr, "%s does not fail (%s), so this program should pass\n", given->name,
+            VERDICT_NAMES[found.outcome.verdict]);
+  const char *file_name = o->output ? o->output : is_c ? "repro.c" : "repro.py";
+  const path how_to_run = is_c ? build_command(w, file_name, &found)
+                               : path_of("python3 %s", shell_quoted(file_name).text);
+  char *text = !done  ? NULL
+               : is_c ? repro_in_c(&w->client, &found, how_to_run.text, err)
+                      : repro_in_python(&w->client, &found, strcmp(language, "torch") == 0, err);
+  done = text && deliver(w, language, text, how_to_run.text, err);
+  free(text);
+  witness_free(&found);
+  return done ? EXIT_NOTHING_NEW : EXIT_BAD_INPUT;
+}
+
+int run_repro(const options *o, error *err) {
+  if (!o->lang || !strcmp(o->lang, "c") || !strcmp(o->lang, "numpy") || !strcmp(o->lang, "torch"))
+    return with_workbench(o, BUILD_ANY, write_reproducer, err);
+  error_set(err, "--lang is c, numpy or torch, not '%s'", o->lang);
+  return EXIT_BAD_INPUT;
+}

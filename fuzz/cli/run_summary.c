@@ -1,0 +1,186 @@
+#include "fuzz/cli/run_summary.h"
+
+#include "fuzz/triage/explain.h"
+#include "fuzz/triage/survey.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+
+json_t *target_json(const target *t) {
+  json_t *variants = json_array();
+  for (int v = 0; v < t->variant_count; v++)
+    json_array_append_new(variants, text_to_json(t->variants[v].name));
+  return json_pack("{sosososbsosi}", "name", text_to_json(t->name), "signature",
+                   text_to_json(t->sig.text), "variants", variants, "reference",
+                   t->reference != NULL, "file", text_to_json(t->file), "line", t->line);
+}
+
+static json_t *finding_json(workbench *w, const finding *group) {
+  const finding_entry *first = group->witnesses[0];
+  const witness *shown = &first->witness;
+  json_t *json = witness_json(shown), *witnesses = json_array();
+  for (int i = 0; i < group->count; i++) {
+    const finding_entry *e = group->witnesses[i];
+    json_t *one = witness_json(&e->witness);
+    json_object_del(one, "target");
+    json_object_del(one, "variant");
+    json_object_set_new(one, "known", json_boolean(e->known));
+    json_object_set_new(one, "case", text_to_json(e->case_path));
+    json_array_append_new(witnesses, one);
+  }
+  const uint64_t key =
+      hash_add(hash_add(shown->cause.kind, cause_operands(&shown->cause)), (uint64_t)group->label);
+  const uint64_t id = hash_name(hash_name(key, text_at(json, "target")), text_at(json, "variant"));
+  const path next = next_command(w, "explain", shell_quoted(first->case_path).text);
+  json_object_update_new(
+      json, json_pack("{sbsIsososososo}", "known", first->known, "found_after",
+                      (json_int_t)group->found_after, "case", text_to_json(first->case_path), "id",
+                      json_sprintf("%016" PRIx64, id), "next", text_to_json(next.text), "witnesses",
+                      witnesses, "explanation", explain_json(&w->client, shown, shown)));
+  return json;
+}
+
+void summary_add(json_t *summary, workbench *w, const campaign *plan, const campaign_result *result,
+                 const findings *f, int64_t total) {
+  const target *t = f->target;
+  const tally *counts = &result->tally;
+  json_t *json = target_json(t), *survey = json_object();
+  for (int v = 0; v < t->variant_count; v++)
+    json_object_set_new(survey, t->variants[v].name, survey_json(f, v, counts->exercised));
+  json_object_update_new(
+      json, json_pack("{sIsIsIsfsisisososo}", "cases", (json_int_t)counts->cases, "skipped",
+                      (json_int_t)counts->skipped, "unstable", (json_int_t)counts->unstable,
+                      "seconds", round(result->seconds * 64) / 64, "unconfirmed", f->unconfirmed,
+                      "fixed", f->fixed, "digest", json_sprintf("%016" PRIx64, counts->digest),
+                      "traits", exercised_json(&t->sig, counts->exercised), "survey", survey));
+  if (plan->engine == ENGINE_EXHAUSTIVE)
+    json_object_set_new(json, "exhaustive",
+                        json_pack("{sisIsIsIsIsb}", "max_rank", plan->bounds.rank, "max_extent",
+                                  (json_int_t)plan->bounds.extent, "max_stride",
+                                  (json_int_t)plan->bounds.stride, "max_offset",
+                                  (json_int_t)plan->bounds.offset, "total", (json_int_t)total,
+                                  "complete", (int64_t)counts->cases == total));
+  json_array_append_new(json_object_get(summary, "targets"), json);
+
+  int count;
+  finding *groups = findings_group(f, &count);
+  for (int i = 0; i < count; i++)
+    json_array_append_new(json_object_get(summary, "findings"), finding_json(w, &groups[i]));
+  free(groups);
+}
+
+static bool is_known(const json_t *json) { return json_is_true(json_object_get(json, "known")); }
+
+static int64_t number_at(const json_t *json, const char *key) {
+  return json_integer_value(json_object_get(json, key));
+}
+
+int summary_count(const json_t *summary, bool known) {
+  const json_t *list = json_object_get(summary, "findings");
+  int count = 0;
+  for (size_t i = 0; i < json_array_size(list); i++)
+    count += is_known(json_array_get(list, i)) == known;
+  return count;
+}
+
+static phrase trait_list(json_t *counts) {
+  phrase out = {""};
+  for (void *at = json_object_iter(counts); at; at = json_object_iter_next(counts, at))
+    APPEND(out.text, "%s%s", out.text[0] ? " " : "", json_object_iter_key(at));
+  return out.text[0] ? out : (phrase){"contiguous only"};
+}
+
+/* Operands that had the same traits share a line. */
+static void print_exercised(json_t *operands) {
+  json_t *lines = json_object(), *value;
+  const char *key, *label = "tried";
+  json_object_foreach(operands, key, value) {
+    const phrase tried = trait_list(value);
+    if (!json_object_get(lines, tried.text)) json_object_set_new(lines, tried.text, json_array());
+    json_array_append_new(json_object_get(lines, tried.text), json_string(key));
+  }
+  json_object_foreach(lines, key, value) {
+    print_field(stdout, label, path_of("%s: %s", joined(value, ", ").text, key).text);
+    label = "";
+  }
+  json_decref(lines);
+}
+
+static void print_bounds(const json_t *b, int64_t cases) {
+  path text = json_is_true(json_object_get(b, "complete")) ? path_of("all %" PRId64, cases)
+              : number_at(b, "total") < 0
+                  ? path_of("INCOMPLETE: %" PRId64 " of very many", cases)
+                  : path_of("INCOMPLETE: %" PRId64 " of %" PRId64, cases, number_at(b, "total"));
+  APPEND(text.text,
+         " cases with one operand at a time laid out in every allowed way: rank up to %" PRId64
+         " (or the signature's least), the first %" PRId64
+         " values of each dim and integer scalar, "
+         "strides from -%" PRId64 " to %" PRId64 ", offsets up to %" PRId64,
+         number_at(b, "max_rank"), number_at(b, "max_extent"), number_at(b, "max_stride"),
+         number_at(b, "max_stride"), number_at(b, "max_offset"));
+  print_field(stdout, "exhaustive", text.text);
+}
+
+static void print_target(const json_t *t) {
+  const int64_t cases = number_at(t, "cases"), skipped = number_at(t, "skipped");
+  const int64_t unstable = number_at(t, "unstable"), judged = cases - skipped - unstable;
+  printf("%s: %" PRId64 " cases in %.1f s, %.1f%% judged", text_at(t, "name"), cases,
+         json_number_value(json_object_get(t, "seconds")),
+         floor(1000.0 * (double)judged / (double)max64(cases, 1)) / 10);
+  if (judged < cases) printf(" (%" PRId64 " skipped, %" PRId64 " unstable)", skipped, unstable);
+  putchar('\n');
+  print_exercised(json_object_get(t, "traits"));
+  if (json_object_get(t, "exhaustive")) print_bounds(json_object_get(t, "exhaustive"), cases);
+  if (2 * unstable > cases)
+    print_field(stdout, "warning",
+                "most results could not be judged: the kernel is random, ill-conditioned on these "
+                "values, or reads an output before writing it (declare that one inout)");
+  if (number_at(t, "unconfirmed"))
+    print_field(stdout, "warning",
+                path_of("%" PRId64 " failures did not recur in a fresh process, so they are not "
+                        "reported; the kernel may have a race, or keep state",
+                        number_at(t, "unconfirmed"))
+                    .text);
+  if (number_at(t, "fixed"))
+    print_field(stdout, "fixed",
+                path_of("%" PRId64 " expected failures in the corpus now pass; "
+                        "replay lists them",
+                        number_at(t, "fixed"))
+                    .text);
+}
+
+static void print_finding(const json_t *json) {
+  printf("\n%s ", is_known(json) ? "known:" : "NEW:");
+  print_explanation_briefly(stdout, json_object_get(json, "explanation"));
+  const json_t *witnesses = json_object_get(json, "witnesses");
+  path others = {""};
+  for (size_t i = 1; i < json_array_size(witnesses); i++) {
+    const json_t *other = json_array_get(witnesses, i);
+    APPEND(others.text, "%s%s%s", i > 1 ? " | " : "", text_at(other, "cause"),
+           is_known(other) && !is_known(json) ? " (known)" : "");
+  }
+  if (others.text[0]) print_field(stdout, "also with", others.text);
+  print_command(stdout, "next", text_at(json, "next"));
+}
+
+void print_run(const json_t *summary, const workbench *w) {
+  const json_t *item;
+  size_t i;
+  json_array_foreach(json_object_get(summary, "targets"), i, item) print_target(item);
+  /* New findings last, where the eye lands. */
+  for (int known = 1; known >= 0; known--)
+    json_array_foreach(json_object_get(summary, "findings"), i, item) {
+      if (is_known(item) == known) print_finding(item);
+    }
+  const int fresh = summary_count(summary, false);
+  printf("\n%d new finding%s, %d known (engine %s, seed %" PRId64 ")%s\n", fresh,
+         fresh == 1 ? "" : "s", summary_count(summary, true), text_at(summary, "engine"),
+         number_at(summary, "seed"),
+         json_is_true(json_object_get(summary, "interrupted")) ? "; interrupted" : "");
+  const options *o = w->options;
+  path arguments = shell_quoted(path_of("%s/findings", o->out).text);
+  if (o->corpus) APPEND(arguments.text, " --corpus %s", shell_quoted(o->corpus).text);
+  if (fresh && !o->no_corpus && is_directory(path_of("%s/findings", o->out).text))
+    printf("To keep them all as known: %s\n", next_command(w, "accept", arguments.text).text);
+}

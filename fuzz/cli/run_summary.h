@@ -1,0 +1,19 @@
+/* The result of `fuzz`, as JSON and for the terminal. docs/commands.md lists the keys. */
+#ifndef FUZZ_CLI_RUN_SUMMARY_H
+#define FUZZ_CLI_RUN_SUMMARY_H
+
+#include "fuzz/cli/workbench.h"
+
+/* Its name, signature, variants and place. */
+json_t *target_json(const target *t);
+
+/* Adds one target's entry and its findings, explained. `total` is the count of all exhaustive
+ * cases. */
+void summary_add(json_t *summary, workbench *w, const campaign *plan, const campaign_result *result,
+                 const findings *f, int64_t total);
+
+int summary_count(const json_t *summary, bool known);
+
+void print_run(const json_t *summary, const workbench *w);
+
+#endif

@@ -1,0 +1,192 @@
+#include "fuzz/cli/workbench.h"
+
+#include "fuzz/case/decode.h"
+
+#include <fnmatch.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static phrase target_hint(const workbench *w, const char *typed) {
+  name_hint hint = {.typed = typed};
+  for (int i = 0; i < w->client.target_count; i++) hint_consider(&hint, w->client.targets[i].name);
+  return hint_text(&hint);
+}
+
+static bool select_targets(workbench *w, error *err) {
+  const options *o = w->options;
+  const client *c = &w->client;
+  if (c->target_count == 0)
+    return FAIL(err,
+                "%s%s no targets; add a line such as\n    LF_TARGET(my_kernel, \"x: f32[M, N] -> "
+                "y: f32[M, N]\");",
+                o->sources.count == 1 ? o->sources.items[0] : "the sources",
+                o->sources.count == 1 ? " has" : " have");
+  w->selected = must(calloc((size_t)c->target_count, sizeof *w->selected));
+  for (int g = 0; g < o->globs.count; g++) {
+    const char *glob = o->globs.items[g];
+    bool matched = false;
+    for (int i = 0; i < c->target_count; i++)
+      if (!strcmp(glob, c->targets[i].name) || fnmatch(glob, c->targets[i].name, 0) == 0)
+        matched = w->selected[i] = true;
+    if (!matched) return FAIL(err, "no target matches '%s'; %s", glob, target_hint(w, glob).text);
+  }
+  for (int i = 0; i < c->target_count; i++) w->selected_count += w->selected[i] |= !o->globs.count;
+  return true;
+}
+
+int with_workbench(const options *o, build_kind wanted, workbench_command run, error *err) {
+  workbench w = {.options = o};
+  const bool ready = program_prepare(&w.program, &o->sources, &o->compiler_flags,
+                                     o->no_sanitizers ? BUILD_PLAIN : wanted, err) &&
+                     client_start(&w.client, &w.program, o->timeout, err) &&
+                     select_targets(&w, err);
+  const int status = ready ? run(&w, err) : EXIT_BAD_INPUT;
+  for (int i = 0; i < w.case_count; i++) {
+    case_file_free(&w.cases[i].file);
+    free(w.cases[i].name);
+  }
+  free(w.cases);
+  free(w.selected);
+  client_stop(&w.client);
+  program_free(&w.program);
+  return status;
+}
+
+static case_file *add_case(workbench *w, const char *name) {
+  w->cases = must(realloc(w->cases, (size_t)(w->case_count + 1) * sizeof *w->cases));
+  w->cases[w->case_count] = (named_case){.name = must(strdup(name))};
+  return &w->cases[w->case_count++].file;
+}
+
+static void add_engine_input(workbench *w, const char *name, const char *bytes, size_t size) {
+  case_file *file = add_case(w, name);
+  for (int i = 0; i < w->client.target_count; i++)
+    if (w->selected[i]) file->target = &w->client.targets[i];
+  decode_case(&file->target->sig, (const uint8_t *)bytes, size, NULL, &file->c);
+}
+
+static bool add_parsed(workbench *w, const char *name, const json_t *json, int *passed_over,
+                       error *err) {
+  const char *wanted = json_string_value(json_object_get(json, "target"));
+  for (int i = 0; i < w->client.target_count; i++)
+    if (strcmp(wanted, w->client.targets[i].name) == 0)
+      return !w->selected[i] || case_from_json(json, &w->client.targets[i], add_case(w, name), err);
+  if (passed_over) return ++*passed_over;
+  return FAIL(
+      err, "target: %s no target '%.200s'; %s%s",
+      w->program.built_in ? "there is" : "the sources have", wanted, target_hint(w, wanted).text,
+      w->program.built_in ? "\nFor a target of your own, name its SOURCE before the case." : "");
+}
+
+/* `passed_over` is NULL for a file that was asked for by name. */
+static bool load_file(workbench *w, const char *name, int *passed_over, error *err) {
+  size_t size;
+  char *text = read_file(name, MAX_CASE_FILE_BYTES, &size, err);
+  if (!text) return false;
+  json_t *json = case_parse(text, size, err);
+  const char *start = text + strspn(text, " \t\r\n\xef\xbb\xbf");
+  const bool is_raw = !json && !text_ends_with(name, ".json") &&
+                      !(start[0] == '{' && start[1 + strspn(start + 1, " \t\r\n")] == '"');
+  const bool has_one_target = w->options->globs.count && w->selected_count == 1;
+  if (is_raw && has_one_target) add_engine_input(w, name, text, size);
+  if (is_raw && !has_one_target)
+    APPEND(err->text, "\nIf it is an engine's raw input, name its target with -t.");
+  const bool loaded = json ? add_parsed(w, name, json, passed_over, err) : is_raw && has_one_target;
+  json_decref(json);
+  free(text);
+  return loaded || FAIL_AT(err, "%s", name);
+}
+
+bool workbench_load(workbench *w, const char *name, error *err) {
+  if (!is_directory(name)) return load_file(w, name, NULL, err);
+  string_list names = {0};
+  int passed_over = 0;
+  bool loaded = list_json_files(name, &names, err);
+  for (int i = 0; loaded && i < names.count; i++)
+    if (!text_ends_with(names.items[i], "/" RUN_SUMMARY_NAME))
+      loaded = load_file(w, names.items[i], &passed_over, err);
+  if (loaded && passed_over && w->options->command != COMMAND_FUZZ)
+    fprintf(stderr, "%s: passed over %d case%s of other targets\n", name, passed_over,
+            passed_over > 1 ? "s" : "");
+  list_free(&names);
+  return loaded;
+}
+
+bool workbench_load_arguments(workbench *w, error *err) {
+  const string_list *paths = &w->options->paths;
+  for (int i = 0; i < paths->count; i++)
+    if (!workbench_load(w, paths->items[i], err)) return false;
+  return w->case_count > 0 ||
+         FAIL(err, paths->count ? "no case given is of these targets" : "name a CASE file");
+}
+
+bool workbench_load_corpus(workbench *w, error *err) {
+  const char *given = w->options->corpus;
+  /* Before the first `accept` there is no corpus, and a run needs none. */
+  if (given && !is_directory(given) && w->options->command == COMMAND_FUZZ) {
+    fprintf(stderr, "there is no corpus folder %s, so every finding is new\n", given);
+    return true;
+  }
+  if (given)
+    return is_directory(given) ? workbench_load(w, given, err)
+                               : FAIL(err, "there is no corpus folder %s", given);
+  char *local = is_directory("corpus") ? realpath("corpus", NULL) : NULL;
+  char *shipped =
+      w->program.built_in ? realpath(installed_path("share/layoutfuzz/corpus").text, NULL) : NULL;
+  const bool loaded =
+      (!local || workbench_load(w, "corpus", err)) &&
+      (!shipped || (local && !strcmp(local, shipped)) || workbench_load(w, shipped, err));
+  free(local);
+  free(shipped);
+  return loaded;
+}
+
+bool workbench_check_variant(const workbench *w, const target *t, error *err) {
+  name_hint hint = {.typed = w->options->variant};
+  if (!hint.typed || target_variant(t, hint.typed) != NONE) return true;
+  for (int v = 0; v < t->variant_count; v++) hint_consider(&hint, t->variants[v].name);
+  return FAIL(err, "'%s' has no variant '%s'; %s", t->name, hint.typed, hint_text(&hint).text);
+}
+
+bool workbench_wants_variant(const workbench *w, const target *t, int variant) {
+  return !w->options->variant || strcmp(w->options->variant, t->variants[variant].name) == 0;
+}
+
+const named_case *workbench_only_case(workbench *w, error *err) {
+  if (!workbench_load_arguments(w, err)) return NULL;
+  if (w->case_count == 1)
+    return workbench_check_variant(w, w->cases->file.target, err) ? w->cases : NULL;
+  error_set(err, "%s takes one case, not %d", COMMANDS[w->options->command].name, w->case_count);
+  return NULL;
+}
+
+bool workbench_first_failure(workbench *w, const named_case *c, witness *found, error *err) {
+  const target *t = c->file.target;
+  *found = (witness){0};
+  for (int v = 0; v < t->variant_count && !is_failure(found->outcome.verdict); v++) {
+    if (!workbench_wants_variant(w, t, v)) continue;
+    witness_free(found);
+    witness_begin(&w->client, &c->file, v, 0, 0, found);
+  }
+  return !found->outcome.target_bug || explain_target_bug(t, &found->outcome, c->name, err);
+}
+
+path next_command(const workbench *w, const char *name, const char *arguments) {
+  const options *o = w->options;
+  path line = path_of("%s %s", shell_quoted(o->program_name).text, name);
+  for (int i = 0; i < o->sources.count; i++)
+    APPEND(line.text, " %s", shell_quoted(o->sources.items[i]).text);
+  APPEND(line.text, " %s%s", arguments, o->no_sanitizers ? " --no-sanitizers" : "");
+  if (o->timeout != 10) APPEND(line.text, " --timeout %g", o->timeout);
+  for (int i = 0; i < o->compiler_flags.count; i++)
+    APPEND(line.text, "%s %s", i ? "" : " --", shell_quoted(o->compiler_flags.items[i]).text);
+  return line;
+}
+
+void print_json(json_t *json) {
+  char *text = json_for_people(json);
+  fputs(text, stdout);
+  free(text);
+  json_decref(json);
+}

@@ -1,0 +1,53 @@
+/* What the commands start from: the targets that the command line names, and their cases. */
+#ifndef FUZZ_CLI_WORKBENCH_H
+#define FUZZ_CLI_WORKBENCH_H
+
+#include "fuzz/cli/options.h"
+
+typedef struct {
+  char *name;
+  case_file file;
+} named_case;
+
+typedef struct {
+  const options *options;
+  program program;
+  client client;
+  bool *selected; /* for each of the client's targets */
+  int selected_count;
+  named_case *cases;
+  int case_count;
+} workbench;
+
+typedef int (*workbench_command)(workbench *w, error *err);
+
+/* Builds and loads the targets, runs the command, and cleans up. Gives the exit status. */
+int with_workbench(const options *o, build_kind wanted, workbench_command run, error *err);
+
+/* Loads a case, or a folder's cases, passing over those in a folder whose targets are not here. */
+bool workbench_load(workbench *w, const char *name, error *err);
+
+/* Loads the cases that the command line names. */
+bool workbench_load_arguments(workbench *w, error *err);
+
+/* --corpus, or else ./corpus if it exists, and for the built-in targets their own. */
+bool workbench_load_corpus(workbench *w, error *err);
+
+/* For the commands that take exactly one case. */
+const named_case *workbench_only_case(workbench *w, error *err);
+
+/* Judges the variant that --variant names, or else the first that fails. False on error; the
+ * witness's verdict tells whether any failed. Free it either way. */
+bool workbench_first_failure(workbench *w, const named_case *c, witness *found, error *err);
+
+/* Whether --variant, which this checks, leaves the variant in. */
+bool workbench_check_variant(const workbench *w, const target *t, error *err);
+bool workbench_wants_variant(const workbench *w, const target *t, int variant);
+
+/* "layoutfuzz NAME SOURCE... ARGUMENTS -- FLAGS", as a shell takes it. `arguments` is quoted. */
+path next_command(const workbench *w, const char *name, const char *arguments);
+
+/* Prints the JSON, and frees it. */
+void print_json(json_t *json);
+
+#endif

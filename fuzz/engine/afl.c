@@ -1,0 +1,71 @@
+/* The AFL++ engine: the worker as a persistent-mode target with a deferred fork server. */
+#include "fuzz/engine/guided.h"
+
+#include <signal.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+#pragma GCC visibility push(default)
+int __afl_sharedmem_fuzzing = 1;
+extern unsigned *__afl_fuzz_len;
+extern uint8_t *__afl_fuzz_ptr, *__afl_area_ptr;
+extern unsigned __afl_map_size;
+void __afl_manual_init(void);
+int __afl_persistent_loop(unsigned inputs);
+void __sanitizer_cov_trace_pc_guard_init(uint32_t *first, uint32_t *end);
+void __sanitizer_cov_trace_pc_guard(uint32_t *guard);
+#pragma GCC visibility pop
+
+/* afl-fuzz looks for these in the binary. */
+__attribute__((used)) static const char MODES[] =
+    "##SIG_AFL_PERSISTENT##\0##SIG_AFL_DEFER_FORKSRV##";
+
+/* A round trip to afl-fuzz costs as much as several cases, so each input stands for many. */
+enum { NEIGHBOURS = 7, FRESH_CASES = 16, INPUTS_A_PROCESS = 1000000 };
+
+static uint32_t guards[FEATURE_COUNT];
+
+void engine_feature(unsigned feature) { __sanitizer_cov_trace_pc_guard(&guards[feature]); }
+
+/* The changes depend on few of the bytes, so an input's mutants mostly keep its neighbours. */
+static void run_neighbours(loop *l, const uint8_t *input, size_t size) {
+  const size_t fixed = decode_size(&l->target->sig);
+  uint8_t base[MAX_INPUT_BYTES] = {0}, bytes[MAX_INPUT_BYTES];
+  memcpy(base, input, size < fixed ? size : fixed);
+  rng r = {(uint64_t)(base[ENGINE_BYTE] << 8 | base[ENGINE_BYTE - 1])};
+  for (int n = 0; n < NEIGHBOURS; n++) {
+    memcpy(bytes, base, fixed);
+    for (size_t changes = fixed / 4; changes > 0; changes--)
+      bytes[rng_below(&r, (int64_t)fixed)] ^= (uint8_t)rng_next(&r);
+    bytes[ENGINE_BYTE] = 0;
+    bytes[SIZE_BYTE] = (uint8_t)rng_next(&r); /* or a large input would cost eight times over */
+    run_input(l, bytes, fixed);
+  }
+}
+
+/* These owe nothing to the input, so their coverage goes to a map that nobody reads. */
+static void run_fresh_cases(loop *l) {
+  static uint8_t unread[1 << 23];
+  uint8_t *map = __afl_area_ptr, bytes[MAX_INPUT_BYTES];
+  if (__afl_map_size <= sizeof unread) __afl_area_ptr = unread;
+  for (int n = 0; n < FRESH_CASES; n++) {
+    next_random_input(l, bytes);
+    run_input(l, bytes, decode_size(&l->target->sig));
+  }
+  __afl_area_ptr = map;
+}
+
+void run_guided(loop *l) {
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  __sanitizer_cov_trace_pc_guard_init(guards, guards + FEATURE_COUNT);
+  __afl_manual_init();
+  loop_begin(l);
+  while (__afl_persistent_loop(INPUTS_A_PROCESS)) {
+    if (!__afl_fuzz_ptr) die("afl-fuzz gave no shared memory for its inputs");
+    run_input(l, __afl_fuzz_ptr, *__afl_fuzz_len);
+    run_neighbours(l, __afl_fuzz_ptr, *__afl_fuzz_len);
+    run_fresh_cases(l);
+  }
+  _exit(0);
+}

@@ -1,0 +1,171 @@
+#include "fuzz/engine/comparisons.h"
+
+#include <string.h>
+
+enum {
+  MOST_A_SITE = 6,
+  MOST_EXTENT = 5000, /* beyond which a correct quadratic kernel would seem to hang */
+};
+
+static comparison_log *recording;
+static uint32_t tries[SITE_COUNT];
+
+void comparisons_record(comparison_log *log) {
+  if (log) {
+    log->count = 0;
+    memset(log->logged, 0, sizeof log->logged);
+    memset(log->met, 0, sizeof log->met);
+  }
+  recording = log;
+}
+
+static void record(uintptr_t place, int64_t seen, int64_t wanted, bool with_constant) {
+  comparison_log *log = recording;
+  if (!log) return;
+  const uint16_t site = (uint16_t)((place * UINT64_C(0x9e3779b97f4a7c15)) >> 52);
+  log->met[site] |= seen == wanted;
+  const int count = log->count; /* read once: a kernel's threads come here too */
+  if (log->logged[site] >= MOST_A_SITE || count >= MOST_COMPARISONS) return;
+  log->logged[site]++;
+  log->items[count] = (comparison){site, with_constant, seen, wanted};
+  log->count = count + 1;
+}
+
+/* A number of the case that a literal can set. */
+typedef struct {
+  int count;
+  literal items[MAX_SYMBOLS + (MAX_GROUPS + MAX_TENSORS) * (MAX_RANK + 1)];
+} field_list;
+
+static void add_field(field_list *fields, const literal *kept, int kept_count, int kind, int index,
+                      int dim, int64_t value) {
+  for (const literal *k = kept; k < kept + kept_count; k++)
+    if (k->kind == kind && k->index == index && k->dim == dim) return;
+  fields->items[fields->count++] = (literal){
+      .kind = (uint8_t)kind, .index = (uint8_t)index, .dim = (uint8_t)dim, .value = value};
+}
+
+static void list_fields(const signature *sig, const test_case *c, const literal *kept, int count,
+                        field_list *fields) {
+  fields->count = 0;
+  for (int i = 0; i < sig->symbol_count; i++) {
+    const symbol *s = &sig->symbols[i];
+    if (s->kind == SYMBOL_DIM || s->kind == SYMBOL_INT)
+      add_field(fields, kept, count, LITERAL_SYMBOL, i, 0, c->bound.values[i].integer);
+    if (s->kind != SYMBOL_GROUP) continue;
+    add_field(fields, kept, count, LITERAL_RANK, i, 0, c->bound.groups[s->group].count);
+    for (int d = 0; d < c->bound.groups[s->group].count; d++)
+      add_field(fields, kept, count, LITERAL_SYMBOL, i, d, c->bound.groups[s->group].extents[d]);
+  }
+  for (int i = 0; i < sig->operand_count; i++) {
+    const layout *l = &c->tensors[i].layout;
+    add_field(fields, kept, count, LITERAL_OFFSET, i, 0, l->offset / l->item);
+    for (int d = 0; d < l->rank; d++)
+      add_field(fields, kept, count, LITERAL_STRIDE, i, d, l->strides[d] / l->item);
+  }
+}
+
+typedef enum { EQUAL, PROPORTIONAL, SHIFTED } relation;
+
+static bool is_modest(int64_t number) {
+  return number > -(INT64_C(1) << 40) && number < INT64_C(1) << 40;
+}
+
+/* The value that the field needs, if `seen` stands in this relation to it. */
+static bool solve_for(const signature *sig, const literal *field, relation how, int64_t seen,
+                      int64_t aim, int64_t *value) {
+  if (!is_modest(field->value)) return false;
+  if (how == EQUAL) {
+    *value = aim;
+    if (field->value != seen) return false;
+  } else if (how == PROPORTIONAL) { /* a size in bytes, or a count of elements */
+    if (!seen || !field->value || seen % field->value || aim % (seen / field->value)) return false;
+    *value = aim / (seen / field->value);
+  } else { /* a range check, a remainder, a rank */
+    *value = field->value + aim - seen;
+  }
+  if (field->kind == LITERAL_STRIDE) return true;
+  if (field->kind == LITERAL_SYMBOL && !sig->symbols[field->index].sizes) return true;
+  return *value >= 0 && *value <= (field->kind == LITERAL_RANK     ? MAX_RANK
+                                   : field->kind == LITERAL_SYMBOL ? MOST_EXTENT
+                                                                   : INT64_MAX);
+}
+
+static bool pick_field(const signature *sig, const field_list *fields, relation how, int64_t seen,
+                       rng *r, suggestion *out) {
+  int64_t matches = 0, value;
+  for (const literal *field = fields->items; field < fields->items + fields->count; field++) {
+    if (!solve_for(sig, field, how, seen, out->aim, &value) || !rng_one_in(r, ++matches)) continue;
+    out->literal = *field;
+    out->literal.value = value;
+  }
+  return matches > 0;
+}
+
+static const comparison *least_tried(const comparison_log *log, rng *r) {
+  const comparison *best = NULL;
+  uint64_t best_cost = UINT64_MAX;
+  for (const comparison *c = log->items; c < log->items + log->count; c++) {
+    if (log->met[c->site] || !is_modest(c->seen) || !is_modest(c->wanted)) continue;
+    /* Plain draws reach small numbers anyway. */
+    const uint64_t weight = !c->with_constant ? 4 : abs64(c->wanted) > 4 ? 1 : 8;
+    const uint64_t cost = (tries[c->site] + 1) * weight * (uint64_t)(256 + rng_below(r, 256));
+    if (cost >= best_cost) continue;
+    best = c;
+    best_cost = cost;
+  }
+  return best;
+}
+
+bool comparisons_suggest(const comparison_log *log, const signature *sig, const test_case *c,
+                         const literal *kept, int kept_count, rng *r, suggestion *out) {
+  static const int64_t nudges[] = {0, 0, 0, 0, 0, 0, 1, -1}; /* the test may be < or > */
+  field_list fields;
+  list_fields(sig, c, kept, kept_count, &fields);
+  for (int attempt = 0; attempt < 8; attempt++) {
+    const comparison *picked = least_tried(log, r);
+    if (!picked) return false;
+    tries[picked->site]++;
+    const bool flip = !picked->with_constant && rng_one_in(r, 2);
+    const int64_t seen = flip ? picked->wanted : picked->seen;
+    out->site = picked->site;
+    out->aim = (flip ? picked->seen : picked->wanted) + RNG_PICK(r, nudges);
+    for (int how = rng_one_in(r, 6) ? PROPORTIONAL + (int)rng_below(r, 2) : EQUAL; how <= SHIFTED;
+         how++)
+      if (pick_field(sig, &fields, (relation)how, seen, r, out)) return true;
+  }
+  return false;
+}
+
+bool comparisons_took_effect(const comparison_log *log, const suggestion *s) {
+  for (const comparison *c = log->items; c < log->items + log->count; c++)
+    if (c->site == s->site && c->with_constant && c->seen == s->aim) return true;
+  return log->met[s->site];
+}
+
+#pragma GCC visibility push(default)
+#pragma GCC diagnostic ignored "-Wmissing-prototypes"
+
+#define CALLER ((uintptr_t)__builtin_return_address(0))
+#define COMPARISON_HOOKS(bytes, type)                                                              \
+  void __sanitizer_cov_trace_cmp##bytes(type a, type b) { record(CALLER, a, b, false); }           \
+  void __sanitizer_cov_trace_const_cmp##bytes(type constant, type value) {                         \
+    record(CALLER, value, constant, true);                                                         \
+  }
+
+COMPARISON_HOOKS(4, int32_t)
+COMPARISON_HOOKS(8, int64_t)
+
+/* Narrower numbers are values and flags, and ASan's own checks, never layouts. */
+void __sanitizer_cov_trace_cmp1(void) {}
+void __sanitizer_cov_trace_cmp2(void) {}
+void __sanitizer_cov_trace_const_cmp1(void) {}
+void __sanitizer_cov_trace_const_cmp2(void) {}
+
+/* `cases` holds their count, their width in bits, and then each constant. */
+void __sanitizer_cov_trace_switch(int64_t value, const int64_t *cases) {
+  for (int64_t i = 0; recording && i < cases[0]; i++)
+    record(CALLER + (uintptr_t)(i << 32), value, cases[2 + i], true);
+}
+
+#pragma GCC visibility pop

@@ -1,0 +1,37 @@
+/* Fuzzes one target: starts the workers, replaces those that die, and looks into what they see. */
+#ifndef FUZZ_ENGINE_SUPERVISOR_H
+#define FUZZ_ENGINE_SUPERVISOR_H
+
+#include "fuzz/engine/board.h"
+
+#include <signal.h>
+
+extern const char *const ENGINE_NAMES[ENGINE_COUNT];
+
+typedef struct {
+  engine engine;
+  uint64_t seed;
+  int jobs, shard, shard_count;
+  bool opening;
+  bounds bounds;
+  double seconds; /* INFINITY for no limit */
+  uint64_t cases; /* UINT64_MAX for no limit */
+  const volatile sig_atomic_t *interrupted;
+  void (*on_progress)(const findings *f, const tally *so_far, double seconds);
+} campaign;
+
+typedef struct {
+  tally tally;
+  double seconds;
+  double hang_seconds; /* of those, spent waiting for hangs, which the limit does not count */
+  bool ran_out;        /* the engine had no more cases, or the quota was reached */
+} campaign_result;
+
+bool supervise(const campaign *plan, findings *f, campaign_result *result, error *err);
+
+/* For supervisor.c: the afl-fuzz command that goes before the worker's, and its environment. It
+ * works in `folder`. */
+bool afl_prepare(const char *folder, const signature *sig, uint64_t seed, string_list *argv,
+                 string_list *environment, error *err);
+
+#endif

@@ -1,0 +1,91 @@
+#include "fuzz/triage/cause.h"
+
+#include <ctype.h>
+#include <string.h>
+
+static bool starts_number(const char *text) {
+  return isdigit((unsigned char)text[0]) || (text[0] == '-' && isdigit((unsigned char)text[1]));
+}
+
+/* A list of numbers goes as a whole, whatever its length, or each rank would be its own finding. */
+static uint64_t hash_less_numbers(const char *text) {
+  uint64_t hash = 0;
+  while (*text) {
+    if (starts_number(text)) {
+      const bool hex = strncmp(text, "0x", 2) == 0;
+      text += 1 + strspn(text + 1, hex ? "0123456789abcdefABCDEFx" : "0123456789.");
+      if (strchr("xe", *text) && *text && starts_number(text + 1 + (text[1] == '+')))
+        text += 1 + (text[1] == '+');
+    } else if (*text == ',' || isspace((unsigned char)*text)) {
+      text++;
+    } else {
+      hash = hash_add(hash, (unsigned char)*text++);
+    }
+  }
+  return hash;
+}
+
+uint64_t failure_kind(const outcome *out) {
+  switch (out->verdict) {
+  case VERDICT_REFUSED: return hash_add(hash_less_numbers(out->detail), VERDICT_REFUSED);
+  case VERDICT_CRASH: return hash_name(VERDICT_CRASH, out->function);
+  case VERDICT_HANG: return VERDICT_HANG;
+  default: return 0;
+  }
+}
+
+cause cause_of(const case_file *file, int variant, const outcome *out) {
+  cause c = {.variant = variant,
+             .kind = failure_kind(out),
+             .costly = out->fatal || out->verdict == VERDICT_HANG};
+  for (int i = 0; i < file->target->sig.operand_count; i++) {
+    c.needed[i] = file->c.tensors[i].traits;
+    for (int b = 0; b < file->before_count; b++) c.needed[i] |= file->before[b].tensors[i].traits;
+  }
+  return c;
+}
+
+uint32_t cause_operands(const cause *c) {
+  uint32_t operands = 0;
+  for (int i = 0; i < MAX_TENSORS; i++) operands |= (uint32_t)(c->needed[i] != 0) << i;
+  return operands;
+}
+
+traits cause_traits(const cause *c) {
+  traits all = 0;
+  for (int i = 0; i < MAX_TENSORS; i++) all |= c->needed[i];
+  return all;
+}
+
+bool same_key(const cause *a, const cause *b) {
+  return a->variant == b->variant && a->kind == b->kind && cause_operands(a) == cause_operands(b);
+}
+
+bool needs_all_of(const cause *whole, const cause *part) {
+  for (int i = 0; i < MAX_TENSORS; i++)
+    if (part->needed[i] & ~whole->needed[i]) return false;
+  return true;
+}
+
+bool explains(const cause *known, const cause *failure) {
+  if (!same_key(known, failure)) return false;
+  /* The failure is reduced, so taking any one of its traits away makes it pass. */
+  for (int i = 0; i < MAX_TENSORS; i++)
+    if (known->needed[i] & failure->needed[i]) return true;
+  return cause_operands(failure) == 0;
+}
+
+phrase cause_text(const signature *sig, const cause *c) {
+  phrase out = {""};
+  for (int i = 0; i < sig->operand_count; i++)
+    if (c->needed[i])
+      APPEND(out.text, "%s%s %s", out.text[0] ? "; " : "", sig->operands[i].name,
+             traits_text(c->needed[i], " and ").text);
+  if (!out.text[0]) PRINT_TO(out.text, "contiguous operands");
+  return out;
+}
+
+bool meets_expectation(verdict expected, verdict seen) {
+  if (!is_failure(expected) || !is_failure(seen)) return is_failure(expected) == is_failure(seen);
+  return (expected == VERDICT_REFUSED) == (seen == VERDICT_REFUSED);
+}

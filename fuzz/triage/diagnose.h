@@ -1,0 +1,24 @@
+/* Says what a kernel did wrong, where an experiment bears it out. */
+#ifndef FUZZ_TRIAGE_DIAGNOSE_H
+#define FUZZ_TRIAGE_DIAGNOSE_H
+
+#include "fuzz/triage/misread.h"
+#include "fuzz/triage/witness.h"
+
+typedef struct {
+  unsigned misreadings; /* a bit for each that is confirmed */
+  int count;
+  struct {
+    const char *id, *fix;
+    uint32_t operands;
+    char text[512];
+  } items[MISREAD_COUNT + MAX_TENSORS];
+} diagnosis;
+
+/* Of a reduced witness. It may find nothing. */
+void diagnose(client *c, const witness *w, diagnosis *d);
+
+/* What usually mends such a failure, when there is no diagnosis to say more. */
+const char *usual_fix(const witness *w);
+
+#endif

@@ -1,0 +1,68 @@
+#include "fuzz/triage/filter.h"
+
+static bool has_traits_of(const signature *sig, const test_case *c, const cause *seen) {
+  for (int i = 0; i < sig->operand_count; i++)
+    if (seen->needed[i] & ~c->tensors[i].traits) return false;
+  return true;
+}
+
+bool is_bound_to_be_costly(cause_list seen, const signature *sig, const test_case *c, int variant) {
+  for (const cause *s = seen.items; s < seen.items + seen.count; s++)
+    if (s->costly && s->variant == variant && cause_operands(s) && has_traits_of(sig, c, s))
+      return true;
+  return false;
+}
+
+/* A failure that needs some other operand's layout too is not the one that was seen. */
+static bool fails_by_itself(judge *j, const test_case *c, const cause *seen, int pass) {
+  const signature *sig = &j->target->sig;
+  test_case alone;
+  case_copy(sig, &alone, c);
+  bool differs = false;
+  for (int i = 0; i < sig->operand_count; i++) {
+    if (seen->needed[i] || !(c->tensors[i].traits & ~(traits)TRAIT_EMPTY)) continue;
+    case_remove_traits(sig, &alone, i, TRAITS_ALL);
+    differs = true;
+  }
+  if (!differs || seen->costly) return true;
+  outcome out;
+  judge_relayout(j, &alone);
+  judge_pass(j, seen->variant, pass, RIGOUR_GLANCE, &out);
+  return is_failure(out.verdict) && failure_kind(&out) == seen->kind;
+}
+
+static const cause *find_sufficient(judge *j, cause_list seen, int variant, const test_case *c,
+                                    const outcome *out) {
+  const uint64_t kind = failure_kind(out);
+  uint32_t tried[8];
+  int tried_count = 0;
+  for (const cause *s = seen.items; s < seen.items + seen.count; s++) {
+    if (s->variant != variant || s->kind != kind || !has_traits_of(&j->target->sig, c, s)) continue;
+    bool is_new = tried_count < COUNT_OF(tried);
+    for (int i = 0; i < tried_count; i++) is_new &= tried[i] != cause_operands(s);
+    if (!is_new) continue;
+    tried[tried_count++] = cause_operands(s);
+    if (fails_by_itself(j, c, s, out->pass)) return s;
+  }
+  return NULL;
+}
+
+bool filter_explains(judge *j, cause_list seen, int variant, test_case *c, outcome *out) {
+  const signature *sig = &j->target->sig;
+  for (int round = 0; round < 4; round++) {
+    const cause *match = find_sufficient(j, seen, variant, c, out);
+    if (!match) return false;
+    /* What is left of an empty case, or one that fails when contiguous, shows nothing new. */
+    if (!cause_operands(match) || cause_traits(match) & TRAIT_EMPTY) return true;
+
+    traits accounted[MAX_TENSORS] = {0};
+    for (const cause *s = seen.items; s < seen.items + seen.count; s++)
+      if (s->variant == variant && has_traits_of(sig, c, s))
+        for (int i = 0; i < sig->operand_count; i++) accounted[i] |= s->needed[i];
+    for (int i = 0; i < sig->operand_count; i++) case_remove_traits(sig, c, i, accounted[i]);
+    judge_relayout(j, c);
+    judge_pass(j, variant, out->pass, RIGOUR_GLANCE, out);
+    if (!is_failure(out->verdict)) return true;
+  }
+  return false;
+}

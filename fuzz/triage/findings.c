@@ -1,0 +1,184 @@
+#include "fuzz/triage/findings.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* Once one hang has lasted the whole timeout, others like it need not. */
+#define REPEAT_HANG_SECONDS 0.5
+
+void findings_free(findings *f) {
+  for (int i = 0; i < f->entry_count; i++) {
+    witness_free(&f->entries[i].witness);
+    free(f->entries[i].case_path);
+  }
+  free(f->entries);
+  free(f->expected);
+}
+
+static bool same_cause(const cause *a, const cause *b) {
+  return same_key(a, b) && needs_all_of(a, b) && needs_all_of(b, a);
+}
+
+static bool was_seen(const findings *f, const cause *c) {
+  for (int i = 0; i < f->seen_count; i++)
+    if (same_cause(&f->seen[i], c)) return true;
+  return false;
+}
+
+static void note_seen(findings *f, const cause *c) {
+  if (f->seen_count < MAX_CAUSES && !was_seen(f, c)) f->seen[f->seen_count++] = *c;
+}
+
+static bool is_known(const findings *f, const cause *c) {
+  for (int i = 0; i < f->expected_count; i++)
+    if (explains(&f->expected[i], c)) return true;
+  return false;
+}
+
+static finding_entry *find_entry(const findings *f, const cause *c) {
+  for (int i = 0; i < f->entry_count; i++)
+    if (same_cause(&f->entries[i].witness.cause, c)) return &f->entries[i];
+  return NULL;
+}
+
+/* Takes over the witness. */
+static finding_entry *add_entry(findings *f, const witness *w, const char *case_path, bool known) {
+  finding_entry added = {.witness = *w, .case_path = must(strdup(case_path)), .known = known};
+  for (finding_entry *e = f->entries; e < f->entries + f->entry_count; e++) {
+    if (!same_key(&e->witness.cause, &w->cause) || e->known != known) continue;
+    if (needs_all_of(&w->cause, &e->witness.cause))
+      added.superseded = true;
+    else if (needs_all_of(&e->witness.cause, &w->cause))
+      e->superseded = true;
+  }
+  f->entries = must(realloc(f->entries, (size_t)(f->entry_count + 1) * sizeof *f->entries));
+  f->entries[f->entry_count] = added;
+  return &f->entries[f->entry_count++];
+}
+
+/* OUT/findings/TARGET/VARIANT-OPERANDS-KIND/TRAITS-HASH.json: a folder for each finding. */
+static path witness_path(const findings *f, const witness *w) {
+  const signature *sig = &f->target->sig;
+  phrase folder;
+  PRINT_TO(folder.text, "%s", f->target->variants[w->cause.variant].name);
+  for (int i = 0; i < sig->operand_count; i++)
+    if (w->cause.needed[i]) APPEND(folder.text, "-%s", sig->operands[i].name);
+  if (w->cause.kind) APPEND(folder.text, "-%s", VERDICT_NAMES[w->outcome.verdict]);
+  if (w->cause.kind > VERDICT_COUNT)
+    APPEND(folder.text, "-%04x", (unsigned)(w->cause.kind & 0xffff));
+  const traits all = cause_traits(&w->cause);
+  return path_of("%s/findings/%s/%s/%s-%08x.json", f->out_folder,
+                 safe_file_name(f->target->name).text, safe_file_name(folder.text).text,
+                 all ? traits_text(all, "-").text : "contiguous",
+                 (unsigned)case_hash(sig, &w->file.c));
+}
+
+static bool write_case(const findings *f, const case_file *file, const char *name, error *err) {
+  json_t *json = complete_case_json(f->client, file);
+  const bool written = json_write_file(name, json, err);
+  json_decref(json);
+  return written;
+}
+
+static bool report_target_bug(const findings *f, const witness *w, const char *name, error *err) {
+  path kept;
+  if (!name && f->out_folder) {
+    kept = path_of("%s/errors/%s.json", f->out_folder, safe_file_name(f->target->name).text);
+    if (!write_case(f, &w->file, kept.text, err)) return false;
+    name = kept.text;
+  }
+  return explain_target_bug(f->target, &w->outcome, name, err);
+}
+
+bool findings_learn(findings *f, const case_file *file, const char *name, error *err) {
+  for (int v = 0; v < f->target->variant_count; v++) {
+    witness w;
+    const double timeout = file->expect[v] == VERDICT_HANG ? REPEAT_HANG_SECONDS : 0;
+    if (!witness_begin(f->client, file, v, 0, timeout, &w) || w.outcome.target_bug) {
+      const bool sound = !w.outcome.target_bug || report_target_bug(f, &w, name, err);
+      f->fixed += is_failure(file->expect[v]) && w.outcome.verdict == VERDICT_OK;
+      witness_free(&w);
+      if (!sound) return false;
+      continue;
+    }
+    const outcome as_stored = w.outcome;
+    witness_reduce(f->client, &w);
+    const bool expected = meets_expectation(file->expect[v], as_stored.verdict);
+    if (expected) {
+      f->expected = must(realloc(f->expected, (size_t)(f->expected_count + 1) * sizeof(cause)));
+      f->expected[f->expected_count++] = w.cause;
+    }
+    /* The entry names the corpus file, so it describes that case and not the reduced one. */
+    w.file.c = file->c;
+    w.outcome = as_stored;
+    add_entry(f, &w, name, expected);
+  }
+  return true;
+}
+
+/* Puts more and more of the history before the case, which may fail only after those. */
+static bool begin_with_history(findings *f, const sighting *s, double timeout, witness *w) {
+  case_file file = {.target = f->target, .c = s->c};
+  bool fails = witness_begin(f->client, &file, s->variant, s->outcome.pass, timeout, w);
+  for (int count = 1; !fails && file.before_count < s->history_count; count *= 8) {
+    file.before_count = count < s->history_count ? count : s->history_count;
+    file.before = (test_case *)s->history + s->history_count - file.before_count;
+    witness_free(w);
+    fails = witness_begin(f->client, &file, s->variant, s->outcome.pass, timeout, w);
+  }
+  return fails;
+}
+
+static double timeout_for(const findings *f, const witness *w) {
+  for (int i = 0; i < f->entry_count && w->outcome.verdict == VERDICT_HANG; i++)
+    if (f->entries[i].witness.outcome.verdict == VERDICT_HANG) return REPEAT_HANG_SECONDS;
+  return 0;
+}
+
+static bool already_fuzzed(const findings *f, const cause *c) {
+  for (int i = 0; i < f->entry_count; i++)
+    if (f->entries[i].found_after && same_cause(&f->entries[i].witness.cause, c)) return true;
+  return false;
+}
+
+static sighting_kind record(findings *f, witness *w, uint64_t after_cases, error *err) {
+  witness_reduce(f->client, w);
+  const cause reduced = w->cause;
+  if (was_seen(f, &reduced)) return SIGHTING_REPEAT;
+  if (!witness_shrink(f->client, w, timeout_for(f, w))) return SIGHTING_UNCONFIRMED;
+  note_seen(f, &reduced);
+  note_seen(f, &w->cause);
+  if (already_fuzzed(f, &w->cause)) return SIGHTING_FIRST;
+
+  const path name = f->out_folder ? witness_path(f, w) : path_of("%s", "");
+  if (f->out_folder && !write_case(f, &w->file, name.text, err)) return SIGHTING_ERROR;
+  const bool known = is_known(f, &w->cause) || is_known(f, &reduced);
+  finding_entry *from_corpus = find_entry(f, &w->cause);
+  const bool replaces = from_corpus && from_corpus->known == known && !from_corpus->superseded;
+  if (replaces) from_corpus->superseded = true;
+  finding_entry *added = add_entry(f, w, name.text, known);
+  added->found_after = after_cases;
+  diagnosis found;
+  diagnose(f->client, w, &found);
+  added->misreadings = found.misreadings;
+  if (replaces) added->superseded = false;
+  w->file = (case_file){0};
+  return SIGHTING_FIRST;
+}
+
+sighting_kind findings_investigate(findings *f, const sighting *s, bool *tainted, error *err) {
+  witness w;
+  const double timeout = s->outcome.verdict == VERDICT_HANG ? 4 * HANG_PROBE_SECONDS : 0;
+  sighting_kind kind = SIGHTING_UNCONFIRMED;
+  const bool fails = begin_with_history(f, s, timeout, &w);
+  *tainted = !fails || w.file.before_count > 0 || w.outcome.verdict == VERDICT_HANG;
+  if (w.outcome.target_bug)
+    kind = report_target_bug(f, &w, NULL, err) ? kind : SIGHTING_ERROR;
+  else if (fails)
+    kind = record(f, &w, s->after_cases, err);
+  /* A slow call is no failure, and nor is one that proved unstable. */
+  f->unconfirmed += kind == SIGHTING_UNCONFIRMED && s->outcome.verdict != VERDICT_HANG &&
+                    w.outcome.verdict != VERDICT_UNSTABLE;
+  witness_free(&w);
+  return kind;
+}

@@ -1,0 +1,71 @@
+/* One target's findings: witnesses grouped by key, told from the corpus's, and written at once. */
+#ifndef FUZZ_TRIAGE_FINDINGS_H
+#define FUZZ_TRIAGE_FINDINGS_H
+
+#include "fuzz/triage/diagnose.h"
+
+typedef struct {
+  witness witness;
+  char *case_path;
+  bool known;
+  unsigned misreadings; /* a bit for each that gives its wrong result */
+  bool superseded;      /* another of its key needs only some of its traits, or is simpler */
+  uint64_t found_after; /* cases; 0 for one that only the corpus gave */
+} finding_entry;
+
+enum { MAX_CAUSES = 1024 };
+
+#define RUN_SUMMARY_NAME "report.json" /* in the output folder */
+
+typedef struct {
+  client *client;
+  const target *target;
+  const char *out_folder; /* NULL to write nothing */
+  finding_entry *entries;
+  int entry_count;
+  cause *expected; /* by the corpus */
+  int expected_count;
+  cause seen[MAX_CAUSES]; /* while fuzzing, both before and after shrinking */
+  int seen_count;
+  int unconfirmed; /* failures that no fresh process showed again */
+  int fixed;       /* expected failures that now pass */
+} findings;
+
+void findings_free(findings *f);
+
+/* Runs a corpus case. What it expects becomes known, and what it does not is a new finding. */
+bool findings_learn(findings *f, const case_file *file, const char *name, error *err);
+
+typedef struct {
+  test_case c;
+  int variant;
+  outcome outcome;
+  const test_case *history; /* what the process ran before, oldest first */
+  int history_count;
+  uint64_t after_cases;
+} sighting;
+
+typedef enum {
+  SIGHTING_FIRST,
+  SIGHTING_REPEAT,
+  SIGHTING_UNCONFIRMED,
+  SIGHTING_ERROR
+} sighting_kind;
+
+/* `*tainted` is set if the process that saw it holds state that makes its verdicts worthless. */
+sighting_kind findings_investigate(findings *f, const sighting *s, bool *tainted, error *err);
+
+enum { MOST_WITNESSES = 64 };
+
+/* A finding's witnesses, the one to show first: new before known, then the simplest. */
+typedef struct {
+  const finding_entry *witnesses[MOST_WITNESSES];
+  int count;
+  int label; /* the misreading that sets it apart from other findings of its key */
+  uint64_t found_after;
+} finding;
+
+/* New findings first. The caller frees the list. */
+finding *findings_group(const findings *f, int *count);
+
+#endif

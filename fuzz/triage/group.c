@@ -1,0 +1,79 @@
+/* Sorts witnesses into findings: by key, and within a key by diagnosis. */
+#include "fuzz/triage/findings.h"
+
+#include <stdlib.h>
+
+static int64_t complexity(const finding_entry *e) {
+  const witness *w = &e->witness;
+  int64_t trait_count = 0, elements = 0;
+  for (int i = 0; i < w->file.target->sig.operand_count; i++) {
+    trait_count += __builtin_popcount(w->cause.needed[i]);
+    elements += layout_count(&w->file.c.tensors[i].layout);
+  }
+  /* Among equals, the traits that people meet most come first. */
+  return (int64_t)e->known << 60 | trait_count << 50 | (int64_t)cause_traits(&w->cause) << 32 |
+         elements;
+}
+
+static int by_complexity(const void *a, const void *b) {
+  const int64_t left = complexity(*(const finding_entry *const *)a);
+  const int64_t right = complexity(*(const finding_entry *const *)b);
+  return (left > right) - (left < right);
+}
+
+/* Labels the witnesses of one key with as few misreadings as account for them. A witness that has
+ * none is no proof of a second fault, so it goes with the commonest. */
+static void label_key(const finding_entry **entries, int count, int first, int *labels) {
+  const cause *key = &entries[first]->witness.cause;
+  int commonest = NONE;
+  for (;;) {
+    int votes[MISREAD_COUNT] = {0}, best = 0;
+    for (int i = first; i < count; i++)
+      for (int m = 0; m < MISREAD_COUNT; m++)
+        votes[m] += labels[i] == NONE && same_key(&entries[i]->witness.cause, key) &&
+                    entries[i]->misreadings >> m & 1;
+    for (int m = 0; m < MISREAD_COUNT; m++)
+      if (votes[m] > votes[best]) best = m;
+    if (commonest == NONE) commonest = best;
+    for (int i = first; i < count; i++) {
+      if (labels[i] != NONE || !same_key(&entries[i]->witness.cause, key)) continue;
+      if (!votes[best]) labels[i] = commonest;
+      if (entries[i]->misreadings >> best & 1) labels[i] = best;
+    }
+    if (!votes[best]) return;
+  }
+}
+
+static void add_witness(finding *group, const finding_entry *e) {
+  if (group->count < MOST_WITNESSES) group->witnesses[group->count++] = e;
+  if (e->found_after && (!group->found_after || e->found_after < group->found_after))
+    group->found_after = e->found_after;
+}
+
+finding *findings_group(const findings *f, int *count) {
+  const size_t room = (size_t)f->entry_count + 1;
+  const finding_entry **entries = must(calloc(room, sizeof(finding_entry *)));
+  int *labels = must(calloc(room, sizeof *labels)), listed = 0;
+  for (int i = 0; i < f->entry_count; i++) {
+    labels[i] = NONE;
+    if (!f->entries[i].superseded) entries[listed++] = &f->entries[i];
+  }
+  qsort(entries, (size_t)listed, sizeof(finding_entry *), by_complexity);
+
+  finding *groups = must(calloc(room, sizeof *groups));
+  *count = 0;
+  for (int i = 0; i < listed; i++) {
+    if (labels[i] == NONE) label_key(entries, listed, i, labels);
+    finding *group = groups;
+    while (group->count &&
+           !(group->label == labels[i] &&
+             same_key(&group->witnesses[0]->witness.cause, &entries[i]->witness.cause)))
+      group++;
+    *count += group->count == 0;
+    group->label = labels[i];
+    add_witness(group, entries[i]);
+  }
+  free(entries);
+  free(labels);
+  return groups;
+}

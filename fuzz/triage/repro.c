@@ -1,0 +1,41 @@
+#include "fuzz/triage/repro.h"
+
+#include <math.h>
+
+bool fetch_inputs(client *c, const witness *w, int n, case_values *values, error *err) {
+  const case_file alone = {.target = w->file.target, .c = *nth_call(w, n)};
+  outcome out;
+  client_judge(c, &alone, (query){.variant = NONE, .values = values}, &out);
+  return (values->has_inputs && out.verdict == VERDICT_OK) ||
+         FAIL(err, "the case has no inputs: %s", out.detail);
+}
+
+void write_comment(FILE *to, const char *opener, const char *text) {
+  fprintf(to, "%s ", opener);
+  for (; *text; text++) {
+    const unsigned char c = (unsigned char)*text;
+    fputc(c < ' ' || c == 0x7f ? ' ' : c, to);
+    /* In C a backslash, or the trigraph for one, joins the next line to this. */
+    if (!text[1] && (c == '\\' || c == '/' || c <= ' ')) fputs(" #", to);
+  }
+  fputc('\n', to);
+}
+
+void write_heading(FILE *to, const char *opener, const witness *w) {
+  const target *t = w->file.target;
+  /* Two lines of ours come first, as Python takes an encoding from those. */
+  write_comment(to, opener,
+                "Runs a kernel on one memory layout and on contiguous copies of the same values.");
+  write_comment(to, opener, "It fails while the two disagree.");
+  write_comment(to, opener,
+                path_of("%s, variant %s: %s", t->name, t->variants[w->cause.variant].name,
+                        VERDICT_NAMES[w->outcome.verdict])
+                    .text);
+  if (w->outcome.detail[0]) write_comment(to, opener, w->outcome.detail);
+}
+
+double repro_tolerance(const witness *w) {
+  const target *t = w->file.target;
+  /* It has no nudges to tell rounding by, so it allows what they usually would. */
+  return fmax(t->rtol + t->atol, fmin(256 * case_roundoff(&t->sig, &w->file.c), 1.0 / 16));
+}

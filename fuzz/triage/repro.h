@@ -1,0 +1,32 @@
+/* Programs that build a case's very layouts and values, fail on its bug, and pass once it is fixed.
+ */
+#ifndef FUZZ_TRIAGE_REPRO_H
+#define FUZZ_TRIAGE_REPRO_H
+
+#include "fuzz/triage/witness.h"
+
+#include <stdio.h>
+
+/* Each returns the text, for the caller to free, or NULL on error. */
+char *repro_in_c(client *c, const witness *w, const char *build_command, error *err);
+char *repro_in_python(client *c, const witness *w, bool for_torch, error *err);
+
+/* For those two. */
+
+/* The nth call of the witness: its earlier cases, and then its own. */
+static inline const test_case *nth_call(const witness *w, int n) {
+  return n < w->file.before_count ? &w->file.before[n] : &w->file.c;
+}
+
+bool fetch_inputs(client *c, const witness *w, int n, case_values *values, error *err);
+
+/* One comment line. Whatever the text holds, it cannot end the comment or continue it. */
+void write_comment(FILE *to, const char *opener, const char *text);
+
+/* What the failure is, as comment lines. */
+void write_heading(FILE *to, const char *opener, const witness *w);
+
+/* The error that a reproducer lets pass, relative to the largest expected value. */
+double repro_tolerance(const witness *w);
+
+#endif

@@ -1,0 +1,211 @@
+/* Goes from coarse to fine, and round again until nothing gives. */
+#include "fuzz/triage/probe.h"
+
+#include <string.h>
+
+static const signature *signature_of(const prober *p) { return &p->file->target->sig; }
+
+/* Adopts the candidate unless it gains a trait, or has slid to a failure that needs fewer operands,
+ * which may be another bug. */
+static bool try_candidate(prober *p, const test_case *candidate) {
+  const signature *sig = signature_of(p);
+  if (case_hash(sig, candidate) == case_hash(sig, p->subject)) return false;
+  for (int i = 0; i < sig->operand_count; i++) {
+    const traits had = p->subject->tensors[i].traits, has = candidate->tensors[i].traits;
+    if (has & ~had || (had && !has)) return false;
+  }
+  const test_case kept = *p->subject;
+  const outcome kept_outcome = p->outcome;
+  if (!probe_adopt(p, candidate)) return false;
+  for (int i = 0; i < sig->operand_count; i++) {
+    test_case plainer = *candidate;
+    case_remove_traits(sig, &plainer, i, TRAITS_ALL);
+    if (plainer.tensors[i].traits == candidate->tensors[i].traits || !probe_fails(p, &plainer))
+      continue;
+    *p->subject = kept;
+    p->outcome = kept_outcome;
+    return false;
+  }
+  return true;
+}
+
+static bool try_binding(prober *p, const binding *bound, int dropped) {
+  const signature *sig = signature_of(p);
+  test_case rebuilt = *p->subject, narrowed = *p->subject;
+  const bool can_rebuild = case_rebind(sig, &rebuilt, bound, dropped, false);
+  if (can_rebuild && try_candidate(p, &rebuilt)) return true;
+  return case_rebind(sig, &narrowed, bound, dropped, true) &&
+         !(can_rebuild && case_hash(sig, &rebuilt) == case_hash(sig, &narrowed)) &&
+         try_candidate(p, &narrowed);
+}
+
+static bool drop_dims(prober *p) {
+  bool changed = false;
+  for (int g = 0; g < signature_of(p)->group_count; g++)
+    for (int d = p->subject->bound.groups[g].count - 1; d >= 0; d--) {
+      binding bound = p->subject->bound;
+      int64_t *extents = bound.groups[g].extents;
+      memmove(extents + d, extents + d + 1,
+              (size_t)(--bound.groups[g].count - d) * sizeof *extents);
+      changed |= try_binding(p, &bound, d);
+    }
+  return changed;
+}
+
+/* The integers of a binding, listed so that one index reaches any of them. */
+typedef struct {
+  int count;
+  int64_t *at[MAX_SYMBOLS + MAX_GROUPS * MAX_RANK];
+  int64_t low[MAX_SYMBOLS + MAX_GROUPS * MAX_RANK];
+} integers;
+
+static integers integers_of(const signature *sig, binding *b) {
+  integers list = {0};
+  for (int i = 0; i < sig->symbol_count; i++) {
+    const symbol *s = &sig->symbols[i];
+    if (s->kind == SYMBOL_REAL) continue;
+    const bool is_group = s->kind == SYMBOL_GROUP;
+    for (int d = 0; d < (is_group ? b->groups[s->group].count : 1); d++) {
+      const int64_t low = symbol_range(sig, s, b).low;
+      list.low[list.count] = s->sizes ? max64(low, 1) : low;
+      list.at[list.count++] = is_group ? &b->groups[s->group].extents[d] : &b->values[i].integer;
+    }
+  }
+  return list;
+}
+
+/* Lists numbers from `low` up to below `value`, boldest first. */
+static int smaller_numbers(int64_t value, int64_t low, int64_t out[64]) {
+  int count = 0;
+  if (value <= low) return 0;
+  const uint64_t room = (uint64_t)value - (uint64_t)low;
+  uint64_t step = 0;
+  for (; step < 4 && step < room; step++) out[count++] = low + (int64_t)step;
+  for (uint64_t back = room / 2; back > 0 && count < 64; back /= 2)
+    if (room - back >= step) out[count++] = value - (int64_t)back;
+  return count;
+}
+
+/* With `together`, all integers that are equal to it move too: a fault may need a square. */
+static bool lower_integer(prober *p, int which, bool together) {
+  binding bound = p->subject->bound;
+  const integers list = integers_of(signature_of(p), &bound);
+  if (which >= list.count) return false;
+  const int64_t value = *list.at[which];
+  bool moves[COUNT_OF(list.at)];
+  int moving = 0;
+  for (int i = 0; i < list.count; i++) {
+    moves[i] = i == which || (together && *list.at[i] == value);
+    if (moves[i] && i < which) return false;
+    moving += moves[i];
+  }
+  int64_t smaller[64];
+  const int count = together && moving < 2 ? 0 : smaller_numbers(value, list.low[which], smaller);
+  for (int n = 0; n < count; n++) {
+    for (int i = 0; i < list.count; i++)
+      if (moves[i]) *list.at[i] = smaller[n];
+    if (try_binding(p, &bound, NONE)) return true;
+  }
+  return false;
+}
+
+static bool lower_symbols(prober *p) {
+  const signature *sig = signature_of(p);
+  bool changed = false;
+  for (int which = 0; which < integers_of(sig, &p->subject->bound).count; which++)
+    while (lower_integer(p, which, false) || lower_integer(p, which, true)) changed = true;
+  for (int i = 0; i < sig->symbol_count; i++) {
+    if (sig->symbols[i].kind != SYMBOL_REAL) continue;
+    binding bound = p->subject->bound;
+    bound.values[i].real = real_range_of(sig, sig->symbols[i].values, &bound).low;
+    changed |= try_binding(p, &bound, NONE);
+  }
+  return changed;
+}
+
+static void simplify_values(prober *p) {
+  const signature *sig = signature_of(p);
+  test_case candidate = *p->subject;
+  bool has_extras = false;
+  for (case_tensor *t = candidate.tensors; t < candidate.tensors + sig->operand_count; t++) {
+    has_extras |= t->values || t->has_fill || t->storage_bytes;
+    t->values = NULL;
+    t->has_fill = false;
+    t->storage_bytes = 0;
+  }
+  if (has_extras) probe_adopt(p, &candidate);
+  for (int choice = 0; choice < sig->choice_count; choice++) {
+    candidate = *p->subject;
+    for (int i = 0; i < sig->operand_count; i++)
+      if (sig->operands[i].choice == choice)
+        candidate.tensors[i].type = sig->choices[choice].options[0];
+    if (case_rebind(sig, &candidate, &p->subject->bound, NONE, false)) try_candidate(p, &candidate);
+  }
+}
+
+static bool same_layout(const layout *a, const layout *b) {
+  const size_t bytes = (size_t)a->rank * sizeof *a->shape;
+  return a->rank == b->rank && a->item == b->item && !memcmp(a->shape, b->shape, bytes) &&
+         !memcmp(a->strides, b->strides, bytes);
+}
+
+/* Sets a stride, or the start if `dim` is NONE, and with it that of each tensor laid out alike. */
+static bool try_number(prober *p, int index, int dim, int64_t bytes) {
+  const signature *sig = signature_of(p);
+  const layout *model = &p->subject->tensors[index].layout;
+  test_case candidate = *p->subject;
+  for (int i = 0; i < sig->operand_count; i++) {
+    layout *l = &candidate.tensors[i].layout;
+    const int64_t start = layout_start(l);
+    if (!same_layout(l, model) || (dim == NONE && start != layout_start(model))) continue;
+    if (dim != NONE) l->strides[dim] = bytes;
+    if (dim != NONE && !(candidate.tensors[i].traits & TRAIT_UNIT)) {
+      int64_t usual[MAX_RANK];
+      layout_usual_strides(l, usual);
+      memcpy(l->strides, usual, sizeof usual);
+    }
+    layout_move_to(l, dim == NONE ? bytes : start);
+    if (!case_finish(sig, &candidate, i, NULL)) return false;
+  }
+  return try_candidate(p, &candidate);
+}
+
+static bool lower_number(prober *p, int index, int dim) {
+  const layout *l = &p->subject->tensors[index].layout;
+  const int64_t item = l->item, now = dim == NONE ? layout_start(l) : l->strides[dim];
+  const int64_t elements = abs64(now) / item, sign = now < 0 ? -1 : 1;
+  /* Few numbers above these are worth a run; halving finds the rest. */
+  for (int64_t n = 1; n < min64(elements, 24); n++)
+    if (try_number(p, index, dim, sign * n * item + now % item)) return true;
+  return elements >= 48 && try_number(p, index, dim, sign * (elements / 2) * item + now % item);
+}
+
+static bool lower_layouts(prober *p) {
+  bool changed = false;
+  for (int i = 0; i < signature_of(p)->operand_count; i++)
+    for (int d = p->subject->tensors[i].layout.rank - 1; d >= NONE; d--)
+      while (p->subject->tensors[i].traits && lower_number(p, i, d)) changed = true;
+  return changed;
+}
+
+static void shrink_subject(prober *p) {
+  simplify_values(p);
+  for (bool changed = true; changed;) {
+    changed = drop_dims(p);
+    changed |= lower_symbols(p);
+    changed |= lower_layouts(p);
+  }
+  test_case candidate = *p->subject;
+  candidate.seed = 0;
+  try_candidate(p, &candidate);
+}
+
+void shrink(prober *p) {
+  p->subject = &p->file->c;
+  shrink_subject(p);
+  for (int b = 0; b < p->file->before_count; b++) {
+    p->subject = &p->file->before[b];
+    shrink_subject(p);
+  }
+  p->subject = &p->file->c;
+}

@@ -1,0 +1,140 @@
+#include "fuzz/triage/survey.h"
+
+#define NOT_DENSE (TRAIT_GAPPED | TRAIT_REVERSED | TRAITS_SHARING)
+
+json_t *exercised_json(const signature *sig, const uint64_t (*exercised)[TRAIT_COUNT]) {
+  json_t *operands = json_object();
+  for (int i = 0; i < sig->operand_count; i++) {
+    json_t *counts = json_object();
+    for (int bit = 0; bit < TRAIT_COUNT; bit++)
+      if (exercised[i][bit])
+        json_object_set_new(counts, TRAIT_NAMES[bit], json_integer((json_int_t)exercised[i][bit]));
+    json_object_set_new(operands, sig->operands[i].name, counts);
+  }
+  return operands;
+}
+
+/* A huge layout cannot help having a gap or an offset, so those are not to blame. */
+static traits essential(traits needed) {
+  return needed & TRAIT_HUGE ? needed & ~(traits)(TRAIT_GAPPED | TRAIT_OFFSET) : needed;
+}
+
+static const char *cell_text(const findings *f, int variant, int index, traits trait) {
+  static const char *const words[] = {"ok", "refused*", "wrong*", "refused", "wrong"};
+  int worst = 0;
+  for (const finding_entry *e = f->entries; e < f->entries + f->entry_count; e++) {
+    const cause *c = &e->witness.cause;
+    if (e->superseded || c->variant != variant || !(essential(c->needed[index]) & trait)) continue;
+    /* A dim of 0 empties every operand that has it, so none of them can be empty alone. */
+    const bool alone = essential(c->needed[index]) == trait &&
+                       (cause_operands(c) == 1U << index || cause_traits(c) == TRAIT_EMPTY);
+    const int level = 1 + (e->witness.outcome.verdict != VERDICT_REFUSED) + 2 * alone;
+    if (level > worst) worst = level;
+  }
+  return words[worst];
+}
+
+json_t *survey_json(const findings *f, int variant, const uint64_t (*exercised)[TRAIT_COUNT]) {
+  const signature *sig = &f->target->sig;
+  json_t *operands = json_object();
+  for (int i = 0; i < sig->operand_count; i++) {
+    json_t *cells = json_object();
+    for (int bit = 0; bit < TRAIT_COUNT; bit++)
+      if (exercised[i][bit])
+        json_object_set_new(cells, TRAIT_NAMES[bit],
+                            json_string(cell_text(f, variant, i, 1U << bit)));
+    json_object_set_new(operands, sig->operands[i].name, cells);
+  }
+  return operands;
+}
+
+static bool has_odd_last_stride(const witness *w, int index) {
+  const layout *l = &w->file.c.tensors[index].layout;
+  return l->rank > 1 && l->strides[l->rank - 1] != l->item;
+}
+
+static bool rules_out(const contract *c, const witness *w) {
+  for (int i = 0; i < MAX_TENSORS; i++)
+    if (w->cause.needed[i] && (c->forbidden[i] & w->cause.needed[i] ||
+                               (c->inner[i] == INNER_REQUIRED && has_odd_last_stride(w, i))))
+      return true;
+  return false;
+}
+
+static bool is_of(const finding_entry *e, int variant) {
+  return !e->superseded && e->witness.cause.variant == variant;
+}
+
+/* A unit last stride is the gentler demand, where several traits fail and it rules out them all. */
+static bool reconsider_inner(contract *c, const findings *f, int variant, int index) {
+  traits failing = 0;
+  bool all_have_it = true;
+  for (const finding_entry *e = f->entries; e < f->entries + f->entry_count; e++) {
+    const traits needed = essential(e->witness.cause.needed[index]);
+    if (!is_of(e, variant) || !(needed & (NOT_DENSE | TRAIT_PERMUTED))) continue;
+    failing |= needed;
+    all_have_it &= has_odd_last_stride(&e->witness, index);
+  }
+  if (c->inner[index] == INNER_UNTRIED && all_have_it && __builtin_popcount(failing) > 1)
+    c->inner[index] = INNER_REQUIRED;
+  else if (c->inner[index] == INNER_REQUIRED && failing & (TRAIT_GAPPED | TRAIT_PERMUTED))
+    c->inner[index] = INNER_NOT_ENOUGH;
+  else
+    return false;
+  return true;
+}
+
+/* Forbids the rarest trait that the witness needs, which costs the kernel's users least. */
+static void forbid_one(contract *c, const witness *w) {
+  static const traits rarest_first[] = {TRAIT_HUGE,      TRAIT_MISALIGNED,  TRAIT_ALIASED,
+                                        TRAIT_EMPTY,     TRAIT_OVERLAPPING, TRAIT_REVERSED,
+                                        TRAIT_BROADCAST, TRAIT_UNIT,        TRAIT_OFFSET,
+                                        TRAIT_GAPPED,    TRAIT_PERMUTED};
+  for (int t = 0; t < COUNT_OF(rarest_first); t++)
+    for (int i = 0; i < MAX_TENSORS; i++) {
+      if (!(w->cause.needed[i] & rarest_first[t])) continue;
+      c->forbidden[i] |= rarest_first[t];
+      return;
+    }
+}
+
+bool contract_tighten(contract *c, const findings *f, int variant) {
+  bool changed = false;
+  for (int i = 0; i < f->target->sig.operand_count; i++)
+    changed |= reconsider_inner(c, f, variant, i);
+  /* Witnesses that need few traits leave no choice, and may rule out the others too. */
+  for (int size = 0; size <= MAX_TENSORS * TRAIT_COUNT; size++)
+    for (const finding_entry *e = f->entries; e < f->entries + f->entry_count; e++) {
+      int needed = 0;
+      for (int i = 0; i < MAX_TENSORS; i++)
+        needed += __builtin_popcount(e->witness.cause.needed[i]);
+      if (!is_of(e, variant) || needed != size || rules_out(c, &e->witness)) continue;
+      c->hopeless |= size == 0;
+      changed |= size > 0;
+      forbid_one(c, &e->witness);
+    }
+  return changed;
+}
+
+path contract_text(const contract *c, const signature *sig) {
+  path out = {""};
+  for (int i = 0; i < sig->operand_count; i++) {
+    const operand *o = &sig->operands[i];
+    const traits still_allowed = o->allowed & ~c->forbidden[i];
+    traits rest = c->forbidden[i];
+    const char *form = c->inner[i] == INNER_REQUIRED ? "inner_contiguous" : NULL;
+    /* A vector has no other order of dims, nor windows, so those need not have been seen to fail.
+     */
+    const bool is_vector = o->term_count == 1 && o->terms[0].group == NONE;
+    const traits impossible = is_vector ? TRAIT_PERMUTED | TRAIT_OVERLAPPING : 0;
+    if (rest & NOT_DENSE && !(still_allowed & NOT_DENSE & ~impossible)) {
+      form = still_allowed & TRAIT_PERMUTED & ~impossible ? "dense" : "contiguous";
+      rest &= ~(traits)(NOT_DENSE | TRAIT_PERMUTED);
+    }
+    if (form) APPEND(out.text, "%s%s is %s", out.text[0] ? ", " : "", o->name, form);
+    if (rest)
+      APPEND(out.text, "%s%s is not %s", out.text[0] ? ", " : "", o->name,
+             traits_text(rest, "|").text);
+  }
+  return out;
+}

@@ -1,0 +1,26 @@
+/* What a run shows of each operand and trait, and the contract that would rule out its failures. */
+#ifndef FUZZ_TRIAGE_SURVEY_H
+#define FUZZ_TRIAGE_SURVEY_H
+
+#include "fuzz/triage/findings.h"
+
+/* {OPERAND: {TRAIT: cases}}, leaving out the traits that no judged case had. */
+json_t *exercised_json(const signature *sig, const uint64_t (*exercised)[TRAIT_COUNT]);
+
+/* {OPERAND: {TRAIT: "ok" | "refused" | "wrong"}} for one variant. A failure that also needs another
+ * trait or operand has a '*' after it. */
+json_t *survey_json(const findings *f, int variant, const uint64_t (*exercised)[TRAIT_COUNT]);
+
+typedef struct {
+  traits forbidden[MAX_TENSORS];
+  enum { INNER_UNTRIED, INNER_REQUIRED, INNER_NOT_ENOUGH } inner[MAX_TENSORS];
+  bool hopeless; /* it fails with contiguous operands, which no clause on layouts rules out */
+} contract;
+
+/* Tightens the contract until it rules out the variant's witnesses. False if it had no need to. */
+bool contract_tighten(contract *c, const findings *f, int variant);
+
+/* The clauses, joined by commas, or "" if there are none. `sig` is the signature without them. */
+path contract_text(const contract *c, const signature *sig);
+
+#endif

@@ -1,0 +1,100 @@
+#include "fuzz/triage/witness.h"
+
+#include <stdlib.h>
+
+enum { REDUCE_SECONDS = 60, SHRINK_SECONDS = 10, HANG_SHRINK_SECONDS = 2 };
+
+static case_file borrow(const case_file *file) {
+  case_file copy = {.target = file->target, .c = file->c, .before_count = file->before_count};
+  copy.before = must(calloc((size_t)file->before_count + 1, sizeof *copy.before));
+  for (int i = 0; i < file->before_count; i++) copy.before[i] = file->before[i];
+  return copy;
+}
+
+static bool confirm(client *c, witness *w, int variant, int first_pass, double timeout) {
+  const query q = {variant, first_pass, RIGOUR_FULL, .fresh = true, .timeout = timeout};
+  client_judge(c, &w->file, q, &w->outcome);
+  w->cause = cause_of(&w->file, variant, &w->outcome);
+  return is_failure(w->outcome.verdict);
+}
+
+bool witness_begin(client *c, const case_file *file, int variant, int first_pass, double timeout,
+                   witness *w) {
+  w->file = borrow(file);
+  return confirm(c, w, variant, first_pass, timeout);
+}
+
+witness witness_copy(const witness *w) { return (witness){borrow(&w->file), w->outcome, w->cause}; }
+
+void witness_free(witness *w) { case_file_free(&w->file); }
+
+uint32_t blamed_operands(const witness *w) {
+  const uint32_t operands = cause_operands(&w->cause);
+  const bool shows = w->outcome.operand != NONE && w->outcome.verdict != VERDICT_WRONG_VALUE;
+  return operands || !shows ? operands : 1U << w->outcome.operand;
+}
+
+query witness_query(const witness *w, rigour how) {
+  return (query){w->cause.variant, w->outcome.pass, how, .fresh = w->file.before_count > 0,
+                 .timeout = w->outcome.verdict == VERDICT_HANG ? 4 * HANG_PROBE_SECONDS : 0};
+}
+
+bool explain_target_bug(const target *t, const outcome *out, const char *case_name, error *err) {
+  error_set(err, "target '%s': %s", t->name, out->detail);
+  if (case_name) APPEND(err->text, "\nThe case is %s", case_name);
+  return t->file[0] && FAIL_AT(err, "%s:%d", t->file, t->line);
+}
+
+static void run_step(void (*step)(prober *), client *c, witness *w, rigour how, bool fresh,
+                     double seconds) {
+  const bool hangs = w->outcome.verdict == VERDICT_HANG;
+  const double timeout = hangs ? HANG_PROBE_SECONDS * (how == RIGOUR_FULL ? 4 : 1) : 0;
+  prober p = {.client = c,
+              .file = &w->file,
+              .subject = &w->file.c,
+              .query = {w->cause.variant, 0, how, fresh || w->file.before_count, timeout, NULL},
+              .kind = w->cause.kind,
+              .outcome = w->outcome,
+              .deadline = seconds_now() + seconds};
+  step(&p);
+  w->outcome = p.outcome;
+  w->cause = cause_of(&w->file, w->cause.variant, &w->outcome);
+}
+
+/* Each run is fresh, as state left by one must not decide which operand is blamed. */
+void witness_reduce(client *c, witness *w) {
+  run_step(reduce, c, w, RIGOUR_FULL, true, REDUCE_SECONDS);
+}
+
+bool witness_shrink(client *c, witness *w, double timeout) {
+  const bool hangs = w->outcome.verdict == VERDICT_HANG;
+  /* First quickly, in one process; then with care; then not at all. */
+  for (int attempt = 0; attempt < 3; attempt++) {
+    witness small = witness_copy(w);
+    if (attempt < 2) {
+      run_step(shrink, c, &small, attempt ? RIGOUR_FULL : RIGOUR_PROBE, attempt,
+               hangs ? HANG_SHRINK_SECONDS : SHRINK_SECONDS);
+      witness_reduce(c, &small);
+    }
+    /* From pass 0, as a replay will. */
+    if (confirm(c, &small, w->cause.variant, 0, timeout) &&
+        (attempt == 2 || same_key(&small.cause, &w->cause))) {
+      witness_free(w);
+      *w = small;
+      return true;
+    }
+    witness_free(&small);
+  }
+  return false;
+}
+
+json_t *complete_case_json(client *c, const case_file *file) {
+  case_values values = {0};
+  outcome out;
+  const case_file alone = {.target = file->target, .c = file->c};
+  client_judge(c, &alone, (query){.variant = NONE, .values = &values}, &out);
+  json_t *json =
+      case_to_json(file, values.has_inputs && out.verdict == VERDICT_OK ? &values.inputs : NULL);
+  case_values_free(&values);
+  return json;
+}

@@ -1,0 +1,43 @@
+/* From a failing case to a witness: confirmed in a fresh process, reduced, shrunk, and confirmed
+ * again. */
+#ifndef FUZZ_TRIAGE_WITNESS_H
+#define FUZZ_TRIAGE_WITNESS_H
+
+#include "fuzz/triage/probe.h"
+
+typedef struct {
+  case_file file; /* owns its earlier cases, and borrows any values from the file it came from */
+  outcome outcome;
+  cause cause;
+} witness;
+
+/* Seconds after which a call counts as hung while a hang is being reduced. */
+#define HANG_PROBE_SECONDS 0.05
+
+/* Starts from a copy of the file, and judges it in a fresh process. `timeout` may be 0 for the
+ * client's. Tells whether the variant fails. Free the witness either way. */
+bool witness_begin(client *c, const case_file *file, int variant, int first_pass, double timeout,
+                   witness *w);
+
+void witness_reduce(client *c, witness *w);
+
+/* Shrinks a reduced witness. A hang is confirmed with `timeout`, as above. False if it no longer
+ * fails, which leaves it as it was. */
+bool witness_shrink(client *c, witness *w, double timeout);
+
+witness witness_copy(const witness *w);
+void witness_free(witness *w);
+
+/* The operands at fault or, if no layout is, the one in which the failure shows. */
+uint32_t blamed_operands(const witness *w);
+
+/* How to run a variation of the witness. */
+query witness_query(const witness *w, rigour how);
+
+/* Sets the message for an outcome that is a `target_bug`, and returns false. */
+bool explain_target_bug(const target *t, const outcome *out, const char *case_name, error *err);
+
+/* A case with its input values, ready to be stored. */
+json_t *complete_case_json(client *c, const case_file *file);
+
+#endif

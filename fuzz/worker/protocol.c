@@ -1,0 +1,61 @@
+#include "fuzz/worker/protocol.h"
+
+#include <errno.h>
+#include <sys/socket.h>
+
+bool send_all(int socket, const void *bytes, size_t size) {
+  for (size_t done = 0; done < size;) {
+    const ssize_t sent = send(socket, (const char *)bytes + done, size - done, MSG_NOSIGNAL);
+    if (sent < 0 && errno != EINTR) return false;
+    if (sent > 0) done += (size_t)sent;
+  }
+  return true;
+}
+
+bool receive_all(int socket, void *bytes, size_t size) {
+  for (size_t done = 0; done < size;) {
+    const ssize_t got = recv(socket, (char *)bytes + done, size - done, 0);
+    if (got == 0 || (got < 0 && errno != EINTR)) return false;
+    if (got > 0) done += (size_t)got;
+  }
+  return true;
+}
+
+bool send_case(int socket, const signature *sig, const test_case *c) {
+  bool sent = send_all(socket, c, sizeof *c);
+  for (const case_tensor *t = c->tensors; sent && t < c->tensors + sig->operand_count; t++)
+    if (t->values) sent = send_all(socket, t->values, (size_t)tensor_bytes(t));
+  return sent;
+}
+
+bool receive_case(int socket, const signature *sig, test_case *c, value_set *storage) {
+  bool got = receive_all(socket, c, sizeof *c);
+  for (int i = 0; got && i < sig->operand_count; i++) {
+    case_tensor *t = &c->tensors[i];
+    if (!t->values) continue;
+    t->values = value_set_reserve(storage, i, tensor_bytes(t));
+    got = receive_all(socket, storage->of[i], (size_t)tensor_bytes(t));
+  }
+  return got;
+}
+
+static bool travels(const operand *o, bool written) { return written ? is_written(o) : is_read(o); }
+
+bool send_values(int socket, const signature *sig, const test_case *c, const value_set *values,
+                 bool written) {
+  bool sent = true;
+  for (int i = 0; sent && i < sig->operand_count; i++)
+    if (travels(&sig->operands[i], written))
+      sent = send_all(socket, values->of[i], (size_t)tensor_bytes(&c->tensors[i]));
+  return sent;
+}
+
+bool receive_values(int socket, const signature *sig, const test_case *c, value_set *values,
+                    bool written) {
+  bool got = true;
+  value_set_fit(values, sig, c);
+  for (int i = 0; got && i < sig->operand_count; i++)
+    if (travels(&sig->operands[i], written))
+      got = receive_all(socket, values->of[i], (size_t)tensor_bytes(&c->tensors[i]));
+  return got;
+}

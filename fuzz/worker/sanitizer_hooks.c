@@ -1,0 +1,125 @@
+/* Stands in for the report functions of ASan and UBSan, in the sanitized workers.
+ *
+ * The runtimes' own either end the process or report each place once. A fuzzer that goes on after a
+ * finding needs to hear of every fault, and at the cost of a function call. The workers are linked
+ * so that these definitions come first and win. */
+#include "fuzz/worker/sandbox.h"
+
+#include <string.h>
+
+#pragma GCC visibility push(default)
+#pragma GCC diagnostic ignored "-Wmissing-prototypes"
+
+void *__asan_region_is_poisoned(void *start, size_t bytes);
+void __asan_get_shadow_mapping(size_t *scale, size_t *offset);
+
+/* Shadow values as ASan's own legend gives them. */
+static const char *kind_of_poison(uintptr_t address) {
+  size_t scale, offset;
+  __asan_get_shadow_mapping(&scale, &offset);
+  const unsigned char *shadow = (const unsigned char *)((address >> scale) + offset);
+  switch (shadow[0] < 0x80 ? shadow[1] : shadow[0]) {
+  case 0xfa: return "heap-buffer-overflow";
+  case 0xfd: return "heap-use-after-free";
+  case 0xf1:
+  case 0xf2:
+  case 0xf3:
+  case 0xca:
+  case 0xcb: return "stack-buffer-overflow";
+  case 0xf8: return "stack-use-after-scope";
+  case 0xf9: return "global-buffer-overflow";
+  case 0xf7: return "overflow of lf_scratch() memory";
+  default: return "invalid access";
+  }
+}
+
+static void check_access(const void *start, size_t bytes, bool is_write) {
+  const uintptr_t bad = (uintptr_t)__asan_region_is_poisoned((void *)start, bytes);
+  if (bad && !sandbox_note_access(bad, is_write))
+    sandbox_crash("AddressSanitizer: %s, on a %s of %zu bytes", kind_of_poison(bad),
+                  is_write ? "write" : "read", bytes);
+}
+
+/* Code built without -fsanitize-recover does not expect its report function to return. */
+static _Noreturn void stop_at(const void *start, size_t bytes, bool is_write) {
+  check_access(start, bytes, is_write);
+  sandbox_crash("AddressSanitizer: invalid access");
+}
+
+#define ASAN_REPORTS(size)                                                                         \
+  void __asan_report_load##size##_noabort(void *at) { check_access(at, size, false); }             \
+  void __asan_report_store##size##_noabort(void *at) { check_access(at, size, true); }             \
+  void __asan_report_load##size(void *at) { stop_at(at, size, false); }                            \
+  void __asan_report_store##size(void *at) { stop_at(at, size, true); }
+
+ASAN_REPORTS(1)
+ASAN_REPORTS(2)
+ASAN_REPORTS(4)
+ASAN_REPORTS(8)
+ASAN_REPORTS(16)
+
+/* For an unusual size the address is that of the access's first byte or of its last. */
+void __asan_report_load_n_noabort(void *at) { check_access(at, 1, false); }
+void __asan_report_store_n_noabort(void *at) { check_access(at, 1, true); }
+void __asan_report_load_n(void *at) { stop_at(at, 1, false); }
+void __asan_report_store_n(void *at) { stop_at(at, 1, true); }
+
+/* Looks only so far: a length computed from a huge stride would take minutes to check. */
+static void check_block(const void *start, size_t bytes, bool is_write) {
+  if ((intptr_t)bytes < 0) sandbox_crash("AddressSanitizer: negative-size-param");
+  check_access(start, bytes < 1 << 28 ? bytes : 1 << 28, is_write);
+}
+
+void *__asan_memmove(void *to, const void *from, size_t bytes) {
+  check_block(from, bytes, false);
+  check_block(to, bytes, true);
+  return memmove(to, from, bytes);
+}
+
+void *__asan_memcpy(void *to, const void *from, size_t bytes) {
+  const uintptr_t a = (uintptr_t)to, b = (uintptr_t)from, apart = a > b ? a - b : b - a;
+  /* Compilers copy a struct onto itself with memcpy, so that much is allowed. */
+  if (apart && apart < bytes && bytes < 1 << 28)
+    sandbox_crash("AddressSanitizer: memcpy-param-overlap");
+  return __asan_memmove(to, from, bytes);
+}
+
+void *__asan_memset(void *to, int value, size_t bytes) {
+  check_block(to, bytes, true);
+  return memset(to, value, bytes);
+}
+
+/* The data of each UBSan check starts with this. */
+typedef struct {
+  const char *file;
+  uint32_t line, column;
+} source_location;
+
+static _Noreturn void undefined(const char *what, const source_location *at) {
+  sandbox_crash("UndefinedBehaviorSanitizer: %s at %s:%u", what, at->file ? at->file : "?",
+                at->line);
+}
+
+#define UBSAN_CHECK(name, what)                                                                    \
+  void __ubsan_handle_##name(const source_location *at) { undefined(what, at); }                   \
+  void __ubsan_handle_##name##_abort(const source_location *at) { undefined(what, at); }
+
+UBSAN_CHECK(add_overflow, "signed overflow in an addition")
+UBSAN_CHECK(sub_overflow, "signed overflow in a subtraction")
+UBSAN_CHECK(mul_overflow, "signed overflow in a multiplication")
+UBSAN_CHECK(negate_overflow, "signed overflow in a negation")
+UBSAN_CHECK(divrem_overflow, "division by zero, or one that overflows,")
+UBSAN_CHECK(shift_out_of_bounds, "shift out of range")
+UBSAN_CHECK(out_of_bounds, "array index out of bounds")
+UBSAN_CHECK(type_mismatch_v1, "misaligned or null pointer")
+UBSAN_CHECK(alignment_assumption, "pointer less aligned than assumed")
+UBSAN_CHECK(vla_bound_not_positive, "array of no elements")
+UBSAN_CHECK(float_cast_overflow, "real number out of the integer's range")
+UBSAN_CHECK(load_invalid_value, "invalid bool or enum value")
+UBSAN_CHECK(invalid_builtin, "zero given to a bit-counting builtin")
+UBSAN_CHECK(nonnull_arg, "null argument")
+UBSAN_CHECK(pointer_overflow, "pointer overflow")
+UBSAN_CHECK(builtin_unreachable, "unreachable code reached")
+UBSAN_CHECK(missing_return, "function ended without a return")
+
+#pragma GCC visibility pop

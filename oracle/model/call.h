@@ -1,0 +1,27 @@
+/* One call of a kernel: what it can ask for, and how it ended. */
+#ifndef ORACLE_MODEL_CALL_H
+#define ORACLE_MODEL_CALL_H
+
+#include "oracle/model/case.h"
+
+#include <setjmp.h>
+
+enum { MAX_DETAIL = 400 };
+
+struct lf_call {
+  const signature *sig;
+  const binding *bound;
+  DLTensor tensors[MAX_TENSORS];
+  int64_t shapes[MAX_TENSORS][MAX_RANK], strides[MAX_TENSORS][MAX_RANK];
+  char message[MAX_DETAIL]; /* of a refusal or a misuse */
+  bool misused;             /* it asked for something that the signature lacks */
+  sigjmp_buf escape;        /* leaves the kernel at once */
+};
+
+/* Shows the kernel tensor `index`, laid out as `l` in the storage that starts at `base`. */
+void call_bind(lf_call *call, int index, dtype type, const layout *l, void *base);
+
+/* Calls the kernel. The caller has set call->escape. */
+lf_status call_kernel(lf_kernel kernel, lf_call *call);
+
+#endif

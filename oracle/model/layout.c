@@ -1,0 +1,73 @@
+#include "oracle/model/layout.h"
+
+void layout_make_plain(layout *l) {
+  int64_t stride = l->item;
+  for (int d = l->rank - 1; d >= 0; d--) {
+    l->strides[d] = stride;
+    stride = capped_product(stride, max64(l->shape[d], 1));
+  }
+  l->offset = 0;
+}
+
+int64_t layout_count(const layout *l) {
+  int64_t count = 1;
+  for (int d = 0; d < l->rank; d++) count = capped_product(count, l->shape[d]);
+  return count;
+}
+
+/* How far the elements reach from the first one, upwards if `sign` is 1 and downwards if -1. */
+static int64_t reach(const layout *l, int sign) {
+  int64_t bytes = sign > 0 ? l->item : 0;
+  for (int d = 0; d < l->rank; d++) {
+    if (l->shape[d] == 0) return 0;
+    bytes += capped_product(max64(sign * l->strides[d], 0), l->shape[d] - 1);
+  }
+  return bytes;
+}
+
+int64_t layout_start(const layout *l) { return l->offset - reach(l, -1); }
+int64_t layout_end(const layout *l) { return l->offset + reach(l, 1); }
+void layout_move_to(layout *l, int64_t start) { l->offset = start + reach(l, -1); }
+
+bool layout_fits(const layout *l) {
+  int64_t volume = 1;
+  for (int d = 0; d < l->rank; d++) {
+    if (l->shape[d] < 0 || l->strides[d] > MAX_STORAGE_BYTES || l->strides[d] < -MAX_STORAGE_BYTES)
+      return false;
+    volume = capped_product(volume, max64(l->shape[d], 1));
+  }
+  return volume <= MAX_ELEMENTS && l->offset >= 0 && l->offset <= MAX_STORAGE_BYTES &&
+         layout_start(l) >= 0 && layout_end(l) <= MAX_STORAGE_BYTES;
+}
+
+int layout_moving_dims(const layout *l, int dims[MAX_RANK]) {
+  int count = 0;
+  for (int d = l->rank - 1; d >= 0; d--) {
+    if (l->shape[d] < 2 || l->strides[d] == 0) continue;
+    int place = count++;
+    for (; place > 0 && abs64(l->strides[dims[place - 1]]) > abs64(l->strides[d]); place--)
+      dims[place] = dims[place - 1];
+    dims[place] = d;
+  }
+  return count;
+}
+
+row_walk rows_of(const layout *l) {
+  row_walk row;
+  row.at = l->offset;
+  row.step = l->item;
+  row.length = 1;
+  row.outer = 0;
+  for (int d = l->rank - 1; d >= 0 && row.length; d--) {
+    if (l->shape[d] == 1) continue;
+    if (row.length == 1) row.step = l->strides[d];
+    if (l->shape[d] == 0 || (row.outer == 0 && l->strides[d] == row.step * row.length)) {
+      row.length *= l->shape[d];
+      continue;
+    }
+    row.shape[row.outer] = l->shape[d];
+    row.strides[row.outer] = l->strides[d];
+    row.index[row.outer++] = 0;
+  }
+  return row;
+}

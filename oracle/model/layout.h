@@ -1,0 +1,58 @@
+/* Where a tensor's elements lie in its storage. Everything is in bytes. */
+#ifndef ORACLE_MODEL_LAYOUT_H
+#define ORACLE_MODEL_LAYOUT_H
+
+#include "oracle/model/numbers.h"
+
+enum { MAX_RANK = 8 };
+
+#define MAX_ELEMENTS (INT64_C(1) << 24)
+#define MAX_STORAGE_BYTES (INT64_C(1) << 39)
+
+typedef struct {
+  int rank;
+  int64_t item; /* the size of an element */
+  int64_t shape[MAX_RANK];
+  int64_t strides[MAX_RANK];
+  int64_t offset; /* of the element whose indices are all 0 */
+} layout;
+
+/* Gives row-major strides, size-1 dims too, and offset 0. */
+void layout_make_plain(layout *l);
+
+int64_t layout_count(const layout *l); /* of elements */
+
+/* The bytes before the lowest element, and the end of the highest. Equal for an empty tensor. */
+int64_t layout_start(const layout *l);
+int64_t layout_end(const layout *l);
+
+/* Moves the layout so that its lowest element is at `start`. */
+void layout_move_to(layout *l, int64_t start);
+
+/* Whether it starts inside its storage and keeps to the limits above. Safe on any numbers. */
+bool layout_fits(const layout *l);
+
+/* Lists the dims that move through memory (extent above 1, stride not 0), innermost first. */
+int layout_moving_dims(const layout *l, int dims[MAX_RANK]);
+
+/* Visits the elements in row-major order as rows, each as long as the strides allow:
+ *   for (row_walk row = rows_of(l); row.length; row_next(&row)) ... */
+typedef struct {
+  int64_t at, step, length; /* the row's first byte, its stride and its element count */
+  int outer;
+  int64_t shape[MAX_RANK], strides[MAX_RANK], index[MAX_RANK]; /* of outer dims, innermost first */
+} row_walk;
+
+row_walk rows_of(const layout *l);
+
+static inline void row_next(row_walk *row) {
+  for (int d = 0; d < row->outer; d++) {
+    row->at += row->strides[d];
+    if (++row->index[d] < row->shape[d]) return;
+    row->at -= row->strides[d] * row->shape[d];
+    row->index[d] = 0;
+  }
+  row->length = 0;
+}
+
+#endif

@@ -1,0 +1,12 @@
+/* Lays a tensor out again in the manner of an old layout: less some traits, or on another shape.
+ * Reduction and shrinking need this, as strides mean nothing once a neighbour has changed. */
+#ifndef ORACLE_MODEL_REBUILD_H
+#define ORACLE_MODEL_REBUILD_H
+
+#include "oracle/model/traits.h"
+
+/* `fresh` brings its rank, item and shape, and gets strides and an offset. Its dim d stands for
+ * dim origin[d] of `old`. Without `gapped` or `offset`, a huge stride or offset goes as well. */
+void layout_rebuild(layout *fresh, const layout *old, const int origin[MAX_RANK], traits without);
+
+#endif

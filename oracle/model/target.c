@@ -1,0 +1,99 @@
+#include "oracle/model/target.h"
+
+#include <ctype.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* The size of lf_target in the first release. Later fields read as 0 for older callers. */
+#define FIRST_TARGET_SIZE (offsetof(lf_target, line) + sizeof(int))
+
+static target **registry;
+static int registry_count;
+static error first_error;
+
+int target_variant(const target *t, const char *name) {
+  for (int v = 0; v < t->variant_count; v++)
+    if (strcmp(t->variants[v].name, name) == 0) return v;
+  return NONE;
+}
+
+static bool check_name(const char *name, size_t size, const char *what, error *err) {
+  if (!name || !*name) return FAIL(err, "%s has no name", what);
+  if (strlen(name) >= size) return FAIL(err, "%s's name is over %zu bytes long", what, size - 1);
+  for (; *name; name++)
+    if (iscntrl((unsigned char)*name)) return FAIL(err, "%s's name has a control character", what);
+  return true;
+}
+
+static bool copy_variants(target *t, const lf_target *from, error *err) {
+  if (!from->variants || from->variant_count < 1 || from->variant_count > MAX_VARIANTS)
+    return FAIL(err, "a target has 1 to %d variants", MAX_VARIANTS);
+  for (const lf_variant *v = from->variants; v < from->variants + from->variant_count; v++) {
+    const char *name = !v->name && from->variant_count == 1 ? "kernel" : v->name;
+    if (!check_name(name, MAX_NAME, "a variant", err)) return false;
+    if (!v->kernel) return FAIL(err, "variant '%s' has no function", name);
+    if (target_variant(t, name) != NONE) return FAIL(err, "two variants are named '%s'", name);
+    PRINT_TO(t->variants[t->variant_count].name, "%s", name);
+    t->variants[t->variant_count++].kernel = v->kernel;
+  }
+  return true;
+}
+
+static bool copy_fields(target *t, const lf_target *from, error *err) {
+  if (!check_name(from->name, MAX_TARGET_NAME, "the target", err)) return false;
+  PRINT_TO(t->name, "%s", from->name);
+  t->reference = from->reference;
+  t->shape_inputs = from->shape_inputs;
+  t->rtol = from->rtol;
+  t->atol = from->atol;
+  t->may_refuse = from->may_refuse;
+  if (!(t->rtol >= 0 && t->atol >= 0 && isfinite(t->rtol + t->atol)))
+    return FAIL(err, "rtol and atol must be finite and not negative");
+  if (!from->signature) return FAIL(err, "the target has no signature");
+  return copy_variants(t, from, err) && signature_parse(&t->sig, from->signature, err);
+}
+
+static bool locate(const target *t, error *err) {
+  if (t->name[0]) error_prefix(err, "target '%s'", t->name);
+  return t->file[0] && FAIL_AT(err, "%s:%d", t->file, t->line);
+}
+
+bool target_init(target *t, const lf_target *declared, error *err) {
+  memset(t, 0, sizeof *t);
+  if (!declared || declared->size < FIRST_TARGET_SIZE)
+    return FAIL(err, "lf_register() needs a target whose .size is sizeof(lf_target)");
+  lf_target from = {0};
+  memcpy(&from, declared, declared->size < sizeof from ? declared->size : sizeof from);
+  PRINT_TO(t->file, "%s", from.file ? from.file : "");
+  t->line = from.line;
+  return copy_fields(t, &from, err) || locate(t, err);
+}
+
+static bool is_unique(const target *t, error *err) {
+  for (int i = 0; i < registry_count; i++) {
+    const target *other = registry[i];
+    if (strcmp(other->name, t->name) != 0) continue;
+    error_set(err, "another target has this name");
+    if (other->file[0]) APPEND(err->text, ", at %s:%d", other->file, other->line);
+    return locate(t, err);
+  }
+  return true;
+}
+
+void lf_register(const lf_target *declared) {
+  if (first_error.text[0]) return;
+  target *t = must(malloc(sizeof *t));
+  error err;
+  if (!target_init(t, declared, &err) || !is_unique(t, &err)) {
+    first_error = err;
+    free(t);
+    return;
+  }
+  registry = must(realloc(registry, (size_t)(registry_count + 1) * sizeof(target *)));
+  registry[registry_count++] = t;
+}
+
+int registered_count(void) { return registry_count; }
+const target *registered_target(int index) { return registry[index]; }
+const char *registration_error(void) { return first_error.text[0] ? first_error.text : NULL; }

@@ -1,0 +1,34 @@
+/* Registered targets. */
+#ifndef ORACLE_MODEL_TARGET_H
+#define ORACLE_MODEL_TARGET_H
+
+#include "oracle/model/signature.h"
+
+enum { MAX_VARIANTS = 8, MAX_TARGET_NAME = 128 };
+
+/* The front end gets a copy, in which the function pointers only tell what is present. */
+typedef struct {
+  char name[MAX_TARGET_NAME];
+  char file[1024];
+  int line;
+  signature sig;
+  int variant_count;
+  struct {
+    char name[MAX_NAME];
+    lf_kernel kernel;
+  } variants[MAX_VARIANTS];
+  lf_kernel reference, shape_inputs;
+  double rtol, atol;
+  bool may_refuse;
+} target;
+
+bool target_init(target *t, const lf_target *declared, error *err);
+
+int target_variant(const target *t, const char *name); /* its index, or NONE */
+
+/* What lf_register() has collected in this process. */
+int registered_count(void);
+const target *registered_target(int index);
+const char *registration_error(void); /* the first, or NULL */
+
+#endif

@@ -1,0 +1,80 @@
+#include "oracle/model/values.h"
+
+#include <math.h>
+
+/* Values lie on a grid of 2^bits points: enough for them to be distinct, and few enough for their
+ * sums to be exact, so that most kernels give the same bits in any order of summation. */
+static int grid_bits(dtype type, int64_t numbers) {
+  static const int most[DTYPE_COUNT] = {
+      [DTYPE_F16] = 10, [DTYPE_BF16] = 7,  [DTYPE_F32] = 20, [DTYPE_F64] = 20,
+      [DTYPE_C64] = 20, [DTYPE_C128] = 20, [DTYPE_I8] = 7,   [DTYPE_U8] = 8,
+      [DTYPE_I16] = 10, [DTYPE_I32] = 10,  [DTYPE_I64] = 16, [DTYPE_BOOL] = 6};
+  int bits = type == DTYPE_U8 ? 8 : 6;
+  while (bits < most[type] && INT64_C(1) << bits < numbers) bits++;
+  return bits;
+}
+
+/* A permutation of the grid for each key. */
+static inline int32_t grid_point(uint32_t i, uint64_t key, int bits) {
+  const uint32_t mask = (1U << bits) - 1;
+  uint32_t k = (i * ((uint32_t)key | 1) + (uint32_t)(key >> 20)) & mask;
+  k ^= k >> (bits / 2);
+  k = (k * ((uint32_t)(key >> 40) | 1)) & mask;
+  return (int32_t)(k ^ k >> (bits / 2));
+}
+
+static void fill_reals(dtype type, void *out, int64_t numbers, uint64_t key, real_range r) {
+  const int bits = grid_bits(type, numbers);
+  const int64_t points = INT64_C(1) << bits;
+  const double spacing = (r.high - r.low) / (double)points, first = r.low + spacing / 2;
+  for (int64_t start = 0; start < numbers; start += points) {
+    const uint64_t block_key = hash_add(key, (uint64_t)(start >> bits));
+    const uint32_t count = (uint32_t)min64(points, numbers - start);
+    if (type == DTYPE_F32 || type == DTYPE_C64) {
+      float *floats = (float *)out + start;
+      for (uint32_t i = 0; i < count; i++)
+        floats[i] = (float)(first + spacing * grid_point(i, block_key, bits));
+    } else {
+      for (uint32_t i = 0; i < count; i++)
+        store_real(type, out, start + i, first + spacing * grid_point(i, block_key, bits));
+    }
+  }
+}
+
+/* Never 0, so that a kernel may divide. */
+static void fill_small_integers(dtype type, void *out, int64_t count, uint64_t key) {
+  const int bits = grid_bits(type, count);
+  for (int64_t i = 0; i < count; i++) {
+    const int64_t point = grid_point((uint32_t)i, hash_add(key, (uint64_t)(i >> bits)), bits);
+    const int64_t centred = point - (INT64_C(1) << (bits - 1));
+    store_integer(type, out, i, type == DTYPE_U8 ? 1 + point % 255 : centred + (centred >= 0));
+  }
+}
+
+static void fill_integers(dtype type, void *out, int64_t count, uint64_t key, int_range r) {
+  const uint64_t width = (uint64_t)r.high - (uint64_t)r.low + 1; /* 0 stands for 2^64 */
+  for (int64_t i = 0; i < count; i++) {
+    const uint64_t draw = hash_add(key, (uint64_t)i);
+    store_integer(type, out, i, (int64_t)((uint64_t)r.low + (width ? draw % width : draw)));
+  }
+}
+
+void values_from_seed(const signature *sig, const test_case *c, int index, void *out) {
+  const operand *o = &sig->operands[index];
+  const dtype type = c->tensors[index].type;
+  const int64_t numbers = layout_count(&c->tensors[index].layout) * DTYPES[type].parts;
+  const uint64_t key = hash_add(o->name_hash, c->seed);
+  const bool ranged = o->values.low != NONE;
+  if (!dtype_is_exact(type)) {
+    real_range r = {-2, 2};
+    if (ranged) {
+      r = real_range_of(sig, o->values, &c->bound);
+      r = (real_range){fmax(r.low, -DTYPES[type].largest), fmin(r.high, DTYPES[type].largest)};
+    }
+    fill_reals(type, out, numbers, key, r);
+  } else if (ranged || type == DTYPE_BOOL) {
+    fill_integers(type, out, numbers, key, integer_values(sig, o, type, &c->bound));
+  } else {
+    fill_small_integers(type, out, numbers, key);
+  }
+}

@@ -1,0 +1,62 @@
+/* What one variant did on one case. */
+#ifndef ORACLE_VERDICT_H
+#define ORACLE_VERDICT_H
+
+#include "oracle/model/call.h"
+
+/* Where several apply, the greatest wins. */
+typedef enum {
+  VERDICT_OK,
+  VERDICT_SKIPPED,
+  VERDICT_UNSTABLE,
+  VERDICT_WRONG_VALUE,
+  VERDICT_UNWRITTEN,
+  VERDICT_REFUSED,
+  VERDICT_INPUT_MODIFIED,
+  VERDICT_CRASH,
+  VERDICT_STRAY_READ,
+  VERDICT_STRAY_WRITE,
+  VERDICT_HANG,
+  VERDICT_COUNT
+} verdict;
+
+extern const char *const VERDICT_NAMES[VERDICT_COUNT];
+
+static inline bool is_failure(verdict v) { return v >= VERDICT_WRONG_VALUE; }
+
+enum { MAX_FRAMES = 8 };
+
+#define UNKNOWN_POSITION INT64_MIN
+
+/* Places outside the elements whose contents a kernel changed. */
+typedef struct {
+  int operand;
+  int64_t first;     /* a byte of its storage */
+  uint64_t elements; /* a bit for each element-sized place from there on; 0 if there are none */
+} stray_writes;
+
+typedef struct {
+  verdict verdict;
+  int operand;      /* in which the failure shows, or NONE */
+  int64_t position; /* there: a byte of the storage for stray-*, else a row-major index */
+  int pass;         /* the conditions under which it showed; see trial.h */
+  bool on_copy;     /* it was the run on contiguous copies that failed */
+  bool target_bug;  /* not a finding: the reference or the hook failed, or a name was wrong */
+  bool fatal;       /* the process did not survive it */
+  stray_writes strays;
+  int frame_count;
+  struct {
+    int module; /* counts the SOURCEs */
+    uint64_t address;
+  } frames[MAX_FRAMES]; /* the stack within the code under test, innermost first */
+  char function[128];   /* of the first frame */
+  char detail[MAX_DETAIL];
+} outcome;
+
+void outcome_clear(outcome *out);
+
+/* Replaces the outcome if `v` outranks it, and tells whether it did. */
+bool outcome_raise(outcome *out, verdict v, int shows_in, int64_t position, const char *format, ...)
+    __attribute__((format(printf, 5, 6)));
+
+#endif

@@ -1,0 +1,263 @@
+/* The template of `layoutfuzz repro --lang c`, which replaces this line and the case below. */
+#ifndef _GNU_SOURCE
+#define _GNU_SOURCE
+#endif
+#include <layoutfuzz.h>
+#include <math.h>
+#include <sanitizer/asan_interface.h>
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <cmocka.h>
+
+typedef struct {
+  const char *name, *alias;
+  DLDataType dtype;
+  int rank;
+  int64_t shape[8], strides[8], byte_offset;
+  bool written;
+  const void *values, *fill; /* row-major; what the gaps hold */
+  DLTensor live;
+  int64_t bytes;
+} tensor;
+
+struct lf_call {
+  tensor tensors[17];
+  struct {
+    const char *name;
+    int64_t integer;
+    double real;
+  } numbers[33];
+};
+
+/* The case. */
+#define TARGET "scale"
+#define VARIANT "kernel"
+#define TOLERANCE 1e-5
+#define TIMEOUT_SECONDS 10
+static const lf_call CALLS[] = {{.tensors = {{"x", .dtype = {kDLFloat, 32, 1}}}}};
+
+/* What runs it. */
+static lf_kernel kernel, reference;
+static lf_status (*caller)(lf_kernel, lf_call *);
+static bool may_refuse, finished;
+
+void lf_register(const lf_target *declared) {
+  if (strcmp(declared->name, TARGET) != 0) return;
+  for (const lf_variant *v = declared->variants; v < declared->variants + declared->variant_count;
+       v++)
+    if (!v->name || strcmp(v->name, VARIANT) == 0) kernel = v->kernel;
+  reference = declared->reference ? declared->reference : kernel;
+  may_refuse = declared->may_refuse;
+}
+
+void lf_call_through(lf_status (*through)(lf_kernel, lf_call *)) { caller = through; }
+
+static tensor *named(lf_call *call, const char *name) {
+  tensor *t = call->tensors;
+  while (strcmp(t->name, name) != 0) t++;
+  return t;
+}
+
+const DLTensor *lf_tensor(lf_call *call, const char *name) { return &named(call, name)->live; }
+
+int64_t lf_int(lf_call *call, const char *name) {
+  int i = 0;
+  while (strcmp(call->numbers[i].name, name) != 0) i++;
+  return call->numbers[i].integer;
+}
+
+double lf_float(lf_call *call, const char *name) {
+  int i = 0;
+  while (strcmp(call->numbers[i].name, name) != 0) i++;
+  return call->numbers[i].real + (double)call->numbers[i].integer;
+}
+
+lf_status lf_refuse(lf_call *call, const char *format, ...) {
+  va_list args;
+  va_start(args, format);
+  vfprintf(stderr, format, args);
+  va_end(args);
+  fputc('\n', stderr);
+  return (void)call, LF_REFUSED;
+}
+
+/* Zeroed, with a margin on each side. Only the pages that are touched take memory. */
+enum { MARGIN = 4096, MOST_WATCHED = 1 << 24 };
+static char *allocate(int64_t bytes) {
+  char *start = mmap(NULL, (size_t)(bytes + MARGIN + MARGIN), PROT_READ | PROT_WRITE,
+                     MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  assert_true(start != MAP_FAILED);
+  return start + MARGIN;
+}
+
+void *lf_scratch(lf_call *call, size_t bytes) {
+  char *start = allocate((int64_t)bytes);
+  ASAN_POISON_MEMORY_REGION(start + bytes, MARGIN);
+  return (void)call, start;
+}
+
+static int64_t item(const tensor *t) { return t->dtype.bits / 8; }
+static int64_t watched(const tensor *t) {
+  return MARGIN + (t->bytes < MOST_WATCHED ? t->bytes : 0) + MARGIN;
+}
+static char *watched_start(const tensor *t) { return (char *)t->live.data - MARGIN; }
+
+static int64_t count(const tensor *t) {
+  int64_t n = 1;
+  for (int d = 0; d < t->rank; d++) n *= t->shape[d];
+  return n;
+}
+
+static int64_t byte_of(const tensor *t, int64_t index) {
+  int64_t at = t->byte_offset;
+  for (int d = t->rank - 1; d >= 0; index /= t->shape[d--])
+    at += index % t->shape[d] * t->strides[d] * item(t);
+  return at;
+}
+
+static char *element(const tensor *t, int64_t index) {
+  return (char *)t->live.data + byte_of(t, index);
+}
+
+#define EACH_TENSOR(t, call) for (tensor * (t) = (call)->tensors; (t)->name; (t)++)
+#define EACH_ELEMENT(i, t) for (int64_t(i) = 0; (i) < count(t); (i)++)
+
+/* Repeated, the bytes are NaN, very large, very negative and 0, less a little for each tensor. */
+static char gap_byte(const lf_call *call, const tensor *t, int round, int64_t at) {
+  static const int bytes[] = {0xff, 0x7b, 0xfb, 0x10};
+  if (t->fill) return ((const char *)t->fill)[at % item(t)];
+  return (char)(round == 3 ? 0 : bytes[round] - (at % item(t) ? 0 : t - call->tensors));
+}
+
+static void lay_out(lf_call *call, int round) {
+  EACH_TENSOR(t, call) {
+    tensor *holder = t->alias ? named(call, t->alias) : t;
+    if (holder->bytes < t->byte_offset) holder->bytes = t->byte_offset;
+    EACH_ELEMENT(i, t)
+    if (holder->bytes < byte_of(t, i) + item(t)) holder->bytes = byte_of(t, i) + item(t);
+  }
+  EACH_TENSOR(t, call) {
+    t->live =
+        (DLTensor){allocate(t->bytes),      {kDLCPU, 0}, t->rank, t->dtype, t->shape, t->strides,
+                   (uint64_t)t->byte_offset};
+    for (int64_t at = 0; at < watched(t); at++) watched_start(t)[at] = gap_byte(call, t, round, at);
+  }
+  EACH_TENSOR(t, call) if (t->alias) t->live.data = named(call, t->alias)->live.data;
+  EACH_TENSOR(t, call)
+  EACH_ELEMENT(i, t) if (t->values)
+      memcpy(element(t, i), (const char *)t->values + i * item(t), (size_t)item(t));
+}
+
+static void assert_gaps_kept(lf_call *call, const tensor *t, int round) {
+  char *now = memcpy(allocate(watched(t)), watched_start(t), (size_t)watched(t));
+  EACH_TENSOR(sharer, call) EACH_ELEMENT(i, sharer) {
+    const int64_t first = MARGIN + byte_of(sharer, i);
+    for (int64_t at = first;
+         sharer->live.data == t->live.data && at < first + item(sharer) && at < watched(t); at++)
+      now[at] = gap_byte(call, t, round, at);
+  }
+  for (int64_t at = 0; at < watched(t); at++)
+    if (now[at] != gap_byte(call, t, round, at))
+      fail_msg("byte %lld of the storage of %s is no element, but was written",
+               (long long)(at - MARGIN), t->name);
+}
+
+/* False if the kernel skipped the case. */
+static bool run(lf_kernel function, lf_call *call, int round) {
+  lay_out(call, round);
+  EACH_TENSOR(t, call)
+  if (!t->alias) ASAN_POISON_MEMORY_REGION(watched_start(t), (size_t)watched(t));
+  EACH_TENSOR(t, call)
+  EACH_ELEMENT(i, t) ASAN_UNPOISON_MEMORY_REGION(element(t, i), (size_t)item(t));
+  alarm(TIMEOUT_SECONDS);
+  const lf_status status = caller ? caller(function, call) : function(call);
+  EACH_TENSOR(t, call)
+  if (!t->alias) ASAN_UNPOISON_MEMORY_REGION(watched_start(t), (size_t)watched(t));
+  if (status != LF_OK && status != LF_SKIP && !may_refuse)
+    fail_msg("%s", "the kernel refused the case");
+  EACH_TENSOR(t, call) {
+    bool stays = !t->written;
+    EACH_TENSOR(other, call) stays &= other == t || other->live.data != t->live.data;
+    EACH_ELEMENT(i, t)
+    if (stays && memcmp(element(t, i), (const char *)t->values + i * item(t), (size_t)item(t)) != 0)
+        fail_msg("element %lld of the input %s was modified", (long long)i, t->name);
+    if (!t->alias) assert_gaps_kept(call, t, round);
+  }
+  return status == LF_OK;
+}
+
+static long double number(const tensor *t, int64_t index, int64_t part) {
+  const int64_t size = item(t) / (t->dtype.code == kDLComplex ? 2 : 1);
+  union {
+    int8_t i8;
+    uint8_t u8;
+    int16_t i16;
+    uint16_t u16;
+    int32_t i32;
+    int64_t i64;
+    float f32;
+    double f64;
+  } n = {0};
+  memcpy(&n, element(t, index) + part * size, (size_t)size);
+  if (t->dtype.code == kDLInt)
+    return size == 8 ? n.i64 : size == 4 ? n.i32 : size == 2 ? n.i16 : n.i8;
+  if (size != 2) return size == 8 ? n.f64 : size == 4 ? n.f32 : (double)n.u8;
+  const int bits = t->dtype.code == kDLBfloat ? 7 : 10, top = 0x7fff >> bits;
+  const int exponent = (n.u16 & 0x7fff) >> bits, fraction = n.u16 & ((1 << bits) - 1);
+  if (exponent == top) return fraction ? NAN : n.i16 < 0 ? -INFINITY : INFINITY;
+  return ldexp(n.i16 < 0 ? -1 : 1, exponent + !exponent - top / 2 - bits) *
+         (fraction + (exponent ? 1 << bits : 0));
+}
+
+static void assert_same(const tensor *t, const tensor *copy) {
+  const bool exact = t->dtype.code <= kDLUInt || t->dtype.code == LF_BOOL;
+  for (int part = 0; part <= (t->dtype.code == kDLComplex); part++) {
+    long double scale = 0;
+    EACH_ELEMENT(i, t)
+    if (!exact && isfinite(number(copy, i, part))) scale =
+        fmaxl(scale, fabsl(number(copy, i, part)));
+    EACH_ELEMENT(i, t) {
+      const long double actual = number(t, i, part), expected = number(copy, i, part);
+      if (actual != expected && !(isnan(actual) && isnan(expected)) &&
+          !(fabsl(actual - expected) <= TOLERANCE * scale))
+        fail_msg("element %lld of %s is %Lg, not %Lg", (long long)i, t->name, actual, expected);
+    }
+  }
+}
+
+static void layout_does_not_matter(void **state) {
+  if (!kernel) fail_msg("%s", "the target is not linked in; build with the command at the top");
+  for (int round = 0; round < 4; round++)
+    for (const lf_call *given = CALLS; given < CALLS + sizeof CALLS / sizeof(lf_call); given++) {
+      lf_call call = *given, copy = *given;
+      EACH_TENSOR(t, &copy) {
+        t->alias = NULL;
+        t->fill = NULL;
+        t->byte_offset = 0;
+        for (int64_t d = t->rank - 1, stride = 1; d >= 0; stride *= t->shape[d] + !t->shape[d], d--)
+          t->strides[d] = stride;
+      }
+      /* Other gaps for the copy, or an unwritten element would be the same in both. */
+      if (!run(reference, &copy, (round + 1) % 4) || !run(kernel, &call, round)) continue;
+      EACH_TENSOR(t, &call) if (t->written) assert_same(t, named(&copy, t->name));
+    }
+  (void)state;
+}
+
+static void fail_on_early_exit(void) {
+  if (!finished) _exit(fputs("the kernel called exit()\n", stderr) < 0 ? 2 : 1);
+}
+
+int main(void) {
+  const struct CMUnitTest tests[] = {cmocka_unit_test(layout_does_not_matter)};
+  atexit(fail_on_early_exit);
+  const int failed = cmocka_run_group_tests(tests, NULL, NULL);
+  finished = true;
+  return failed;
+}

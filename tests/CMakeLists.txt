@@ -1,0 +1,18 @@
+find_package(cmocka QUIET)
+if(NOT cmocka_FOUND)
+  message(FATAL_ERROR "The tests need cmocka (Debian: libcmocka-dev); or set -DLF_BUILD_TESTS=OFF")
+endif()
+
+function(lf_add_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 test "" "" "SOURCES;LIBRARIES")
+  add_executable(${name} ${test_SOURCES})
+  target_link_libraries(${name} PRIVATE ${test_LIBRARIES} lf_settings lf_jansson ${CMOCKA_LIBRARIES})
+  target_compile_definitions(${name} PRIVATE "LF_SOURCE_DIR=\"${PROJECT_SOURCE_DIR}\"")
+  add_test(NAME ${name} COMMAND ${name})
+endfunction()
+
+add_subdirectory(kernels)
+
+add_test(NAME corpus COMMAND layoutfuzz replay --strict --corpus "${PROJECT_SOURCE_DIR}/corpus")
+add_test(NAME corpus_without_sanitizers
+         COMMAND layoutfuzz replay --strict --no-sanitizers --corpus "${PROJECT_SOURCE_DIR}/corpus")
