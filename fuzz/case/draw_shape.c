@@ -1,26 +1,26 @@
 /* Draws dims and scalars: mostly small, often 1, now and then past vector and tile widths. */
 #include "fuzz/case/draw.h"
 
-typedef enum { TINY, SMALL, ONE_WIDE, SOME_WIDE, LARGE } size_class;
+/* Wide classes widen only a few dims and keep the rest tiny, since time goes with the elements. */
+typedef enum { TINY, SMALL, ONE_WIDE, TWO_WIDE, LARGE } size_class;
 
-static const int64_t BUDGETS[] = {384, 768, 1536, 6000, 40000}; /* elements a tensor */
+static const int64_t BUDGETS[] = {256, 384, 1100, 4400, 36000}; /* elements a tensor */
 enum { LITERAL_BUDGET = 1 << 17, ATTEMPTS = 12, STEPS_AN_ELEMENT = 8 };
 
 typedef struct {
   const signature *sig;
   const shape_draw *draw;
   size_class size;
-  int focus;   /* the symbol that ONE_WIDE widens */
+
   int attempt; /* later ones stir the bytes, as the last gave shapes that cannot be */
-  bool pinned[MAX_SYMBOLS][MAX_RANK];
+  bool pinned[MAX_SYMBOLS][MAX_RANK], wide[MAX_SYMBOLS][MAX_RANK];
 } drawing;
 
 static size_class class_of(uint8_t byte) {
-  return byte < 136   ? TINY
-         : byte < 196 ? SMALL
-         : byte < 240 ? ONE_WIDE
-         : byte < 253 ? SOME_WIDE
-                      : LARGE;
+  static const int ends[] = {152, 208, 247, 254}; /* of each class's share of the 256 values */
+  size_class size = TINY;
+  while (size < LARGE && byte >= ends[size]) size++;
+  return size;
 }
 
 static uint8_t stirred(const drawing *d, const uint8_t *byte) {
@@ -40,14 +40,14 @@ static int64_t wide_extent(const drawing *d, uint8_t byte) {
 }
 
 static int64_t draw_extent(const drawing *d, const uint8_t *record, int_range r, int64_t simplest,
-                           bool in_focus) {
+                           bool wide) {
   static const int64_t tiny[] = {1, 1, 2, 2, 2, 3, 3, 4}, small[] = {1, 1, 2, 3, 4, 5, 7, 8, 6, 9};
   const uint8_t amount = stirred(d, record), form = stirred(d, record + 1);
   if (r.low == 0 && (form >= (d->draw->favour_empty ? 128 : 248) || r.high == 0)) return 0;
   const int64_t low = d->attempt % 2 ? clamp64(simplest, r.low, r.high) : max64(r.low, 1);
-  const bool wide = d->size == ONE_WIDE ? in_focus : d->size == SOME_WIDE ? form % 2 : form % 4;
+
   int64_t extent = low - 1;
-  if (d->size >= ONE_WIDE && wide) {
+  if (wide) {
     const bool bounded = r.high < MAX_ELEMENTS;
     if (bounded && form % 32 >= 28) return r.high;
     if (bounded && form % 32 >= 24) return low + (r.high - low) * amount / 255;
@@ -128,7 +128,7 @@ static void draw_symbol(drawing *d, int index, binding *b) {
       *value = draw_integer(d, record, r);
     else
       *value = draw_extent(d, record, r, is_group ? 1 : sig->simplest.values[index].integer,
-                           index == d->focus && dim == d->draw->focus / 16 % count);
+                           d->wide[index][dim]);
   }
 }
 
@@ -167,16 +167,17 @@ static int64_t most_elements(const signature *sig, const binding *b) {
   return max64(most, work / STEPS_AN_ELEMENT);
 }
 
-/* Rounds up, so that 129 stays just past a tile's width as 65. */
-static bool halve_largest(const drawing *d, binding *b) {
+/* Rounds up, so that 129 stays just past a tile's width as 65. Goes no lower than `least`. */
+static bool halve_largest(const drawing *d, binding *b, bool wide_too, int64_t least) {
   const signature *sig = d->sig;
   int64_t *largest = NULL, its_low = 0;
   for (int i = 0; i < sig->symbol_count; i++) {
     const symbol *s = &sig->symbols[i];
     if (!s->sizes) continue;
-    const int64_t low = max64(symbol_range(sig, s, b).low, 1);
+    const int64_t low = max64(symbol_range(sig, s, b).low, least);
     for (int dim = 0; dim < extent_count(s, b); dim++) {
       int64_t *value = extent_of(sig, b, i, dim);
+      if (d->wide[i][dim] && !wide_too) continue;
       if (d->pinned[i][dim] || *value <= low || (largest && *value <= *largest)) continue;
       largest = value;
       its_low = low;
@@ -194,27 +195,52 @@ static bool halve_largest(const drawing *d, binding *b) {
   return true;
 }
 
+static void draw_symbols(drawing *d, binding *b) {
+  for (int n = 0; n < d->sig->symbol_count; n++) draw_symbol(d, d->sig->order[n], b);
+  fit_ranks(d->sig, b);
+}
+
+/* Picks among the dims that a first draw has shown to exist. */
+static void choose_wide_dims(drawing *d, const binding *b) {
+  bool *slots[MAX_SYMBOLS + MAX_GROUPS * MAX_RANK];
+  int count = 0;
+  for (int i = 0; i < d->sig->symbol_count; i++) {
+    const symbol *s = &d->sig->symbols[i];
+    for (int dim = 0; !is_scalar(s) && dim < extent_count(s, b); dim++) {
+      d->wide[i][dim] = false;
+      if (symbol_range(d->sig, s, b).high > 4) slots[count++] = &d->wide[i][dim];
+    }
+  }
+  rng r = {d->draw->focus};
+  for (int left = d->size == ONE_WIDE ? 1 : 2 + rng_one_in(&r, 4); left > 0 && count > 0; left--) {
+    const int64_t pick = rng_below(&r, count);
+    *slots[pick] = true;
+    slots[pick] = slots[--count];
+  }
+}
+
 static bool try_binding(drawing *d, binding *b) {
   const signature *sig = d->sig;
-  for (int n = 0; n < sig->symbol_count; n++) draw_symbol(d, sig->order[n], b);
-  fit_ranks(sig, b);
+  draw_symbols(d, b);
+  if (d->size >= ONE_WIDE) {
+    choose_wide_dims(d, b);
+    draw_symbols(d, b);
+  }
   int64_t budget = BUDGETS[d->size], elements = most_elements(sig, b);
   if (elements > budget) {
     /* A signature that asks for large tensors still gets a variety of them. */
     const int64_t least = most_elements(sig, &sig->simplest);
     budget = max64(budget, least * (d->size <= SMALL ? 4 : 16));
-    if (d->draw->literals.count) budget = max64(budget, BUDGETS[SOME_WIDE]);
-    while (elements > budget && halve_largest(d, b)) elements = most_elements(sig, b);
+    if (d->draw->literals.count) budget = max64(budget, BUDGETS[TWO_WIDE]);
+    /* A dim of 1 has no layout to speak of, so the narrow ones stop at 2 while others can give. */
+    while (elements > budget && (halve_largest(d, b, false, 2) || halve_largest(d, b, true, 1)))
+      elements = most_elements(sig, b);
   }
   return elements <= max64(budget, LITERAL_BUDGET) && binding_check(sig, b, true, NULL);
 }
 
 void draw_binding(const signature *sig, const shape_draw *draw, binding *b) {
   drawing d = {.sig = sig, .draw = draw, .size = class_of(draw->size_class)};
-  for (int n = 0; n < sig->symbol_count; n++) {
-    d.focus = (draw->focus + n) % sig->symbol_count;
-    if (sig->symbols[d.focus].sizes && !is_scalar(&sig->symbols[d.focus])) break;
-  }
   *b = sig->simplest;
   for (; d.attempt < ATTEMPTS; d.attempt++)
     if (try_binding(&d, b)) return;
