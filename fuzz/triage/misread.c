@@ -25,6 +25,8 @@ const misreading_info MISREADINGS[MISREAD_COUNT] = {
 static bool pack_pitch(layout *l, int form) {
   const int d = l->rank - 2 - form / 4;
   if (d < 0) return false;
+  /* A row that is broadcast, reversed or of one oddly strided element has no pitch to pack. */
+  if (l->shape[d + 1] > 1 ? l->strides[d + 1] <= 0 : l->strides[d + 1] != l->item) return true;
   const bool outer_too = form & 1, ignores_inner_stride = form & 2;
   l->strides[d] = l->shape[d + 1] * (ignores_inner_stride ? l->item : l->strides[d + 1]);
   for (int outer = d - 1; outer >= 0 && outer_too; outer--)

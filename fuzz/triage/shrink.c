@@ -174,6 +174,13 @@ static bool lower_number(prober *p, int index, int dim) {
   const layout *l = &p->subject->tensors[index].layout;
   const int64_t item = l->item, now = dim == NONE ? layout_start(l) : l->strides[dim];
   const int64_t elements = abs64(now) / item, sign = now < 0 ? -1 : 1;
+  if (dim != NONE && l->shape[dim] < 2) { /* the usual stride is the simplest, whatever its size */
+    int64_t usual[MAX_RANK];
+    layout_usual_strides(l, usual);
+    if (now == usual[dim]) return false;
+    if (try_number(p, index, dim, usual[dim])) return true;
+  }
+  if (now < 0 && try_number(p, index, dim, -now)) return true;
   /* Few numbers above these are worth a run; halving finds the rest. */
   for (int64_t n = 1; n < min64(elements, 24); n++)
     if (try_number(p, index, dim, sign * n * item + now % item)) return true;

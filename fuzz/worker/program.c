@@ -140,6 +140,8 @@ bool program_prepare(program *p, const string_list *sources, const string_list *
   list_free(&to_compile);
   if (!ready) return false;
   p->worker = library_file("worker", p->build, "");
+  /* AFL++'s runtime refuses modules loaded after its fork server, even outside afl-fuzz. */
+  if (p->build == BUILD_AFL) list_add(&p->environment, "__AFL_DEFER_FORKSRV=1");
   if (p->built_in) list_add(&p->modules, library_file("builtin", p->build, ".so").text);
   return true;
 }
