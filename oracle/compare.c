@@ -84,10 +84,33 @@ bool outputs_agree(const target *t, const test_case *c, const value_set *expecte
   return true;
 }
 
+/* What the inputs tell of the intermediate results, which may dwarf an output. */
+typedef struct {
+  double magnitude, elements, extent;
+} input_sizes;
+
+static input_sizes measure_inputs(const signature *sig, const test_case *c,
+                                  const value_set *inputs) {
+  input_sizes sizes = {0, 1, 1};
+  for (int i = 0; i < sig->operand_count; i++) {
+    const case_tensor *t = &c->tensors[i];
+    if (!is_read(&sig->operands[i])) continue;
+    if (!dtype_is_exact(t->type))
+      sizes.magnitude = fmax(sizes.magnitude, magnitude(t, inputs->of[i]));
+    sizes.elements = fmax(sizes.elements, (double)layout_count(&t->layout));
+    for (int d = 0; d < t->layout.rank; d++)
+      sizes.extent = fmax(sizes.extent, (double)t->layout.shape[d]);
+  }
+  return sizes;
+}
+
 bool nudge_inputs(const signature *sig, const test_case *c, const value_set *inputs, int round,
                   value_set *nudged) {
   static const double steps[] = {-4, -2, 2, 4};
-  const double unit = case_roundoff(sig, c) * (round % 2 ? -1 : 1);
+  const double roundoff = case_roundoff(sig, c);
+  /* A sum of n terms is the exact sum of terms that are each off by up to n roundings. */
+  const double longest_sum = fmin(roundoff * measure_inputs(sig, c, inputs).elements / 4, 0x1p-11);
+  const double unit = (round < 2 ? roundoff : fmax(roundoff, longest_sum)) * (round % 2 ? -1 : 1);
   rng r = {hash_add(c->seed, (uint64_t)(round / 2))};
   bool any = false;
   value_set_fit(nudged, sig, c);
@@ -130,26 +153,6 @@ void movement_add(movement *m, const signature *sig, const test_case *c, const v
   }
 }
 
-/* What the inputs tell of the intermediate results, which may dwarf an output. */
-typedef struct {
-  double magnitude, elements, extent;
-} input_sizes;
-
-static input_sizes measure_inputs(const signature *sig, const test_case *c,
-                                  const value_set *inputs) {
-  input_sizes sizes = {0, 1, 1};
-  for (int i = 0; i < sig->operand_count; i++) {
-    const case_tensor *t = &c->tensors[i];
-    if (!is_read(&sig->operands[i])) continue;
-    if (!dtype_is_exact(t->type))
-      sizes.magnitude = fmax(sizes.magnitude, magnitude(t, inputs->of[i]));
-    sizes.elements = fmax(sizes.elements, (double)layout_count(&t->layout));
-    for (int d = 0; d < t->layout.rank; d++)
-      sizes.extent = fmax(sizes.extent, (double)t->layout.shape[d]);
-  }
-  return sizes;
-}
-
 /* The relative error that a long sum can pile up in one direction, which nudges do not show. A long
  * dim only may be summed over, so it counts for less than many inputs to an output do. */
 static double drift(input_sizes in, int64_t outputs, double roundoff) {
@@ -177,9 +180,10 @@ difference weigh_difference(const target *t, const test_case *c, const value_set
     if (!exact) {
       for (int64_t i = 0; i < numbers; i++) noise = fmax(noise, MOVEMENT_MARGIN * moved[i]);
       const double size = magnitude(tensor, want);
-      if (!has_own_tolerance(t))
-        noise += 4 * roundoff * in.magnitude + drift(in, layout_count(&tensor->layout), roundoff) *
-                                                   fmax(size, magnitude(tensor, got));
+      const double piled_up = drift(in, layout_count(&tensor->layout), roundoff);
+      /* An output that cancels to nothing keeps the error of the sums and squares behind it. */
+      const double cancelled = fmin(4 * piled_up * fmax(in.magnitude, 1), 0x1p-5) * in.magnitude;
+      if (!has_own_tolerance(t)) noise += cancelled + piled_up * fmax(size, magnitude(tensor, got));
       small = 4 * sqrt(roundoff) * fmax(size, in.magnitude);
     }
     for (int64_t i = 0; i < numbers; i++) {

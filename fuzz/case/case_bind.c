@@ -80,17 +80,24 @@ static bool check_determined(const signature *sig, const binding_goal *goal, err
         unknown |= reads & open;
       }
   }
-  for (int i = 0; unknown && i < sig->operand_count; i++)
-    for (int t = 0; t < sig->operands[i].term_count; t++) {
-      const int bare = bare_symbol(sig, &sig->operands[i].terms[t]);
-      if (bare == NONE || !(unknown >> bare & 1)) continue;
-      error_set(err, "tensors: the shapes given leave");
-      for (int s = 0, n = 0; s < sig->symbol_count; s++)
-        if (unknown >> s & 1) APPEND(err->text, "%s %s", n++ ? " and" : "", sig->symbols[s].name);
-      APPEND(err->text, " undetermined; add the shape of '%s'", sig->operands[i].name);
-      return false;
+  const operand *best = NULL;
+  int most_settled = 0;
+  for (const operand *o = sig->operands; o < sig->operands + sig->operand_count; o++) {
+    int settled = 0;
+    for (int t = 0; t < o->term_count; t++) {
+      const int bare = bare_symbol(sig, &o->terms[t]);
+      settled += bare != NONE && unknown >> bare & 1;
     }
-  return true;
+    if (settled <= most_settled) continue;
+    best = o;
+    most_settled = settled;
+  }
+  if (!best) return true;
+  error_set(err, "tensors: the shapes given leave");
+  for (int s = 0, n = 0; s < sig->symbol_count; s++)
+    if (unknown >> s & 1) APPEND(err->text, "%s %s", n++ ? " and" : "", sig->symbols[s].name);
+  APPEND(err->text, " undetermined; add the shape of '%s'", best->name);
+  return false;
 }
 
 /* Settles how many dims each group has, trying every split where a shape has two open groups. */

@@ -26,6 +26,12 @@ enum { NEIGHBOURS = 7, FRESH_CASES = 16, INPUTS_A_PROCESS = 1000000 };
 
 static uint32_t guards[FEATURE_COUNT];
 
+/* Takes the place of the runtime's, which costs several times as much. A count never wraps to 0. */
+void __sanitizer_cov_trace_pc_guard(uint32_t *guard) {
+  uint8_t *count = &__afl_area_ptr[*guard];
+  if (*count != UINT8_MAX) ++*count;
+}
+
 void engine_feature(unsigned feature) { __sanitizer_cov_trace_pc_guard(&guards[feature]); }
 
 /* The changes depend on few of the bytes, so an input's mutants mostly keep its neighbours. */

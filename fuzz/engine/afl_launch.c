@@ -26,7 +26,6 @@ bool afl_prepare(const char *folder, const signature *sig, uint64_t seed, string
   static const char *const settings[] = {
       "AFL_SKIP_CPUFREQ=1", "AFL_I_DONT_CARE_ABOUT_MISSING_CRASHES=1",
       "AFL_NO_AFFINITY=1",  "AFL_NO_UI=1",
-      "AFL_NO_COLOR=1",     "AFL_FAST_CAL=1",
       "AFL_DISABLE_TRIM=1", "AFL_FORKSRV_INIT_TMOUT=60000"};
   for (int i = 0; i < COUNT_OF(words); i++) list_add(argv, words[i]);
   for (int i = 0; i < COUNT_OF(settings); i++) list_add(environment, settings[i]);

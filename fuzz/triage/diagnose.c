@@ -124,6 +124,9 @@ static void diagnose_values(client *c, const witness *w, diagnosis *d) {
   if (count > 1 && make_roomy(w, &relative) && find_matches(c, w, &relative, kinds, &again))
     for (int kind = 0; kind < MISREAD_COUNT; kind++)
       if (!again.operands[kind]) found.operands[kind] = 0;
+  /* Packing every pitch of a permuted tensor is a roundabout way to say contiguous. */
+  if (found.operands[MISREAD_CONTIGUOUS] && cause_traits(&w->cause) & TRAIT_PERMUTED)
+    found.operands[MISREAD_PACKED_PITCH] = 0;
   for (misreading kind = 0; kind < MISREAD_COUNT; kind++)
     if (found.operands[kind]) add_misreading(w, kind, &found, d);
 }

@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-enum { MOST_CELLS = 40, LONGEST_GAP = 4 };
+enum { MOST_CELLS = 30, LONGEST_GAP = 4 };
 
 typedef struct {
   int64_t at;      /* in elements */

@@ -1,6 +1,8 @@
 /* Goes from coarse to fine, and round again until nothing gives. */
 #include "fuzz/triage/probe.h"
 
+#include "fuzz/case/draw.h"
+
 #include <string.h>
 
 static const signature *signature_of(const prober *p) { return &p->file->target->sig; }
@@ -29,11 +31,36 @@ static bool try_candidate(prober *p, const test_case *candidate) {
   return true;
 }
 
+/* The dim that went may have carried a trait that the other dims can carry as well. */
+static bool try_redrawn(prober *p, const test_case *rebuilt) {
+  const signature *sig = signature_of(p);
+  for (int attempt = 0; attempt < 6; attempt++) {
+    test_case candidate = *rebuilt;
+    uint8_t details[DETAIL_BYTES];
+    random_bytes(&(rng){(uint64_t)attempt}, details, sizeof details);
+    bool valid = true, redrawn = false;
+    for (int i = 0; i < sig->operand_count && valid; i++) {
+      case_tensor *t = &candidate.tensors[i];
+      const traits wanted = p->subject->tensors[i].traits & ~(traits)(TRAIT_EMPTY | TRAIT_ALIASED);
+      if (!(wanted & ~t->traits)) continue;
+      if (wanted & ~possible_traits(&sig->operands[i], &t->layout)) return false;
+      layout_make_plain(&t->layout);
+      draw_layout(&sig->operands[i], wanted, details, &t->layout);
+      valid = case_finish(sig, &candidate, i, NULL);
+      if (valid) case_remove_traits(sig, &candidate, i, ~p->subject->tensors[i].traits);
+      redrawn = true;
+    }
+    if (!redrawn) return false;
+    if (valid && try_candidate(p, &candidate)) return true;
+  }
+  return false;
+}
+
 static bool try_binding(prober *p, const binding *bound, int dropped) {
   const signature *sig = signature_of(p);
   test_case rebuilt = *p->subject, narrowed = *p->subject;
   const bool can_rebuild = case_rebind(sig, &rebuilt, bound, dropped, false);
-  if (can_rebuild && try_candidate(p, &rebuilt)) return true;
+  if (can_rebuild && (try_candidate(p, &rebuilt) || try_redrawn(p, &rebuilt))) return true;
   return case_rebind(sig, &narrowed, bound, dropped, true) &&
          !(can_rebuild && case_hash(sig, &rebuilt) == case_hash(sig, &narrowed)) &&
          try_candidate(p, &narrowed);

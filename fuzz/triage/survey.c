@@ -68,14 +68,16 @@ static bool is_of(const finding_entry *e, int variant) {
 /* A unit last stride is the gentler demand, where several traits fail and it rules out them all. */
 static bool reconsider_inner(contract *c, const findings *f, int variant, int index) {
   traits failing = 0;
-  bool all_have_it = true;
+  int witnesses = 0;
+ bool all_have_it = true;
   for (const finding_entry *e = f->entries; e < f->entries + f->entry_count; e++) {
     const traits needed = essential(e->witness.cause.needed[index]);
     if (!is_of(e, variant) || !(needed & (NOT_DENSE | TRAIT_PERMUTED))) continue;
     failing |= needed;
+ witnesses++;
     all_have_it &= has_odd_last_stride(&e->witness, index);
   }
-  if (c->inner[index] == INNER_UNTRIED && all_have_it && __builtin_popcount(failing) > 1)
+  if (c->inner[index] == INNER_UNTRIED && all_have_it && witnesses > 1)
     c->inner[index] = INNER_REQUIRED;
   else if (c->inner[index] == INNER_REQUIRED && failing & (TRAIT_GAPPED | TRAIT_PERMUTED))
     c->inner[index] = INNER_NOT_ENOUGH;

@@ -138,7 +138,7 @@ static void *watch(void *unused) {
   for (double waited = 0;; nanosleep(&(struct timespec){0, (long)(nap * 1e9)}, NULL)) {
     waited = state->in_call && state->calls == watched ? waited + nap : 0;
     watched = state->calls;
-    if (waited < state->timeout) continue;
+    if (waited == 0 || waited < state->timeout) continue;
     overdue_call = watched;
     pthread_kill(kernel_thread, HANG_SIGNAL);
     if (waited < state->timeout + 0.5) continue;
