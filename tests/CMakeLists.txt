@@ -12,6 +12,11 @@ function(lf_add_test name)
 endfunction()
 
 add_subdirectory(kernels)
+foreach(test oracle/dtype oracle/judge oracle/layout oracle/signature fuzz/case_file fuzz/decode)
+  string(REPLACE / _ name ${test})
+  string(REPLACE / /test_ source ${test}.c)
+  lf_add_test(${name} SOURCES ${source} LIBRARIES lf_core)
+endforeach()
 
 add_test(NAME corpus COMMAND layoutfuzz replay --strict --corpus "${PROJECT_SOURCE_DIR}/corpus")
 add_test(NAME corpus_without_sanitizers

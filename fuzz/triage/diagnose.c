@@ -63,8 +63,8 @@ static bool make_roomy(const witness *w, test_case *c) {
     if (!w->cause.needed[i]) continue;
     int64_t stride = sig->operands[i].inner_contiguous ? 1 : 2;
     for (int d = l->rank - 1; d >= 0; stride = stride * l->shape[d--] + 1)
-      l->strides[d] = stride * l->item;
-    if (sig->operands[i].allowed & TRAIT_OFFSET) l->offset = 3 * l->item;
+      l->strides[d] = (w->file.c.tensors[i].layout.strides[d] < 0 ? -stride : stride) * l->item;
+    layout_move_to(l, sig->operands[i].allowed & TRAIT_OFFSET ? 3 * l->item : 0);
     if (!case_finish(sig, c, i, NULL)) return false;
   }
   return true;

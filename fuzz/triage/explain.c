@@ -163,7 +163,9 @@ json_t *explain_json(client *c, const witness *shown, const witness *reduced) {
   add_evidence(json, c, shown, blamed_operands(&blamed));
 
   diagnosis d;
-  diagnose(c, reduced, &d);
+  /* The layout as given is the one to speak of, unless another fault on it clouds the result. */
+  diagnose(c, &blamed, &d);
+  if (d.count == 0 && shown != reduced) diagnose(c, reduced, &d);
   for (int i = 0; i < d.count; i++)
     json_array_append_new(diagnoses, json_pack("{sssoss}", "id", d.items[i].id, "operands",
                                                operand_names(sig, d.items[i].operands), "text",

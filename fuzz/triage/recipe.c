@@ -31,11 +31,11 @@ static void order_dims(const layout *l, int *dims) {
 
 static bool find_parent(const layout *l, parent *p) {
   order_dims(l, p->dim);
+  for (int k = 0; k < l->rank; k++) p->extent[k] = p->length[k] = p->step[k] = 1;
   int64_t unit = 1, start = layout_start(l) / l->item; /* `unit` is the parent's stride here */
   for (int k = 0; k < l->rank; k++) {
     const int d = p->dim[k];
-    p->extent[k] = p->length[k] = p->step[k] = 1;
-    p->first[k] = 0;
+
     if (is_broadcast(l, d)) continue;
     const int64_t stride = abs64(l->strides[d]) / l->item;
     if (stride < unit || stride % unit || l->shape[d] == 0) return false;

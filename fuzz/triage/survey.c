@@ -69,12 +69,12 @@ static bool is_of(const finding_entry *e, int variant) {
 static bool reconsider_inner(contract *c, const findings *f, int variant, int index) {
   traits failing = 0;
   int witnesses = 0;
- bool all_have_it = true;
+  bool all_have_it = true;
   for (const finding_entry *e = f->entries; e < f->entries + f->entry_count; e++) {
     const traits needed = essential(e->witness.cause.needed[index]);
     if (!is_of(e, variant) || !(needed & (NOT_DENSE | TRAIT_PERMUTED))) continue;
     failing |= needed;
- witnesses++;
+    witnesses++;
     all_have_it &= has_odd_last_stride(&e->witness, index);
   }
   if (c->inner[index] == INNER_UNTRIED && all_have_it && witnesses > 1)

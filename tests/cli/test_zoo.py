@@ -1,0 +1,69 @@
+"""Every faulty kernel is found, blamed and reproduced, and no correct one is accused.
+
+ZOO_CASES raises the number of cases for each correct kernel.
+"""
+
+import json
+import math
+import os
+
+import pytest
+from support import ZOO
+
+EXPECTED = json.loads((ZOO / "faulty/expected.json").read_text())
+FAULTY = sorted((ZOO / "faulty").glob("*.c*"))
+CORRECT = sorted((ZOO / "correct").glob("*.c*"))
+
+# The elements that a tensor needs before these faults show. For all others 12 are enough.
+LARGE = {
+    "decay_peels_one_twice": 16,
+    "transpose_second_tile": 34,
+    "dot_tail_after_blocks": 65,
+    "is_negative_vector_store": 32,
+    "logical_not_flushes_short": 32,
+}
+
+# One fault, but each way of overlapping needs another operand's layout, or the state varies.
+MAY_SPLIT = {
+    "difference_compares_pointers",
+    "matmul_into_factor",
+    "move_overlap_off_by_one",
+    "plan_cached_by_shape",
+    "total_span_equals_size",
+}
+
+
+def test_the_zoo_is_listed_in_full(lf):
+    assert {t["name"] for t in lf.json("list", *FAULTY)["targets"]} == set(EXPECTED)
+    assert len(EXPECTED) >= 40
+    assert len(MAY_SPLIT) <= len(EXPECTED) / 10
+
+
+@pytest.mark.parametrize("source", FAULTY, ids=lambda path: path.name)
+def test_each_fault_is_found_blamed_shrunk_and_replayed(lf, source):
+    run = lf.json("fuzz", source, "--cases", 8000, "--seed", 1, "--timeout", 1, status=1)
+    for name in [t["name"] for t in run["targets"]]:
+        found = [f for f in run["findings"] if f["target"] == name]
+        assert 1 <= len(found) <= (3 if name in MAY_SPLIT else 1), name
+        blamed = [f for f in found if sorted(f["operands"]) == sorted(EXPECTED[name]["operands"])]
+        assert blamed, name
+        traits = {trait for f in blamed for w in f["witnesses"] for trait in w["traits"]}
+        assert not EXPECTED[name]["traits"] or traits & set(EXPECTED[name]["traits"]), name
+        for finding in found:
+            tensors = lf.read(finding["case"])["tensors"].values()
+            assert max(math.prod(t["shape"]) for t in tensors) <= LARGE.get(name, 12), name
+
+    witnesses = [w for f in run["findings"] for w in f["witnesses"]]
+    replayed = lf.json("replay", source, "--timeout", 1, *[w["case"] for w in witnesses], status=1)
+    assert [r["verdicts"]["kernel"] for r in replayed["results"]] == [
+        w["verdict"] for w in witnesses
+    ]
+
+
+@pytest.mark.parametrize("source", CORRECT, ids=lambda path: path.name)
+def test_no_correct_kernel_is_accused(lf, source):
+    cases = int(os.environ.get("ZOO_CASES", "10000"))
+    for target in lf.json("fuzz", source, "--cases", cases, "--seed", 1)["targets"]:
+        assert target["cases"] == cases
+        assert target["skipped"] + target["unstable"] <= cases / 20, target["name"]
+        assert target["unconfirmed"] == 0, target["name"]
