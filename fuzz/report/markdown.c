@@ -1,0 +1,81 @@
+/* A summary for a CI job, in GitHub's Markdown. */
+#include "fuzz/report/escape.h"
+#include "fuzz/report/report.h"
+
+#include <stdlib.h>
+
+/* Each list stops at its limit, and escape.c cuts each text, so the whole stays under 1 MiB. */
+enum { MOST_RUNS = 4, MOST_EXPLAINED = 10, MOST_ROWS = 50 };
+
+static void put_rest(FILE *to, size_t count, size_t most) {
+  if (count > most) fprintf(to, "\nAnd %zu more; the HTML report has them all.\n", count - most);
+}
+
+static void put_heading(FILE *to, const json_t *report) {
+  fprintf(to, "## layoutfuzz: %s\n\n%s", report_headline(report).text, report_extent(report).text);
+  const json_t *runs = json_object_get(report, "runs"), *run;
+  size_t i;
+  json_array_foreach(runs, i, run) {
+    if (i == MOST_RUNS) break;
+    fputs(i ? "; " : " (", to);
+    put_markdown(to, "engine %s, seed %lld", text_at(run, "engine"), integer_at(run, "seed"));
+  }
+  fputs(json_array_size(runs) > MOST_RUNS ? "; ...).\n" : ").\n", to);
+}
+
+static void put_findings_table(FILE *to, const json_t *list) {
+  if (!json_array_size(list)) return;
+  fputs("\n| | target | variant | verdict | with |\n|---|---|---|---|---|\n", to);
+  const json_t *json;
+  for (size_t i = 0; i < MOST_ROWS && (json = json_array_get(list, i)); i++) {
+    fputs(flag_at(json, "known") ? "| known " : "| **new** ", to);
+    put_markdown_row(to, "| %s | %s | %s | %s |\n", text_at(json, "target"),
+                     text_at(json, "variant"), text_at(json, "verdict"), text_at(json, "cause"));
+  }
+  put_rest(to, json_array_size(list), MOST_ROWS);
+}
+
+static void put_new_findings(FILE *to, const json_t *report) {
+  const size_t count = (size_t)count_findings(report, NULL, false);
+  if (count) fputs("\n### New findings\n", to);
+  for (size_t i = 0; i < count && i < MOST_EXPLAINED; i++) {
+    char *text = finding_text(json_array_get(json_object_get(report, "findings"), i), BRIEFLY);
+    fputc('\n', to);
+    put_markdown_block(to, text);
+    free(text);
+  }
+  put_rest(to, count, MOST_EXPLAINED);
+}
+
+static void put_warnings(FILE *to, const json_t *entries) {
+  const json_t *entry;
+  size_t i, count = 0;
+  json_array_foreach(entries, i, entry) {
+    const path warning = target_warning(entry);
+    if (!warning.text[0] || count++ >= MOST_ROWS) continue;
+    if (count == 1) fputs("\n### Warnings\n\n", to);
+    put_markdown(to, "- %s: ", text_at(entry, "name"));
+    fprintf(to, "%s\n", warning.text);
+  }
+  put_rest(to, count, MOST_ROWS);
+}
+
+static void put_targets_table(FILE *to, const json_t *report) {
+  const json_t *entries = json_object_get(report, "targets"), *entry;
+  fputs("\n### Targets\n\n| target | cases | judged | new | known |\n|---|--:|--:|--:|--:|\n", to);
+  for (size_t i = 0; i < MOST_ROWS && (entry = json_array_get(entries, i)); i++) {
+    const char *name = text_at(entry, "name");
+    put_markdown_row(to, "| %s | %lld | %lld | %lld | %lld |\n", name, integer_at(entry, "cases"),
+                     judged_cases(entry), count_findings(report, name, false),
+                     count_findings(report, name, true));
+  }
+  put_rest(to, json_array_size(entries), MOST_ROWS);
+}
+
+void write_markdown(FILE *to, const json_t *report) {
+  put_heading(to, report);
+  put_findings_table(to, json_object_get(report, "findings"));
+  put_new_findings(to, report);
+  put_warnings(to, json_object_get(report, "targets"));
+  put_targets_table(to, report);
+}

@@ -1,0 +1,208 @@
+#include "fuzz/report/merge.h"
+
+#include "fuzz/report/report.h"
+#include "fuzz/report/run_file.h"
+
+#include <sys/stat.h>
+
+/* Folds the second value into the first, or gives another that takes its place. The result is a
+ * new reference. */
+typedef json_t *(*combiner)(json_t *kept, json_t *added);
+
+static void combine_at(json_t *into, const char *key, json_t *added, combiner combine) {
+  json_t *kept = json_object_get(into, key);
+  if (!added || json_is_null(added)) return;
+  json_object_set_new(into, key,
+                      kept && !json_is_null(kept) ? combine(kept, added) : json_incref(added));
+}
+
+static json_t *combine_members(json_t *kept, json_t *added, combiner combine) {
+  const char *key;
+  json_t *value;
+  json_object_foreach(added, key, value) combine_at(kept, key, value, combine);
+  return json_incref(kept);
+}
+
+static void combine_key(json_t *kept, const json_t *added, const char *key, combiner combine) {
+  combine_at(kept, key, json_object_get(added, key), combine);
+}
+
+static json_t *first(json_t *kept, json_t *added) {
+  (void)added;
+  return json_incref(kept);
+}
+
+static json_t *sum(json_t *kept, json_t *added) {
+  return json_integer(saturated_sum(json_integer_value(kept), json_integer_value(added)));
+}
+
+static json_t *real_sum(json_t *kept, json_t *added) {
+  return json_real(json_number_value(kept) + json_number_value(added));
+}
+
+static json_t *larger(json_t *kept, json_t *added) {
+  return json_incref(json_integer_value(added) > json_integer_value(kept) ? added : kept);
+}
+
+static json_t *worse_cell(json_t *kept, json_t *added) {
+  const int held = survey_severity(json_string_value(kept));
+  return json_incref(survey_severity(json_string_value(added)) > held ? added : kept);
+}
+
+static json_t *sum_rows(json_t *kept, json_t *added) { return combine_members(kept, added, sum); }
+
+static json_t *sum_tables(json_t *kept, json_t *added) {
+  return combine_members(kept, added, sum_rows);
+}
+
+static json_t *worse_rows(json_t *kept, json_t *added) {
+  return combine_members(kept, added, worse_cell);
+}
+
+static json_t *worse_tables(json_t *kept, json_t *added) {
+  return combine_members(kept, added, worse_rows);
+}
+
+static json_t *worse_surveys(json_t *kept, json_t *added) {
+  return combine_members(kept, added, worse_tables);
+}
+
+static json_t *united_names(json_t *kept, json_t *added) {
+  json_t *name;
+  size_t i;
+  json_array_foreach(added, i, name) {
+    if (!lists(kept, json_string_value(name))) json_array_append(kept, name);
+  }
+  return json_incref(kept);
+}
+
+/* Runs with the same bounds are taken for shards. Others cannot be added up, so the first stays. */
+static json_t *joined_bounds(json_t *kept, json_t *added) {
+  static const char *const limits[] = {"max_rank", "max_extent", "max_stride", "max_offset"};
+  for (int i = 0; i < COUNT_OF(limits); i++)
+    if (integer_at(kept, limits[i]) != integer_at(added, limits[i])) return json_incref(kept);
+  const json_int_t ours = integer_at(kept, "total"), theirs = integer_at(added, "total");
+  json_object_set_new(kept, "total",
+                      json_integer(ours < 0 || theirs < 0 ? -1 : saturated_sum(ours, theirs)));
+  json_object_set_new(kept, "complete",
+                      json_boolean(flag_at(kept, "complete") && flag_at(added, "complete")));
+  return json_incref(kept);
+}
+
+static json_t *joined_targets(json_t *kept, json_t *added) {
+  static const struct {
+    const char *key;
+    combiner combine;
+  } keys[] = {{"cases", sum},
+              {"skipped", sum},
+              {"unstable", sum},
+              {"unconfirmed", sum},
+              {"seconds", real_sum},
+              {"traits", sum_tables},
+              {"survey", worse_surveys},
+              {"variants", united_names},
+              {"exhaustive", joined_bounds},
+              {"fixed", larger}}; /* each run replays the same corpus */
+  for (int i = 0; i < COUNT_OF(keys); i++) combine_key(kept, added, keys[i].key, keys[i].combine);
+  json_t *result = combine_members(kept, added, first);
+  json_object_del(result, "digest"); /* it stands for the cases of one run */
+  return result;
+}
+
+static json_t *new_over_known(json_t *kept, json_t *added) {
+  return json_incref(flag_at(kept, "known") && !flag_at(added, "known") ? added : kept);
+}
+
+/* Folds a list into an object that has its items by their value at `key`. */
+static void index_items(json_t *index, const json_t *list, const char *key, combiner combine) {
+  json_t *item;
+  size_t i;
+  json_array_foreach(list, i, item) combine_at(index, text_at(item, key), item, combine);
+}
+
+/* Frees the index. */
+static json_t *new_then_known(json_t *index) {
+  json_t *list = json_array(), *item;
+  const char *key;
+  for (int known = 0; known < 2; known++) json_object_foreach(index, key, item) {
+      if (flag_at(item, "known") == known) json_array_append(list, item);
+    }
+  json_decref(index);
+  return list;
+}
+
+static json_t *united_witnesses(json_t *kept, json_t *added) {
+  json_t *by_cause = json_object();
+  index_items(by_cause, kept, "cause", new_over_known);
+  index_items(by_cause, added, "cause", new_over_known);
+  return new_then_known(by_cause);
+}
+
+/* 0 says that only the corpus showed it. */
+static json_t *sooner(json_t *kept, json_t *added) {
+  const json_int_t ours = json_integer_value(kept), theirs = json_integer_value(added);
+  return json_incref(theirs && (!ours || theirs < ours) ? added : kept);
+}
+
+static bool is_better_shown(const json_t *a, const json_t *b) {
+  if (flag_at(a, "known") != flag_at(b, "known")) return flag_at(b, "known");
+  return json_array_size(json_object_get(a, "traits")) <
+         json_array_size(json_object_get(b, "traits"));
+}
+
+static json_t *joined_findings(json_t *kept, json_t *added) {
+  json_t *shown = is_better_shown(added, kept) ? added : kept;
+  const json_t *other = shown == kept ? added : kept;
+  combine_key(shown, other, "witnesses", united_witnesses);
+  combine_key(shown, other, "found_after", sooner);
+  return json_incref(shown);
+}
+
+static void list_run(json_t *runs, const json_t *run, const char *folder) {
+  static const char *const keys[] = {"engine", "seed", "sanitizers", "interrupted"};
+  if (json_array_size(json_object_get(run, "runs"))) { /* it is itself a merger */
+    json_array_extend(runs, json_object_get(run, "runs"));
+    return;
+  }
+  json_t *entry = json_pack("{so}", "folder", text_to_json(folder));
+  for (int i = 0; i < COUNT_OF(keys); i++) combine_key(entry, run, keys[i], first);
+  json_array_append_new(runs, entry);
+}
+
+static bool was_named_before(const string_list *folders, int index) {
+  struct stat ours, theirs;
+  if (stat(folders->items[index], &ours) != 0) return false;
+  for (int i = 0; i < index; i++)
+    if (stat(folders->items[i], &theirs) == 0 && ours.st_dev == theirs.st_dev &&
+        ours.st_ino == theirs.st_ino)
+      return true;
+  return false;
+}
+
+json_t *merge_runs(const string_list *folders, error *err) {
+  json_t *runs = json_array(), *by_name = json_object(), *by_id = json_object();
+  bool read_all = true, interrupted = false;
+  for (int i = 0; i < folders->count; i++) {
+    if (was_named_before(folders, i)) continue;
+    json_t *run = run_read(folders->items[i], err);
+    read_all = run != NULL;
+    if (!run) break;
+    list_run(runs, run, folders->items[i]);
+    interrupted |= flag_at(run, "interrupted");
+    index_items(by_name, json_object_get(run, "targets"), "name", joined_targets);
+    index_items(by_id, json_object_get(run, "findings"), "id", joined_findings);
+    json_decref(run);
+  }
+  json_t *targets = json_array(), *item;
+  const char *name;
+  json_object_foreach(by_name, name, item) json_array_append(targets, item);
+  json_decref(by_name);
+  const json_t *first_run = json_array_get(runs, 0);
+  json_t *merged =
+      json_pack("{sisssIsbsososo}", "layoutfuzz", RUN_FORMAT, "engine",
+                text_at(first_run, "engine"), "seed", integer_at(first_run, "seed"), "interrupted",
+                interrupted, "runs", runs, "targets", targets, "findings", new_then_known(by_id));
+  if (read_all) return merged;
+  json_decref(merged);
+  return NULL;
+}
