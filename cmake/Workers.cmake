@@ -51,7 +51,8 @@ foreach(build ${LF_BUILDS})
   if(build STREQUAL libfuzzer)
     set(engine "${LF_RUNTIME_fuzzer_no_main}")
   endif()
-  target_link_options(worker-${build} PRIVATE LINKER:--allow-multiple-definition
+  # Not PIE: under wide address randomisation that can land in the range of older ASan's heap.
+  target_link_options(worker-${build} PRIVATE -no-pie LINKER:--allow-multiple-definition
                       LINKER:--undefined=sandbox_start)
   target_link_libraries(worker-${build} PRIVATE -Wl,--whole-archive "${engine}" "${LF_RUNTIME_asan}"
                         "${LF_RUNTIME_asan_cxx}" -Wl,--no-whole-archive -Wl,--no-as-needed stdc++ rt)

@@ -42,6 +42,7 @@ typedef struct {
   int pass;         /* the conditions under which it showed; see trial.h */
   bool on_copy;     /* it was the run on contiguous copies that failed */
   bool target_bug;  /* not a finding: the reference or the hook failed, or a name was wrong */
+  bool cut_short;   /* the kernel did not get to return */
   bool fatal;       /* the process did not survive it */
   stray_writes strays;
   int frame_count;

@@ -3,7 +3,6 @@
 #include "oracle/copy.h"
 
 #include <inttypes.h>
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -237,14 +236,22 @@ static bool check_shared_values(const case_tensor *t, error *err) {
   return same || FAIL(err, "values: elements at the same address must have the same value");
 }
 
-static bool in_range(const signature *sig, const test_case *c, int index, int64_t number) {
-  const operand *o = &sig->operands[index];
-  const case_tensor *t = &c->tensors[index];
-  const real_range r = real_range_of(sig, o->values, &c->bound);
-  const double value = load_real(t->type, t->values, number);
-  /* The ends count as the dtype would hold them. */
-  const double slack = 2 * DTYPES[t->type].roundoff * fmax(fabs(r.low), fabs(r.high));
-  return value >= r.low - slack && value <= r.high + slack;
+/* An index out of range would be blamed on the kernel. Reals are let be: their range only steers
+ * the draw, and a bug report's values need not keep to it. */
+static bool check_integers(const target *t, const test_case *c, int index, error *err) {
+  const operand *o = &t->sig.operands[index];
+  const case_tensor *tensor = &c->tensors[index];
+  /* A hook may take values out of their range, and an alias may bring in another tensor's. */
+  if (!dtype_is_exact(tensor->type) || t->shape_inputs || o->may_alias) return true;
+  const int_range r = integer_values(&t->sig, o, tensor->type, &c->bound);
+  for (int64_t i = 0, count = tensor_numbers(tensor); i < count; i++) {
+    const int64_t value = load_integer(tensor->type, tensor->values, i);
+    if (value < r.low || value > r.high)
+      return FAIL(err,
+                  "values[%" PRId64 "]: %" PRId64 " is outside the range %" PRId64 "..%" PRId64, i,
+                  value, r.low, r.high);
+  }
+  return true;
 }
 
 static bool read_values(case_file *file, const json_t *list, int index, test_case *c, error *err) {
@@ -264,13 +271,7 @@ static bool read_values(case_file *file, const json_t *list, int index, test_cas
   for (int64_t i = 0; i < count; i++)
     if (!element_from_json(json_array_get(list, (size_t)i), t->type, values, i, err))
       return FAIL_AT(err, "values[%" PRId64 "]", i);
-  /* A hook may take values out of their range, and an alias may bring in another tensor's. */
-  const bool ranged = o->values.low != NONE && !file->target->shape_inputs && !o->may_alias;
-  for (int64_t i = 0; ranged && i < tensor_numbers(t); i++)
-    if (!in_range(sig, c, index, i))
-      return FAIL(err, "values[%" PRId64 "]: %g is outside the signature's range for '%s'",
-                  i / DTYPES[t->type].parts, load_real(t->type, values, i), o->name);
-  return check_shared_values(t, err);
+  return check_integers(file->target, c, index, err) && check_shared_values(t, err);
 }
 
 static bool read_seed(const json_t *json, uint64_t *seed, error *err) {

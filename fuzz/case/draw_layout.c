@@ -161,7 +161,7 @@ static int64_t draw_huge(plan *p, rng r) {
   for (int k = place; k < p->places; k++) steps *= p->l->shape[p->moving[k]];
   /* Either the stride itself is out of range, or only a product or a sum of products is. */
   const bool whole = steps <= 4 && rng_one_in(&r, 2);
-  p->at[place].far = (whole ? limit : limit / (steps - 1) + 1) + odd_bit;
+  p->at[place].far = (whole ? limit : limit / max64(steps - 1, 1) + 1) + odd_bit;
   return 0;
 }
 

@@ -26,11 +26,22 @@ static void print_progress(const findings *f, const tally *so_far, double second
           (double)so_far->cases / fmax(seconds, 1e-3), fresh, known);
 }
 
-/* One line that is rewritten on a terminal, and one now and then in a log. */
+/* Names each new witness at once. The counts are rewritten on a terminal, and rare in a log. */
 static void show_progress(const findings *f, const tally *so_far, double seconds) {
+  static const target *current;
   static double last;
+  static int announced;
   const bool is_terminal = isatty(STDERR_FILENO);
-  if (seconds < last) last = 0;
+  if (current != f->target) last = announced = 0;
+  current = f->target;
+  for (; announced < f->entry_count; announced++) {
+    const finding_entry *e = &f->entries[announced];
+    if (e->known || e->superseded) continue;
+    fprintf(stderr, "%s%s, variant %s: %s with %s\n", is_terminal ? "\r\033[K" : "", current->name,
+            current->variants[e->witness.cause.variant].name,
+            VERDICT_NAMES[e->witness.outcome.verdict],
+            cause_text(&current->sig, &e->witness.cause).text);
+  }
   if (seconds - last < (is_terminal ? 0.1 : 10)) return;
   last = seconds;
   print_progress(f, so_far, seconds);
@@ -151,6 +162,8 @@ static int fuzz_targets(workbench *w, error *err) {
   json_t *summary = json_pack("{sisssIsbs[]s[]}", "layoutfuzz", 1, "engine",
                               ENGINE_NAMES[plan.engine], "seed", (json_int_t)plan.seed,
                               "sanitizers", w->program.build != BUILD_PLAIN, "targets", "findings");
+  if (o->shard)
+    json_object_set_new(summary, "shard", json_pack("[ii]", plan.shard, plan.shard_count));
   bool ran = true;
   double seconds_left = plan.seconds;
   for (int i = 0, left = w->selected_count; ran && !interrupted && left; i++) {

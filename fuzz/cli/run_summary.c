@@ -1,5 +1,6 @@
 #include "fuzz/cli/run_summary.h"
 
+#include "fuzz/report/report.h"
 #include "fuzz/triage/explain.h"
 #include "fuzz/triage/survey.h"
 
@@ -47,13 +48,13 @@ void summary_add(json_t *summary, workbench *w, const campaign *plan, const camp
   const tally *counts = &result->tally;
   json_t *json = target_json(t), *survey = json_object();
   for (int v = 0; v < t->variant_count; v++)
-    json_object_set_new(survey, t->variants[v].name, survey_json(f, v, counts->exercised));
+    json_object_set_new(survey, t->variants[v].name, survey_json(f, v, &counts->tried));
   json_object_update_new(
       json, json_pack("{sIsIsIsfsisisososo}", "cases", (json_int_t)counts->cases, "skipped",
                       (json_int_t)counts->skipped, "unstable", (json_int_t)counts->unstable,
                       "seconds", round(result->seconds * 64) / 64, "unconfirmed", f->unconfirmed,
                       "fixed", f->fixed, "digest", json_sprintf("%016" PRIx64, counts->digest),
-                      "traits", exercised_json(&t->sig, counts->exercised), "survey", survey));
+                      "traits", exercised_json(&t->sig, &counts->tried), "survey", survey));
   if (plan->engine == ENGINE_EXHAUSTIVE)
     json_object_set_new(json, "exhaustive",
                         json_pack("{sisIsIsIsIsb}", "max_rank", plan->bounds.rank, "max_extent",
@@ -70,11 +71,7 @@ void summary_add(json_t *summary, workbench *w, const campaign *plan, const camp
   free(groups);
 }
 
-static bool is_known(const json_t *json) { return json_is_true(json_object_get(json, "known")); }
-
-static int64_t number_at(const json_t *json, const char *key) {
-  return json_integer_value(json_object_get(json, key));
-}
+static bool is_known(const json_t *json) { return flag_at(json, "known"); }
 
 int summary_count(const json_t *summary, bool known) {
   const json_t *list = json_object_get(summary, "findings");
@@ -107,46 +104,48 @@ static void print_exercised(json_t *operands) {
   json_decref(lines);
 }
 
-static void print_bounds(const json_t *b, int64_t cases) {
-  path text = json_is_true(json_object_get(b, "complete")) ? path_of("all %" PRId64, cases)
-              : number_at(b, "total") < 0
-                  ? path_of("INCOMPLETE: %" PRId64 " of very many", cases)
-                  : path_of("INCOMPLETE: %" PRId64 " of %" PRId64, cases, number_at(b, "total"));
+static void print_bounds(const json_t *b, json_int_t cases, const char *shard) {
+  path text = flag_at(b, "complete") ? path_of("all %lld", cases)
+              : integer_at(b, "total") < 0
+                  ? path_of("INCOMPLETE: %lld of very many", cases)
+                  : path_of("INCOMPLETE: %lld of %lld", cases, integer_at(b, "total"));
   APPEND(text.text,
-         " cases with one operand at a time laid out in every allowed way: rank up to %" PRId64
-         " (or the signature's least), the first %" PRId64
+         " cases with one operand at a time laid out in every allowed way: rank up to %lld"
+         " (or the signature's least), the first %lld"
          " values of each dim and integer scalar, "
-         "strides from -%" PRId64 " to %" PRId64 ", offsets up to %" PRId64,
-         number_at(b, "max_rank"), number_at(b, "max_extent"), number_at(b, "max_stride"),
-         number_at(b, "max_stride"), number_at(b, "max_offset"));
+         "strides from -%lld to %lld, offsets up to %lld",
+         integer_at(b, "max_rank"), integer_at(b, "max_extent"), integer_at(b, "max_stride"),
+         integer_at(b, "max_stride"), integer_at(b, "max_offset"));
+  if (shard) APPEND(text.text, "; shard %s only", shard);
   print_field(stdout, "exhaustive", text.text);
 }
 
-static void print_target(const json_t *t) {
-  const int64_t cases = number_at(t, "cases"), skipped = number_at(t, "skipped");
-  const int64_t unstable = number_at(t, "unstable"), judged = cases - skipped - unstable;
-  printf("%s: %" PRId64 " cases in %.1f s, %.1f%% judged", text_at(t, "name"), cases,
+static void print_target(const json_t *t, const char *shard) {
+  const json_int_t cases = integer_at(t, "cases"), skipped = integer_at(t, "skipped");
+  const json_int_t unstable = integer_at(t, "unstable"), judged = cases - skipped - unstable;
+  printf("%s: %lld cases in %.1f s, %.1f%% judged", text_at(t, "name"), cases,
          json_number_value(json_object_get(t, "seconds")),
          floor(1000.0 * (double)judged / (double)max64(cases, 1)) / 10);
-  if (judged < cases) printf(" (%" PRId64 " skipped, %" PRId64 " unstable)", skipped, unstable);
+  if (judged < cases) printf(" (%lld skipped, %lld unstable)", skipped, unstable);
   putchar('\n');
   print_exercised(json_object_get(t, "traits"));
-  if (json_object_get(t, "exhaustive")) print_bounds(json_object_get(t, "exhaustive"), cases);
+  if (json_object_get(t, "exhaustive"))
+    print_bounds(json_object_get(t, "exhaustive"), cases, shard);
   if (2 * unstable > cases)
     print_field(stdout, "warning",
                 "most results could not be judged: the kernel is random, ill-conditioned on these "
                 "values, or reads an output before writing it (declare that one inout)");
-  if (number_at(t, "unconfirmed"))
+  if (integer_at(t, "unconfirmed"))
     print_field(stdout, "warning",
-                path_of("%" PRId64 " failures did not recur in a fresh process, so they are not "
+                path_of("%lld failures did not recur in a fresh process, so they are not "
                         "reported; the kernel may have a race, or keep state",
-                        number_at(t, "unconfirmed"))
+                        integer_at(t, "unconfirmed"))
                     .text);
-  if (number_at(t, "fixed"))
+  if (integer_at(t, "fixed"))
     print_field(stdout, "fixed",
-                path_of("%" PRId64 " expected failures in the corpus now pass; "
+                path_of("%lld expected failures in the corpus now pass; "
                         "replay lists them",
-                        number_at(t, "fixed"))
+                        integer_at(t, "fixed"))
                     .text);
 }
 
@@ -167,17 +166,17 @@ static void print_finding(const json_t *json) {
 void print_run(const json_t *summary, const workbench *w) {
   const json_t *item;
   size_t i;
-  json_array_foreach(json_object_get(summary, "targets"), i, item) print_target(item);
+  json_array_foreach(json_object_get(summary, "targets"), i, item)
+      print_target(item, w->options->shard);
   /* New findings last, where the eye lands. */
   for (int known = 1; known >= 0; known--)
     json_array_foreach(json_object_get(summary, "findings"), i, item) {
       if (is_known(item) == known) print_finding(item);
     }
   const int fresh = summary_count(summary, false);
-  printf("\n%d new finding%s, %d known (engine %s, seed %" PRId64 ")%s\n", fresh,
-         fresh == 1 ? "" : "s", summary_count(summary, true), text_at(summary, "engine"),
-         number_at(summary, "seed"),
-         json_is_true(json_object_get(summary, "interrupted")) ? "; interrupted" : "");
+  printf("\n%d new finding%s, %d known (engine %s, seed %lld)%s\n", fresh, fresh == 1 ? "" : "s",
+         summary_count(summary, true), text_at(summary, "engine"), integer_at(summary, "seed"),
+         flag_at(summary, "interrupted") ? "; interrupted" : "");
   const options *o = w->options;
   path arguments = shell_quoted(path_of("%s/findings", o->out).text);
   if (o->corpus) APPEND(arguments.text, " --corpus %s", shell_quoted(o->corpus).text);

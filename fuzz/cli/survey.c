@@ -129,14 +129,14 @@ static bool survey_target(workbench *w, target *t, json_t *surveys, error *err) 
   tally counts;
   findings *first = run_round(w, t, 0, &counts, err);
   if (!first) return false;
-  const tally *counted = &counts;
+
   bool ran = true;
   for (int v = 0; ran && v < t->variant_count; v++) {
     json_t *found = find_contract(w, t, first, v, counts.cases, err);
     if (!(ran = found != NULL)) break;
-    json_t *json = json_pack("{sososo}", "target", text_to_json(t->name), "variant",
-                             text_to_json(t->variants[v].name), "table",
-                             survey_json(first, v, counted->exercised));
+    json_t *json =
+        json_pack("{sososo}", "target", text_to_json(t->name), "variant",
+                  text_to_json(t->variants[v].name), "table", survey_json(first, v, &counts.tried));
     json_object_update_new(json, found);
     json_array_append_new(surveys, json);
     if (!w->options->json) print_survey(json);

@@ -4,7 +4,7 @@
 #define FUZZ_ENGINE_BOARD_H
 
 #include "fuzz/engine/exhaustive.h"
-#include "fuzz/triage/findings.h"
+#include "fuzz/triage/survey.h"
 #include "fuzz/worker/sandbox.h"
 
 #include <semaphore.h>
@@ -22,8 +22,8 @@ enum { HISTORY = 64 };
 
 typedef struct {
   uint64_t cases, skipped, unstable;
-  uint64_t digest;                              /* of the cases, in any order */
-  uint64_t exercised[MAX_TENSORS][TRAIT_COUNT]; /* judged cases that had each trait */
+  uint64_t digest; /* of the cases, in any order */
+  trait_tally tried;
 } tally;
 
 /* One worker's part. */

@@ -114,7 +114,7 @@ static bool look_into(loop *l, const test_case *c, int variant, outcome *out) {
 static void count_judged(tally *t, const signature *sig, const test_case *c) {
   for (int i = 0; i < sig->operand_count; i++)
     for (traits left = c->tensors[i].traits; left; left &= left - 1)
-      t->exercised[i][__builtin_ctz(left)]++;
+      t->tried.exercised[i][__builtin_ctz(left)]++;
 }
 
 void loop_run(loop *l) {
@@ -137,6 +137,8 @@ void loop_run(loop *l) {
     outcome out;
     judge_pass(l->judge, v, first_pass_of(c), RIGOUR_GLANCE, &out);
     needs_load = is_failure(out.verdict) && look_into(l, c, v, &out);
+    for (int i = 0; i < sig->operand_count && out.verdict == VERDICT_OK; i++)
+      own->tally.tried.passed[v][i] |= c->tensors[i].traits;
     any_unstable |= out.verdict == VERDICT_UNSTABLE;
     all_skipped &= out.verdict == VERDICT_SKIPPED;
   }

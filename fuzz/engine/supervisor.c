@@ -88,8 +88,11 @@ static tally total(const supervisor *s) {
     sum.skipped += l->tally.skipped;
     sum.unstable += l->tally.unstable;
     sum.digest += l->tally.digest;
-    for (int i = 0; i < MAX_TENSORS; i++)
-      for (int t = 0; t < TRAIT_COUNT; t++) sum.exercised[i][t] += l->tally.exercised[i][t];
+    for (int i = 0; i < MAX_TENSORS; i++) {
+      for (int t = 0; t < TRAIT_COUNT; t++)
+        sum.tried.exercised[i][t] += l->tally.tried.exercised[i][t];
+      for (int v = 0; v < MAX_VARIANTS; v++) sum.tried.passed[v][i] |= l->tally.tried.passed[v][i];
+    }
   }
   return sum;
 }

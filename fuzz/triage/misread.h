@@ -23,8 +23,8 @@ extern const misreading_info MISREADINGS[MISREAD_COUNT];
 
 typedef struct {
   layout as;
-  enum { WRAP_NONE, WRAP_SIGNED, WRAP_UNSIGNED } wrap;
   int64_t wrap_unit; /* the 32 bits count so many bytes */
+  enum { WRAP_NONE, WRAP_SIGNED, WRAP_UNSIGNED } wrap;
   bool wraps_offset; /* the offset is part of the sum that wraps */
 } mistake;
 

@@ -23,7 +23,7 @@ typedef struct {
 const char *element_mark(const witness *w, const case_values *values, int index, int64_t element) {
   const case_tensor *t = &w->file.c.tensors[index];
   if (!values->has_expected || !is_written(&w->file.target->sig.operands[index]) ||
-      w->outcome.on_copy ||
+      w->outcome.on_copy || w->outcome.cut_short ||
       element_agrees(w->file.target, &w->file.c, index, values->expected.of[index],
                      values->actual.of[index], element))
     return NULL;

@@ -2,13 +2,14 @@
 
 #define NOT_DENSE (TRAIT_GAPPED | TRAIT_REVERSED | TRAITS_SHARING)
 
-json_t *exercised_json(const signature *sig, const uint64_t (*exercised)[TRAIT_COUNT]) {
+json_t *exercised_json(const signature *sig, const trait_tally *tried) {
   json_t *operands = json_object();
   for (int i = 0; i < sig->operand_count; i++) {
     json_t *counts = json_object();
     for (int bit = 0; bit < TRAIT_COUNT; bit++)
-      if (exercised[i][bit])
-        json_object_set_new(counts, TRAIT_NAMES[bit], json_integer((json_int_t)exercised[i][bit]));
+      if (tried->exercised[i][bit])
+        json_object_set_new(counts, TRAIT_NAMES[bit],
+                            json_integer((json_int_t)tried->exercised[i][bit]));
     json_object_set_new(operands, sig->operands[i].name, counts);
   }
   return operands;
@@ -19,30 +20,36 @@ static traits essential(traits needed) {
   return needed & TRAIT_HUGE ? needed & ~(traits)(TRAIT_GAPPED | TRAIT_OFFSET) : needed;
 }
 
-static const char *cell_text(const findings *f, int variant, int index, traits trait) {
+static const char *cell_text(const findings *f, int variant, int index, traits trait,
+                             bool ever_passed) {
   static const char *const words[] = {"ok", "refused*", "wrong*", "refused", "wrong"};
   int worst = 0;
   for (const finding_entry *e = f->entries; e < f->entries + f->entry_count; e++) {
     const cause *c = &e->witness.cause;
-    if (e->superseded || c->variant != variant || !(essential(c->needed[index]) & trait)) continue;
+    /* A failure that needs no trait takes with it those under which nothing passed. */
+    const bool swamps = !ever_passed && !cause_operands(c);
+    if (e->superseded || c->variant != variant || !(swamps || essential(c->needed[index]) & trait))
+      continue;
     /* A dim of 0 empties every operand that has it, so none of them can be empty alone. */
-    const bool alone = essential(c->needed[index]) == trait &&
-                       (cause_operands(c) == 1U << index || cause_traits(c) == TRAIT_EMPTY);
+    const bool alone =
+        swamps || (essential(c->needed[index]) == trait &&
+                   (cause_operands(c) == 1U << index || cause_traits(c) == TRAIT_EMPTY));
     const int level = 1 + (e->witness.outcome.verdict != VERDICT_REFUSED) + 2 * alone;
     if (level > worst) worst = level;
   }
   return words[worst];
 }
 
-json_t *survey_json(const findings *f, int variant, const uint64_t (*exercised)[TRAIT_COUNT]) {
+json_t *survey_json(const findings *f, int variant, const trait_tally *tried) {
   const signature *sig = &f->target->sig;
   json_t *operands = json_object();
   for (int i = 0; i < sig->operand_count; i++) {
     json_t *cells = json_object();
     for (int bit = 0; bit < TRAIT_COUNT; bit++)
-      if (exercised[i][bit])
-        json_object_set_new(cells, TRAIT_NAMES[bit],
-                            json_string(cell_text(f, variant, i, 1U << bit)));
+      if (tried->exercised[i][bit])
+        json_object_set_new(
+            cells, TRAIT_NAMES[bit],
+            json_string(cell_text(f, variant, i, 1U << bit, tried->passed[variant][i] >> bit & 1)));
     json_object_set_new(operands, sig->operands[i].name, cells);
   }
   return operands;

@@ -4,12 +4,17 @@
 
 #include "fuzz/triage/findings.h"
 
+typedef struct {
+  uint64_t exercised[MAX_TENSORS][TRAIT_COUNT]; /* judged cases that had each trait */
+  traits passed[MAX_VARIANTS][MAX_TENSORS];     /* in at least one case */
+} trait_tally;
+
 /* {OPERAND: {TRAIT: cases}}, leaving out the traits that no judged case had. */
-json_t *exercised_json(const signature *sig, const uint64_t (*exercised)[TRAIT_COUNT]);
+json_t *exercised_json(const signature *sig, const trait_tally *tried);
 
 /* {OPERAND: {TRAIT: "ok" | "refused" | "wrong"}} for one variant. A failure that also needs another
  * trait or operand has a '*' after it. */
-json_t *survey_json(const findings *f, int variant, const uint64_t (*exercised)[TRAIT_COUNT]);
+json_t *survey_json(const findings *f, int variant, const trait_tally *tried);
 
 typedef struct {
   traits forbidden[MAX_TENSORS];

@@ -134,9 +134,9 @@ static bool link_module(const job *j, char *const *objects, int count, int error
     has_other_inputs |= is_for_linker(flag) || strcmp(flag, "-l") == 0;
     if (strncmp(flag, "-L", 2) != 0) continue;
     /* A library that is found when linking should be found when loading. */
-    const char *named = flag[2] ? flag + 2 : j->flags->items[i + 1];
-    char *folder = named ? realpath(named, NULL) : NULL;
-    if (!flag[2] && named) list_add(&argv, j->flags->items[++i]);
+    const bool is_apart = !flag[2] && i + 1 < j->flags->count;
+    if (is_apart) list_add(&argv, j->flags->items[++i]);
+    char *folder = realpath(is_apart ? j->flags->items[i] : flag + 2, NULL);
     if (folder) list_add(&argv, path_of("-Wl,-rpath=%s", folder).text);
     free(folder);
   }

@@ -62,7 +62,7 @@ static outcome *outcome_for_fault(void) {
 static _Noreturn void leave(const outcome *cause) {
   if (!can_escape()) die_with(cause);
   unwinding = false;
-  state->escapes++;
+  current_outcome->cut_short = true;
   siglongjmp(current_call->escape, 1);
 }
 
@@ -154,7 +154,7 @@ void sandbox_start(sandbox_state *shared) {
   static char signal_stack[1 << 18];
   state = shared;
   state->in_call = false;
-  state->escapes = 0;
+
   outcome_clear(&state->last_words);
   kernel_thread = pthread_self();
   kernel_process = getpid();

@@ -10,8 +10,6 @@ typedef struct {
   volatile double timeout; /* seconds for one call */
   volatile uint64_t calls; /* started so far */
   volatile bool in_call;
-  volatile uint64_t
-      escapes;        /* calls left by force, each of which may have leaked or locked things */
   bool wants_stack;   /* also for stray accesses, which are common and need none to be grouped */
   outcome last_words; /* `fatal` is set if the process died knowing why */
 } sandbox_state;

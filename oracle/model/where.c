@@ -77,21 +77,22 @@ static void allow_alias(signature *sig, uint32_t outputs, uint32_t inputs) {
     }
 }
 
-static const operand *only_tensor(const parser *p, const subject *s) {
-  return s->all ? NULL : &p->sig->operands[__builtin_ctz(s->tensors)];
+/* The tensor that is named, unless the subject is `all`. */
+static const operand *named_tensor(const parser *p, const subject *s) {
+  return &p->sig->operands[__builtin_ctz(s->tensors)];
 }
 
 static bool parse_may_alias(parser *p, const subject *output) {
-  const operand *written = only_tensor(p, output);
-  if (written && !is_written(written))
+  const operand *written = named_tensor(p, output);
+  if (!output->all && !is_written(written))
     return PARSE_FAIL(p, output->name.column, "'%s' is an input; write OUTPUT may alias INPUT",
                       written->name);
   do {
     subject input;
     if (!parse_name(p, &input.name, "an input's name") || !find_subject(p, &input, false))
       return false;
-    const operand *read = only_tensor(p, &input);
-    if (read && is_written(read))
+    const operand *read = named_tensor(p, &input);
+    if (!input.all && is_written(read))
       return PARSE_FAIL(p, input.name.column, "'%s' is written; only an input can be aliased",
                         read->name);
     allow_alias(p->sig, output->tensors, input.tensors);
@@ -104,8 +105,8 @@ static bool parse_may_be(parser *p, const subject *s) {
   const int column = p->at;
   traits set;
   if (!parse_traits(p, &set)) return false;
-  const operand *only = only_tensor(p, s);
-  if (only && is_written(only) && set & TRAITS_SHARING)
+  const operand *only = named_tensor(p, s);
+  if (!s->all && is_written(only) && set & TRAITS_SHARING)
     return PARSE_FAIL(p, column, "'%s' is written, so its elements cannot share memory",
                       only->name);
   if (set & TRAIT_ALIASED) {
@@ -142,8 +143,8 @@ static bool parse_in(parser *p, subject *s) {
   }
   if (!find_subject(p, s, true)) return false;
   const int start = p->at;
-  const operand *only = only_tensor(p, s);
-  if (only && !is_read(only))
+  const operand *only = named_tensor(p, s);
+  if (!s->all && !is_read(only))
     return PARSE_FAIL(p, s->name.column, "'%s' is an output, so it has no values to draw",
                       only->name);
   for (int i = 0; i < p->sig->operand_count; i++) {

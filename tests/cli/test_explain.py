@@ -190,3 +190,16 @@ def test_survey_tables_operands_against_traits(lf):
     assert (table["y"]["reversed"], table["y"]["gapped"]) == ("refused", "ok")
     assert "broadcast" not in table["y"]
     assert "where x is contiguous, y is not reversed" in lf("survey", "k.c", "--cases", 5000).stdout
+
+
+def test_survey_calls_nothing_ok_that_never_passed(lf):
+    lf.write("k.c", copier(before='if (M) return lf_refuse(call, "no");'))
+    (survey,) = lf.json("survey", "k.c", "--cases", 500)["surveys"]
+    assert set(survey["table"]["x"].values()) == {"refused"}
+    assert (survey["holds"], survey["fails_when_contiguous"]) == (False, True)
+
+
+def test_a_call_that_is_cut_short_has_no_unwritten_elements(lf):
+    source = copier(read="from[(int)(i * xs[0] + j * xs[1])]")
+    explanation = explain(lf, source, x=([2, 2], [2**31, 1]))
+    assert (explanation["verdict"], explanation["values"]) == ("stray-read", [])

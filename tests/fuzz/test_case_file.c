@@ -49,6 +49,17 @@ static void special_values_lose_nothing(void **state) {
   case_file_free(&file);
 }
 
+static void given_integers_keep_to_their_range_and_reals_need_not(void **state) {
+  (void)state;
+  const target *t = target_of("x: f32[1], n: i32[1] -> y: f32[] where all in 0..3", does_nothing);
+  case_file file = case_of(t, "'tensors': {'x': {'values': [9]}}");
+  case_file_free(&file);
+  error err;
+  assert_false(try_case(t, "'tensors': {'n': {'values': [4]}}", &file, &err));
+  assert_string_equal(err.text, "tensors.n.values[0]: 4 is outside the range 0..3");
+  case_file_free(&file);
+}
+
 static const char FRAMES[] =
     "dy: float[*B, (F-1)*hop+L], hop: 1..8, w: float[L] -> dx: float[*B, L, F]";
 
@@ -133,6 +144,7 @@ int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(written_cases_read_back_the_same),
       cmocka_unit_test(special_values_lose_nothing),
+      cmocka_unit_test(given_integers_keep_to_their_range_and_reals_need_not),
       cmocka_unit_test(what_is_left_out_is_worked_out),
       cmocka_unit_test(errors_give_the_place_and_the_cause),
   };

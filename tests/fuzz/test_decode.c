@@ -2,8 +2,8 @@
 #include "tests/harness.h"
 
 static const char *const SIGNATURES[] = {
-    "x: f16|bf16|f32|f64|c64|c128|i8|u8|i16|i32|i64|bool[*S] -> y: f32[*S] where all may be "
-    "misaligned",
+    ("x: f16|bf16|f32|f64|c64|c128|i8|u8|i16|i32|i64|bool[*S] -> y: f32[*S] where all may be "
+     "misaligned"),
     "x: float[*B, L, F], hop: 1..L -> y: float[*B, (F-1)*hop+L] where B in 0.., y may alias x",
     "x: f32[T], w: f32[K], s: -1.5..2.0 -> y: f32[T-K-20] where x is contiguous, w is not reversed",
     "a: f32[*A, *B, 3], inout b: f32[*B, N] where a is inner_contiguous, b is dense, N in 200..300",
