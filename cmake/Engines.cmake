@@ -20,13 +20,14 @@ if(LF_ENGINES)
     execute_process(COMMAND "${LF_CLANG}" -print-runtime-dir OUTPUT_VARIABLE runtimes
                     OUTPUT_STRIP_TRAILING_WHITESPACE)
   endif()
-  foreach(part asan asan_cxx fuzzer_no_main)
+  foreach(part asan asan_cxx fuzzer_no_main builtins)
     find_file(LF_RUNTIME_${part} NAMES libclang_rt.${part}-${CMAKE_SYSTEM_PROCESSOR}.a
               libclang_rt.${part}.a PATHS "${runtimes}" NO_DEFAULT_PATH)
   endforeach()
   find_file(LF_RUNTIME_afl afl-compiler-rt.o PATHS /usr/lib/afl /usr/local/lib/afl)
 
-  if(LF_CLANG AND LF_RUNTIME_asan AND LF_RUNTIME_asan_cxx AND LF_RUNTIME_fuzzer_no_main)
+  if(LF_CLANG AND LF_RUNTIME_asan AND LF_RUNTIME_asan_cxx AND LF_RUNTIME_fuzzer_no_main
+     AND LF_RUNTIME_builtins)
     list(APPEND LF_BUILDS libfuzzer)
     if(LF_RUNTIME_afl)
       list(APPEND LF_BUILDS afl)

@@ -5,6 +5,9 @@
 
 enum { ROUNDINGS = 8, MOVEMENT_MARGIN = 8 };
 
+/* Elements above this size, such as a mask's -1e9, lend no slack to the others. */
+#define ORDINARY 64.0
+
 double case_roundoff(const signature *sig, const test_case *c) {
   double roundoff = 0;
   for (int i = 0; i < sig->operand_count; i++)
@@ -28,11 +31,11 @@ static double finite_size(dtype type, const void *values, int64_t i) {
   return isfinite(size) ? size : 0;
 }
 
-static double magnitude(const case_tensor *t, const void *values) {
+static double magnitude(const case_tensor *t, const void *values, double at_most) {
   double largest = 0;
   for (int64_t i = 0, numbers = tensor_numbers(t); i < numbers; i++) {
     const double size = finite_size(t->type, values, i);
-    if (size > largest) largest = size;
+    if (size > largest && size <= at_most) largest = size;
   }
   return largest;
 }
@@ -46,10 +49,10 @@ typedef struct {
 static tolerance tolerance_for(const target *t, const test_case *c, int index,
                                const void *expected) {
   const case_tensor *tensor = &c->tensors[index];
+  if (has_own_tolerance(t) && tensor->type != DTYPE_BOOL) return (tolerance){t->atol, t->rtol};
   if (dtype_is_exact(tensor->type)) return (tolerance){0, 0};
-  if (has_own_tolerance(t)) return (tolerance){t->atol, t->rtol};
-  const double relative = ROUNDINGS * case_roundoff(&t->sig, c);
-  return (tolerance){relative * magnitude(tensor, expected), relative};
+  const double relative = ROUNDINGS * DTYPES[tensor->type].roundoff;
+  return (tolerance){relative * magnitude(tensor, expected, ORDINARY), relative};
 }
 
 static double allowed(tolerance tol, dtype type, const void *expected, int64_t i) {
@@ -86,17 +89,20 @@ bool outputs_agree(const target *t, const test_case *c, const value_set *expecte
 
 /* What the inputs tell of the intermediate results, which may dwarf an output. */
 typedef struct {
-  double magnitude, elements, extent;
+  double reals, integers; /* the largest of each */
+  double elements, extent;
 } input_sizes;
 
 static input_sizes measure_inputs(const signature *sig, const test_case *c,
                                   const value_set *inputs) {
-  input_sizes sizes = {0, 1, 1};
+  input_sizes sizes = {0, 0, 1, 1};
   for (int i = 0; i < sig->operand_count; i++) {
     const case_tensor *t = &c->tensors[i];
     if (!is_read(&sig->operands[i])) continue;
-    if (!dtype_is_exact(t->type))
-      sizes.magnitude = fmax(sizes.magnitude, magnitude(t, inputs->of[i]));
+    double *largest = dtype_is_exact(t->type) ? &sizes.integers : &sizes.reals;
+    /* One small value from the default range still meets constants of that range: 1 - cos(x). */
+    const double least = sig->operands[i].values.low == NONE;
+    *largest = fmax(fmax(*largest, least), magnitude(t, inputs->of[i], (double)INFINITY));
     sizes.elements = fmax(sizes.elements, (double)layout_count(&t->layout));
     for (int d = 0; d < t->layout.rank; d++)
       sizes.extent = fmax(sizes.extent, (double)t->layout.shape[d]);
@@ -104,14 +110,27 @@ static input_sizes measure_inputs(const signature *sig, const test_case *c,
   return sizes;
 }
 
+/* With `alike`, equal values move together, as their rounding errors do in a sum. */
+static void nudge_tensor(const case_tensor *t, real_range limits, double unit, uint64_t key,
+                         bool alike, void *values) {
+  static const double steps[] = {-4, -2, 2, 4};
+  for (int64_t i = 0, numbers = tensor_numbers(t); i < numbers; i++) {
+    const double value = load_real(t->type, values, i);
+    uint64_t identity = (uint64_t)i;
+    if (alike) memcpy(&identity, &value, sizeof identity);
+    const double moved = value * (1 + unit * steps[hash_add(key, identity) % COUNT_OF(steps)]);
+    if (moved >= limits.low && moved <= limits.high) store_real(t->type, values, i, moved);
+  }
+}
+
 bool nudge_inputs(const signature *sig, const test_case *c, const value_set *inputs, int round,
                   value_set *nudged) {
-  static const double steps[] = {-4, -2, 2, 4};
-  const double roundoff = case_roundoff(sig, c);
-  /* A sum of n terms is the exact sum of terms that are each off by up to n roundings. */
-  const double longest_sum = fmin(roundoff * measure_inputs(sig, c, inputs).elements / 4, 0x1p-11);
-  const double unit = (round < 2 ? roundoff : fmax(roundoff, longest_sum)) * (round % 2 ? -1 : 1);
-  rng r = {hash_add(c->seed, (uint64_t)(round / 2))};
+  const int pair = round / 2;
+  const double terms = pair ? measure_inputs(sig, c, inputs).elements : 0;
+  double of_outputs = 0;
+  for (int i = 0; i < sig->operand_count; i++)
+    if (is_written(&sig->operands[i]))
+      of_outputs = fmax(of_outputs, DTYPES[c->tensors[i].type].roundoff);
   bool any = false;
   value_set_fit(nudged, sig, c);
   for (int index = 0; index < sig->operand_count; index++) {
@@ -121,15 +140,15 @@ bool nudge_inputs(const signature *sig, const test_case *c, const value_set *inp
     memcpy(nudged->of[index], inputs->of[index], (size_t)tensor_bytes(t));
     if (dtype_is_exact(t->type)) continue;
     any = true;
-    const double largest = DTYPES[t->type].largest;
+    const double largest = DTYPES[t->type].largest,
+                 roundoff = fmax(DTYPES[t->type].roundoff, of_outputs);
     const real_range limits = o->values.low == NONE ? (real_range){-largest, largest}
                                                     : real_range_of(sig, o->values, &c->bound);
-    for (int64_t i = 0, numbers = tensor_numbers(t); i < numbers; i++) {
-      const double moved =
-          load_real(t->type, inputs->of[index], i) * (1 + unit * RNG_PICK(&r, steps));
-      if (moved >= limits.low && moved <= limits.high)
-        store_real(t->type, nudged->of[index], i, moved);
-    }
+    /* A sum of n terms is the exact sum of terms that are each off by up to n roundings. */
+    const double unit = fmax(roundoff, fmin(roundoff * terms / 4, 0x1p-11));
+    nudge_tensor(t, limits, round % 2 ? -unit : unit,
+                 hash_add(o->name_hash + c->seed, (uint64_t)pair), pair % 4 == 1,
+                 nudged->of[index]);
   }
   return any;
 }
@@ -160,10 +179,29 @@ static double drift(input_sizes in, int64_t outputs, double roundoff) {
               fmin(roundoff * in.extent, 0.25));
 }
 
+/* The error that rounding explains in a floating output's elements of at most some size. They share
+ * their noise, since a nudge may miss in one element what it shows in the next. */
+static double noise_in(const target *t, const case_tensor *tensor, input_sizes in, const void *want,
+                       const void *got, const double *moved, double at_most) {
+  double noise = 0, size = 0;
+  for (int64_t i = 0, numbers = tensor_numbers(tensor); i < numbers; i++) {
+    if (!(fabs(load_real(tensor->type, want, i)) <= at_most) && at_most < (double)INFINITY)
+      continue;
+    noise = fmax(noise, MOVEMENT_MARGIN * moved[i]);
+    size = fmax(size, fmax(finite_size(tensor->type, want, i),
+                           fmin(finite_size(tensor->type, got, i), at_most)));
+  }
+  if (has_own_tolerance(t)) return noise;
+  const double piled_up = drift(in, layout_count(&tensor->layout), DTYPES[tensor->type].roundoff);
+  /* An output that cancels to nothing keeps the error of the sums and squares behind it. */
+  const double cancelled =
+      fmin(4 * piled_up * fmax(in.reals, 1), 0x1p-5) * fmax(in.reals, in.integers);
+  return noise + cancelled + piled_up * size;
+}
+
 difference weigh_difference(const target *t, const test_case *c, const value_set *inputs,
                             const value_set *expected, const value_set *actual, const movement *m,
                             mismatch *first) {
-  const double roundoff = case_roundoff(&t->sig, c);
   const input_sizes in = measure_inputs(&t->sig, c, inputs);
   difference worst = DIFFERENCE_ROUNDING;
   for (int index = 0; index < t->sig.operand_count; index++) {
@@ -171,25 +209,23 @@ difference weigh_difference(const target *t, const test_case *c, const value_set
     const case_tensor *tensor = &c->tensors[index];
     const void *want = expected->of[index], *got = actual->of[index];
     const double *moved = m->of[index];
-    const int64_t numbers = tensor_numbers(tensor);
     const bool exact = dtype_is_exact(tensor->type);
     const tolerance tol = tolerance_for(t, c, index, want);
-
-    /* Integers move by ties, each on its own; reals share their noise across the tensor. */
-    double noise = 0, small = 0;
-    if (!exact) {
-      for (int64_t i = 0; i < numbers; i++) noise = fmax(noise, MOVEMENT_MARGIN * moved[i]);
-      const double size = magnitude(tensor, want);
-      const double piled_up = drift(in, layout_count(&tensor->layout), roundoff);
-      /* An output that cancels to nothing keeps the error of the sums and squares behind it. */
-      const double cancelled = fmin(4 * piled_up * fmax(in.magnitude, 1), 0x1p-5) * in.magnitude;
-      if (!has_own_tolerance(t)) noise += cancelled + piled_up * fmax(size, magnitude(tensor, got));
-      small = 4 * sqrt(roundoff) * fmax(size, in.magnitude);
-    }
-    for (int64_t i = 0; i < numbers; i++) {
+    const double ordinary_noise = exact ? 0 : noise_in(t, tensor, in, want, got, moved, ORDINARY);
+    const double all_noise =
+        exact ? 0 : noise_in(t, tensor, in, want, got, moved, (double)INFINITY);
+    const double small =
+        exact ? 0
+              : 4 * sqrt(case_roundoff(&t->sig, c)) *
+                    fmax(magnitude(tensor, want, (double)INFINITY), fmax(in.reals, in.integers));
+    for (int64_t i = 0, numbers = tensor_numbers(tensor); i < numbers; i++) {
       const double excess =
           distance(tensor->type, want, got, i) - allowed(tol, tensor->type, want, i);
-      if (excess > (exact ? MOVEMENT_MARGIN * moved[i] : noise)) {
+      /* Integers move by ties, each on its own. */
+      const double noise = exact ? MOVEMENT_MARGIN * moved[i]
+                           : fabs(load_real(tensor->type, want, i)) <= ORDINARY ? ordinary_noise
+                                                                                : all_noise;
+      if (excess > noise) {
         *first = (mismatch){index, i / DTYPES[tensor->type].parts};
         return DIFFERENCE_UNEXPLAINED;
       }

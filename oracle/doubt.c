@@ -1,5 +1,7 @@
 #include "oracle/doubt.h"
 
+#include <fenv.h>
+
 typedef struct {
   judge *j;
   lf_kernel variant, oracle;
@@ -81,6 +83,31 @@ static difference weigh_by_nudges(const inquiry *q, mismatch *first) {
   }
 }
 
+enum { MET_DENORMAL = 1 << 16 };
+
+/* How a run left the range of its floating types. */
+static int range_events(judge *j, lf_kernel kernel, const test_case *c, conditions under) {
+  int events = 0;
+  feclearexcept(FE_ALL_EXCEPT);
+#ifdef __x86_64__
+  const unsigned denormal_flag = 2;
+  __builtin_ia32_ldmxcsr(__builtin_ia32_stmxcsr() & ~denormal_flag);
+#endif
+  rerun(j, kernel, c, &under, &j->inputs, &j->again);
+#ifdef __x86_64__
+  if (__builtin_ia32_stmxcsr() & denormal_flag) events = MET_DENORMAL;
+#endif
+  return events | fetestexcept(FE_OVERFLOW | FE_UNDERFLOW);
+}
+
+/* A long product overflows in one order and not in another, and no nudge shows that. What happens
+ * alike in both runs, as when exp() of a mask underflows, excuses nothing. */
+static bool order_left_the_range(const inquiry *q) {
+  const int on_copy = range_events(q->j, q->variant, &q->j->copy, oracle_conditions(q->pass));
+  const int laid_out = range_events(q->j, q->variant, &q->j->laid_out, conditions_for(q->pass));
+  return on_copy != laid_out || (on_copy & FE_UNDERFLOW && on_copy & MET_DENORMAL);
+}
+
 /* Whether the oracle always gives its result, and the variant never. */
 static bool is_repeatable(const inquiry *q) {
   judge *j = q->j;
@@ -136,6 +163,8 @@ void doubt_mismatch(judge *j, int variant, int pass, rigour how, mismatch first,
     outcome_raise(out, VERDICT_UNSTABLE, NONE, 0, "the result moves as far when inputs are nudged");
   else if (!is_repeatable(&q))
     outcome_raise(out, VERDICT_UNSTABLE, NONE, 0, "the same call gives different results");
+  else if (order_left_the_range(&q))
+    outcome_raise(out, VERDICT_UNSTABLE, NONE, 0, "an intermediate result overflows or underflows");
   else
     report_wrong(j, first, true, out);
 }

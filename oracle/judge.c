@@ -156,7 +156,8 @@ static void give_verdict(judge *j, int variant, int pass, rigour how, outcome *o
     return;
   }
   consult_oracle(j, kernel, pass);
-  if (oracle->target_bug || oracle->verdict == VERDICT_SKIPPED || oracle->verdict == VERDICT_HANG) {
+  /* A call that was cut short may still hold a lock, so none follows it. */
+  if (oracle->target_bug || oracle->verdict == VERDICT_SKIPPED || oracle->cut_short) {
     *out = *oracle;
     return;
   }
@@ -175,6 +176,13 @@ static void give_verdict(judge *j, int variant, int pass, rigour how, outcome *o
 void judge_pass(judge *j, int variant, int pass, rigour how, outcome *out) {
   give_verdict(j, variant, pass, how, out);
   out->pass = pass;
+}
+
+void judge_run_alone(judge *j, int variant, int pass, outcome *out) {
+  const conditions under = conditions_for(pass);
+  trial_run(&j->bench, j->target->variants[variant].kernel, &j->laid_out, &under, &j->inputs,
+            &j->actual, out);
+  j->ran_variant = true;
 }
 
 void judge_all_passes(judge *j, int variant, int first_pass, rigour how, outcome *out) {

@@ -39,6 +39,9 @@ static inline int first_pass_of(const test_case *c) { return (int)(c->seed % PAS
 /* Judges one pass of filler.h. */
 void judge_pass(judge *j, int variant, int pass, rigour how, outcome *out);
 
+/* Calls the variant once with no oracle before it, so that its values are left unjudged. */
+void judge_run_alone(judge *j, int variant, int pass, outcome *out);
+
 /* Judges the passes from `first_pass` on, until one fails. */
 void judge_all_passes(judge *j, int variant, int first_pass, rigour how, outcome *out);
 

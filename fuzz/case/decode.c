@@ -66,16 +66,19 @@ static void draw_alias(const signature *sig, test_case *c, int index, rng r) {
   for (int n = 0; n < sig->operand_count; n++) {
     const int input = (first + n) % sig->operand_count;
     case_tensor *in = &c->tensors[input];
-    if (!(free_inputs >> input & 1) || in->type != out->type) continue;
+    const bool same_type = in->type == out->type;
+    /* An inout would take the input's bytes for values of its own type. */
+    if (!(free_inputs >> input & 1) || (!same_type && is_read(&sig->operands[index]))) continue;
     const case_tensor old_out = *out, old_in = *in;
     const int64_t form = rng_below(&r, 8), item = in->layout.item;
-    if (form < 6 && same_shape(&in->layout, &out->layout) && !(in->traits & TRAITS_SHARING))
+    if (form < 6 && same_type && same_shape(&in->layout, &out->layout) &&
+        !(in->traits & TRAITS_SHARING))
       out->layout = in->layout;
-    if (form == 4) out->layout.offset += (1 + rng_below(&r, 3)) * item;
+    if (form == 4) out->layout.offset += (1 + rng_below(&r, 3)) * out->layout.item;
     if (form == 5) in->layout.offset += (1 + rng_below(&r, 3)) * item;
     out->alias = input;
-    if ((out->layout.offset - in->layout.offset) % item == 0 && case_finish(sig, c, input, NULL) &&
-        case_finish(sig, c, index, NULL))
+    if ((out->layout.offset - in->layout.offset) % min64(item, out->layout.item) == 0 &&
+        case_finish(sig, c, input, NULL) && case_finish(sig, c, index, NULL))
       return;
     *out = old_out;
     *in = old_in;

@@ -1,7 +1,8 @@
 /* Builds a layout as views of a parent make one: an order of dims, then room between them. */
 #include "fuzz/case/draw.h"
 
-enum { MOST_HUGE_ELEMENTS = 512, MOST_CLUSTERS = 12 };
+/* Each cluster of a huge tensor costs system calls. */
+enum { FEW_CLUSTERS = 12, MOST_CLUSTERS = 1024 };
 
 /* In elements. A "place" counts the moving dims from the innermost. */
 typedef struct {
@@ -36,8 +37,7 @@ traits possible_traits(const operand *o, const layout *l) {
   if (long_dims > 1) possible |= TRAIT_OVERLAPPING;
   if (free_unit > 0) possible |= TRAIT_UNIT;
   if (l->item > 1) possible |= TRAIT_MISALIGNED;
-  if (count > 0) possible |= TRAIT_ALIASED;
-  if (count > 0 && count <= MOST_HUGE_ELEMENTS) possible |= TRAIT_HUGE;
+  if (count > 0) possible |= TRAIT_ALIASED | TRAIT_HUGE;
   return possible & o->allowed;
 }
 
@@ -152,8 +152,10 @@ static int64_t draw_huge(plan *p, rng r) {
   const bool by_offset = p->o->allowed & TRAIT_OFFSET && rng_one_in(&r, 5);
   int64_t clusters = 1;
   int lowest = p->places;
-  while (lowest > p->first_free &&
-         (clusters *= p->l->shape[p->moving[lowest - 1]]) <= MOST_CLUSTERS)
+  while (lowest > p->first_free && (clusters *= p->l->shape[p->moving[lowest - 1]]) <= FEW_CLUSTERS)
+    lowest--;
+  if (lowest == p->places && lowest > p->first_free && clusters <= MOST_CLUSTERS &&
+      rng_one_in(&r, 2))
     lowest--;
   if (by_offset || lowest == p->places || !(p->o->allowed & TRAIT_GAPPED)) return limit + odd_bit;
   const int place = lowest + (int)rng_below(&r, p->places - lowest);

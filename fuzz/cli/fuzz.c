@@ -77,9 +77,7 @@ static bool make_plan(const workbench *w, campaign *plan, error *err) {
                      .cases = o->cases < 0 ? UINT64_MAX : (uint64_t)o->cases,
                      .interrupted = &interrupted,
                      .on_progress = show_progress};
-  plan->engine = !w->program.has_coverage        ? ENGINE_RANDOM
-                 : w->program.build == BUILD_AFL ? ENGINE_AFL
-                                                 : ENGINE_LIBFUZZER;
+  plan->engine = default_engine(&w->program);
   if (o->engine && !parse_engine(o->engine, &plan->engine, err)) return false;
   if (o->shard && !parse_shard(o->shard, plan, err)) return false;
   if (plan->engine != ENGINE_EXHAUSTIVE &&

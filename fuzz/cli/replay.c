@@ -47,8 +47,10 @@ static json_t *replay_case(workbench *w, const named_case *c, replay_totals *tot
     const char *name = t->variants[v].name;
     case_values values = {0};
     outcome out;
-    client_judge(&w->client, &c->file,
-                 (query){v, 0, RIGOUR_FULL, true, 0, w->options->values ? &values : NULL}, &out);
+    client_judge(
+        &w->client, &c->file,
+        (query){v, 0, RIGOUR_FULL, .fresh = true, .values = w->options->values ? &values : NULL},
+        &out);
     if (w->options->values) add_values(w, &c->file, v, &values, result);
     case_values_free(&values);
     if (out.target_bug) {

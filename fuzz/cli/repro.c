@@ -8,14 +8,15 @@
 /* The words of the command that builds the test with the user's code, as a shell takes them. */
 static path build_command(const workbench *w, const char *file_name, const witness *found) {
   const options *o = w->options;
-  /* Only a sanitizer sees some strays and crashes. Sparse storage is not poisoned, so it does no
-   * harm. */
-  const bool needs_sanitizers = !o->no_sanitizers && found->outcome.verdict >= VERDICT_CRASH &&
-                                found->outcome.verdict <= VERDICT_STRAY_WRITE;
-  path line =
-      path_of("cc -g -O1%s -I%s %s",
-              needs_sanitizers ? " -fsanitize=address,undefined -fno-sanitize-recover=all" : "",
-              shell_quoted(installed_path("include").text).text, shell_quoted(file_name).text);
+  /* As the failure was found: only a sanitizer sees some strays and crashes. */
+  const bool with_clang = w->program.build != BUILD_PLAIN && !w->program.built_in;
+  const bool may_need_asan = !o->no_sanitizers && found->outcome.verdict >= VERDICT_CRASH &&
+                             found->outcome.verdict <= VERDICT_STRAY_WRITE;
+  path line = path_of(
+      "%s -g -O1%s%s -I%s %s", compiler_for(with_clang ? w->program.build : BUILD_PLAIN, false),
+      with_clang || may_need_asan ? " -fsanitize=address,undefined -fno-sanitize-recover=all" : "",
+      with_clang ? " -fno-sanitize=vptr,function,pointer-overflow -fno-finite-loops" : "",
+      shell_quoted(installed_path("include").text).text, shell_quoted(file_name).text);
   bool any_cpp = false;
   for (int i = 0; i < o->sources.count; i++) {
     const char *source = o->sources.items[i];
@@ -29,6 +30,7 @@ static path build_command(const workbench *w, const char *file_name, const witne
            shell_quoted(installed_path("lib/layoutfuzz/builtin-plain.so").text).text);
   for (int i = 0; i < o->compiler_flags.count; i++)
     APPEND(line.text, " %s", shell_quoted(o->compiler_flags.items[i]).text);
+  if (with_clang) APPEND(line.text, " %s", shell_quoted(clang_builtins()).text);
   APPEND(line.text, "%s -lcmocka -lm -o repro && ./repro", any_cpp ? " -lstdc++" : "");
   return line;
 }

@@ -131,6 +131,10 @@ static void print_target(const json_t *t, const char *shard) {
   print_exercised(json_object_get(t, "traits"));
   if (json_object_get(t, "exhaustive"))
     print_bounds(json_object_get(t, "exhaustive"), cases, shard);
+  if (2 * skipped > cases)
+    print_field(stdout, "warning",
+                "most cases were skipped; a where clause would spend them on layouts that the "
+                "kernel takes");
   if (2 * unstable > cases)
     print_field(stdout, "warning",
                 "most results could not be judged: the kernel is random, ill-conditioned on these "

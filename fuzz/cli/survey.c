@@ -19,7 +19,7 @@ static findings *run_round(workbench *w, const target *t, int round, tally *coun
   static const volatile sig_atomic_t never;
   const options *o = w->options;
   const double share = (o->seconds > 0 ? o->seconds : 30) / w->selected_count / 2;
-  const campaign plan = {.engine = ENGINE_RANDOM,
+  const campaign plan = {.engine = default_engine(&w->program),
                          .seed = (uint64_t)max64(o->seed, 0) + (uint64_t)round,
                          .jobs = (int)o->jobs,
                          .shard_count = 1,

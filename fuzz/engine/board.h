@@ -54,7 +54,8 @@ typedef struct {
   uint64_t seed;
   int lane_count, shard, shard_count;
   bounds bounds;
-  sem_t bell; /* wakes the supervisor */
+  sem_t bell;            /* wakes the supervisor */
+  volatile bool fragile; /* the kernel cannot be called again once a call was cut short */
   atomic_int cause_count;
   cause causes[MAX_CAUSES];
   lane lanes[];

@@ -21,7 +21,8 @@ static void each_start(walk *w, int index) {
   for (int64_t offset = 0; offset <= w->within.offset; offset++)
     for (int64_t skew = 0; skew <= most_skew; skew++)
       for (int alias = NONE; alias < (o->may_alias && !skew ? w->sig->operand_count : 0); alias++) {
-        if (alias != NONE && (!(o->may_alias >> alias & 1) || w->c.tensors[alias].type != t->type))
+        if (alias != NONE &&
+            (!(o->may_alias >> alias & 1) || (is_read(o) && w->c.tensors[alias].type != t->type)))
           continue;
         w->budget--;
         t->alias = alias;

@@ -74,7 +74,7 @@ void loop_finish(loop *l) {
 
 test_case *loop_next(loop *l) {
   lane *own = l->lane;
-  if (own->must_restart) _exit(0);
+  if (own->must_restart || (l->board->fragile && own->sandbox.spoilt)) _exit(0);
   if (own->tally.cases >= own->quota) loop_finish(l);
   return &own->history[own->history_count % HISTORY];
 }
@@ -95,6 +95,10 @@ static bool look_into(loop *l, const test_case *c, int variant, outcome *out) {
   if (*explained >= 8 && ++*explained % 16) {
     *explained = (uint16_t)(16 + *explained % 16);
     return false;
+  }
+  if (l->board->fragile && out->cut_short) {
+    post(l, c, variant, out);
+    return true;
   }
   test_case rest;
   case_copy(&l->target->sig, &rest, c);
@@ -141,6 +145,7 @@ void loop_run(loop *l) {
       own->tally.tried.passed[v][i] |= c->tensors[i].traits;
     any_unstable |= out.verdict == VERDICT_UNSTABLE;
     all_skipped &= out.verdict == VERDICT_SKIPPED;
+    if (l->board->fragile && own->sandbox.spoilt) break;
   }
   own->running = false;
   own->tally.skipped += all_skipped;

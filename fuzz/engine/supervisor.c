@@ -115,6 +115,12 @@ static void adjust_timeouts(supervisor *s, bool hang_was_real) {
   }
 }
 
+static bool any_cut_short(const findings *f) {
+  for (int i = 0; i < f->seen_count; i++)
+    if (f->seen[i].cut_short) return true;
+  return false;
+}
+
 static bool answer(supervisor *s, int index, error *err) {
   static test_case history[HISTORY];
   lane *own = &s->board->lanes[index];
@@ -129,10 +135,16 @@ static bool answer(supervisor *s, int index, error *err) {
   const sighting_kind kind = findings_investigate(f, &seen, &own->must_restart, err);
   if (kind == SIGHTING_ERROR) return false;
   if (seen.outcome.verdict == VERDICT_HANG && kind != SIGHTING_REPEAT) {
-    if (kind == SIGHTING_FIRST) s->result->hang_seconds += seconds_now() - began;
-    adjust_timeouts(s, kind == SIGHTING_FIRST);
+    s->result->hang_seconds += kind == SIGHTING_FIRST ? seconds_now() - began : 0;
+    if (kind == SIGHTING_UNCONFIRMED && !s->board->fragile && any_cut_short(f))
+      s->board->fragile = true;
+    else
+      adjust_timeouts(s, kind == SIGHTING_FIRST);
   }
-  for (int i = s->board->cause_count; i < f->seen_count; i++) s->board->causes[i] = f->seen[i];
+  for (int i = 0; i < f->seen_count; i++) {
+    if (i >= s->board->cause_count) s->board->causes[i] = f->seen[i];
+    s->board->causes[i].costly |= s->board->fragile && f->seen[i].cut_short;
+  }
   s->board->cause_count = f->seen_count;
   r->backoff = kind == SIGHTING_FIRST ? 0 : r->backoff < 1024 ? 2 * r->backoff + 1 : r->backoff;
   own->ignore = r->backoff / 8;

@@ -8,6 +8,10 @@
 
 extern const char *const ENGINE_NAMES[ENGINE_COUNT];
 
+static inline engine default_engine(const program *p) {
+  return !p->has_coverage ? ENGINE_RANDOM : p->build == BUILD_AFL ? ENGINE_AFL : ENGINE_LIBFUZZER;
+}
+
 typedef struct {
   engine engine;
   uint64_t seed;

@@ -60,6 +60,7 @@ static void put_layouts(FILE *to, const json_t *explanation) {
   }
   if (plain) fputs("</code></dd>\n", to);
   put_field(to, "Scalars", text_at(explanation, "scalars"));
+  put_field(to, "State", text_at(explanation, "state"));
   if (integer_at(explanation, "earlier_cases"))
     put_markup(to,
                "<dt>State</dt><dd>It fails only after earlier calls; the case lists %lld.</dd>\n",

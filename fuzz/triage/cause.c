@@ -37,6 +37,7 @@ uint64_t failure_kind(const outcome *out) {
 cause cause_of(const case_file *file, int variant, const outcome *out) {
   cause c = {.variant = variant,
              .kind = failure_kind(out),
+             .cut_short = out->cut_short,
              .costly = out->fatal || out->verdict == VERDICT_HANG};
   for (int i = 0; i < file->target->sig.operand_count; i++) {
     c.needed[i] = file->c.tensors[i].traits;

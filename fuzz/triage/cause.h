@@ -12,6 +12,7 @@ typedef struct {
   int variant;
   uint64_t kind;
   traits needed[MAX_TENSORS];
+  bool cut_short; /* the call does not return */
   bool costly; /* it hangs or ends the process, so cases that have its traits are better not run */
 } cause;
 

@@ -28,12 +28,15 @@ static int find_matches(client *c, const witness *w, const test_case *relative, 
     if (!(kinds >> kind & 1)) continue;
     for (uint32_t left = at_fault; left && !*operands; left &= left - 1) {
       const int index = __builtin_ctz(left);
-      if (experiment_confirms(e, 1U << index, kind)) *operands = 1U << index;
+      /* Where nothing is huge only an unsigned index can wrap, and that ends the call. */
+      const bool can_finish = kind != MISREAD_32_BIT || w->cause.needed[index] & TRAIT_HUGE;
+      if (can_finish && experiment_confirms(e, 1U << index, kind)) *operands = 1U << index;
       if (*operands || kind != MISREAD_32_BIT) continue;
       found->by_address = experiment_confirms_address(e, index, kind);
       if (found->by_address) *operands = 1U << index;
     }
-    if (!*operands && at_fault & (at_fault - 1) && experiment_confirms(e, at_fault, kind))
+    if (!*operands && kind != MISREAD_32_BIT && at_fault & (at_fault - 1) &&
+        experiment_confirms(e, at_fault, kind))
       *operands = at_fault;
     count += *operands != 0;
   }
@@ -203,7 +206,7 @@ const char *usual_fix(const witness *w) {
        "index through every stride, or make a contiguous copy first"},
   };
   const traits needed = cause_traits(&w->cause);
-  if (w->file.before_count) return "key what is kept between calls by shapes and strides alike";
+
   if (w->outcome.verdict == VERDICT_INPUT_MODIFIED) return "work on a copy, or declare it inout";
   if (w->outcome.verdict == VERDICT_REFUSED)
     return needed ? "copy the operand instead of refusing it, or state the limit in a where clause"

@@ -12,9 +12,10 @@ static void choose_fill(const signature *sig, test_case *c, int index, int run) 
     store_integer(t->type, t->fill, 0, clamp64(run == 1 ? 0 : 41 + run, r.low, r.high));
   } else {
     const real_range r =
-        o->values.low == NONE ? (real_range){2, 4} : real_range_of(sig, o->values, &c->bound);
+        o->values.low == NONE ? (real_range){-3, 5} : real_range_of(sig, o->values, &c->bound);
     for (int part = 0; part < DTYPES[t->type].parts; part++)
-      store_real(t->type, t->fill, part, r.low + (r.high - r.low) * (1 + run) / 4);
+      store_real(t->type, t->fill, part,
+                 r.low + (r.high - r.low) * (1 + 2 * run) / (2 * EXPERIMENT_RUNS));
   }
   t->has_fill = true;
   /* Room for any misreading to stay in memory that can be read. */
@@ -26,7 +27,10 @@ bool experiment_begin(experiment *e, client *cl, const witness *w, const test_ca
   memset(e, 0, sizeof *e);
   e->client = cl;
   e->witness = w;
-  for (int run = 0; run < EXPERIMENT_RUNS; run++) {
+  int64_t elements = 0;
+  for (int i = 0; i < sig->operand_count; i++) elements += layout_count(&c->tensors[i].layout);
+  /* Many elements agree by chance no more often than many runs do. */
+  for (int run = 0; run < (elements > 4096 ? 2 : EXPERIMENT_RUNS); run++) {
     case_file file = w->file;
     file.c = *c;
     file.c.seed += (uint64_t)run;

@@ -5,7 +5,7 @@
 #include "fuzz/triage/misread.h"
 #include "fuzz/triage/witness.h"
 
-enum { EXPERIMENT_RUNS = 3 }; /* with other values each, so that no match is a coincidence */
+enum { EXPERIMENT_RUNS = 8 }; /* with other values each, so that no match is a coincidence */
 
 typedef struct {
   client *client;

@@ -123,6 +123,24 @@ static json_t *value_rows(const witness *w, const case_values *values, int index
   return NULL;
 }
 
+/* Whether the call is right as the first of its process, and so fails only after the oracle's. */
+static bool is_right_alone(client *c, const witness *w, const case_values *judged) {
+  if (!judged->has_expected || w->file.before_count) return false;
+  case_values alone = {0};
+  outcome out;
+  mismatch where;
+  query q = witness_query(w, RIGOUR_GLANCE);
+  q.fresh = q.alone = true;
+  q.values = &alone;
+  client_judge(c, &w->file, q, &out);
+  const bool right =
+      out.verdict == VERDICT_OK &&
+      !outputs_agree(w->file.target, &w->file.c, &judged->expected, &judged->actual, &where) &&
+      outputs_agree(w->file.target, &w->file.c, &judged->expected, &alone.actual, &where);
+  case_values_free(&alone);
+  return right;
+}
+
 static void add_evidence(json_t *json, client *c, const witness *shown, uint32_t at_fault) {
   const signature *sig = &shown->file.target->sig;
   json_t *pictures = json_array(), *tables = json_array(), *frames = json_array();
@@ -143,6 +161,10 @@ static void add_evidence(json_t *json, client *c, const witness *shown, uint32_t
   }
   for (int i = 0; i < shown->outcome.frame_count; i++)
     json_array_append_new(frames, text_to_json(client_frame_text(c, &shown->outcome, i).text));
+  if (is_right_alone(c, &again, &values))
+    json_object_set_new(json, "state",
+                        json_string("it is right by itself, and fails after a call with contiguous "
+                                    "operands of the same shapes"));
   json_object_set_new(json, "frames", frames);
   json_object_set_new(json, "pictures", pictures);
   json_object_set_new(json, "values", tables);
@@ -171,8 +193,11 @@ json_t *explain_json(client *c, const witness *shown, const witness *reduced) {
                                                operand_names(sig, d.items[i].operands), "text",
                                                d.items[i].text));
   json_object_set_new(json, "diagnoses", diagnoses);
-  const bool is_stateful = reduced->file.before_count > 0;
+  const bool is_stateful = reduced->file.before_count > 0 || json_object_get(json, "state");
   json_object_set_new(json, "fix",
-                      json_string(d.count && !is_stateful ? d.items[0].fix : usual_fix(reduced)));
+                      json_string(is_stateful
+                                      ? "key what is kept between calls by shapes and strides alike"
+                                  : d.count ? d.items[0].fix
+                                            : usual_fix(reduced)));
   return json;
 }

@@ -75,6 +75,7 @@ static void print_layouts(FILE *to, const json_t *explanation, bool all) {
   if (plain.text[0] && (all || none_odd)) print_field(to, "contiguous", plain.text);
   if (all && *text_at(explanation, "scalars"))
     print_field(to, "scalars", text_at(explanation, "scalars"));
+  if (*text_at(explanation, "state")) print_field(to, "state", text_at(explanation, "state"));
   const json_int_t earlier = json_integer_value(json_object_get(explanation, "earlier_cases"));
   if (earlier)
     print_field(to, "state",

@@ -63,8 +63,9 @@ static void add_marks(cell_list *list, const outcome *out, const layout *l, int 
   if (out->operand != index || out->position == UNKNOWN_POSITION) return;
   if (out->verdict == VERDICT_STRAY_READ || out->verdict == VERDICT_STRAY_WRITE)
     add_cell(list, (cell){place_of(l, out->position), NONE, 0, VERDICT_NAMES[out->verdict]});
-  if (out->verdict == VERDICT_INPUT_MODIFIED)
-    add_cell(list, (cell){place_of(l, true_address(l, out->position)), NONE, 0, "modified"});
+  if (out->verdict == VERDICT_INPUT_MODIFIED || out->verdict == VERDICT_UNWRITTEN)
+    add_cell(list, (cell){place_of(l, true_address(l, out->position)), NONE, 0,
+                          out->verdict == VERDICT_UNWRITTEN ? "unwritten" : "modified"});
 }
 
 static int64_t first_shown(const outcome *out, const layout *l, int index) {

@@ -49,13 +49,14 @@ static void run_step(void (*step)(prober *), client *c, witness *w, rigour how, 
                      double seconds) {
   const bool hangs = w->outcome.verdict == VERDICT_HANG;
   const double timeout = hangs ? HANG_PROBE_SECONDS * (how == RIGOUR_FULL ? 4 : 1) : 0;
-  prober p = {.client = c,
-              .file = &w->file,
-              .subject = &w->file.c,
-              .query = {w->cause.variant, 0, how, fresh || w->file.before_count, timeout, NULL},
-              .kind = w->cause.kind,
-              .outcome = w->outcome,
-              .deadline = seconds_now() + seconds};
+  prober p = {
+      .client = c,
+      .file = &w->file,
+      .subject = &w->file.c,
+      .query = {w->cause.variant, 0, how, fresh || w->file.before_count, .timeout = timeout},
+      .kind = w->cause.kind,
+      .outcome = w->outcome,
+      .deadline = seconds_now() + seconds};
   step(&p);
   w->outcome = p.outcome;
   w->cause = cause_of(&w->file, w->cause.variant, &w->outcome);

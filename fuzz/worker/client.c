@@ -86,6 +86,7 @@ static bool exchange(client *c, const case_file *file, const query *q, reply *an
                          .timeout =
                              q->timeout > 0 && q->timeout < c->timeout ? q->timeout : c->timeout,
                          .wants_values = q->values != NULL,
+                         .alone = q->alone,
                          .before_count = file->before_count};
   bool alive =
       !(q->fresh && c->used) || send_all(c->socket, &(request){.retire = true}, sizeof asked);

@@ -37,6 +37,7 @@ typedef struct {
   bool fresh;          /* in a process that has run nothing else */
   double timeout;      /* 0 for the client's */
   case_values *values; /* to be filled, or NULL */
+  bool alone;          /* see judge_run_alone() */
 } query;
 
 /* The file's target is one of the client's. */

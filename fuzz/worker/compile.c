@@ -27,6 +27,8 @@ const char *compiler_for(build_kind build, bool cpp) {
   return chosen && *chosen ? chosen : cpp ? "c++" : "cc";
 }
 
+const char *clang_builtins(void) { return TOOLCHAIN_CLANG_BUILTINS; }
+
 static bool find_cache(path *cache, error *err) {
   const char *own = getenv("LAYOUTFUZZ_CACHE"), *base = getenv("XDG_CACHE_HOME");
   const char *home = getenv("HOME");
@@ -140,6 +142,7 @@ static bool link_module(const job *j, char *const *objects, int count, int error
     if (folder) list_add(&argv, path_of("-Wl,-rpath=%s", folder).text);
     free(folder);
   }
+  if (j->build != BUILD_PLAIN) list_add(&argv, clang_builtins());
   list_add(&argv, "-lm");
   const path module = path_of("%s/%016" PRIx64 ".so", j->cache.text, hash_words(0, &argv));
   const bool ready = (!has_other_inputs && access(module.text, R_OK) == 0) ||

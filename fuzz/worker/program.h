@@ -36,4 +36,7 @@ bool compile_sources(const string_list *sources, const string_list *flags, build
 bool is_cpp_name(const char *name);
 const char *compiler_for(build_kind build, bool cpp);
 
+/* The library with the half-precision conversions that clang calls, and that libgcc lacks. */
+const char *clang_builtins(void);
+
 #endif

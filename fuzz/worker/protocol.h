@@ -21,6 +21,7 @@ typedef struct {
   rigour how;
   double timeout;
   bool wants_values;
+  bool alone; /* one call of the variant, with no oracle before it */
   int before_count;
 } request;
 

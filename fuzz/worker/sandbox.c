@@ -62,7 +62,7 @@ static outcome *outcome_for_fault(void) {
 static _Noreturn void leave(const outcome *cause) {
   if (!can_escape()) die_with(cause);
   unwinding = false;
-  current_outcome->cut_short = true;
+  current_outcome->cut_short = state->spoilt = true;
   siglongjmp(current_call->escape, 1);
 }
 
@@ -153,7 +153,7 @@ static void *watch(void *unused) {
 void sandbox_start(sandbox_state *shared) {
   static char signal_stack[1 << 18];
   state = shared;
-  state->in_call = false;
+  state->in_call = state->spoilt = false;
 
   outcome_clear(&state->last_words);
   kernel_thread = pthread_self();

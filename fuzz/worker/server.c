@@ -39,16 +39,25 @@ static bool judge_request(child *self, const request *asked, reply *answer) {
   self->shared->phase = CHILD_JUDGING;
   for (int i = 0; i < asked->before_count; i++) {
     judge_load(j, &cases[i].c);
-    for (int v = 0; v < j->target->variant_count; v++)
+    for (int v = 0; v < j->target->variant_count; v++) {
       judge_pass(j, v, first_pass_of(&cases[i].c), RIGOUR_GLANCE, &answer->outcome);
+      if (!answer->outcome.cut_short) continue;
+      /* Outside the sandbox that call would have been the last, so what follows proves nothing. */
+      outcome_clear(&answer->outcome);
+      return outcome_raise(&answer->outcome, VERDICT_SKIPPED, NONE, 0,
+                           "an earlier case did not return");
+    }
   }
   judge_load(j, &cases[asked->before_count].c);
   answer->outcome = j->prepared;
-  if (asked->variant != NONE)
+  if (asked->alone)
+    judge_run_alone(j, asked->variant, asked->first_pass, &answer->outcome);
+  else if (asked->variant != NONE)
     judge_all_passes(j, asked->variant, asked->first_pass, asked->how, &answer->outcome);
   answer->has_inputs = asked->wants_values;
   answer->has_actual = asked->wants_values && j->ran_variant;
-  answer->has_expected = answer->has_actual && j->oracle_outcome.verdict == VERDICT_OK;
+  answer->has_expected =
+      answer->has_actual && !asked->alone && j->oracle_outcome.verdict == VERDICT_OK;
   return true;
 }
 
@@ -70,7 +79,7 @@ static _Noreturn void answer_requests(int socket, shared_state *shared) {
       if (!judge_request(&self, &asked, &answer)) break;
       fflush(NULL);
       const judge *j = self.judge;
-      answer.retiring = answer.outcome.verdict == VERDICT_HANG;
+      answer.retiring = shared->sandbox.spoilt;
       shared->phase = CHILD_TALKING;
       if (!send_all(socket, &answer, sizeof answer) ||
           (answer.has_inputs && !send_values(socket, &t->sig, &j->copy, &j->inputs, false)) ||

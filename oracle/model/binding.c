@@ -130,7 +130,9 @@ static bool is_zero_by_accident(const signature *sig, const term *t, const bindi
   if (t->expr == NONE || sig->exprs[t->expr].op <= EXPR_SYMBOL) return false;
   if (!expr_integer(sig, t->expr, b, &value) || value != 0) return false;
   for (uint32_t left = sig->exprs[t->expr].symbols; left; left &= left - 1)
-    if (b->values[__builtin_ctz(left)].integer == 0) return false;
+    if (sig->symbols[__builtin_ctz(left)].kind == SYMBOL_DIM &&
+        b->values[__builtin_ctz(left)].integer == 0)
+      return false;
   return true;
 }
 

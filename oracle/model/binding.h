@@ -27,7 +27,7 @@ int_range integer_values(const signature *sig, const operand *o, dtype type, con
 bool operand_shape(const signature *sig, const operand *o, const binding *b, layout *l);
 
 /* Whether every range holds and every tensor has a possible shape. `err` may be NULL.
- * If `drawn`, an expression may be 0 only through a symbol that is 0: `N-1` starts at 1 like `N`.
+ * If `drawn`, an expression may be 0 only through a dim that is 0: `N-1` starts at 1 like `N`.
  */
 bool binding_check(const signature *sig, const binding *b, bool drawn, error *err);
 

@@ -58,7 +58,7 @@ void hint_consider(name_hint *hint, const char *valid) {
 
 phrase hint_text(const name_hint *hint) {
   phrase out;
-  const size_t length = strlen(hint->typed);
+  const size_t length = strlen(hint->typed + strspn(hint->typed, "-"));
   if (!hint->nearest.text[0])
     PRINT_TO(out.text, "there are none");
   else if (2 * hint->distance <= length && hint->distance <= 3)
