@@ -22,7 +22,8 @@ bool element_agrees(const target *t, const test_case *c, int index, const void *
                     const void *actual, int64_t element);
 
 /* Moves each floating input by a few roundings and, from round 2 on, by as many as a sum of all of
- * them can pile up. Rounds 2k and 2k+1 go opposite ways, so one upsets any tie that the other keeps. False if there is no floating input. */
+ * them can pile up. Rounds 2k and 2k+1 go opposite ways, so one upsets any tie that the other
+ * keeps. False if there is no floating input. */
 bool nudge_inputs(const signature *sig, const test_case *c, const value_set *inputs, int round,
                   value_set *nudged);
 
