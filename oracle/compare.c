@@ -193,6 +193,8 @@ static double noise_in(const target *t, const case_tensor *tensor, input_sizes i
   }
   if (has_own_tolerance(t)) return noise;
   const double piled_up = drift(in, layout_count(&tensor->layout), DTYPES[tensor->type].roundoff);
+  /* A sum this long in so few bits stalls wherever its order takes it. */
+  if (piled_up >= 0.5) return (double)INFINITY;
   /* An output that cancels to nothing keeps the error of the sums and squares behind it. */
   const double cancelled =
       fmin(4 * piled_up * fmax(in.reals, 1), 0x1p-5) * fmax(in.reals, in.integers);

@@ -1,5 +1,7 @@
 #include "oracle/doubt.h"
 
+#include "oracle/sharing.h"
+
 #include <fenv.h>
 
 typedef struct {
@@ -144,7 +146,25 @@ static int rounds_for(const judge *j, rigour how) {
   return elements > 1 << 19 ? 1 : how == RIGOUR_FULL ? 16 : 2;
 }
 
+void doubt_form(judge *j, int variant, int pass, rigour how, outcome *out) {
+  const conditions under = oracle_conditions(pass);
+  for (int round = 0; how != RIGOUR_GLANCE && j->target->by_example && round < rounds_for(j, how);
+       round++) {
+    outcome again;
+    trial_run(&j->bench, j->target->variants[variant].kernel, &j->copy, &under, &j->inputs,
+              &j->again, &again);
+    if (again.other_form == j->oracle_outcome.other_form) continue;
+    outcome_clear(out);
+    outcome_raise(out, VERDICT_UNSTABLE, NONE, 0,
+                  "the same call gives results of different shapes");
+    return;
+  }
+}
+
 void doubt_mismatch(judge *j, int variant, int pass, rigour how, mismatch first, outcome *out) {
+  if (accept_shared_gradients(j) &&
+      outputs_agree(j->target, &j->copy, &j->expected, &j->actual, &first))
+    return;
   if (how == RIGOUR_GLANCE) {
     report_wrong(j, first, false, out);
     return;

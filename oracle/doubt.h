@@ -10,4 +10,8 @@ conditions oracle_conditions(int pass);
 /* Sets `out` to ok, unstable, stray-read or wrong-value. */
 void doubt_mismatch(judge *j, int variant, int pass, rigour how, mismatch first, outcome *out);
 
+/* `out` is a wrong-value for the results' shapes, and becomes unstable if those vary by themselves.
+ */
+void doubt_form(judge *j, int variant, int pass, rigour how, outcome *out);
+
 #endif

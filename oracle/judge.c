@@ -2,6 +2,7 @@
 
 #include "oracle/doubt.h"
 #include "oracle/model/values.h"
+#include "oracle/sharing.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -11,13 +12,14 @@ judge *judge_new(const target *t, invoker invoke) {
   j->target = t;
   j->bench.sig = &t->sig;
   j->bench.invoke = invoke;
+  j->bench.call.function = t->function;
   return j;
 }
 
 void judge_free(judge *j) {
   if (!j) return;
-  value_set *sets[] = {&j->bench.spare, &j->inputs,   &j->expected, &j->actual,
-                       &j->again,       &j->baseline, &j->nudged,   &j->moved};
+  value_set *sets[] = {&j->bench.spare, &j->inputs, &j->expected, &j->actual,        &j->again,
+                       &j->baseline,    &j->nudged, &j->moved,    &j->example_result};
   for (size_t i = 0; i < sizeof sets / sizeof(value_set *); i++) value_set_free(sets[i]);
   free(j);
 }
@@ -61,8 +63,9 @@ void judge_load(judge *j, const test_case *c) {
   for (int i = 0; i < sig->operand_count; i++) {
     const case_tensor *t = &c->tensors[i];
     if (!is_read(&sig->operands[i])) continue;
-    if (t->values)
-      memcpy(j->inputs.of[i], t->values, (size_t)tensor_bytes(t));
+    const void *given = t->values ? t->values : j->target->example[i];
+    if (given)
+      memcpy(j->inputs.of[i], given, (size_t)tensor_bytes(t));
     else
       values_from_seed(sig, c, i, j->inputs.of[i]);
     any_drawn |= !t->values;
@@ -73,6 +76,11 @@ void judge_load(judge *j, const test_case *c) {
       shape_inputs(j))
     outcome_raise(&j->prepared, VERDICT_SKIPPED, NONE, 0,
                   "shape_inputs objects to the values once they share memory");
+  j->departs_from_example = false;
+  for (int i = 0; i < sig->operand_count && j->target->by_example; i++)
+    j->departs_from_example |=
+        is_read(&sig->operands[i]) &&
+        memcmp(j->inputs.of[i], j->target->example[i], (size_t)tensor_bytes(&c->tensors[i])) != 0;
 }
 
 static bool shares_as_before(const case_tensor *now, const case_tensor *before) {
@@ -84,7 +92,8 @@ static bool shares_as_before(const case_tensor *now, const case_tensor *before) 
 
 void judge_relayout(judge *j, const test_case *c) {
   const signature *sig = &j->target->sig;
-  bool values_hold = j->prepared.verdict == VERDICT_OK;
+  /* An example's own values come back once they no longer share memory. */
+  bool values_hold = j->prepared.verdict == VERDICT_OK && !j->departs_from_example;
   for (int i = 0; i < sig->operand_count; i++)
     values_hold &= shares_as_before(&c->tensors[i], &j->laid_out.tensors[i]);
   if (values_hold)
@@ -101,7 +110,7 @@ static void find_unwritten(judge *j, lf_kernel kernel, const test_case *c, condi
   under.outputs = (first + 1) % PASS_COUNT;
   bool ran_again = false;
   for (int i = 0; i < sig->operand_count; i++) {
-    if (is_read(&sig->operands[i])) continue;
+    if (is_read(&sig->operands[i]) || is_returned(sig, i)) continue;
     const case_tensor *t = &c->tensors[i];
     const int64_t numbers = tensor_numbers(t);
     const pattern *filler = output_filler(t->type, first);
@@ -124,13 +133,43 @@ static void find_unwritten(judge *j, lf_kernel kernel, const test_case *c, condi
 static void observe(judge *j, lf_kernel kernel, const test_case *c, conditions under,
                     value_set *results, outcome *out) {
   trial_run(&j->bench, kernel, c, &under, &j->inputs, results, out);
-  if (out->verdict == VERDICT_OK) find_unwritten(j, kernel, c, under, results, out);
+  if (out->verdict == VERDICT_OK || out->verdict == VERDICT_UNSTABLE)
+    find_unwritten(j, kernel, c, under, results, out);
   if (out->verdict == VERDICT_REFUSED && j->target->may_refuse) out->verdict = VERDICT_SKIPPED;
+}
+
+static void copy_outputs(const judge *j, value_set *to, const value_set *from) {
+  const signature *sig = &j->target->sig;
+  value_set_fit(to, sig, &j->copy);
+  for (int i = 0; i < sig->operand_count; i++)
+    if (is_written(&sig->operands[i]))
+      memcpy(to->of[i], from->of[i], (size_t)tensor_bytes(&j->copy.tensors[i]));
+}
+
+static void consult_example(judge *j, lf_kernel variant, int pass) {
+  outcome *out = &j->oracle_outcome;
+  if (j->knows_example_result && !j->departs_from_example) {
+    outcome_clear(out);
+    copy_outputs(j, &j->expected, &j->example_result);
+    return;
+  }
+  j->bench.call.excused = j->departs_from_example;
+  observe(j, variant, &j->copy, oracle_conditions(pass), &j->expected, out);
+  j->bench.call.excused = false;
+  out->on_copy = true;
+  if (j->departs_from_example && is_failure(out->verdict)) out->verdict = VERDICT_SKIPPED;
+  if (j->departs_from_example || out->verdict != VERDICT_OK || out->other_form) return;
+  copy_outputs(j, &j->example_result, &j->expected);
+  j->knows_example_result = true;
 }
 
 static void consult_oracle(judge *j, lf_kernel variant, int pass) {
   const lf_kernel reference = j->target->reference;
   if (j->has_reference_result) return;
+  if (j->target->by_example) {
+    consult_example(j, variant, pass);
+    return;
+  }
   observe(j, reference ? reference : variant, &j->copy, oracle_conditions(pass), &j->expected,
           &j->oracle_outcome);
   j->oracle_outcome.on_copy = true;
@@ -146,6 +185,17 @@ static bool oracle_read_its_outputs(const judge *j) {
       return true;
   }
   return false;
+}
+
+/* An example's results may change their shapes with its values. A signature's may not. */
+static bool has_wrong_form(const judge *j, outcome *out) {
+  const outcome *oracle = &j->oracle_outcome;
+  if (j->target->by_example ? out->other_form == oracle->other_form
+                            : !out->other_form && !oracle->other_form)
+    return false;
+  if (!out->other_form) *out = *oracle;
+  out->verdict = VERDICT_WRONG_VALUE;
+  return true;
 }
 
 static void give_verdict(judge *j, int variant, int pass, rigour how, outcome *out) {
@@ -167,14 +217,18 @@ static void give_verdict(judge *j, int variant, int pass, rigour how, outcome *o
   mismatch first;
   if (oracle->verdict != VERDICT_OK)
     *out = *oracle;
+  else if (has_wrong_form(j, out))
+    doubt_form(j, variant, pass, how, out);
   else if (!outputs_agree(j->target, &j->copy, &j->expected, &j->actual, &first))
     doubt_mismatch(j, variant, pass, how, first, out);
-  else if (pass % 2 == 0 && !j->target->reference && oracle_read_its_outputs(j))
+  else if (pass % 2 == 0 && !j->target->reference && !j->target->by_example &&
+           oracle_read_its_outputs(j))
     outcome_raise(out, VERDICT_UNSTABLE, NONE, 0, "an output is read before it is written");
 }
 
 void judge_pass(judge *j, int variant, int pass, rigour how, outcome *out) {
   give_verdict(j, variant, pass, how, out);
+  if (j->departs_from_example && how != RIGOUR_GLANCE) blame_changed_values(j, variant, pass, out);
   out->pass = pass;
 }
 

@@ -19,6 +19,9 @@ typedef struct {
   outcome prepared;         /* not `ok` if the hook turned the case down */
   bool has_reference_result, ran_variant;
   outcome oracle_outcome;
+  bool departs_from_example; /* the inputs are not the example's, and so may be invalid */
+  bool knows_example_result; /* which then serves every case that has the example's values */
+  value_set example_result;
   value_set inputs, expected, actual; /* of the last verdict */
   value_set again, baseline, nudged;
   movement moved;

@@ -11,6 +11,32 @@ conditions conditions_for(int pass) {
   return under;
 }
 
+/* Turns values into what a lazy tensor's storage holds for them, or back. */
+static void apply_lazy_bits(const case_tensor *t, void *values) {
+  const int64_t size = t->layout.item / DTYPES[t->type].parts;
+  unsigned char *last_byte = (unsigned char *)values + size - 1;
+  for (int64_t i = 0, numbers = tensor_numbers(t); i < numbers; i++)
+    if (t->neg != (t->conj && i % 2))
+      last_byte[i * size] ^= 0x80; /* so that NaNs keep their bits */
+}
+
+static void put_values(const test_case *c, int index, const void *values) {
+  const case_tensor *t = &c->tensors[index];
+  if (t->traits & TRAIT_LAZY) {
+    static value_set stored;
+    void *room = value_set_reserve(&stored, 0, tensor_bytes(t));
+    values = memcpy(room, values, (size_t)tensor_bytes(t));
+    apply_lazy_bits(t, room);
+  }
+  scatter(&t->layout, storage_base(c, index), values);
+}
+
+static void take_values(const test_case *c, int index, void *values) {
+  const case_tensor *t = &c->tensors[index];
+  gather(&t->layout, storage_base(c, index), values);
+  if (t->traits & TRAIT_LAZY) apply_lazy_bits(t, values);
+}
+
 static bool lay_out(const signature *sig, const test_case *c, const conditions *under,
                     const value_set *inputs) {
   for (int i = 0; i < sig->operand_count; i++) {
@@ -29,8 +55,7 @@ static bool lay_out(const signature *sig, const test_case *c, const conditions *
     paint(&l, first, output_filler(c->tensors[i].type, under->outputs));
   }
   for (int i = 0; i < sig->operand_count; i++)
-    if (is_read(&sig->operands[i]))
-      scatter(&c->tensors[i].layout, storage_base(c, i), inputs->of[i]);
+    if (is_read(&sig->operands[i])) put_values(c, i, inputs->of[i]);
   return true;
 }
 
@@ -76,7 +101,13 @@ static void note_status(const lf_call *call, lf_status status, outcome *out) {
     outcome_clear(out);
     out->target_bug = outcome_raise(out, VERDICT_CRASH, NONE, 0, "%s", call->message);
   } else if (status == LF_SKIP) {
-    outcome_raise(out, VERDICT_SKIPPED, NONE, 0, "the kernel returned LF_SKIP");
+    outcome_raise(out, VERDICT_SKIPPED, NONE, 0, "%s",
+                  call->message[0] ? call->message : "the kernel returned LF_SKIP");
+  } else if (call->unstable) {
+    outcome_raise(out, VERDICT_UNSTABLE, NONE, 0, "%s", call->message);
+  } else if (call->other_form && out->verdict == VERDICT_OK) {
+    out->other_form = call->other_form;
+    PRINT_TO(out->detail, "%s", call->message);
   } else if (status != LF_OK && call->message[0]) {
     outcome_raise(out, VERDICT_REFUSED, NONE, 0, "%s", call->message);
   } else if (status != LF_OK) {
@@ -97,7 +128,9 @@ void trial_run(trial_bench *bench, lf_kernel kernel, const test_case *c, const c
   call->sig = sig;
   call->bound = &c->bound;
   call->message[0] = '\0';
-  call->misused = false;
+  call->c = c;
+  call->misused = call->unstable = false;
+  call->other_form = 0;
   for (int i = 0; i < sig->operand_count; i++)
     call_bind(call, i, c->tensors[i].type, &c->tensors[i].layout, storage_base(c, i));
 
@@ -106,8 +139,7 @@ void trial_run(trial_bench *bench, lf_kernel kernel, const test_case *c, const c
   storage_unguard(sig, c);
   note_status(call, status, out);
 
-  for (int i = 0; i < sig->operand_count; i++)
-    gather(&c->tensors[i].layout, storage_base(c, i), results->of[i]);
+  for (int i = 0; i < sig->operand_count; i++) take_values(c, i, results->of[i]);
   for (int i = 0; i < sig->operand_count && !under->may_modify; i++)
     if (!is_written(&sig->operands[i])) check_input(bench, c, i, inputs->of[i], results, out);
   if (storage_find_change(sig, c, &out->strays))
@@ -133,7 +165,7 @@ bool trial_merge_shared(trial_bench *bench, const test_case *c, value_set *input
     if (!is_read(&sig->operands[i])) continue;
     const int64_t bytes = tensor_bytes(&c->tensors[i]);
     void *merged = value_set_reserve(&bench->spare, i, bytes);
-    gather(&c->tensors[i].layout, storage_base(c, i), merged);
+    take_values(c, i, merged);
     changed |= memcmp(merged, inputs->of[i], (size_t)bytes) != 0;
     memcpy(inputs->of[i], merged, (size_t)bytes);
   }

@@ -11,7 +11,7 @@ void outcome_clear(outcome *out) {
   out->verdict = VERDICT_OK;
   out->operand = NONE;
   out->position = 0;
-  out->strays.elements = 0;
+  out->strays.elements = out->other_form = 0;
   out->pass = out->frame_count = 0;
   out->on_copy = out->target_bug = out->cut_short = out->fatal = false;
   out->function[0] = out->detail[0] = '\0';

@@ -37,13 +37,14 @@ typedef struct {
 
 typedef struct {
   verdict verdict;
-  int operand;      /* in which the failure shows, or NONE */
-  int64_t position; /* there: a byte of the storage for stray-*, else a row-major index */
-  int pass;         /* the conditions under which it showed; see trial.h */
-  bool on_copy;     /* it was the run on contiguous copies that failed */
-  bool target_bug;  /* not a finding: the reference or the hook failed, or a name was wrong */
-  bool cut_short;   /* the kernel did not get to return */
-  bool fatal;       /* the process did not survive it */
+  int operand;         /* in which the failure shows, or NONE */
+  int64_t position;    /* there: a byte of the storage for stray-*, else a row-major index */
+  int pass;            /* the conditions under which it showed; see trial.h */
+  bool on_copy;        /* it was the run on contiguous copies that failed */
+  bool target_bug;     /* not a finding: the reference or the hook failed, or a name was wrong */
+  bool cut_short;      /* the kernel did not get to return */
+  bool fatal;          /* the process did not survive it */
+  uint64_t other_form; /* see lf_call */
   stray_writes strays;
   int frame_count;
   struct {

@@ -199,7 +199,7 @@ static bool read_storage(const json_t *json, case_tensor *t, error *err) {
     int64_t set = 0;
     const json_t *bit = member(json, lazy_bits[i]);
     if (bit && !integer_from_json(bit, &set, err)) return FAIL_AT(err, "%s", lazy_bits[i]);
-    if (set) return FAIL(err, "%s: a C kernel's tensors have no such bit", lazy_bits[i]);
+    *(i ? &t->neg : &t->conj) = set != 0;
   }
   return true;
 }

@@ -8,11 +8,14 @@ static json_t *dims_to_json(const int64_t *numbers, int count, int64_t unit) {
 
 static json_t *tensor_to_json(const signature *sig, const case_tensor *t, const void *drawn) {
   const layout *l = &t->layout;
-  const bool skewed = l->offset % l->item != 0;
+  const bool skewed = l->offset % l->item != 0, is_field = t->traits & TRAIT_FIELD;
   json_t *json = json_pack(
       "{sssososI}", "dtype", DTYPES[t->type].name, "shape", dims_to_json(l->shape, l->rank, 1),
-      "strides", dims_to_json(l->strides, l->rank, l->item), skewed ? "byte_offset" : "offset",
+      is_field ? "byte_strides" : "strides",
+      dims_to_json(l->strides, l->rank, is_field ? 1 : l->item), skewed ? "byte_offset" : "offset",
       (json_int_t)(skewed ? l->offset : l->offset / l->item));
+  if (t->conj) json_object_set_new(json, "conj", json_true());
+  if (t->neg) json_object_set_new(json, "neg", json_true());
   if (t->storage_bytes) json_object_set_new(json, "storage_bytes", json_integer(t->storage_bytes));
   if (t->has_fill) json_object_set_new(json, "fill", element_to_json(t->type, t->fill, 0));
   if (t->alias != NONE)

@@ -35,7 +35,7 @@ static traits pick_trait(uint8_t byte, traits possible) {
   } weights[] = {{TRAIT_PERMUTED, 24},   {TRAIT_GAPPED, 16},  {TRAIT_UNIT, 14},
                  {TRAIT_OFFSET, 6},      {TRAIT_REVERSED, 7}, {TRAIT_BROADCAST, 6},
                  {TRAIT_OVERLAPPING, 5}, {TRAIT_ALIASED, 20}, {TRAIT_MISALIGNED, 8},
-                 {TRAIT_HUGE, 1}};
+                 {TRAIT_HUGE, 1},        {TRAIT_FIELD, 8},    {TRAIT_LAZY, 16}};
   int total = 0;
   for (int i = 0; i < COUNT_OF(weights); i++)
     if (possible & weights[i].trait) total += weights[i].weight;
@@ -91,8 +91,8 @@ static const uint8_t *record_for(const signature *sig, const uint8_t *header, in
   const uint8_t *records = header + tensors_start(sig);
   const uint8_t *own = records + (size_t)index * TENSOR_BYTES;
   const int spread = header[SPREAD_BYTE];
-  const int first = header[ODD_BYTE] % sig->operand_count;
-  const int second = header[ODD_BYTE + 1] % sig->operand_count;
+  const int first = sig->varied[header[ODD_BYTE] % sig->varied_count];
+  const int second = sig->varied[header[ODD_BYTE + 1] % sig->varied_count];
   if (spread < 108) return index == first ? own : NULL;
   if (spread < 136) return index == first || index == second ? own : NULL;
   if (spread < 152) return index == first || index == second ? records : NULL;
@@ -111,10 +111,10 @@ static void draw_layouts(const signature *sig, const uint8_t *bytes, const steer
     if (steer)
       record = steer->operand == NONE || steer->operand == i ? bytes + tensors_start(sig) : NULL;
     if (record) {
-      const traits possible = possible_traits(o, &t->layout);
+      const traits possible = possible_traits(o, t);
       const traits wanted = steer ? steer->wanted & possible : pick_traits(record, possible);
       const case_tensor plain = *t;
-      draw_layout(o, wanted, record + 1 + PICKS, &t->layout);
+      draw_layout(o, wanted, record + 1 + PICKS, t);
       if (!case_finish(sig, c, i, NULL)) *t = plain;
       if (wanted & TRAIT_ALIASED) alias_details[i] = record + 1 + PICKS;
     }

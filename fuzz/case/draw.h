@@ -40,10 +40,10 @@ static inline rng trait_rng(const uint8_t *details, traits trait) {
 }
 
 /* The traits that the signature allows and the shape has room for. */
-traits possible_traits(const operand *o, const layout *l);
+traits possible_traits(const operand *o, const case_tensor *t);
 
-/* Gives a contiguous layout the wanted traits, as far as its shape lets them go together. */
-void draw_layout(const operand *o, traits wanted, const uint8_t *details, layout *l);
+/* Gives a contiguous tensor the wanted traits, as far as its shape lets them go together. */
+void draw_layout(const operand *o, traits wanted, const uint8_t *details, case_tensor *t);
 
 /* Sets the strides and the offset that literals name, and moves other dims out of their way. */
 void apply_layout_literals(const signature *sig, literal_list literals, int index, test_case *c);

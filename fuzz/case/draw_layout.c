@@ -1,6 +1,8 @@
 /* Builds a layout as views of a parent make one: an order of dims, then room between them. */
 #include "fuzz/case/draw.h"
 
+#include "oracle/model/rebuild.h"
+
 /* Each cluster of a huge tensor costs system calls. */
 enum { FEW_CLUSTERS = 12, MOST_CLUSTERS = 1024 };
 
@@ -24,7 +26,8 @@ static bool last_is_fixed(const operand *o, const layout *l, int d) {
   return o->inner_contiguous && d == l->rank - 1;
 }
 
-traits possible_traits(const operand *o, const layout *l) {
+traits possible_traits(const operand *o, const case_tensor *t) {
+  const layout *l = &t->layout;
   int long_dims = 0, free_long = 0, free_unit = 0;
   for (int d = 0; d < l->rank; d++) {
     long_dims += l->shape[d] > 1;
@@ -37,6 +40,8 @@ traits possible_traits(const operand *o, const layout *l) {
   if (long_dims > 1) possible |= TRAIT_OVERLAPPING;
   if (free_unit > 0) possible |= TRAIT_UNIT;
   if (l->item > 1) possible |= TRAIT_MISALIGNED;
+  if (l->item > 1 && free_long > 0 && !o->inner_contiguous) possible |= TRAIT_FIELD;
+  if (!dtype_is_exact(t->type)) possible |= TRAIT_LAZY;
   if (count > 0) possible |= TRAIT_ALIASED | TRAIT_HUGE;
   return possible & o->allowed;
 }
@@ -204,8 +209,21 @@ static int64_t draw_offset(const layout *l, rng r) {
   return rng_one_in(&r, 3) ? flush : RNG_PICK(&r, offsets);
 }
 
-void draw_layout(const operand *o, traits wanted, const uint8_t *details, layout *l) {
+/* Half an element more keeps a complex field aligned, so NumPy hands it on without a copy. */
+static int64_t draw_record(int64_t item, rng r) {
+  return rng_one_in(&r, 2) ? item + item / 2 + item * rng_one_in(&r, 4)
+                           : item + 1 + rng_below(&r, item - 1);
+}
+
+static void draw_lazy_bits(case_tensor *t, rng r) {
+  const int64_t form = DTYPES[t->type].parts == 2 ? rng_below(&r, 4) : 3;
+  t->conj = form < 3;
+  t->neg = form > 1;
+}
+
+void draw_layout(const operand *o, traits wanted, const uint8_t *details, case_tensor *t) {
   if (!wanted) return;
+  layout *l = &t->layout;
   plan p = {.o = o, .l = l};
   rng r = trait_rng(details, TRAIT_BROADCAST);
   const unsigned expanded = wanted & TRAIT_BROADCAST ? pick_dims(&r, free_dims(&p, true)) : 0;
@@ -241,6 +259,8 @@ void draw_layout(const operand *o, traits wanted, const uint8_t *details, layout
   r = trait_rng(details, TRAIT_MISALIGNED);
   const int64_t skew = wanted & TRAIT_MISALIGNED ? 1 + rng_below(&r, l->item - 1) : 0;
   layout_move_to(l, start * l->item + skew);
+  if (wanted & TRAIT_FIELD) layout_spread(l, draw_record(l->item, trait_rng(details, TRAIT_FIELD)));
+  if (wanted & TRAIT_LAZY) draw_lazy_bits(t, trait_rng(details, TRAIT_LAZY));
 }
 
 /* Lays the dims that no literal names outside those that one does, in the order they had. */

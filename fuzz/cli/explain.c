@@ -14,7 +14,8 @@ static path what_next(const workbench *w, const named_case *given, int variant) 
   path arguments = shell_quoted(given->name);
   if (variant > 0)
     APPEND(arguments.text, " --variant %s", shell_quoted(t->variants[variant].name).text);
-  if (!is_large) APPEND(arguments.text, " --lang c -o repro.c");
+  if (!is_large && t->framework[0]) APPEND(arguments.text, " --lang %s -o repro.py", t->framework);
+  if (!is_large && !t->framework[0]) APPEND(arguments.text, " --lang c -o repro.c");
   return next_command(w, is_large ? "shrink" : "repro", arguments.text);
 }
 

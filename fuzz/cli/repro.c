@@ -53,7 +53,13 @@ static int write_reproducer(workbench *w, error *err) {
   const options *o = w->options;
   const named_case *given = workbench_only_case(w, err);
   if (!given) return EXIT_BAD_INPUT;
-  const char *language = o->lang ? o->lang : "c";
+  const target *t = given->file.target;
+  const char *language = t->framework[0] ? t->framework : o->lang ? o->lang : "c";
+  if (o->lang && strcmp(o->lang, language) != 0) {
+    error_set(err, "'%s' takes %s tensors, so its reproducer is --lang %s", t->name, language,
+              language);
+    return EXIT_BAD_INPUT;
+  }
   const bool is_c = strcmp(language, "c") == 0;
   witness found;
   bool done = workbench_first_failure(w, given, &found, err);
@@ -63,8 +69,9 @@ static int write_reproducer(workbench *w, error *err) {
   const char *file_name = o->output ? o->output : is_c ? "repro.c" : "repro.py";
   const path how_to_run = is_c ? build_command(w, file_name, &found)
                                : path_of("python3 %s", shell_quoted(file_name).text);
-  char *text = !done  ? NULL
-               : is_c ? repro_in_c(&w->client, &found, how_to_run.text, err)
+  char *text = !done             ? NULL
+               : t->framework[0] ? repro_of_python_target(&w->client, &found, err)
+               : is_c            ? repro_in_c(&w->client, &found, how_to_run.text, err)
                       : repro_in_python(&w->client, &found, strcmp(language, "torch") == 0, err);
   done = text && deliver(w, language, text, how_to_run.text, err);
   free(text);
@@ -73,7 +80,8 @@ static int write_reproducer(workbench *w, error *err) {
 }
 
 int run_repro(const options *o, error *err) {
-  if (!o->lang || !strcmp(o->lang, "c") || !strcmp(o->lang, "numpy") || !strcmp(o->lang, "torch"))
+  if (!o->lang || (o->sources.count && is_python_source(o->sources.items[0])) ||
+      !strcmp(o->lang, "c") || !strcmp(o->lang, "numpy") || !strcmp(o->lang, "torch"))
     return with_workbench(o, BUILD_ANY, write_reproducer, err);
   error_set(err, "--lang is c, numpy or torch, not '%s'", o->lang);
   return EXIT_BAD_INPUT;

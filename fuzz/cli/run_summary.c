@@ -2,6 +2,7 @@
 
 #include "fuzz/report/report.h"
 #include "fuzz/triage/explain.h"
+#include "fuzz/triage/repro.h"
 #include "fuzz/triage/survey.h"
 
 #include <inttypes.h>
@@ -15,6 +16,21 @@ json_t *target_json(const target *t) {
   return json_pack("{sosososbsosi}", "name", text_to_json(t->name), "signature",
                    text_to_json(t->sig.text), "variants", variants, "reference",
                    t->reference != NULL, "file", text_to_json(t->file), "line", t->line);
+}
+
+/* What layoutfuzz.check() shows. Its worker is gone by the time that anyone could ask. */
+static void add_python_texts(json_t *json, client *c, const witness *shown) {
+  char *screen = NULL;
+  size_t size;
+  FILE *to = must(open_memstream(&screen, &size));
+  print_explanation(to, json_object_get(json, "explanation"));
+  fclose(to);
+  error err;
+  char *script = repro_of_python_target(c, shown, &err);
+  json_object_set_new(json, "screen", text_to_json(screen));
+  json_object_set_new(json, "reproducer", text_to_json(script ? script : err.text));
+  free(screen);
+  free(script);
 }
 
 static json_t *finding_json(workbench *w, const finding *group) {
@@ -39,6 +55,7 @@ static json_t *finding_json(workbench *w, const finding *group) {
                       (json_int_t)group->found_after, "case", text_to_json(first->case_path), "id",
                       json_sprintf("%016" PRIx64, id), "next", text_to_json(next.text), "witnesses",
                       witnesses, "explanation", explain_json(&w->client, shown, shown)));
+  if (w->program.in_python) add_python_texts(json, &w->client, shown);
   return json;
 }
 

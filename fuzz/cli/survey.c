@@ -64,8 +64,8 @@ static json_t *find_contract(workbench *w, target *t, const findings *first, int
     const char *joint = !clauses.text[0] ? "" : has_clauses(declared->text) ? ", " : " where ";
     tally counts;
     error unmet;
-    if (!signature_parse(&t->sig, path_of("%s%s%s", declared->text, joint, clauses.text).text,
-                         &unmet))
+    if (!signature_parse_under(&t->sig, path_of("%s%s%s", declared->text, joint, clauses.text).text,
+                               &declared->rules, &unmet))
       break;
     findings *f = run_round(w, t, round, &counts, err);
     if (!(ran = f != NULL)) break;

@@ -54,7 +54,10 @@ void loop_begin(loop *l) {
   lane *own = l->lane;
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   own->pid = getpid();
-  if (own->running) {
+  if (own->running && own->sandbox.excused) {
+    own->running = false;
+    own->tally.skipped++;
+  } else if (own->running) {
     outcome death = own->sandbox.last_words;
     if (!death.fatal) death = (outcome){.verdict = VERDICT_CRASH, .operand = NONE, .fatal = true};
     death.pass = first_pass_of(newest(own));
@@ -107,7 +110,7 @@ static bool look_into(loop *l, const test_case *c, int variant, outcome *out) {
     out->verdict = VERDICT_WRONG_VALUE; /* any failure: the case was judged */
     return true;
   }
-  if (out->verdict == VERDICT_WRONG_VALUE) {
+  if (out->verdict == VERDICT_WRONG_VALUE || l->target->by_example) {
     judge_load(l->judge, &rest);
     judge_pass(l->judge, variant, out->pass, RIGOUR_FULL, out);
   }

@@ -14,6 +14,8 @@ typedef struct {
   uint64_t seed;                 /* of the run and the target */
 } loop;
 
+_Noreturn void run_lane(int board_fd, int lane_index);
+
 void loop_open(loop *l, int board_fd, int lane_index);
 
 /* In the process that will run cases, so after any fork. */

@@ -3,7 +3,6 @@
 #include "fuzz/engine/loop.h"
 
 enum {
-  KINDS = 11, /* of traits that a C tensor can have */
   ROUNDS = 6, /* single traits come in every round, and pairs in every third */
   ATTEMPTS = 24,
 };
@@ -17,8 +16,11 @@ static bool has_wanted(const signature *sig, const test_case *c, steering steer)
 }
 
 static bool is_worth_drawing(const signature *sig, steering steer) {
-  return steer.operand == NONE ||
-         (steer.wanted && !(steer.wanted & ~sig->operands[steer.operand].allowed));
+  int able = 0;
+  for (int i = 0; i < sig->operand_count; i++)
+    able += (steer.operand == NONE || steer.operand == i) &&
+            !(steer.wanted & ~sig->operands[i].allowed);
+  return steer.wanted ? able > (steer.operand == NONE) : steer.operand == NONE;
 }
 
 /* Draws until the shapes have room for the traits. */
@@ -40,8 +42,8 @@ void run_opening(loop *l) {
   const signature *sig = &l->target->sig;
   uint64_t position = 0;
   for (int round = 0; round < ROUNDS; round++)
-    for (int second = NONE; second < (round % 3 == 2 ? KINDS : 0); second++)
-      for (int first = second == NONE ? NONE : second + 1; first < KINDS; first++)
+    for (int second = NONE; second < (round % 3 == 2 ? TRAIT_COUNT : 0); second++)
+      for (int first = second == NONE ? NONE : second + 1; first < TRAIT_COUNT; first++)
         for (int index = NONE; index < sig->operand_count; index++) {
           const steering steer = {index, (first == NONE ? 0 : 1U << first) |
                                              (second == NONE ? 0 : 1U << second)};

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <math.h>
+#include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -20,8 +21,10 @@ const char *const ENGINE_NAMES[ENGINE_COUNT] = {"libfuzzer", "afl", "random", "e
 typedef struct {
   pid_t pid; /* of the worker or of afl-fuzz; 0 if there is none */
   bool is_afl;
+  int lifeline; /* not 0 for a Python worker, which is no child of this process */
   uint64_t cases_at_start;
   int idle_starts; /* in a row, that ran no case */
+  int64_t resident_at_start;
   uint64_t calls_seen;
   double stalled;   /* seconds without a call */
   uint64_t backoff; /* doubles with each sighting that brings nothing new */
@@ -46,11 +49,15 @@ static bool start_lane(supervisor *s, int index, error *err) {
   const program *p = s->findings->client->program;
   const lane *own = &s->board->lanes[index];
   runner *r = &s->runners[index];
+  r->cases_at_start = own->tally.cases;
+  r->stalled = 0;
+  if (p->in_python) {
+    r->pid = client_start_lane(s->findings->client, s->board_fd, index, &r->lifeline);
+    return true;
+  }
   string_list argv = {0}, environment = {0};
   for (int i = 0; i < p->environment.count; i++) list_add(&environment, p->environment.items[i]);
   r->is_afl = s->plan->engine == ENGINE_AFL && own->opened;
-  r->cases_at_start = own->tally.cases;
-  r->stalled = 0;
   const uint64_t stream = (uint64_t)s->plan->shard << 32 | (uint64_t)index;
   const uint64_t seed = hash_add(hash_add(s->plan->seed, stream), own->tally.cases);
   bool started = !r->is_afl || afl_prepare(afl_folder(s, index).text, &s->findings->target->sig,
@@ -65,6 +72,15 @@ static bool start_lane(supervisor *s, int index, error *err) {
   return started;
 }
 
+static bool has_ended(runner *r, bool wait) {
+  if (!r->lifeline) return waitpid(r->pid, NULL, WNOHANG) == r->pid;
+  if (poll(&(struct pollfd){.fd = r->lifeline, .events = POLLIN}, 1, wait ? 1000 : 0) <= 0 && !wait)
+    return false;
+  close(r->lifeline);
+  r->lifeline = 0;
+  return true;
+}
+
 static void stop_lane(supervisor *s, int index) {
   runner *r = &s->runners[index];
   if (r->pid > 0) {
@@ -75,7 +91,10 @@ static void stop_lane(supervisor *s, int index) {
       waitid(P_PID, (id_t)r->pid, &ended, WEXITED | WNOHANG | WNOWAIT);
     }
     kill(-r->pid, SIGKILL);
-    process_wait(r->pid);
+    if (r->lifeline)
+      has_ended(r, true);
+    else
+      process_wait(r->pid);
   }
   r->pid = 0;
   if (r->is_afl) remove_tree(afl_folder(s, index).text);
@@ -170,7 +189,10 @@ static void replace_if_spoilt(supervisor *s, int index, double waited) {
   const bool moved = own->sandbox.calls != r->calls_seen || own->sandbox.in_call;
   r->calls_seen = own->sandbox.calls;
   r->stalled = moved || !own->running ? 0 : r->stalled + waited;
-  if (resident_bytes(own->pid) > MOST_RESIDENT_BYTES) own->must_restart = true;
+  /* A Python worker starts out with its framework and its caller's data. */
+  const int64_t resident = resident_bytes(own->pid);
+  if (r->lifeline && !r->resident_at_start) r->resident_at_start = resident;
+  if (resident - r->resident_at_start > MOST_RESIDENT_BYTES) own->must_restart = true;
   if (r->stalled < STALL_SECONDS) return;
   stop_lane(s, index);
   own->running = false;
@@ -180,7 +202,7 @@ static bool tend_lane(supervisor *s, int index, double waited, error *err) {
   lane *own = &s->board->lanes[index];
   runner *r = &s->runners[index];
   if (own->posted) return answer(s, index, err);
-  if (r->pid > 0 && waitpid(r->pid, NULL, WNOHANG) == r->pid) {
+  if (r->pid > 0 && has_ended(r, false)) {
     r->pid = 0;
     r->idle_starts = own->tally.cases == r->cases_at_start ? r->idle_starts + 1 : 0;
     tap_drain(&s->output, false);
@@ -209,6 +231,8 @@ static void open_board(supervisor *s) {
   b->shard = plan->shard;
   b->shard_count = plan->shard_count;
   b->bounds = plan->bounds;
+  for (; b->cause_count < s->findings->seen_count; b->cause_count++)
+    b->causes[b->cause_count] = s->findings->seen[b->cause_count];
   sem_init(&b->bell, 1, 0);
   const uint64_t jobs = (uint64_t)plan->jobs;
   for (uint64_t i = 0; i < jobs; i++) {

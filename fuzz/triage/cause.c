@@ -42,6 +42,7 @@ cause cause_of(const case_file *file, int variant, const outcome *out) {
   for (int i = 0; i < file->target->sig.operand_count; i++) {
     c.needed[i] = file->c.tensors[i].traits;
     for (int b = 0; b < file->before_count; b++) c.needed[i] |= file->before[b].tensors[i].traits;
+    if (file->target->by_example) c.needed[i] &= ~(traits)TRAIT_EMPTY; /* it has no other shape */
   }
   return c;
 }

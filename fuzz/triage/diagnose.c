@@ -64,7 +64,11 @@ static bool make_roomy(const witness *w, test_case *c) {
   for (int i = 0; i < sig->operand_count; i++) {
     layout *l = &c->tensors[i].layout;
     if (!w->cause.needed[i]) continue;
-    int64_t stride = sig->operands[i].inner_contiguous ? 1 : 2;
+    /* A step past the whole row, where a lost sign and a lost stride would read the same gaps. */
+    const bool ends_reversed = l->rank && w->file.c.tensors[i].layout.strides[l->rank - 1] < 0;
+    int64_t stride = sig->operands[i].inner_contiguous ? 1
+                     : ends_reversed                   ? l->shape[l->rank - 1] + 1
+                                                       : 2;
     for (int d = l->rank - 1; d >= 0; stride = stride * l->shape[d--] + 1)
       l->strides[d] = (w->file.c.tensors[i].layout.strides[d] < 0 ? -stride : stride) * l->item;
     layout_move_to(l, sig->operands[i].allowed & TRAIT_OFFSET ? 3 * l->item : 0);
@@ -176,7 +180,7 @@ void diagnose(client *c, const witness *w, diagnosis *d) {
   d->misreadings = 0;
   d->count = 0;
   if (!cause_operands(&w->cause) || w->cause.costly ||
-      cause_traits(&w->cause) & (TRAIT_ALIASED | TRAIT_EMPTY))
+      cause_traits(&w->cause) & (TRAIT_ALIASED | TRAIT_EMPTY | TRAIT_LAZY | TRAIT_FIELD))
     return;
   int64_t elements = 0;
   for (int i = 0; i < sig->operand_count; i++) {
@@ -193,6 +197,8 @@ const char *usual_fix(const witness *w) {
     const char *fix;
   } fixes[] = {
       {TRAIT_ALIASED, "copy the input first whenever its memory overlaps the output's"},
+      {TRAIT_LAZY, "call resolve_conj() and resolve_neg() before reading the storage"},
+      {TRAIT_FIELD, "do not divide a byte stride by the element's size; copy if it is no multiple"},
       {TRAIT_EMPTY, "handle an extent of 0 before any element is touched, and still write every "
                     "output element"},
       {TRAIT_MISALIGNED, "load and store through memcpy or unaligned vector instructions"},
@@ -201,7 +207,8 @@ const char *usual_fix(const witness *w) {
       {TRAIT_BROADCAST, "allow for a stride of 0: do not divide by it, or end a loop by address"},
       {TRAIT_OVERLAPPING, "allow for elements that share memory: the span is no element count"},
       {TRAIT_REVERSED, "keep strides signed, and do not take the first element for the lowest"},
-      {TRAIT_OFFSET, "start from lf_data(), and assume no more alignment than an element's"},
+      {TRAIT_OFFSET,
+       "start from the first element, and assume no more alignment than an element's"},
       {TRAIT_GAPPED | TRAIT_PERMUTED,
        "index through every stride, or make a contiguous copy first"},
   };
@@ -211,7 +218,7 @@ const char *usual_fix(const witness *w) {
   if (w->outcome.verdict == VERDICT_REFUSED)
     return needed ? "copy the operand instead of refusing it, or state the limit in a where clause"
                   : "if the kernel makes a view of its own, use reshape there; if the case is "
-                    "invalid, rule it out with a where clause or LF_SKIP";
+                    "invalid, rule it out with a where clause, or skip it";
   for (int i = 0; i < COUNT_OF(fixes); i++)
     if (needed & fixes[i].trait) return fixes[i].fix;
   return "no layout is to blame; check the loop bounds and the tails for this shape";

@@ -40,10 +40,11 @@ static json_t *tensor_json(const signature *sig, const test_case *c, int index) 
   phrase layout_text = strides_text(l);
   if (t->alias != NONE)
     APPEND(layout_text.text, ", in the storage of %s", sig->operands[t->alias].name);
+  recipe made = recipe_for(l);
+  APPEND(made.text, "%s%s", t->conj ? ".conj()" : "", t->neg ? "._neg_view()" : "");
   return json_pack("{sssssssssoss}", "name", sig->operands[index].name, "dtype",
                    DTYPES[t->type].name, "shape", tuple_text(l->shape, l->rank, 1).text, "layout",
-                   layout_text.text, "traits", trait_names(t->traits), "recipe",
-                   recipe_for(l).text);
+                   layout_text.text, "traits", trait_names(t->traits), "recipe", made.text);
 }
 
 static json_t *scalars_text(const signature *sig, const binding *b) {
@@ -156,7 +157,7 @@ static void add_evidence(json_t *json, client *c, const witness *shown, uint32_t
   for (int i = 0; i < sig->operand_count; i++) {
     json_t *table = value_rows(&again, &values, i);
     if (table) json_array_append_new(tables, table);
-    if (at_fault >> i & 1 || shown->outcome.operand == i)
+    if ((at_fault >> i & 1 || shown->outcome.operand == i) && !is_returned(sig, i))
       json_array_append_new(pictures, picture_json(&again, &values, i));
   }
   for (int i = 0; i < shown->outcome.frame_count; i++)

@@ -5,7 +5,7 @@ const misreading_info MISREADINGS[MISREAD_COUNT] = {
      "index it through its strides, or make a contiguous copy first. If a fast path was taken, its "
      "test must imply the very layout that it assumes"},
     {"no-offset", "without its offset",
-     "start from lf_data(), which adds byte_offset; `data` is only the storage's start"},
+     "start from the first element, which in C is at lf_data(), not from the storage's start"},
     {"unit-last-stride", "with a unit last stride",
      "multiply the innermost index by the last stride, or take this path only when that is 1"},
     {"packed-row-pitch", "with a packed row pitch",

@@ -93,8 +93,18 @@ static recipe as_strided(const layout *l) {
   return r;
 }
 
+static recipe as_field(const layout *l) {
+  recipe r = {""};
+  add_numbers(&r, "ndarray(", l->shape, l->rank, 1, true);
+  add_numbers(&r, ",buffer=records,strides=", l->strides, l->rank, 1, true);
+  if (l->offset) APPEND(r.text, ",offset=%" PRId64, l->offset);
+  APPEND(r.text, ")");
+  return r;
+}
+
 recipe recipe_for(const layout *l) {
   parent p = {0};
+  if (layout_traits(l) & TRAIT_FIELD) return as_field(l);
   if (l->offset % l->item || !find_parent(l, &p)) return as_strided(l);
   recipe r = {""};
   int64_t extents[MAX_RANK] = {0}, axes[MAX_RANK] = {0};
@@ -135,7 +145,9 @@ phrase layout_name(const layout *l) {
 
 phrase strides_text(const layout *l) {
   phrase out;
-  PRINT_TO(out.text, "strides %s", tuple_text(l->strides, l->rank, l->item).text);
+  const bool in_bytes = layout_traits(l) & TRAIT_FIELD;
+  PRINT_TO(out.text, "%sstrides %s", in_bytes ? "byte " : "",
+           tuple_text(l->strides, l->rank, in_bytes ? 1 : l->item).text);
   if (l->offset % l->item)
     APPEND(out.text, ", byte offset %" PRId64, l->offset);
   else if (l->offset)

@@ -4,9 +4,10 @@
 #include <string.h>
 
 /* The rarer go first, so that of two traits that each suffice the commoner is left. */
-static const traits REMOVAL_ORDER[] = {
-    TRAIT_HUGE,     TRAIT_ALIASED,     TRAIT_MISALIGNED, TRAIT_OFFSET, TRAIT_UNIT,
-    TRAIT_REVERSED, TRAIT_OVERLAPPING, TRAIT_BROADCAST,  TRAIT_GAPPED, TRAIT_PERMUTED};
+static const traits REMOVAL_ORDER[] = {TRAIT_LAZY,      TRAIT_FIELD,      TRAIT_HUGE,
+                                       TRAIT_ALIASED,   TRAIT_MISALIGNED, TRAIT_OFFSET,
+                                       TRAIT_UNIT,      TRAIT_REVERSED,   TRAIT_OVERLAPPING,
+                                       TRAIT_BROADCAST, TRAIT_GAPPED,     TRAIT_PERMUTED};
 
 /* Tries the subject without some traits on some operands, if it has them on at least `least`. */
 static bool try_without(prober *p, uint32_t operands, traits without, int least) {

@@ -1,6 +1,7 @@
 #include "fuzz/triage/repro.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 bool fetch_inputs(client *c, const witness *w, int n, case_values *values, error *err) {
   const case_file alone = {.target = w->file.target, .c = *nth_call(w, n)};
@@ -32,6 +33,23 @@ void write_heading(FILE *to, const char *opener, const witness *w) {
                         VERDICT_NAMES[w->outcome.verdict])
                     .text);
   if (w->outcome.detail[0]) write_comment(to, opener, w->outcome.detail);
+}
+
+char *repro_of_python_target(client *c, const witness *w, error *err) {
+  char *body = NULL, *text = NULL;
+  outcome out;
+  client_judge(c, &w->file, (query){.first_pass = w->outcome.pass, .script = &body}, &out);
+  if (!body) {
+    error_set(err, "the reproducer could not be written: %s\n%s", out.detail, c->output.tail);
+    return NULL;
+  }
+  size_t size;
+  FILE *to = must(open_memstream(&text, &size));
+  write_heading(to, "#", w);
+  fputs(body, to);
+  fclose(to);
+  free(body);
+  return text;
 }
 
 double repro_tolerance(const witness *w) {

@@ -11,7 +11,10 @@
 char *repro_in_c(client *c, const witness *w, const char *build_command, error *err);
 char *repro_in_python(client *c, const witness *w, bool for_torch, error *err);
 
-/* For those two. */
+/* For a Python target, whose own side knows how the function is reached and called. */
+char *repro_of_python_target(client *c, const witness *w, error *err);
+
+/* For those. */
 
 /* The nth call of the witness: its earlier cases, and then its own. */
 static inline const test_case *nth_call(const witness *w, int n) {

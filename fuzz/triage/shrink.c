@@ -43,9 +43,9 @@ static bool try_redrawn(prober *p, const test_case *rebuilt) {
       case_tensor *t = &candidate.tensors[i];
       const traits wanted = p->subject->tensors[i].traits & ~(traits)(TRAIT_EMPTY | TRAIT_ALIASED);
       if (!(wanted & ~t->traits)) continue;
-      if (wanted & ~possible_traits(&sig->operands[i], &t->layout)) return false;
+      if (wanted & ~possible_traits(&sig->operands[i], t)) return false;
       layout_make_plain(&t->layout);
-      draw_layout(&sig->operands[i], wanted, details, &t->layout);
+      draw_layout(&sig->operands[i], wanted, details, t);
       valid = case_finish(sig, &candidate, i, NULL);
       if (valid) case_remove_traits(sig, &candidate, i, ~p->subject->tensors[i].traits);
       redrawn = true;

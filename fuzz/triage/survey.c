@@ -5,6 +5,7 @@
 json_t *exercised_json(const signature *sig, const trait_tally *tried) {
   json_t *operands = json_object();
   for (int i = 0; i < sig->operand_count; i++) {
+    if (is_returned(sig, i)) continue;
     json_t *counts = json_object();
     for (int bit = 0; bit < TRAIT_COUNT; bit++)
       if (tried->exercised[i][bit])
@@ -15,9 +16,10 @@ json_t *exercised_json(const signature *sig, const trait_tally *tried) {
   return operands;
 }
 
-/* A huge layout cannot help having a gap or an offset, so those are not to blame. */
+/* A huge layout or a field cannot help having a gap or an offset, so those are not to blame. */
 static traits essential(traits needed) {
-  return needed & TRAIT_HUGE ? needed & ~(traits)(TRAIT_GAPPED | TRAIT_OFFSET) : needed;
+  return needed & (TRAIT_HUGE | TRAIT_FIELD) ? needed & ~(traits)(TRAIT_GAPPED | TRAIT_OFFSET)
+                                             : needed;
 }
 
 static const char *cell_text(const findings *f, int variant, int index, traits trait,
@@ -44,6 +46,7 @@ json_t *survey_json(const findings *f, int variant, const trait_tally *tried) {
   const signature *sig = &f->target->sig;
   json_t *operands = json_object();
   for (int i = 0; i < sig->operand_count; i++) {
+    if (is_returned(sig, i)) continue;
     json_t *cells = json_object();
     for (int bit = 0; bit < TRAIT_COUNT; bit++)
       if (tried->exercised[i][bit])
@@ -95,10 +98,10 @@ static bool reconsider_inner(contract *c, const findings *f, int variant, int in
 
 /* Forbids the rarest trait that the witness needs, which costs the kernel's users least. */
 static void forbid_one(contract *c, const witness *w) {
-  static const traits rarest_first[] = {TRAIT_HUGE,      TRAIT_MISALIGNED,  TRAIT_ALIASED,
-                                        TRAIT_EMPTY,     TRAIT_OVERLAPPING, TRAIT_REVERSED,
-                                        TRAIT_BROADCAST, TRAIT_UNIT,        TRAIT_OFFSET,
-                                        TRAIT_GAPPED,    TRAIT_PERMUTED};
+  static const traits rarest_first[] = {
+      TRAIT_HUGE,   TRAIT_FIELD,       TRAIT_LAZY,     TRAIT_MISALIGNED, TRAIT_ALIASED,
+      TRAIT_EMPTY,  TRAIT_OVERLAPPING, TRAIT_REVERSED, TRAIT_BROADCAST,  TRAIT_UNIT,
+      TRAIT_OFFSET, TRAIT_GAPPED,      TRAIT_PERMUTED};
   for (int t = 0; t < COUNT_OF(rarest_first); t++)
     for (int i = 0; i < MAX_TENSORS; i++) {
       if (!(w->cause.needed[i] & rarest_first[t])) continue;

@@ -62,8 +62,24 @@ static void run_step(void (*step)(prober *), client *c, witness *w, rigour how, 
   w->cause = cause_of(&w->file, w->cause.variant, &w->outcome);
 }
 
-/* Each run is fresh, as state left by one must not decide which operand is blamed. */
+/* Each run is fresh, as state left by one must not decide which operand is blamed. An interpreter
+ * forks too slowly for that, so there it is enough that a fresh run bears the result out. */
 void witness_reduce(client *c, witness *w) {
+  if (c->program->in_python && !w->cause.costly) {
+    witness quick = witness_copy(w);
+    run_step(reduce, c, &quick, RIGOUR_FULL, false, REDUCE_SECONDS);
+    const signature *sig = &w->file.target->sig;
+    const bool holds = (case_hash(sig, &quick.file.c) == case_hash(sig, &w->file.c) ||
+                        confirm(c, &quick, w->cause.variant, quick.outcome.pass, 0)) &&
+                       quick.cause.kind == w->cause.kind && !w->file.before_count;
+    if (holds) {
+      w->file.c = quick.file.c;
+      w->outcome = quick.outcome;
+      w->cause = quick.cause;
+    }
+    witness_free(&quick);
+    if (holds) return;
+  }
   run_step(reduce, c, w, RIGOUR_FULL, true, REDUCE_SECONDS);
 }
 

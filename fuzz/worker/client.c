@@ -5,6 +5,7 @@
 #include <inttypes.h>
 #include <poll.h>
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
@@ -18,35 +19,69 @@ static bool answers_within(const client *c, double seconds) {
   return false;
 }
 
-static bool hear_greeting(client *c, error *err) {
-  greeting hello;
-  if (!answers_within(c, c->timeout + 60)) return FAIL(err, "the kernel's code hangs as it loads");
-  if (!receive_all(c->socket, &hello, sizeof hello)) {
+static bool hear_greeting(client *c, greeting *hello, error *err) {
+  /* A framework takes long to import, and its examples are run as it loads. */
+  if (!answers_within(c, c->timeout + (c->program->in_python ? 600 : 60)))
+    return FAIL(err, "the kernel's code hangs as it loads");
+  if (!receive_all(c->socket, hello, sizeof *hello)) {
     tap_drain(&c->output, false);
     return FAIL(err, "the worker died while it loaded the kernel's code\n%s", c->output.tail);
   }
-  if (hello.target_count == NONE) return FAIL(err, "%s", hello.failure.text);
-  c->target_count = hello.target_count;
+  if (hello->target_count == NONE) return FAIL(err, "%s", hello->failure.text);
+  c->target_count = hello->target_count;
   c->targets = must(calloc((size_t)c->target_count + 1, sizeof *c->targets));
-  return receive_all(c->socket, c->targets, (size_t)c->target_count * sizeof *c->targets) ||
-         FAIL(err, "the worker died while it listed the targets");
+  char *parts = receive_all(c->socket, c->targets, (size_t)c->target_count * sizeof *c->targets)
+                    ? receive_text(c->socket, hello->parts_bytes)
+                    : NULL;
+  if (!parts) return FAIL(err, "the worker died while it listed the targets");
+  for (char *rest = parts, *name; (name = strsep(&rest, "\n")) && *name;) list_add(&c->parts, name);
+  free(parts);
+  return true;
 }
 
-bool client_start(client *c, const program *p, double timeout, error *err) {
-  *c = (client){.program = p, .timeout = timeout};
-  int ends[2];
+bool client_greet(client *c, error *err) {
+  greeting hello;
+  return hear_greeting(c, &hello, err);
+}
+
+static void open_socket_pair(int ends[2]) {
   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
     die("cannot make a socket pair: %s", strerror(errno));
-  c->socket = ends[0];
+}
+
+static bool start_worker(client *c, const char *interpreter, greeting *hello, error *err) {
+  const program *p = c->program;
   tap_open(&c->output);
+  c->socket = p->attached;
+  if (p->attached) return hear_greeting(c, hello, err);
+  int ends[2];
+  open_socket_pair(ends);
+  c->socket = ends[0];
   string_list argv = {0};
+  if (interpreter) list_add(&argv, interpreter);
   program_command(p, "serve", 0, &argv);
   const launch l = {argv.items,          &p->environment, c->output.write_end,
                     c->output.write_end, ends[1],         0};
   const bool started = process_start(&l, &c->pid, err);
   close(ends[1]);
   list_free(&argv);
-  return started && hear_greeting(c, err);
+  return started && hear_greeting(c, hello, err);
+}
+
+bool client_start(client *c, const program *p, double timeout, error *err) {
+  greeting hello = {0};
+  *c = (client){.program = p, .timeout = timeout};
+  if (start_worker(c, p->interpreters.count ? p->interpreters.items[0] : NULL, &hello, err))
+    return true;
+  if (!hello.lacks_module || p->interpreters.count < 2) return false;
+  client_stop(c);
+  *c = (client){.program = p, .timeout = timeout};
+  error second;
+  if (!start_worker(c, p->interpreters.items[1], &hello, &second))
+    return !hello.lacks_module && FAIL(err, "%s", second.text);
+  fprintf(stderr, "%s lacks a module, so %s is used\n", p->interpreters.items[0],
+          p->interpreters.items[1]);
+  return true;
 }
 
 void client_stop(client *c) {
@@ -58,7 +93,56 @@ void client_stop(client *c) {
   close(c->socket);
   tap_close(&c->output);
   free(c->targets);
+  list_free(&c->parts);
   *c = (client){0};
+}
+
+static _Noreturn void lost_worker(client *c) {
+  tap_drain(&c->output, false);
+  die("the worker stopped answering\n%s", c->output.tail);
+}
+
+static bool retire_child(client *c) {
+  const bool sent = !c->used || send_all(c->socket, &(request){.retire = true}, sizeof(request));
+  c->used = false;
+  return sent;
+}
+
+/* `second` may be -1. */
+static pid_t order_child(client *c, server_order given, const char *parts, int first, int second) {
+  pid_t pid;
+  given.parts_bytes = strlen(parts);
+  if (!retire_child(c) || !send_all(c->socket, &given, sizeof given) ||
+      !send_all(c->socket, parts, given.parts_bytes) || !send_descriptor(c->socket, first) ||
+      (second >= 0 && !send_descriptor(c->socket, second)) ||
+      !receive_all(c->socket, &pid, sizeof pid))
+    lost_worker(c);
+  return pid;
+}
+
+void client_open_parts(client *collection, const string_list *names, client *c) {
+  int ends[2];
+  open_socket_pair(ends);
+  *c = (client){.program = collection->program, .timeout = collection->timeout, .socket = ends[0]};
+  c->output = (output_tap){.read_end = dup(collection->output.read_end), .write_end = -1};
+  char *lines = NULL;
+  size_t size;
+  FILE *to = must(open_memstream(&lines, &size));
+  for (int i = 0; i < names->count; i++) fprintf(to, "%s\n", names->items[i]);
+  fclose(to);
+  order_child(collection, (server_order){.kind = ORDER_PARTS}, lines, ends[1], -1);
+  close(ends[1]);
+  free(lines);
+}
+
+pid_t client_start_lane(client *c, int board_fd, int lane, int *lifeline) {
+  int ends[2];
+  open_socket_pair(ends);
+  const pid_t pid =
+      order_child(c, (server_order){.kind = ORDER_LANE, .lane = lane}, "", board_fd, ends[1]);
+  close(ends[1]);
+  *lifeline = ends[0];
+  return pid;
 }
 
 void case_values_free(case_values *values) {
@@ -87,15 +171,19 @@ static bool exchange(client *c, const case_file *file, const query *q, reply *an
                              q->timeout > 0 && q->timeout < c->timeout ? q->timeout : c->timeout,
                          .wants_values = q->values != NULL,
                          .alone = q->alone,
+                         .wants_script = q->script != NULL,
                          .before_count = file->before_count};
-  bool alive =
-      !(q->fresh && c->used) || send_all(c->socket, &(request){.retire = true}, sizeof asked);
+  bool alive = !q->fresh || retire_child(c);
+  alive = alive && (c->used || send_all(c->socket, &(server_order){.kind = ORDER_JUDGE},
+                                        sizeof(server_order)));
   alive = alive && send_all(c->socket, &asked, sizeof asked);
   for (int i = 0; alive && i < file->before_count; i++)
     alive = send_case(c->socket, sig, &file->before[i]);
   alive = alive && send_case(c->socket, sig, &file->c) &&
           answers_within(c, 600 + 1000 * c->timeout) &&
           receive_all(c->socket, answer, sizeof *answer);
+  if (alive && q->script && answer->script_bytes)
+    alive = (*q->script = receive_text(c->socket, answer->script_bytes)) != NULL;
   case_values *v = q->values;
   if (!alive || !v) return alive;
   v->has_inputs = answer->has_inputs;
@@ -111,7 +199,7 @@ void client_judge(client *c, const case_file *file, query q, outcome *out) {
   const bool alive = exchange(c, file, &q, &answer);
   c->output.tail[0] = '\0';
   tap_drain(&c->output, c->echo_output);
-  if (!alive) die("the worker stopped answering\n%s", c->output.tail);
+  if (!alive) lost_worker(c);
   c->used = !answer.retiring;
   *out = answer.outcome;
   if (out->verdict == VERDICT_CRASH) add_last_line(c->output.tail, out);

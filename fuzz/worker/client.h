@@ -11,17 +11,27 @@ typedef struct {
   const program *program;
   int target_count;
   target *targets;
-  double timeout;   /* --timeout */
-  bool echo_output; /* pass on what kernels print */
+  string_list parts; /* of a collection, which has no targets until some of these are opened */
+  double timeout;    /* --timeout */
+  bool echo_output;  /* pass on what kernels print */
   pid_t pid;
   int socket;
-  bool used; /* the current process has run something */
+  bool used; /* a process that has run something waits for the next request */
   output_tap output;
 } client;
 
 /* Stop it even if this fails. */
 bool client_start(client *c, const program *p, double timeout, error *err);
 void client_stop(client *c);
+
+/* Has a collection start a worker for some of its parts. client_greet() then waits for their
+ * targets, and may be called from a forked process. */
+void client_open_parts(client *collection, const string_list *names, client *c);
+bool client_greet(client *c, error *err);
+
+/* Has a Python worker fork a process that fuzzes. `*lifeline` reads as closed once that has ended.
+ */
+pid_t client_start_lane(client *c, int board_fd, int lane, int *lifeline);
 
 typedef struct {
   bool has_inputs, has_expected, has_actual;
@@ -38,6 +48,7 @@ typedef struct {
   double timeout;      /* 0 for the client's */
   case_values *values; /* to be filled, or NULL */
   bool alone;          /* see judge_run_alone() */
+  char **script;       /* if not NULL, gets a Python target's reproducer for the caller to free */
 } query;
 
 /* The file's target is one of the client's. */

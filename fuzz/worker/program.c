@@ -47,7 +47,7 @@ bool is_cpp_name(const char *name) {
 
 bool is_source_name(const char *name) {
   return text_ends_with(name, ".c") || is_cpp_name(name) || is_library_name(name) ||
-         text_ends_with(name, ".py") || strncmp(name, "torch:", 6) == 0;
+         is_python_source(name);
 }
 
 /* What prebuilt libraries ask of the worker that loads them. */
@@ -114,7 +114,7 @@ static bool sort_sources(program *p, const string_list *sources, string_list *to
     if (is_library_name(name)) {
       if (!add_library(p, name, n, err)) return false;
     } else if (!text_ends_with(name, ".c") && !is_cpp_name(name)) {
-      return FAIL(err, "%s: a SOURCE is a .c, .cpp or .so file", name);
+      return FAIL(err, "%s: a SOURCE is a .c, .cpp, .so or .py file, or torch:opinfo", name);
     } else if (access(name, R_OK) != 0) {
       return FAIL(err, "cannot read %s: %s", name, strerror(errno));
     } else {
@@ -127,6 +127,11 @@ static bool sort_sources(program *p, const string_list *sources, string_list *to
 bool program_prepare(program *p, const string_list *sources, const string_list *flags,
                      build_kind wanted, error *err) {
   *p = (program){.built_in = sources->count == 0};
+  for (int i = 0; i < sources->count; i++)
+    if (is_python_source(sources->items[i]))
+      return flags->count
+                 ? FAIL(err, "the flags after -- go to a C compiler, but the SOURCE is Python")
+                 : prepare_python(p, sources, wanted, err);
   string_list to_compile = {0};
   needs n = {0};
   list_add(&p->environment, ASAN_OPTIONS);
@@ -149,6 +154,7 @@ bool program_prepare(program *p, const string_list *sources, const string_list *
 void program_free(program *p) {
   list_free(&p->modules);
   list_free(&p->environment);
+  list_free(&p->interpreters);
 }
 
 void program_command(const program *p, const char *role_name, int lane, string_list *argv) {

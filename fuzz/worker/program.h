@@ -13,6 +13,9 @@ typedef struct {
   bool has_coverage; /* some module feeds its engine */
   path worker;
   string_list modules, environment;
+  bool in_python;
+  string_list interpreters; /* that run the worker, the second if the first lacks a module */
+  int attached; /* if not 0, the socket of a Python worker that layoutfuzz.check() has started */
 } program;
 
 /* With BUILD_ANY it takes what the modules need, else the sanitized worker where that can help.
@@ -29,6 +32,11 @@ void program_command(const program *p, const char *role_name, int lane, string_l
 path installed_path(const char *relative);
 
 bool is_source_name(const char *name);
+
+bool is_python_source(const char *name);
+
+/* For program.c, if any source is one of those. */
+bool prepare_python(program *p, const string_list *sources, build_kind wanted, error *err);
 
 /* For program.c. Compiles and links through the cache, and adds the modules that result. */
 bool compile_sources(const string_list *sources, const string_list *flags, build_kind build,

@@ -1,7 +1,10 @@
 #include "fuzz/worker/protocol.h"
 
 #include <errno.h>
+#include <stdlib.h>
+#include <string.h>
 #include <sys/socket.h>
+#include <unistd.h>
 
 bool send_all(int socket, const void *bytes, size_t size) {
   for (size_t done = 0; done < size;) {
@@ -19,6 +22,48 @@ bool receive_all(int socket, void *bytes, size_t size) {
     if (got > 0) done += (size_t)got;
   }
   return true;
+}
+
+char *receive_text(int socket, size_t bytes) {
+  char *text = must(calloc(bytes + 1, 1));
+  if (receive_all(socket, text, bytes)) return text;
+  free(text);
+  return NULL;
+}
+
+typedef struct {
+  char byte;
+  struct iovec data;
+  _Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(int))];
+} envelope;
+
+static struct msghdr message_in(envelope *e) {
+  *e = (envelope){.data = {&e->byte, 1}};
+  return (struct msghdr){.msg_iov = &e->data,
+                         .msg_iovlen = 1,
+                         .msg_control = e->control,
+                         .msg_controllen = sizeof e->control};
+}
+
+bool send_descriptor(int socket, int fd) {
+  envelope e;
+  const struct msghdr message = message_in(&e);
+  struct cmsghdr *header = (struct cmsghdr *)e.control;
+  header->cmsg_len = CMSG_LEN(sizeof fd);
+  header->cmsg_level = SOL_SOCKET;
+  header->cmsg_type = SCM_RIGHTS;
+  memcpy(e.control + CMSG_LEN(0), &fd, sizeof fd);
+  return TEMP_FAILURE_RETRY(sendmsg(socket, &message, MSG_NOSIGNAL)) == 1;
+}
+
+int receive_descriptor(int socket) {
+  envelope e;
+  struct msghdr message = message_in(&e);
+  int fd = -1;
+  if (TEMP_FAILURE_RETRY(recvmsg(socket, &message, MSG_CMSG_CLOEXEC)) == 1 &&
+      message.msg_controllen)
+    memcpy(&fd, e.control + CMSG_LEN(0), sizeof fd);
+  return fd;
 }
 
 bool send_case(int socket, const signature *sig, const test_case *c) {

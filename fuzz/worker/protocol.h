@@ -1,17 +1,31 @@
 /* What the front end and a serving worker say to each other. Both are of one build, so structs
  * travel as they are.
  *
- * The worker opens with a greeting and its targets. Each request is followed by its cases, earlier
- * ones first, and each reply by the value sets that it names. */
+ * The worker opens with a greeting, its targets and its parts, and then takes orders. Under an
+ * order to judge, a child takes requests until it retires. Each request is followed by its cases,
+ * earlier ones first, and each reply by the value sets and the script that it names. */
 #ifndef FUZZ_WORKER_PROTOCOL_H
 #define FUZZ_WORKER_PROTOCOL_H
 
 #include "oracle/judge.h"
 
 typedef struct {
-  int target_count; /* NONE if loading failed */
+  int target_count;   /* NONE if loading failed */
+  size_t parts_bytes; /* of the names of a collection's parts, a line each */
+  bool lacks_module;  /* loading failed on an import, which another Python may have */
   error failure;
 } greeting;
+
+/* The last two come with file descriptors, and are answered with a process id. */
+typedef struct {
+  enum {
+    ORDER_JUDGE,
+    ORDER_LANE, /* fuzz in a child, given the board and a pipe to hold open while it lives */
+    ORDER_PARTS /* serve the parts named after this order in a child, given a socket */
+  } kind;
+  int lane;
+  size_t parts_bytes;
+} server_order;
 
 typedef struct {
   bool retire; /* asks only that the next request get a fresh process */
@@ -21,18 +35,26 @@ typedef struct {
   rigour how;
   double timeout;
   bool wants_values;
-  bool alone; /* one call of the variant, with no oracle before it */
+  bool alone;        /* one call of the variant, with no oracle before it */
+  bool wants_script; /* of a Python target: a reproducer, and no verdict */
   int before_count;
 } request;
 
 typedef struct {
   outcome outcome;
   bool has_inputs, has_expected, has_actual;
+  size_t script_bytes;
   bool retiring; /* the next request gets a fresh process anyway */
 } reply;
 
 bool send_all(int socket, const void *bytes, size_t size);
 bool receive_all(int socket, void *bytes, size_t size);
+
+/* Text of a known size, for the caller to free. NULL if the socket has closed. */
+char *receive_text(int socket, size_t bytes);
+
+bool send_descriptor(int socket, int fd);
+int receive_descriptor(int socket); /* -1 if the socket has closed */
 
 bool send_case(int socket, const signature *sig, const test_case *c);
 
@@ -44,8 +66,5 @@ bool send_values(int socket, const signature *sig, const test_case *c, const val
                  bool written);
 bool receive_values(int socket, const signature *sig, const test_case *c, value_set *values,
                     bool written);
-
-/* The worker's side: loads the modules, and answers until the socket closes. */
-int serve(int socket, char *const *modules, int module_count);
 
 #endif

@@ -60,7 +60,7 @@ static outcome *outcome_for_fault(void) {
 }
 
 static _Noreturn void leave(const outcome *cause) {
-  if (!can_escape()) die_with(cause);
+  if (!can_escape() || state->never_escapes) die_with(cause);
   unwinding = false;
   current_outcome->cut_short = state->spoilt = true;
   siglongjmp(current_call->escape, 1);
@@ -153,7 +153,7 @@ static void *watch(void *unused) {
 void sandbox_start(sandbox_state *shared) {
   static char signal_stack[1 << 18];
   state = shared;
-  state->in_call = state->spoilt = false;
+  state->in_call = state->spoilt = state->excused = false;
 
   outcome_clear(&state->last_words);
   kernel_thread = pthread_self();
@@ -179,6 +179,8 @@ lf_status sandbox_invoke(lf_kernel kernel, lf_call *call, outcome *seen) {
   volatile lf_status status = LF_REFUSED;
   current_call = call;
   current_outcome = seen;
+  state->excused = call->excused;
+  state->never_escapes = call->sig->rules.in_python;
   state->calls++;
   if (sigsetjmp(call->escape, 0) == 0) {
     state->in_call = true;
@@ -189,6 +191,11 @@ lf_status sandbox_invoke(lf_kernel kernel, lf_call *call, outcome *seen) {
 }
 
 void sandbox_autopsy(const sandbox_state *shared, int status, outcome *out) {
+  if (shared->excused) {
+    outcome_clear(out);
+    outcome_raise(out, VERDICT_SKIPPED, NONE, 0, "with these values the contiguous run dies too");
+    return;
+  }
   *out = shared->last_words;
   if (out->fatal && is_failure(out->verdict)) return;
   outcome_clear(out);

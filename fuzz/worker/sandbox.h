@@ -10,9 +10,11 @@ typedef struct {
   volatile double timeout; /* seconds for one call */
   volatile uint64_t calls; /* started so far */
   volatile bool in_call;
-  volatile bool spoilt; /* a call was cut short, and may have left a lock held */
-  bool wants_stack;     /* also for stray accesses, which are common and need none to be grouped */
-  outcome last_words;   /* `fatal` is set if the process died knowing why */
+  volatile bool spoilt;  /* a call was cut short, and may have left a lock held */
+  volatile bool excused; /* see lf_call */
+  bool never_escapes;    /* an interpreter cannot go on once its frames have been left by force */
+  bool wants_stack;      /* also for stray accesses, which are common and need none to be grouped */
+  outcome last_words;    /* `fatal` is set if the process died knowing why */
 } sandbox_state;
 
 /* Once in each process, after any fork. */

@@ -1,17 +1,19 @@
 /* Judges cases for the front end. The process that loaded the modules never runs a kernel: it forks
  * a child for that, so a fresh process costs one fork, and it answers for a child that dies. */
-#include "fuzz/worker/modules.h"
+#include "fuzz/worker/server.h"
+
 #include "fuzz/worker/process.h"
-#include "fuzz/worker/protocol.h"
 #include "fuzz/worker/sandbox.h"
 
 #include <errno.h>
 #include <execinfo.h>
 #include <signal.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 typedef struct {
@@ -22,8 +24,18 @@ typedef struct {
 typedef struct {
   int socket;
   shared_state *shared;
+  const host *host;
   judge *judge;
+  const char *script;
 } child;
+
+static void record_call(child *self, const test_case *c, int pass) {
+  judge *j = self->judge;
+  const conditions under = conditions_for(pass);
+  outcome ignored;
+  judge_load(j, c);
+  trial_run(&j->bench, self->host->record_call, c, &under, &j->inputs, &j->actual, &ignored);
+}
 
 /* Reads all the cases before it runs any, so that a death leaves no request half read. */
 static bool judge_request(child *self, const request *asked, reply *answer) {
@@ -37,6 +49,13 @@ static bool judge_request(child *self, const request *asked, reply *answer) {
     if (!receive_case(self->socket, sig, &cases[i].c, &cases[i].values)) return false;
 
   self->shared->phase = CHILD_JUDGING;
+  if (asked->wants_script) {
+    for (int i = 0; i <= asked->before_count; i++)
+      record_call(self, &cases[i].c, asked->first_pass);
+    self->script = self->host->finish_script(asked->first_pass);
+    answer->script_bytes = strlen(self->script);
+    return true;
+  }
   for (int i = 0; i < asked->before_count; i++) {
     judge_load(j, &cases[i].c);
     for (int v = 0; v < j->target->variant_count; v++) {
@@ -61,9 +80,8 @@ static bool judge_request(child *self, const request *asked, reply *answer) {
   return true;
 }
 
-static _Noreturn void answer_requests(int socket, shared_state *shared) {
-  child self = {.socket = socket, .shared = shared};
-  prctl(PR_SET_PDEATHSIG, SIGKILL);
+static _Noreturn void answer_requests(int socket, const host *h, shared_state *shared) {
+  child self = {.socket = socket, .shared = shared, .host = h};
   sandbox_start(&shared->sandbox);
   request asked;
   while (receive_all(socket, &asked, sizeof asked)) {
@@ -84,7 +102,8 @@ static _Noreturn void answer_requests(int socket, shared_state *shared) {
       if (!send_all(socket, &answer, sizeof answer) ||
           (answer.has_inputs && !send_values(socket, &t->sig, &j->copy, &j->inputs, false)) ||
           (answer.has_expected && !send_values(socket, &t->sig, &j->copy, &j->expected, true)) ||
-          (answer.has_actual && !send_values(socket, &t->sig, &j->copy, &j->actual, true)))
+          (answer.has_actual && !send_values(socket, &t->sig, &j->copy, &j->actual, true)) ||
+          !send_all(socket, self.script, answer.script_bytes))
         break;
     }
     shared->phase = answer.retiring ? CHILD_RETIRED : CHILD_IDLE;
@@ -93,35 +112,78 @@ static _Noreturn void answer_requests(int socket, shared_state *shared) {
   _exit(0);
 }
 
-static bool greet(int socket, char *const *modules, int module_count) {
+static bool greet(int socket, const host *h, const char *wanted_parts) {
   static greeting hello;
-  const bool loaded = modules_load(modules, module_count, &hello.failure);
-  hello.target_count = loaded ? registered_count() : NONE;
+  const char *parts = h->load(wanted_parts, &hello);
+  hello.target_count = parts ? registered_count() : NONE;
+  hello.parts_bytes = parts ? strlen(parts) : 0;
   bool sent = send_all(socket, &hello, sizeof hello);
   for (int i = 0; sent && i < hello.target_count; i++)
     sent = send_all(socket, registered_target(i), sizeof(target));
-  return loaded && sent;
+  return parts && sent && send_all(socket, parts, hello.parts_bytes);
 }
 
-int serve(int socket, char *const *modules, int module_count) {
-  setvbuf(stdout, NULL, _IOLBF, 0);
-  if (!greet(socket, modules, module_count)) return 2;
+static pid_t fork_child(const host *h) {
+  const pid_t parent = getpid(), pid = h->fork();
+  if (pid < 0) die("cannot fork: %s", strerror(errno));
+  if (pid == 0) prctl(PR_SET_PDEATHSIG, SIGKILL);
+  if (pid == 0 && getppid() != parent) _exit(1);
+  return pid;
+}
+
+/* Until a child has retired or died on a case. False once the socket has closed. */
+static bool judge_in_child(int socket, const host *h, shared_state *shared) {
+  int status;
+  do {
+    shared->phase = CHILD_IDLE;
+    const pid_t pid = fork_child(h);
+    if (pid == 0) answer_requests(socket, h, shared);
+    status = process_wait(pid);
+  } while (shared->phase == CHILD_IDLE && status != 0);
+  if (shared->phase != CHILD_JUDGING) return shared->phase == CHILD_RETIRED;
+  reply answer = {.retiring = true};
+  sandbox_autopsy(&shared->sandbox, status, &answer.outcome);
+  return send_all(socket, &answer, sizeof answer);
+}
+
+static int serve_parts(int socket, const host *h, const char *parts);
+
+/* Starts a child that goes its own way, in its own process group. */
+static bool detach_child(int socket, const host *h, const server_order *given) {
+  char *parts = receive_text(socket, given->parts_bytes);
+  const int channel = receive_descriptor(socket);
+  const int lifeline = given->kind == ORDER_LANE ? receive_descriptor(socket) : channel;
+  if (!parts || channel < 0 || lifeline < 0) _exit(0);
+  while (waitpid(-1, NULL, WNOHANG) > 0) continue;
+  const pid_t pid = fork_child(h);
+  setpgid(pid, pid);
+  if (pid == 0) {
+    close(socket);
+    if (given->kind == ORDER_LANE) h->run_lane(channel, given->lane);
+    _exit(serve_parts(channel, h, parts));
+  }
+  free(parts);
+  close(channel);
+  if (lifeline != channel) close(lifeline);
+  return send_all(socket, &pid, sizeof pid);
+}
+
+static int serve_parts(int socket, const host *h, const char *parts) {
+  if (!greet(socket, h, parts)) return 2;
   shared_state *shared =
       mmap(NULL, sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
   if (shared == MAP_FAILED) die("out of memory");
   shared->sandbox.wants_stack = true;
   void *first_use[1]; /* loads the unwinder once for all children */
   backtrace(first_use, 1);
-  for (;;) {
-    shared->phase = CHILD_IDLE;
-    const pid_t pid = fork();
-    if (pid < 0) die("cannot fork: %s", strerror(errno));
-    if (pid == 0) answer_requests(socket, shared);
-    const int status = process_wait(pid);
-    if (shared->phase == CHILD_TALKING || (shared->phase == CHILD_IDLE && status == 0)) return 0;
-    if (shared->phase != CHILD_JUDGING) continue;
-    reply answer = {.retiring = true};
-    sandbox_autopsy(&shared->sandbox, status, &answer.outcome);
-    if (!send_all(socket, &answer, sizeof answer)) return 0;
-  }
+  for (server_order given; receive_all(socket, &given, sizeof given);)
+    if (!(given.kind == ORDER_JUDGE ? judge_in_child(socket, h, shared)
+                                    : detach_child(socket, h, &given)))
+      break;
+  return 0;
+}
+
+int serve(int socket, const host *h) {
+  setvbuf(stdout, NULL, _IOLBF, 0);
+  return serve_parts(socket, h, NULL);
 }

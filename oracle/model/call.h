@@ -11,10 +11,15 @@ enum { MAX_DETAIL = 400 };
 struct lf_call {
   const signature *sig;
   const binding *bound;
+  const test_case *c;
+  int function; /* of a Python target */
   DLTensor tensors[MAX_TENSORS];
   int64_t shapes[MAX_TENSORS][MAX_RANK], strides[MAX_TENSORS][MAX_RANK];
   char message[MAX_DETAIL]; /* of a refusal or a misuse */
   bool misused;             /* it asked for something that the signature lacks */
+  bool unstable;            /* its values cannot be judged, for the reason in `message` */
+  uint64_t other_form;      /* not 0: a hash of the results' shapes, which are not as declared */
+  bool excused;             /* its inputs may be invalid, so it may die without blame */
   sigjmp_buf escape;        /* leaves the kernel at once */
 };
 

@@ -11,6 +11,7 @@ void case_copy(const signature *sig, test_case *to, const test_case *from) {
 static void make_plain(case_tensor *t) {
   layout_make_plain(&t->layout);
   t->alias = NONE;
+  t->conj = t->neg = false;
   t->storage_bytes = 0;
   t->traits = layout_count(&t->layout) ? 0 : TRAIT_EMPTY;
 }
@@ -26,10 +27,18 @@ void case_make_plain(const signature *sig, test_case *c) {
   }
 }
 
-static bool explain_forbidden(const operand *o, traits forbidden, error *err) {
+static bool explain_forbidden(const signature *sig, int index, traits forbidden, error *err) {
   if (!err) return false;
-  if (forbidden & TRAIT_FIELD)
+  const operand *o = &sig->operands[index];
+  if (is_returned(sig, index))
+    return FAIL(err, "'%s' is returned, so the function chooses its layout", o->name);
+  if (sig->rules.in_python && forbidden & ~sig->rules.expressible[index])
+    return FAIL(err, "the layout is %s, which the framework of '%s' cannot express",
+                traits_text(forbidden & ~sig->rules.expressible[index], " and ").text, o->name);
+  if (!sig->rules.in_python && forbidden & TRAIT_FIELD)
     return FAIL(err, "a C kernel's strides count elements, so byte strides must be whole elements");
+  if (!sig->rules.in_python && forbidden & TRAIT_LAZY)
+    return FAIL(err, "a C kernel's tensors have no such bit as conj or neg");
   if (is_written(o) && forbidden & TRAITS_SHARING)
     return FAIL(err, "'%s' is written, so its elements cannot share memory (it is %s)", o->name,
                 traits_text(forbidden & TRAITS_SHARING, " and ").text);
@@ -43,11 +52,15 @@ bool case_finish(const signature *sig, test_case *c, int index, error *err) {
   const layout *l = &t->layout;
   if (!layout_fits(l))
     return err && FAIL(err, "the strides and offset are over the limit of 2^39 bytes of storage");
-  t->traits = layout_traits(l) | (t->alias == NONE ? 0 : TRAIT_ALIASED);
-  const traits forbidden = t->traits & (~o->allowed | TRAIT_FIELD);
-  if (forbidden) return explain_forbidden(o, forbidden, err);
+  t->traits = layout_traits(l) | (t->alias == NONE ? 0 : TRAIT_ALIASED) |
+              (t->conj || t->neg ? TRAIT_LAZY : 0);
+  if (t->traits & ~o->allowed) return explain_forbidden(sig, index, t->traits & ~o->allowed, err);
+  if ((t->conj && DTYPES[t->type].parts == 1) || (t->neg && dtype_is_exact(t->type)))
+    return err && FAIL(err, "only a complex tensor can be conj, and only a floating one neg");
+  if (t->alias != NONE && (t->traits | c->tensors[t->alias].traits) & TRAIT_LAZY)
+    return err && FAIL(err, "tensors that share storage cannot be conj or neg");
   for (int d = 0; d < l->rank && o->never_negative; d++)
-    if (l->strides[d] < 0) return explain_forbidden(o, TRAIT_REVERSED, err);
+    if (l->strides[d] < 0) return explain_forbidden(sig, index, TRAIT_REVERSED, err);
   if (o->inner_contiguous && l->rank > 0 && l->strides[l->rank - 1] != l->item)
     return err && FAIL(err, "'%s' is inner_contiguous, so its last stride must be 1", o->name);
   if (t->alias != NONE && !(o->may_alias >> t->alias & 1))
@@ -73,6 +86,7 @@ void case_remove_traits(const signature *sig, test_case *c, int index, traits wi
     const layout old = t->layout;
     rebuild(&sig->operands[index], &t->layout, &old, same_dims, without);
     if (without & TRAIT_ALIASED) t->alias = NONE;
+    if (without & TRAIT_LAZY) t->conj = t->neg = false;
     t->storage_bytes = 0;
     if (case_finish(sig, c, index, NULL) && !(t->traits & ~before) && t->traits != before) return;
   }
@@ -140,8 +154,8 @@ uint64_t case_hash(const signature *sig, const test_case *c) {
   for (const case_tensor *t = c->tensors; t < c->tensors + sig->operand_count; t++) {
     for (int d = 0; d < t->layout.rank; d++)
       hash = (hash * odd + (uint64_t)t->layout.shape[d]) * odd + (uint64_t)t->layout.strides[d];
-    hash =
-        hash_add(hash * odd + (uint64_t)t->layout.offset, (uint64_t)(t->alias + 1) << 8 | t->type);
+    const int rest = t->neg << 17 | t->conj << 16 | (t->alias + 1) << 8 | (int)t->type;
+    hash = hash_add(hash * odd + (uint64_t)t->layout.offset, (uint64_t)rest);
   }
   return hash;
 }

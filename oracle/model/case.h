@@ -10,6 +10,7 @@ typedef struct {
   traits traits;         /* derived; case_finish() sets it */
   int alias;             /* the input whose storage this output shares, or NONE */
   int64_t storage_bytes; /* 0 for no more than the elements need */
+  bool conj, neg;        /* the storage holds the conjugates, or the negatives, of the values */
   bool has_fill;
   unsigned char fill[MAX_ITEM_BYTES]; /* one element, for the gaps */
   const void *values;                 /* row-major and borrowed; NULL to follow from the seed */

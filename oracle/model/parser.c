@@ -38,7 +38,9 @@ static void advance(parser *p, size_t length) {
 
 bool parser_sees(const parser *p, const char *token) {
   const size_t length = strlen(token);
-  return strncmp(rest(p), token, length) == 0 && !(in_name(token[0]) && in_name(rest(p)[length]));
+  if (strncmp(rest(p), token, length) != 0) return false;
+  const char *after = rest(p) + length;
+  return !in_name(token[0]) || !in_name(after[after[0] == '.']);
 }
 
 bool parser_accept(parser *p, const char *token) {
@@ -58,7 +60,8 @@ bool parse_name(parser *p, name_token *name, const char *wanted) {
   *name = (name_token){.column = p->at};
   if (!in_name(*text) || isdigit((unsigned char)*text)) return parser_expected(p, wanted);
   size_t length = 0;
-  while (in_name(text[length])) length++;
+  /* A path such as self.weight is one name, but the dots of N..M are a range. */
+  while (in_name(text[length]) || (text[length] == '.' && in_name(text[length + 1]))) length++;
   if (length >= MAX_NAME)
     return PARSE_FAIL(p, p->at, "a name has at most %d characters", MAX_NAME - 1);
   memcpy(name->text, text, length);

@@ -103,7 +103,7 @@ static int64_t start_for(const layout *fresh, const layout *old, traits without)
   return elements * fresh->item + skew % fresh->item;
 }
 
-void layout_rebuild(layout *fresh, const layout *old, const int origin[MAX_RANK], traits without) {
+static void rebuild_elements(layout *fresh, const layout *old, const int *origin, traits without) {
   int order[MAX_RANK];
   spacing spacings[MAX_RANK];
   const int count = plan_dims(fresh, old, origin, without, order, spacings);
@@ -128,4 +128,44 @@ void layout_rebuild(layout *fresh, const layout *old, const int origin[MAX_RANK]
     fresh->strides[d] = stays_odd ? was / old->item * fresh->item : usual[d];
   }
   layout_move_to(fresh, start_for(fresh, old, without));
+}
+
+/* Multiplies the strides by to / from. Those that were usual stay so. */
+static void rescale(layout *l, int64_t from, int64_t to) {
+  const int64_t start = layout_start(l);
+  int64_t usual[MAX_RANK];
+  bool was_usual[MAX_RANK];
+  layout_usual_strides(l, usual);
+  for (int d = 0; d < l->rank; d++) {
+    was_usual[d] = l->strides[d] == usual[d];
+    if (l->shape[d] > 1) l->strides[d] = l->strides[d] / from * to;
+  }
+  layout_usual_strides(l, usual);
+  for (int d = 0; d < l->rank; d++)
+    if (was_usual[d]) l->strides[d] = usual[d];
+  layout_move_to(l, start);
+}
+
+void layout_spread(layout *l, int64_t record) { rescale(l, l->item, record); }
+
+/* The size of the records of which the elements are a field, or 0 if they are none. */
+static int64_t record_size(const layout *l) {
+  int64_t divisor = 0;
+  for (int d = 0; d < l->rank; d++)
+    for (int64_t other = l->shape[d] > 1 ? abs64(l->strides[d]) : 0; other;) {
+      const int64_t rest = divisor % other;
+      divisor = other;
+      other = rest;
+    }
+  return divisor > l->item && divisor % l->item ? divisor : 0;
+}
+
+void layout_rebuild(layout *fresh, const layout *old, const int origin[MAX_RANK], traits without) {
+  const int64_t record = record_size(old);
+  layout packed = *old;
+  if (record) rescale(&packed, record, old->item);
+  rebuild_elements(fresh, &packed, origin, without);
+  if (!record || without & TRAIT_GAPPED) return;
+  const int64_t spread = record * fresh->item / old->item;
+  layout_spread(fresh, without & TRAIT_FIELD ? round_up(spread, fresh->item) : spread);
 }

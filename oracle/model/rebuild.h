@@ -9,4 +9,7 @@
  * dim origin[d] of `old`. Without `gapped` or `offset`, a huge stride or offset goes as well. */
 void layout_rebuild(layout *fresh, const layout *old, const int origin[MAX_RANK], traits without);
 
+/* Makes the elements a field of records of this many bytes, which is more than an element's. */
+void layout_spread(layout *l, int64_t record);
+
 #endif

@@ -6,6 +6,11 @@
 
 #include <string.h>
 
+#define USUAL_IN_C                                                                                 \
+  (TRAIT_PERMUTED | TRAIT_GAPPED | TRAIT_OFFSET | TRAIT_UNIT | TRAIT_REVERSED | TRAIT_HUGE |       \
+   TRAIT_EMPTY | TRAITS_SHARING)
+#define EXPRESSIBLE_IN_C (TRAITS_ALL & ~(TRAIT_FIELD | TRAIT_LAZY))
+
 int signature_operand(const signature *sig, const char *name) {
   for (int i = 0; i < sig->operand_count; i++) {
     const char *known = sig->operands[i].name;
@@ -26,6 +31,10 @@ static unsigned choice_bits(const dtype_choice *choice) {
   unsigned bits = 0;
   for (int i = 0; i < choice->count; i++) bits |= 1U << choice->options[i];
   return bits;
+}
+
+static bool has_complex(const dtype_choice *choice) {
+  return choice_bits(choice) & (1U << DTYPE_C64 | 1U << DTYPE_C128);
 }
 
 static void add_option(dtype_choice *choice, dtype type) {
@@ -102,9 +111,11 @@ static bool parse_tensor(parser *p, const name_token *name, role its_role) {
   *o = (operand){.role = its_role, .values = {NONE, NONE}, .name_hash = hash_name(0, name->text)};
   o->column = name->column;
   memcpy(o->name, name->text, MAX_NAME);
-  o->allowed = TRAIT_PERMUTED | TRAIT_GAPPED | TRAIT_OFFSET | TRAIT_UNIT | TRAIT_REVERSED |
-               TRAIT_HUGE | TRAIT_EMPTY | (is_written(o) ? 0 : TRAITS_SHARING);
-  return parse_dtypes(p, &o->choice) && parse_shape(p, o);
+  if (!parse_dtypes(p, &o->choice)) return false;
+  o->allowed = sig->rules.in_python ? sig->rules.usual[sig->operand_count - 1] : USUAL_IN_C;
+  if (is_written(o)) o->allowed &= ~(traits)TRAITS_SHARING;
+  if (!is_read(o) || !has_complex(&sig->choices[o->choice])) o->allowed &= ~(traits)TRAIT_LAZY;
+  return parse_shape(p, o);
 }
 
 static bool parse_scalar(parser *p, const name_token *name, role its_role) {
@@ -227,18 +238,42 @@ static bool parse_all(parser *p) {
     return parser_expected(p, has_clauses   ? "',' or the end"
                               : has_outputs ? "',', 'where' or the end"
                                             : "',', '->' or 'where'");
+  /* A Python function that fails on its example has shown no results. */
   for (int i = 0; i < p->sig->operand_count; i++)
-    if (is_written(&p->sig->operands[i])) return true;
+    if (is_written(&p->sig->operands[i]) || p->sig->rules.in_python) return true;
   return PARSE_FAIL(p, end_of_operands, "nothing is written: add '-> OUTPUT' or an 'inout' tensor");
 }
 
+/* A clause cannot ask for what the kernel's tensors cannot be. */
+static void keep_to_expressible(signature *sig) {
+  for (int i = 0; i < sig->operand_count; i++) {
+    operand *o = &sig->operands[i];
+    const traits expressible = sig->rules.in_python ? sig->rules.expressible[i] : EXPRESSIBLE_IN_C;
+    o->allowed &= expressible;
+    o->never_negative |= !(expressible & TRAIT_REVERSED);
+    if (!(expressible & TRAIT_ALIASED)) o->may_alias = 0;
+    if (is_returned(sig, i))
+      o->inner_contiguous = false;
+    else
+      sig->varied[sig->varied_count++] = i;
+  }
+}
+
 bool signature_parse(signature *sig, const char *text, error *err) {
+  return signature_parse_under(sig, text, &(conventions){0}, err);
+}
+
+bool signature_parse_under(signature *sig, const char *text, const conventions *rules, error *err) {
   memset(sig, 0, sizeof *sig);
+  sig->rules = *rules;
   if (strlen(text) >= MAX_SIGNATURE)
     return FAIL(err, "a signature has at most %d characters", MAX_SIGNATURE - 1);
   PRINT_TO(sig->text, "%s", text);
   parser p = {.sig = sig, .err = err};
   if (!parse_all(&p) || !check_symbols(&p) || !order_symbols(&p)) return false;
+  keep_to_expressible(sig);
+  if (sig->varied_count == 0)
+    return FAIL(err, "no tensor is passed in, so there is no layout to try");
 
   binding_goal goal = {.avoid_empty = true};
   if (binding_complete(sig, &goal, &sig->simplest, err)) return true;

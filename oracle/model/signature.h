@@ -12,8 +12,8 @@ enum {
   MAX_GROUPS = 6,
   MAX_TERMS = MAX_RANK + MAX_GROUPS,
   MAX_EXPRS = 384,
-  MAX_NAME = 48,
-  MAX_SIGNATURE = 2048,
+  MAX_NAME = 80,
+  MAX_SIGNATURE = 3072,
   NONE = -1,
 };
 
@@ -68,6 +68,13 @@ typedef struct {
   uint32_t may_alias;  /* a bit for each input */
 } operand;
 
+/* What a Python framework settles for each tensor, in the signature's order. All zero for C. */
+typedef struct {
+  bool in_python;
+  traits usual[MAX_TENSORS];       /* generated unless a clause says otherwise */
+  traits expressible[MAX_TENSORS]; /* no more than `empty` for a result that is returned */
+} conventions;
+
 typedef struct {
   int count;
   dtype options[DTYPE_COUNT];
@@ -94,10 +101,13 @@ typedef struct {
   dtype_choice choices[MAX_TENSORS];
   expr exprs[MAX_EXPRS];
   binding simplest; /* the smallest that is valid, and not empty if that can be had */
+  conventions rules;
+  int varied_count, varied[MAX_TENSORS]; /* the tensors that can have a layout of their own */
 } signature;
 
 /* Also fails if no shapes can meet the signature. The message gives the column. */
 bool signature_parse(signature *sig, const char *text, error *err);
+bool signature_parse_under(signature *sig, const char *text, const conventions *rules, error *err);
 
 /* Each gives an index, or NONE. */
 int signature_operand(const signature *sig, const char *name);
@@ -105,6 +115,9 @@ int signature_symbol(const signature *sig, const char *name);
 
 static inline bool is_read(const operand *o) { return o->role != ROLE_OUTPUT; }
 static inline bool is_written(const operand *o) { return o->role != ROLE_INPUT; }
+static inline bool is_returned(const signature *sig, int index) {
+  return sig->rules.in_python && sig->rules.expressible[index] == TRAIT_EMPTY;
+}
 static inline bool is_scalar(const symbol *s) {
   return s->kind == SYMBOL_INT || s->kind == SYMBOL_REAL;
 }

@@ -40,7 +40,7 @@ static bool copy_variants(target *t, const lf_target *from, error *err) {
   return true;
 }
 
-static bool copy_fields(target *t, const lf_target *from, error *err) {
+static bool copy_fields(target *t, const lf_target *from, const conventions *rules, error *err) {
   if (!check_name(from->name, MAX_TARGET_NAME, "the target", err)) return false;
   PRINT_TO(t->name, "%s", from->name);
   t->reference = from->reference;
@@ -51,7 +51,7 @@ static bool copy_fields(target *t, const lf_target *from, error *err) {
   if (!(t->rtol >= 0 && t->atol >= 0 && isfinite(t->rtol + t->atol)))
     return FAIL(err, "rtol and atol must be finite and not negative");
   if (!from->signature) return FAIL(err, "the target has no signature");
-  return copy_variants(t, from, err) && signature_parse(&t->sig, from->signature, err);
+  return copy_variants(t, from, err) && signature_parse_under(&t->sig, from->signature, rules, err);
 }
 
 static bool locate(const target *t, error *err) {
@@ -59,7 +59,7 @@ static bool locate(const target *t, error *err) {
   return t->file[0] && FAIL_AT(err, "%s:%d", t->file, t->line);
 }
 
-bool target_init(target *t, const lf_target *declared, error *err) {
+bool target_init(target *t, const lf_target *declared, const conventions *rules, error *err) {
   memset(t, 0, sizeof *t);
   if (!declared || declared->size < FIRST_TARGET_SIZE)
     return FAIL(err, "lf_register() needs a target whose .size is sizeof(lf_target)");
@@ -67,7 +67,7 @@ bool target_init(target *t, const lf_target *declared, error *err) {
   memcpy(&from, declared, declared->size < sizeof from ? declared->size : sizeof from);
   PRINT_TO(t->file, "%s", from.file ? from.file : "");
   t->line = from.line;
-  return copy_fields(t, &from, err) || locate(t, err);
+  return copy_fields(t, &from, rules, err) || locate(t, err);
 }
 
 static bool is_unique(const target *t, error *err) {
@@ -81,18 +81,21 @@ static bool is_unique(const target *t, error *err) {
   return true;
 }
 
-void lf_register(const lf_target *declared) {
-  if (first_error.text[0]) return;
+target *register_under(const lf_target *declared, const conventions *rules) {
+  if (first_error.text[0]) return NULL;
   target *t = must(malloc(sizeof *t));
   error err;
-  if (!target_init(t, declared, &err) || !is_unique(t, &err)) {
+  if (!target_init(t, declared, rules, &err) || !is_unique(t, &err)) {
     first_error = err;
     free(t);
-    return;
+    return NULL;
   }
   registry = must(realloc(registry, (size_t)(registry_count + 1) * sizeof(target *)));
   registry[registry_count++] = t;
+  return t;
 }
+
+void lf_register(const lf_target *declared) { register_under(declared, &(conventions){0}); }
 
 int registered_count(void) { return registry_count; }
 const target *registered_target(int index) { return registry[index]; }

@@ -20,11 +20,21 @@ typedef struct {
   lf_kernel reference, shape_inputs;
   double rtol, atol;
   bool may_refuse;
+
+  /* Of a Python target only. */
+  char framework[16];
+  int function;
+  bool by_example;
+  const void *example[MAX_TENSORS]; /* each input's values, row-major */
+  uint32_t gradients[MAX_TENSORS];  /* for each input, a bit for the output that is its gradient */
 } target;
 
-bool target_init(target *t, const lf_target *declared, error *err);
+bool target_init(target *t, const lf_target *declared, const conventions *rules, error *err);
 
 int target_variant(const target *t, const char *name); /* its index, or NONE */
+
+/* As lf_register(). NULL on error; see registration_error(). */
+target *register_under(const lf_target *declared, const conventions *rules);
 
 /* What lf_register() has collected in this process. */
 int registered_count(void);

@@ -1,0 +1,18 @@
+# The core as a library for Python's ctypes. It needs no Python to build, and serves every version.
+add_library(lf_python MODULE python/native/bridge.c fuzz/engine/unguided.c)
+target_link_libraries(lf_python PRIVATE lf_core)
+# Symbolic, or the interpreter's own functions of the same names would be called.
+target_link_options(lf_python PRIVATE LINKER:-Bsymbolic LINKER:--as-needed)
+set_target_properties(lf_python PROPERTIES PREFIX "" OUTPUT_NAME python-bridge
+                      LIBRARY_OUTPUT_DIRECTORY "${LF_LIBRARY_DIR}")
+add_dependencies(layoutfuzz lf_python)
+
+file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/share/layoutfuzz/python")
+file(CREATE_LINK "${PROJECT_SOURCE_DIR}/python/layoutfuzz"
+     "${PROJECT_BINARY_DIR}/share/layoutfuzz/python/layoutfuzz" SYMBOLIC)
+
+install(TARGETS lf_python LIBRARY DESTINATION lib/layoutfuzz COMPONENT runtime)
+if(NOT SKBUILD) # a wheel has the package around the prefix
+  install(DIRECTORY python/layoutfuzz DESTINATION share/layoutfuzz/python COMPONENT runtime
+          PATTERN __pycache__ EXCLUDE)
+endif()

@@ -1,0 +1,25 @@
+/* The worker's side of protocol.h. */
+#ifndef FUZZ_WORKER_SERVER_H
+#define FUZZ_WORKER_SERVER_H
+
+#include "fuzz/worker/protocol.h"
+
+#include <sys/types.h>
+
+/* The process in which the targets live: a C worker, or a Python interpreter. */
+typedef struct {
+  /* Registers the targets, or with `parts` those of a collection's parts, a line each. Gives the
+   * names of the parts that there are, "" if there are none, or NULL and the cause in `hello`. */
+  const char *(*load)(const char *parts, greeting *hello);
+  pid_t (*fork)(void);
+
+  /* Python only. Loading takes long there, so those that fuzz are forked too. */
+  void (*run_lane)(int board_fd, int lane);
+  lf_kernel record_call;                  /* adds a call to the script in place of making it */
+  const char *(*finish_script)(int pass); /* of the calls recorded */
+} host;
+
+/* Answers until the socket closes. */
+int serve(int socket, const host *h);
+
+#endif

@@ -1,0 +1,16 @@
+/* What a broadcast or an overlap changes besides the layout, and a kernel is not to blame for. */
+#ifndef ORACLE_SHARING_H
+#define ORACLE_SHARING_H
+
+#include "oracle/judge.h"
+
+/* Of elements at one address, only the sum of the gradients is defined. Where those sums agree, the
+ * actual gradient becomes the expected one. Tells whether any did. */
+bool accept_shared_gradients(judge *j);
+
+/* Sharing repeats an example's values, which can make ties, a singular matrix or a repeated index.
+ * A failure becomes unstable if those values also bring it about without any sharing: a fault that
+ * other layouts show is found there, with the example's own values. */
+void blame_changed_values(judge *j, int variant, int pass, outcome *out);
+
+#endif
