@@ -1,0 +1,92 @@
+"""Markdown, JUnit and SARIF reports, each read back by its own kind of reader."""
+
+import junitparser
+import pytest
+from reports import ALL_FORMATS, KERNELS, load, read_junit, read_markdown, read_sarif, rows, store
+
+pytest_plugins = ["report_fixtures"]
+
+
+def test_files_are_written_in_silence_and_markdown_is_the_default(lf, runs):
+    assert lf("report", runs / "mixed", *ALL_FORMATS).stdout == ""
+    assert lf("report", runs / "mixed").stdout == (lf.folder / "r.md").read_text()
+
+
+def test_markdown(lf, runs):
+    body = read_markdown(lf, runs / "mixed")
+    assert body.findtext("h2") == "layoutfuzz: 1 new finding, 1 known; no case ran for 1 target"
+    findings, targets = map(rows, body.findall("table"))
+    assert findings == [
+        ["new", "flat_write", "kernel", "wrong-value", "y permuted"],
+        ["known", "picky", "kernel", "refused", "x reversed"],
+    ]
+    assert targets[2:] == [["clean", "300", "300", "0", "0"], ["idle", "300", "0", "0", "0"]]
+    assert body.findtext("pre/code").rstrip().endswith(load(runs / "mixed")["findings"][0]["next"])
+
+
+def test_markdown_stays_under_githubs_limit(lf, runs):
+    run = load(runs / "hostile")
+    long = "`" * 20000
+    run["targets"] = [{**run["targets"][0], "name": f"{i}{long}", "cases": 0} for i in range(200)]
+    run["findings"] = [
+        {**run["findings"][0], "id": str(i), "target": t["name"], "variant": long, "cause": long}
+        for i, t in enumerate(run["targets"])
+    ]
+    text = lf("report", store(lf, run)).stdout
+    assert len(text.encode()) < 2**20
+    assert "200 new findings" in text
+    assert "And 150 more" in text
+
+
+def test_junit(lf, runs):
+    xml = read_junit(lf, runs / "mixed")
+    assert (xml.tests, xml.failures, xml.skipped, xml.errors) == (4, 1, 1, 1)
+    results = {suite.name: [result for case in suite for result in case.result] for suite in xml}
+    assert {name: [type(result) for result in found] for name, found in results.items()} == {
+        "flat_write": [junitparser.Failure],
+        "picky": [junitparser.Skipped],
+        "clean": [],
+        "idle": [junitparser.Error],
+    }
+    assert [(suite.tests, len(list(suite))) for suite in xml] == [(1, 1)] * 4
+    finding, failure = load(runs / "mixed")["findings"][0], results["flat_write"][0]
+    assert (failure.type, failure.message) == ("wrong-value", finding["detail"])
+    assert "expected" in failure.text
+    assert failure.text.rstrip().endswith(finding["next"])
+
+
+def test_sarif(lf, runs):
+    run = read_sarif(lf, runs / "mixed")
+    assert [(r["ruleId"], r["level"], bool(r["suppressions"])) for r in run["results"]] == [
+        ("wrong-value", "error", False),
+        ("refused", "note", True),
+    ]
+    for result, name in zip(run["results"], ["flat_write", "picky"], strict=True):
+        assert run["tool"]["driver"]["rules"][result["ruleIndex"]]["id"] == result["ruleId"]
+        place = result["locations"][0]["physicalLocation"]
+        assert place["artifactLocation"]["uri"] == "src/kernels.c"
+        assert f"LF_TARGET({name}," in KERNELS.splitlines()[place["region"]["startLine"] - 1]
+    assert not run["invocations"][0]["executionSuccessful"]
+    other_seed = read_sarif(lf, runs / "fresh")
+    assert other_seed["invocations"][0]["executionSuccessful"]
+    prints = [result["partialFingerprints"] for result in run["results"] + other_seed["results"]]
+    assert prints[0] != prints[1] == prints[2]
+
+
+@pytest.mark.parametrize(
+    ("file", "uri"),
+    [
+        ("./a b/c:d.c", "a%20b/c%3Ad.c"),
+        ("../k.c", "../k.c"),
+        ("{here}/src/k.c", "src/k.c"),
+        ("{here}-link/k.c", "k.c"),
+        ("{here}-other/k#.c", "file://{here}-other/k%23.c"),
+    ],
+)
+def test_sarif_paths(lf, runs, file, uri):
+    lf.write("k.c", "")
+    lf.folder.with_name(lf.folder.name + "-link").symlink_to(lf.folder)
+    run = load(runs / "fresh")
+    run["targets"][0]["file"] = file.format(here=lf.folder)
+    place = read_sarif(lf, store(lf, run))["results"][0]["locations"][0]["physicalLocation"]
+    assert place["artifactLocation"]["uri"] == uri.format(here=lf.folder)
