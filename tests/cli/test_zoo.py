@@ -8,7 +8,7 @@ import math
 import os
 
 import pytest
-from support import ZOO
+from support import ENGINES, ZOO
 
 EXPECTED = json.loads((ZOO / "faulty/expected.json").read_text())
 FAULTY = sorted((ZOO / "faulty").glob("*.c*"))
@@ -21,6 +21,7 @@ LARGE = {
     "dot_tail_after_blocks": 65,
     "is_negative_vector_store": 32,
     "logical_not_flushes_short": 32,
+    "panel_sums_int32_rows": 640,
 }
 
 # One fault, but each way of overlapping needs another operand's layout, or the state varies.
@@ -67,3 +68,29 @@ def test_no_correct_kernel_is_accused(lf, source):
         assert target["cases"] == cases
         assert target["skipped"] + target["unstable"] <= cases / 20, target["name"]
         assert target["unconfirmed"] == 0, target["name"]
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+def test_a_crash_that_leaves_a_lock_held_hides_no_later_fault(lf, engine):
+    options = ["--engine", engine, "--cases", 2000, "--seed", 1, "--timeout", 1]
+    run = lf.json("fuzz", ZOO / "locked.c", *options, status=1)
+    findings = sorted(run["findings"], key=lambda finding: finding["found_after"])
+    assert [(f["verdict"], f["cause"]) for f in findings] == [
+        ("crash", "x reversed"),
+        ("wrong-value", "y permuted"),
+    ]
+    assert run["targets"][0]["cases"] == 2000
+
+
+def test_a_product_that_overflows_in_one_order_is_unstable(lf):
+    x = {"shape": [128, 2], "strides": [0, 1], "values": [2.5, 0.4] * 128}
+    case = lf.case("long_product_in_memory_order", x=x)
+    (result,) = lf.json("replay", ZOO / "correct/precision.c", case)["results"]
+    assert result["verdicts"] == {"kernel": "unstable"}
+    assert "overflows" in result["details"]["kernel"]
+
+
+def test_an_output_is_aliased_with_an_input_of_another_dtype(lf):
+    options = ["-t", "widen_copies_if_needed", "--cases", 500, "--seed", 1]
+    (target,) = lf.json("fuzz", ZOO / "correct/aliasing.c", *options)["targets"]
+    assert target["traits"]["y"]["aliased"] > 0

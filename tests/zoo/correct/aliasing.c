@@ -36,3 +36,13 @@ static lf_status memmove_of_contiguous(lf_call *call) {
   return LF_OK;
 }
 LF_TARGET(memmove_of_contiguous, "x: u8[N] -> y: u8[N] where all is contiguous, y may alias x");
+
+/* Copies `x` first if the wider `y` overlaps it. */
+static lf_status widen_copies_if_needed(lf_call *call) {
+  const DLTensor *x = lf_tensor(call, "x"), *y = lf_tensor(call, "y");
+  const int16_t *copy = spans_overlap(x, y) ? pack(call, x) : NULL;
+  for (int64_t i = 0, count = element_count(y); i < count; i++)
+    *f32_at(y, i) = (float)(copy ? copy[i] : *i16_at(x, i));
+  return LF_OK;
+}
+LF_TARGET(widen_copies_if_needed, "x: i16[*D] -> y: f32[*D] where y may alias x");

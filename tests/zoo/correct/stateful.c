@@ -33,3 +33,25 @@ static lf_status flip_in_growing_buffer(lf_call *call) {
   return LF_OK;
 }
 LF_TARGET(flip_in_growing_buffer, "x: i64[N] -> y: i64[N]");
+
+/* Keeps several plans, so that a strided call's plan outlives the contiguous call after it. */
+static lf_status plans_cached_in_table(lf_call *call) {
+  enum { MAX_EXTENT = 8, PLANS = 4 };
+  static struct { int64_t layout[4], offsets[MAX_EXTENT * MAX_EXTENT]; } plans[PLANS];
+  static int oldest;
+  const DLTensor *x = lf_tensor(call, "x"), *y = lf_tensor(call, "y");
+  int64_t layout[4] = {x->shape[0], x->shape[1], x->strides[0], x->strides[1]};
+  int64_t count = element_count(x);
+  int slot = 0;
+  while (slot < PLANS && memcmp(layout, plans[slot].layout, sizeof layout) != 0) slot++;
+  if (slot == PLANS) {
+    slot = oldest;
+    oldest = (oldest + 1) % PLANS;
+    for (int64_t i = 0; i < count; i++) plans[slot].offsets[i] = offset_of(x, i);
+    memcpy(plans[slot].layout, layout, sizeof layout);
+  }
+  const float *in = lf_data(x);
+  for (int64_t i = 0; i < count; i++) *f32_at(y, i) = in[plans[slot].offsets[i]];
+  return LF_OK;
+}
+LF_TARGET(plans_cached_in_table, "x: f32[M, N] -> y: f32[M, N] where M in 1..8, N in 1..8");

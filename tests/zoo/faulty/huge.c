@@ -44,3 +44,17 @@ static lf_status scal_int_increment(lf_call *call) {
   return LF_OK;
 }
 LF_TARGET(scal_int_increment, "inout x: f64[N], alpha: 2.0..3.0");
+
+/* Narrows the offset of each row to 32 bits, and takes no small matrices. */
+static lf_status panel_sums_int32_rows(lf_call *call) {
+  const DLTensor *x = lf_tensor(call, "x"), *y = lf_tensor(call, "y");
+  const int16_t *in = lf_data(x);
+  for (int64_t i = 0; i < x->shape[0]; i++) {
+    const int16_t *row = in + (int32_t)(i * x->strides[0]);
+    int32_t sum = 0;
+    for (int64_t j = 0; j < x->shape[1]; j++) sum += row[j * x->strides[1]];
+    *i32_at(y, i) = sum;
+  }
+  return LF_OK;
+}
+LF_TARGET(panel_sums_int32_rows, "x: i16[M, N] -> y: i32[M] where M in 16..32, N in 40..64");
