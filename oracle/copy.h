@@ -22,7 +22,7 @@ void paint(const layout *l, char *base, const pattern *p);
 /* The same for a run of bytes that starts `phase` bytes into the pattern. */
 void paint_bytes(char *start, int64_t bytes, const pattern *p, int64_t phase);
 
-/* The index of the first byte that is not the pattern's, or -1. `bytes` is a multiple of 64. */
+/* The index of the first byte that is not the pattern's, or -1. `bytes` is a multiple of 128. */
 int64_t first_unpainted(const char *start, int64_t bytes, const pattern *p);
 
 #endif

@@ -1,10 +1,11 @@
 #include "oracle/filler.h"
 
 #include "oracle/model/signature.h"
+#include "oracle/model/wide.h"
 
 #include <string.h>
 
-static int64_t number_bytes(dtype type) { return DTYPES[type].bytes / DTYPES[type].parts; }
+static int64_t number_bytes(dtype type) { return DTYPES[type].bytes >> (DTYPES[type].parts - 1); }
 
 /* The integer type with the size of one number, through which its bits are reached. */
 static dtype bits_type(dtype type) {
@@ -77,6 +78,24 @@ const pattern *gap_filler(dtype type, int pass, int index) {
 
 const pattern *output_filler(dtype type, int pass) { return &fillers_for(type)->outputs[pass]; }
 
+/* Passes over blocks in which no 32-bit word is the pattern's, and so no number of 4 or 8 bytes. */
+WIDE static int64_t bytes_without(const char *values, int64_t bytes, const pattern *p,
+                                  int64_t size) {
+  enum { WORDS = 32 };
+  uint32_t wanted; /* the number's high word, as the low one is often 0 */
+  memcpy(&wanted, p->bytes + size - 4, 4);
+  int64_t at = 0;
+  for (uint32_t found = 0; at + 4 * (int64_t)WORDS <= bytes; at += 4 * (int64_t)WORDS) {
+    for (int64_t i = 0; i < WORDS; i++) {
+      uint32_t word;
+      memcpy(&word, values + at + 4 * i, 4);
+      found |= word == wanted;
+    }
+    if (found) break;
+  }
+  return at;
+}
+
 static inline int64_t find_sized(const char *values, int64_t from, int64_t numbers,
                                  const pattern *p, int64_t size) {
   for (int64_t i = from; i < numbers; i++)
@@ -86,8 +105,12 @@ static inline int64_t find_sized(const char *values, int64_t from, int64_t numbe
 
 int64_t find_filler(dtype type, const void *values, int64_t from, int64_t numbers,
                     const pattern *p) {
+  const int64_t size = number_bytes(type);
+  if (size >= 4)
+    from += bytes_without((const char *)values + from * size, (numbers - from) * size, p, size) >>
+            (size == 4 ? 2 : 3);
   /* Constant sizes turn each memcmp into one comparison. */
-  switch (number_bytes(type)) {
+  switch (size) {
   case 1: return find_sized(values, from, numbers, p, 1);
   case 2: return find_sized(values, from, numbers, p, 2);
   case 4: return find_sized(values, from, numbers, p, 4);

@@ -13,7 +13,7 @@
 #define DENSE_START (128 * GIB) /* a window for each power of two, 3 GiB apart */
 #define SPARSE_START (320 * GIB)
 
-enum { SIZE_CLASSES = 19, MOST_WINDOWS = 2048 };
+enum { SIZE_CLASSES = 19, MOST_WINDOWS = 2048, MOST_KEPT_PAGES = 2048 };
 
 typedef struct {
   char *start;
@@ -29,12 +29,20 @@ typedef struct {
     bool open, clean; /* clean: every byte holds `gaps` */
     pattern gaps;
   } classes[SIZE_CLASSES];
+  bool must_give_back; /* its kept pages, when a sparse storage is next closed */
   int window_count;
   window windows[MOST_WINDOWS];
 } region;
 
 static region regions[MAX_TENSORS];
 static int64_t page;
+
+/* The pages of closed sparse windows. Huge strides take few values, so they are soon wanted again,
+ * and to fault one in, with its page tables, costs ten times as much as to reopen it. */
+static struct {
+  int count;
+  uint8_t hashes[1 << 13]; /* a bit for each, by a hash of its address */
+} kept_pages;
 
 static char *reserve(char *at, int64_t bytes) {
   const int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | (at ? MAP_FIXED : 0);
@@ -48,6 +56,27 @@ static char *reserve(char *at, int64_t bytes) {
 static void open_window(window w) {
   if (mprotect(w.start, (size_t)w.bytes, PROT_READ | PROT_WRITE) != 0)
     die("cannot open memory for a tensor: %s", strerror(errno));
+}
+
+static void keep_pages(window w) {
+  for (const char *at = w.start; at < w.start + w.bytes; at += page) {
+    const uint64_t bit = mix64((uintptr_t)at) % (8 * sizeof kept_pages.hashes);
+    kept_pages.count += !(kept_pages.hashes[bit / 8] >> bit % 8 & 1);
+    kept_pages.hashes[bit / 8] |= (uint8_t)(1 << bit % 8);
+  }
+}
+
+static void close_sparse(region *r) {
+  for (int i = 0; i < r->window_count; i++) keep_pages(r->windows[i]);
+  if (kept_pages.count > MOST_KEPT_PAGES) {
+    memset(&kept_pages, 0, sizeof kept_pages);
+    for (region *any = regions; any < regions + MAX_TENSORS; any++) any->must_give_back = true;
+  }
+  if (r->must_give_back)
+    reserve(r->start + SPARSE_START, REGION_BYTES - SPARSE_START);
+  else if (mprotect(r->start + SPARSE_START, REGION_BYTES - SPARSE_START, PROT_NONE) != 0)
+    die("cannot close a tensor's memory: %s", strerror(errno));
+  r->must_give_back = false;
 }
 
 static void open_dense(region *r, int64_t bytes, bool at_end) {
@@ -111,8 +140,8 @@ bool storage_open(const signature *sig, const test_case *c, int index, const pat
   if (!r->start) {
     page = sysconf(_SC_PAGESIZE);
     r->start = reserve(NULL, REGION_BYTES);
-  } else if (r->size_class == NONE) { /* gives back the pages, and the tables that led to them */
-    reserve(r->start + SPARSE_START, REGION_BYTES - SPARSE_START);
+  } else if (r->size_class == NONE) {
+    close_sparse(r);
   }
   r->gaps = *gaps;
 
@@ -137,16 +166,8 @@ static const window *poisonable(const test_case *c, int index) {
   return can_poison() && r->size_class != NONE ? r->windows : NULL;
 }
 
-/* In memory order, which makes the rows as long as they can be. */
 static void unpoison_elements(const layout *l, const char *base) {
-  if (layout_count(l) == 0) return;
-  int moving[MAX_RANK];
-  layout sorted = {.rank = layout_moving_dims(l, moving), .item = l->item};
-  for (int k = 0; k < sorted.rank; k++) {
-    sorted.shape[sorted.rank - 1 - k] = l->shape[moving[k]];
-    sorted.strides[sorted.rank - 1 - k] = abs64(l->strides[moving[k]]);
-  }
-  sorted.offset = layout_start(l);
+  const layout sorted = layout_in_memory_order(l);
   for (row_walk row = rows_of(&sorted); row.length; row_next(&row)) {
     if (row.step == l->item)
       unpoison(base + row.at, row.length * l->item);

@@ -6,6 +6,8 @@
 /* Each cluster of a huge tensor costs system calls. */
 enum { FEW_CLUSTERS = 12, MOST_CLUSTERS = 1024 };
 
+enum { CHEAP_SPAN = 1 << 12, MOST_SPAN = 1 << 21 }; /* elements */
+
 /* In elements. A "place" counts the moving dims from the innermost. */
 typedef struct {
   const operand *o;
@@ -110,20 +112,31 @@ static void draw_order(plan *p, rng r) {
   }
 }
 
+/* The harness fills and checks every gap, so a stride that spreads the tensor n times wider than is
+ * cheap is kept only once in n times. Otherwise it is halved until it is cheap. */
+static int64_t affordable(const plan *p, int place, int64_t stride, rng *r) {
+  int64_t steps = 1;
+  for (int k = place; k < p->places; k++) steps *= p->l->shape[p->moving[k]];
+  const int64_t cheap = max64(CHEAP_SPAN, 4 * layout_count(p->l)) / steps;
+  if (stride <= cheap || (stride * steps <= MOST_SPAN && rng_below(r, stride) < cheap))
+    return stride;
+  while (stride > cheap) stride /= 2;
+  return stride;
+}
+
 static void draw_gap(plan *p, int place, rng *r) {
   static const int64_t steps[] = {2, 2, 2, 3, 3, 4, 5, 8, 16}, pads[] = {1, 1, 2, 3, 4, 5, 8};
   static const int64_t pitches[] = {4, 8, 16, 16, 32, 64, 64, 128, 256, 512, 1024, 4096};
   const int64_t form = rng_below(r, 8);
   if (place == 0 ? form < 7 : form < 2) {
-    p->at[place].step = RNG_PICK(r, steps);
+    p->at[place].step = affordable(p, 0, RNG_PICK(r, steps), r);
     /* x[:, ::2] of an odd width: the next row starts less than a step after the last element. */
     if (place + 1 < p->places) p->at[place + 1].snug = rng_one_in(r, 4);
   } else if (place > 0 && form < 6) {
     p->at[place].pad = RNG_PICK(r, pads);
   } else {
-    const bool roomy = layout_count(p->l) <= 256;
     p->at[place].pad = 1;
-    p->at[place].pitch = pitches[rng_below(r, roomy ? COUNT_OF(pitches) : 7)];
+    p->at[place].pitch = affordable(p, place, RNG_PICK(r, pitches), r);
   }
 }
 

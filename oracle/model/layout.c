@@ -52,6 +52,20 @@ int layout_moving_dims(const layout *l, int dims[MAX_RANK]) {
   return count;
 }
 
+layout layout_in_memory_order(const layout *l) {
+  int moving[MAX_RANK];
+  layout sorted = *l;
+  if (layout_count(l) == 0) return sorted;
+  sorted.rank = layout_moving_dims(l, moving);
+  for (int k = 0; k < sorted.rank; k++) {
+    const int64_t extent = l->shape[moving[k]], stride = l->strides[moving[k]];
+    sorted.shape[sorted.rank - 1 - k] = extent;
+    sorted.strides[sorted.rank - 1 - k] = abs64(stride);
+    if (stride < 0) sorted.offset += stride * (extent - 1);
+  }
+  return sorted;
+}
+
 row_walk rows_of(const layout *l) {
   row_walk row;
   row.at = l->offset;

@@ -35,6 +35,10 @@ bool layout_fits(const layout *l);
 /* Lists the dims that move through memory (extent above 1, stride not 0), innermost first. */
 int layout_moving_dims(const layout *l, int dims[MAX_RANK]);
 
+/* The same addresses, lowest first and less those that a stride of 0 repeats. That makes the rows
+ * below as long as they can be. */
+layout layout_in_memory_order(const layout *l);
+
 /* Visits the elements in row-major order as rows, each as long as the strides allow:
  *   for (row_walk row = rows_of(l); row.length; row_next(&row)) ... */
 typedef struct {

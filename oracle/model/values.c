@@ -1,6 +1,10 @@
 #include "oracle/model/values.h"
 
+#include "oracle/model/wide.h"
+
 #include <math.h>
+
+enum { BATCH = 16 };
 
 /* Values lie on a grid of 2^bits points: enough for them to be distinct, and few enough for their
  * sums to be exact, so that most kernels give the same bits in any order of summation. */
@@ -23,21 +27,34 @@ static inline int32_t grid_point(uint32_t i, uint64_t key, int bits) {
   return (int32_t)(k ^ k >> (bits / 2));
 }
 
+typedef struct {
+  uint64_t key;
+  int bits;
+  double first, spacing;
+} grid;
+
+static inline double grid_value(grid g, uint32_t i) {
+  return g.first + g.spacing * grid_point(i, g.key, g.bits);
+}
+
+WIDE static void fill_grid(dtype type, void *out, uint32_t count, grid g) {
+  uint32_t done = 0;
+  if (type == DTYPE_F32 || type == DTYPE_C64)
+    for (float *batch = out; done + BATCH <= count; done += BATCH, batch += BATCH)
+      for (uint32_t i = 0; i < BATCH; i++) batch[i] = (float)grid_value(g, done + i);
+  if (type == DTYPE_F64 || type == DTYPE_C128)
+    for (double *batch = out; done + BATCH <= count; done += BATCH, batch += BATCH)
+      for (uint32_t i = 0; i < BATCH; i++) batch[i] = grid_value(g, done + i);
+  for (; done < count; done++) store_real(type, out, done, grid_value(g, done));
+}
+
 static void fill_reals(dtype type, void *out, int64_t numbers, uint64_t key, real_range r) {
   const int bits = grid_bits(type, numbers);
-  const int64_t points = INT64_C(1) << bits;
+  const int64_t points = INT64_C(1) << bits, size = DTYPES[type].bytes / DTYPES[type].parts;
   const double spacing = (r.high - r.low) / (double)points, first = r.low + spacing / 2;
   for (int64_t start = 0; start < numbers; start += points) {
-    const uint64_t block_key = hash_add(key, (uint64_t)(start >> bits));
-    const uint32_t count = (uint32_t)min64(points, numbers - start);
-    if (type == DTYPE_F32 || type == DTYPE_C64) {
-      float *floats = (float *)out + start;
-      for (uint32_t i = 0; i < count; i++)
-        floats[i] = (float)(first + spacing * grid_point(i, block_key, bits));
-    } else {
-      for (uint32_t i = 0; i < count; i++)
-        store_real(type, out, start + i, first + spacing * grid_point(i, block_key, bits));
-    }
+    const grid g = {hash_add(key, (uint64_t)(start >> bits)), bits, first, spacing};
+    fill_grid(type, (char *)out + start * size, (uint32_t)min64(points, numbers - start), g);
   }
 }
 
