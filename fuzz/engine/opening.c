@@ -1,57 +1,152 @@
-/* The systematic pass that opens a run, so that no rare layout is left to chance: each trait and
- * each pair of traits, on each operand alone and on all alike. */
+/* The systematic pass that opens a run, so that no rare layout is left to chance. On each operand
+ * alone and on all alike, it tries each trait, the dense formats of each rank, and each pair of
+ * traits. */
 #include "fuzz/engine/loop.h"
 
-enum {
-  ROUNDS = 6, /* single traits come in every round, and pairs in every third */
-  ATTEMPTS = 24,
-};
+#include <string.h>
 
-static bool has_wanted(const signature *sig, const test_case *c, steering steer) {
+enum { ROUNDS = 6, ATTEMPTS = 32 };
+
+typedef struct {
+  steering steer;
+  int rank; /* or 0 for any */
+  bool channels_last;
+} goal;
+
+typedef struct {
+  loop *l;
+  uint64_t position;
+} pass;
+
+static bool is_steered(steering steer, int index) {
+  return steer.operand == NONE || steer.operand == index;
+}
+
+/* The last of the operand's groups of dims, or NONE; and how many dims are in no group. */
+static int find_group(const operand *o, int *other_dims) {
+  int group = NONE;
+  *other_dims = 0;
+  for (const term *t = o->terms; t < o->terms + o->term_count; t++) {
+    if (t->group != NONE) group = t->group;
+    *other_dims += t->group == NONE;
+  }
+  return group;
+}
+
+static bool could_meet(const operand *o, goal g) {
+  int dims;
+  const bool has_group = find_group(o, &dims) != NONE;
+  return !(g.steer.wanted & ~o->allowed) &&
+         (!g.rank || g.rank == dims || (has_group && g.rank > dims));
+}
+
+static bool is_channels_last(const layout *l) {
+  int moving[MAX_RANK];
+  const int count = layout_moving_dims(l, moving);
+  for (int k = 2; k < count; k++)
+    if (moving[k] > moving[k - 1]) return false;
+  return count > 0 && moving[0] == 1;
+}
+
+static bool meets(const case_tensor *t, goal g) {
+  return (t->traits & g.steer.wanted) == g.steer.wanted && (!g.rank || t->layout.rank == g.rank) &&
+         (!g.channels_last || is_channels_last(&t->layout));
+}
+
+/* "All alike" takes two operands. */
+static int operands_needed(goal g) { return 1 + (g.steer.operand == NONE && g.steer.wanted); }
+
+static bool is_met(const signature *sig, const test_case *c, goal g) {
   int matching = 0;
   for (int i = 0; i < sig->operand_count; i++)
-    if (steer.operand == NONE || steer.operand == i)
-      matching += (c->tensors[i].traits & steer.wanted) == steer.wanted;
-  return matching > (steer.operand == NONE && steer.wanted);
+    matching += is_steered(g.steer, i) && meets(&c->tensors[i], g);
+  return matching >= operands_needed(g);
 }
 
-static bool is_worth_drawing(const signature *sig, steering steer) {
+static bool is_empty(const signature *sig, const test_case *c) {
+  for (int i = 0; i < sig->operand_count; i++)
+    if (c->tensors[i].traits & TRAIT_EMPTY) return true;
+  return false;
+}
+
+static bool is_worth_drawing(const signature *sig, goal g) {
   int able = 0;
   for (int i = 0; i < sig->operand_count; i++)
-    able += (steer.operand == NONE || steer.operand == i) &&
-            !(steer.wanted & ~sig->operands[i].allowed);
-  return steer.wanted ? able > (steer.operand == NONE) : steer.operand == NONE;
+    able += is_steered(g.steer, i) && could_meet(&sig->operands[i], g);
+  return able >= operands_needed(g);
 }
 
-/* Draws until the shapes have room for the traits. */
-static void try_steering(loop *l, steering steer, uint64_t position) {
+/* Blind draws seldom give a high rank. */
+static bool rank_literal(const signature *sig, goal g, literal *out) {
+  for (int i = 0, dims; g.rank && i < sig->operand_count; i++) {
+    const int group = find_group(&sig->operands[i], &dims);
+    if (!is_steered(g.steer, i) || group == NONE) continue;
+    *out = (literal){.kind = LITERAL_RANK, .index = (uint8_t)group, .value = g.rank - dims};
+    return true;
+  }
+  return false;
+}
+
+/* Draws until the shapes have room for the goal. */
+static void run_goal(loop *l, goal g, uint64_t position) {
   const signature *sig = &l->target->sig;
+  const size_t fixed = decode_size(sig);
   test_case *c = loop_next(l);
+  uint8_t bytes[MAX_INPUT_BYTES];
+  literal rank = {0};
+  const size_t size = fixed + (rank_literal(sig, g, &rank) ? sizeof rank : 0);
+  memcpy(bytes + fixed, &rank, sizeof rank);
   rng r = {hash_add(~l->seed, position)};
   for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
-    uint8_t bytes[MAX_INPUT_BYTES];
-    random_bytes(&r, bytes, decode_size(sig));
-    decode_case(sig, bytes, decode_size(sig), &steer, c);
-    if (!has_wanted(sig, c, steer)) continue;
+    random_bytes(&r, bytes, fixed);
+    decode_case(sig, bytes, size, &g.steer, c);
+    if (!is_met(sig, c, g)) continue;
+    /* A kernel does little on an empty case, so that is the last resort unless it is wanted. */
+    if (!(g.steer.wanted & TRAIT_EMPTY) && is_empty(sig, c) && attempt < ATTEMPTS / 2) continue;
     loop_run(l);
     return;
   }
 }
 
+static void run_if_mine(pass *p, goal g) {
+  loop *l = p->l;
+  if (!is_worth_drawing(&l->target->sig, g)) return;
+  const bool is_mine = p->position % l->stream_count == l->stream;
+  if (++p->position <= l->lane->opening_position || !is_mine) return;
+  loop_next(l); /* may end the process, which must not lose this position */
+  l->lane->opening_position = p->position;
+  run_goal(l, g, p->position);
+}
+
+static void try_on_each_operand(pass *p, traits wanted, int rank, bool channels_last) {
+  for (int index = NONE; index < p->l->target->sig.operand_count; index++)
+    run_if_mine(p, (goal){{index, wanted}, rank, channels_last});
+}
+
+/* Tests for a memory format go by rank, and some read the strides of size-1 dims while others skip
+ * them. A dense layout with such a stride passes for one format here and for another there. */
+static void try_formats(pass *p, int round) {
+  static const int ranks[] = {4, 3, 5};
+  const bool channels_last = round % 3 != 2;
+  for (int i = 0; i < COUNT_OF(ranks); i++) {
+    try_on_each_operand(p, TRAIT_PERMUTED | TRAIT_UNIT, ranks[i], channels_last);
+    try_on_each_operand(p, TRAIT_PERMUTED, ranks[i], channels_last);
+    try_on_each_operand(p, TRAIT_UNIT, ranks[i], false);
+  }
+}
+
+static void try_pairs(pass *p) {
+  for (int first = 0; first < TRAIT_COUNT; first++)
+    for (int second = first + 1; second < TRAIT_COUNT; second++)
+      try_on_each_operand(p, 1U << first | 1U << second, 0, false);
+}
+
 void run_opening(loop *l) {
-  const signature *sig = &l->target->sig;
-  uint64_t position = 0;
-  for (int round = 0; round < ROUNDS; round++)
-    for (int second = NONE; second < (round % 3 == 2 ? TRAIT_COUNT : 0); second++)
-      for (int first = second == NONE ? NONE : second + 1; first < TRAIT_COUNT; first++)
-        for (int index = NONE; index < sig->operand_count; index++) {
-          const steering steer = {index, (first == NONE ? 0 : 1U << first) |
-                                             (second == NONE ? 0 : 1U << second)};
-          if (!is_worth_drawing(sig, steer)) continue;
-          const bool is_mine = position % l->stream_count == l->stream;
-          if (++position <= l->lane->opening_position || !is_mine) continue;
-          loop_next(l); /* may end the process, which must not lose this position */
-          l->lane->opening_position = position;
-          try_steering(l, steer, position);
-        }
+  pass p = {l, 0};
+  for (int round = 0; round < ROUNDS; round++) {
+    run_if_mine(&p, (goal){.steer = {NONE, 0}});
+    for (int bit = 0; bit < TRAIT_COUNT; bit++) try_on_each_operand(&p, 1U << bit, 0, false);
+    try_formats(&p, round);
+    if (round % 3 == 2) try_pairs(&p);
+  }
 }
