@@ -1,0 +1,23 @@
+/* The softmax as layoutfuzz targets. */
+#include "softmax.h"
+
+#include <layoutfuzz.h>
+
+static lf_status softmax_16(lf_call *call) {
+  const DLTensor *x = lf_tensor(call, "x"), *y = lf_tensor(call, "y");
+  softmax(lf_data(x), x->strides, lf_data(y), y->strides, x->shape);
+  return LF_OK;
+}
+LF_TARGET(softmax_16, "x: f32[16, 16] -> y: f32[16, 16]");
+
+static lf_status softmax_160(lf_call *call) { return softmax_16(call); }
+LF_TARGET(softmax_160, "x: f32[160, 160] -> y: f32[160, 160]");
+
+/* Takes both tensors for row-major, so it fails on most cases. */
+static lf_status faulty_16(lf_call *call) {
+  const DLTensor *x = lf_tensor(call, "x"), *y = lf_tensor(call, "y");
+  const int64_t packed[] = {x->shape[1], 1};
+  softmax(lf_data(x), packed, lf_data(y), packed, x->shape);
+  return LF_OK;
+}
+LF_TARGET(faulty_16, "x: f32[16, 16] -> y: f32[16, 16]");

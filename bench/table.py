@@ -1,0 +1,55 @@
+"""Measures the named rows, or all, and prints them as Markdown. bench/run starts it."""
+
+import argparse
+import os
+import re
+import sys
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+import speed
+import zoo
+from founding import founding
+from measuring import Row
+from memory import memory
+
+ROWS: dict[str, Callable[[], list[Row]]] = {
+    "overhead": speed.overhead,
+    "engines": speed.engines,
+    "finding": speed.finding,
+    "jobs": speed.jobs,
+    "memory": memory,
+    "founding": founding,
+    "zoo": zoo.zoo,
+    "power": zoo.power,
+}
+
+
+def hardware() -> str:
+    model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+    return f"{model[1] if model else os.uname().machine}, {os.cpu_count()} cores"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="bench/run", description="See docs/performance.md.")
+    parser.add_argument("rows", nargs="*", metavar="ROW", help=f"of: {' '.join(ROWS)}")
+    names = parser.parse_args().rows or list(ROWS)
+    for name in set(names) - set(ROWS):
+        parser.error(f"there is no row '{name}'; the rows are {' '.join(ROWS)}")
+
+    print(f"{hardware()}; load average {os.getloadavg()[0]:.1f} at the start.\n")
+    lines = []
+    for name in names:
+        began = time.monotonic()
+        for row in ROWS[name]():
+            goal = row.goal if row.met else f"{row.goal}: **missed**"
+            lines.append(f"| `{name}` | {row.measure} | {row.result} | {goal} | {row.detail} |")
+        print(f"measured {name} in {time.monotonic() - began:.0f} s", file=sys.stderr)
+    if lines:
+        print("| row | measure | median (range) | goal | from |", "|---" * 5 + "|", sep="\n")
+        print(*lines, sep="\n")
+
+
+if __name__ == "__main__":
+    main()
