@@ -42,6 +42,14 @@ void scatter(const layout *l, char *base, const void *packed) {
     copy_row(base + row.at, row.step, from, l->item, row.length, l->item);
 }
 
+void fill_elements(const layout *l, char *base, const pattern *p) {
+  for (row_walk row = rows_of(l); row.length; row_next(&row))
+    if (row.step == l->item)
+      paint_bytes(base + row.at, row.length * l->item, p, 0);
+    else
+      copy_row(base + row.at, row.step, (const char *)p->bytes, 0, row.length, l->item);
+}
+
 void paint_bytes(char *start, int64_t bytes, const pattern *p, int64_t phase) {
   unsigned char block[MAX_ITEM_BYTES];
   memcpy(block, p->bytes + (phase & (MAX_ITEM_BYTES - 1)), sizeof block);
@@ -55,10 +63,10 @@ void paint(const layout *l, char *base, const pattern *p) {
   for (row_walk row = rows_of(l); row.length; row_next(&row)) {
     if (row.step == l->item) {
       paint_bytes(base + row.at, row.length * l->item, p, row.at);
-    } else if (memcmp(p->bytes, p->bytes + l->item, MAX_ITEM_BYTES) == 0) {
+    } else if (row.step % l->item == 0 && !memcmp(p->bytes, p->bytes + l->item, MAX_ITEM_BYTES)) {
       const char *element = (const char *)p->bytes + (row.at & (MAX_ITEM_BYTES - 1));
       copy_row(base + row.at, row.step, element, 0, row.length, l->item);
-    } else { /* aliased with a tensor of wider elements, whose pattern this is */
+    } else { /* a record's field, or aliased with wider elements whose pattern this is */
       for (int64_t i = 0, at = row.at; i < row.length; i++, at += row.step)
         paint_bytes(base + at, l->item, p, at);
     }

@@ -19,7 +19,10 @@ void scatter(const layout *l, char *base, const void *packed);
 /* Gives the elements the bytes that they would have if `p` were laid from `base` on. */
 void paint(const layout *l, char *base, const pattern *p);
 
-/* The same for a run of bytes that starts `phase` bytes into the pattern. */
+/* Gives each element the pattern's first, wherever it lies. */
+void fill_elements(const layout *l, char *base, const pattern *p);
+
+/* As paint(), for a run of bytes that starts `phase` bytes into the pattern. */
 void paint_bytes(char *start, int64_t bytes, const pattern *p, int64_t phase);
 
 /* The index of the first byte that is not the pattern's, or -1. `bytes` is a multiple of 64. */

@@ -49,10 +49,8 @@ static bool lay_out(const signature *sig, const test_case *c, const conditions *
   /* Outputs first: where one aliases an input, the input's values must stand. */
   for (int i = 0; i < sig->operand_count; i++) {
     if (is_read(&sig->operands[i])) continue;
-    layout l = c->tensors[i].layout;
-    char *first = storage_base(c, i) + l.offset;
-    l.offset = 0; /* keeps the pattern in step with misaligned elements */
-    paint(&l, first, output_filler(c->tensors[i].type, under->outputs));
+    const case_tensor *t = &c->tensors[i];
+    fill_elements(&t->layout, storage_base(c, i), output_filler(t->type, under->outputs));
   }
   for (int i = 0; i < sig->operand_count; i++)
     if (is_read(&sig->operands[i])) put_values(c, i, inputs->of[i]);

@@ -1,5 +1,6 @@
 #include "fuzz/cli/run_summary.h"
 
+#include "fuzz/case/decode.h"
 #include "fuzz/report/report.h"
 #include "fuzz/triage/explain.h"
 #include "fuzz/triage/repro.h"
@@ -59,6 +60,15 @@ static json_t *finding_json(workbench *w, const finding *group) {
   return json;
 }
 
+/* What the simplest case says for itself. */
+static json_t *why_unjudged(client *c, const target *t) {
+  case_file simplest = {.target = t};
+  outcome out;
+  decode_case(&t->sig, NULL, 0, NULL, &simplest.c);
+  client_judge(c, &simplest, (query){.how = RIGOUR_FULL}, &out);
+  return text_to_json(out.detail[0] ? out.detail : "its cases were skipped or unstable");
+}
+
 void summary_add(json_t *summary, workbench *w, const campaign *plan, const campaign_result *result,
                  const findings *f, int64_t total) {
   const target *t = f->target;
@@ -72,6 +82,8 @@ void summary_add(json_t *summary, workbench *w, const campaign *plan, const camp
                       "seconds", round(result->seconds * 64) / 64, "unconfirmed", f->unconfirmed,
                       "fixed", f->fixed, "digest", json_sprintf("%016" PRIx64, counts->digest),
                       "traits", exercised_json(&t->sig, &counts->tried), "survey", survey));
+  if (counts->cases == counts->skipped + counts->unstable)
+    json_object_set_new(json, "unjudged_because", why_unjudged(&w->client, t));
   if (plan->engine == ENGINE_EXHAUSTIVE)
     json_object_set_new(json, "exhaustive",
                         json_pack("{sisIsIsIsIsb}", "max_rank", plan->bounds.rank, "max_extent",

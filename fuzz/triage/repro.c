@@ -38,7 +38,7 @@ void write_heading(FILE *to, const char *opener, const witness *w) {
 char *repro_of_python_target(client *c, const witness *w, error *err) {
   char *body = NULL, *text = NULL;
   outcome out;
-  client_judge(c, &w->file, (query){.first_pass = w->outcome.pass, .script = &body}, &out);
+  client_judge(c, &w->file, (query){.script = &body, .shown = w->outcome.verdict}, &out);
   if (!body) {
     error_set(err, "the reproducer could not be written: %s\n%s", out.detail, c->output.tail);
     return NULL;

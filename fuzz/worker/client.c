@@ -59,7 +59,8 @@ static bool start_worker(client *c, const char *interpreter, greeting *hello, er
   c->socket = ends[0];
   string_list argv = {0};
   if (interpreter) list_add(&argv, interpreter);
-  program_command(p, "serve", 0, &argv);
+  /* In place of a lane, the seconds after which a Python example has hung as it loads. */
+  program_command(p, "serve", (int)c->timeout + 1, &argv);
   const launch l = {argv.items,          &p->environment, c->output.write_end,
                     c->output.write_end, ends[1],         0};
   const bool started = process_start(&l, &c->pid, err);
@@ -172,6 +173,7 @@ static bool exchange(client *c, const case_file *file, const query *q, reply *an
                          .wants_values = q->values != NULL,
                          .alone = q->alone,
                          .wants_script = q->script != NULL,
+                         .shown = q->shown,
                          .before_count = file->before_count};
   bool alive = !q->fresh || retire_child(c);
   alive = alive && (c->used || send_all(c->socket, &(server_order){.kind = ORDER_JUDGE},

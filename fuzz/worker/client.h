@@ -49,6 +49,7 @@ typedef struct {
   case_values *values; /* to be filled, or NULL */
   bool alone;          /* see judge_run_alone() */
   char **script;       /* if not NULL, gets a Python target's reproducer for the caller to free */
+  verdict shown;       /* by that script */
 } query;
 
 /* The file's target is one of the client's. */

@@ -37,6 +37,7 @@ typedef struct {
   bool wants_values;
   bool alone;        /* one call of the variant, with no oracle before it */
   bool wants_script; /* of a Python target: a reproducer, and no verdict */
+  verdict shown;     /* by that script */
   int before_count;
 } request;
 

@@ -62,6 +62,5 @@ bool prepare_python(program *p, const string_list *sources, build_kind wanted, e
     p->worker = installed_path("../_launch.py");
   if (access(p->worker.text, R_OK) != 0)
     return FAIL(err, "%s is missing. Install layoutfuzz again.", p->worker.text);
-  list_add(&p->environment, path_of("LAYOUTFUZZ_PREFIX=%s", installed_path("").text).text);
   return choose_interpreters(p, err);
 }

@@ -29,9 +29,9 @@ typedef struct {
   const char *script;
 } child;
 
-static void record_call(child *self, const test_case *c, int pass) {
+static void record_call(child *self, const test_case *c) {
   judge *j = self->judge;
-  const conditions under = conditions_for(pass);
+  const conditions under = conditions_for(0);
   outcome ignored;
   judge_load(j, c);
   trial_run(&j->bench, self->host->record_call, c, &under, &j->inputs, &j->actual, &ignored);
@@ -50,9 +50,8 @@ static bool judge_request(child *self, const request *asked, reply *answer) {
 
   self->shared->phase = CHILD_JUDGING;
   if (asked->wants_script) {
-    for (int i = 0; i <= asked->before_count; i++)
-      record_call(self, &cases[i].c, asked->first_pass);
-    self->script = self->host->finish_script(asked->first_pass);
+    for (int i = 0; i <= asked->before_count; i++) record_call(self, &cases[i].c);
+    self->script = self->host->finish_script(asked->shown);
     answer->script_bytes = strlen(self->script);
     return true;
   }

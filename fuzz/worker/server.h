@@ -15,8 +15,8 @@ typedef struct {
 
   /* Python only. Loading takes long there, so those that fuzz are forked too. */
   void (*run_lane)(int board_fd, int lane);
-  lf_kernel record_call;                  /* adds a call to the script in place of making it */
-  const char *(*finish_script)(int pass); /* of the calls recorded */
+  lf_kernel record_call;                       /* adds a call to the script in place of making it */
+  const char *(*finish_script)(verdict shown); /* of the calls recorded */
 } host;
 
 /* Answers until the socket closes. */

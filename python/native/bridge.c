@@ -25,8 +25,8 @@ typedef struct {
   int (*load)(const char *parts); /* one of LOAD_*, with a text set by lfpy_set_text() */
   int (*fork)(void);
   int (*call)(int function); /* one of CALL_* */
-  int (*record_call)(int function);
-  void (*finish_script)(int pass);
+  void (*record_call)(int function);
+  void (*finish_script)(const char *shown);
 } callbacks;
 
 enum { LOAD_DONE = 1, LOAD_FAILED, LOAD_LACKS_MODULE };
@@ -94,9 +94,9 @@ static lf_status record_call(lf_call *call) {
   return LF_OK;
 }
 
-static const char *finish_script(int pass) {
+static const char *finish_script(verdict shown) {
   last_text = "";
-  interpreter.finish_script(pass);
+  interpreter.finish_script(VERDICT_NAMES[shown]);
   return last_text;
 }
 

@@ -1,0 +1,18 @@
+"""Finds the memory layouts that break tensor functions. docs/python.md is the manual."""
+
+from ._check import check
+from ._declare import example, target
+from ._report import Finding, LayoutError, LayoutWarning, Report
+from ._runner import Skip
+
+__version__ = "0.1.0"
+__all__ = [
+    "Finding",
+    "LayoutError",
+    "LayoutWarning",
+    "Report",
+    "Skip",
+    "check",
+    "example",
+    "target",
+]

@@ -1,0 +1,90 @@
+"""layoutfuzz.check()."""
+
+from __future__ import annotations
+
+import os
+import shutil
+import tempfile
+import threading
+import warnings
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+from . import _session
+from ._by_definition import reason_to_leave
+from ._declare import Target, example_target, settings_for
+from ._report import LayoutError, LayoutWarning, Report
+
+
+def hangs_when_contiguous(json: Any) -> bool:
+    return any(f["verdict"] == "hang" and not f["traits"] for f in json["findings"])
+
+
+def fuzz(target: Target, cases: int | None, seed: int, corpus: Any, timeout: float) -> Report:
+    """Witnesses stay in a temporary folder, so that they can be replayed and accepted."""
+    out = tempfile.mkdtemp(prefix="layoutfuzz-")
+    budget = target.default_cases() if cases is None else cases
+    arguments = ["--cases", budget, "--seed", seed, "--out", out]
+    arguments += ["--no-corpus"] if corpus is None else ["--corpus", os.fspath(corpus)]
+    json = None
+    try:
+        json, error = _session.run(target, "fuzz", arguments, timeout)
+        # The function may wait for a thread, which a fork does not have.
+        if json and hangs_when_contiguous(json) and threading.active_count() > 1:
+            if _session.pickled(target):
+                json, error = _session.run(target, "fuzz", arguments, timeout, fresh=True)
+    finally:
+        if not (json and json["findings"]):
+            shutil.rmtree(out)
+    if not json or (error and not error.startswith("no case of target")):
+        raise ValueError(error)
+    report = Report.from_json(json)
+    if report.cases == report.skipped + report.unstable and not report.findings:
+        why = next((t["unjudged_because"] for t in json["targets"] if "unjudged_because" in t), "")
+        message = f"no values of {target.settings.name} could be judged: {why}"
+        warnings.warn(message, LayoutWarning, stacklevel=3)
+    return report
+
+
+def check(
+    fn: Callable[..., Any],
+    args: Any = (),
+    kwargs: Mapping[str, Any] | None = None,
+    *,
+    grad: bool = False,
+    where: str | Sequence[str] | None = None,
+    rtol: float | None = None,
+    atol: float | None = None,
+    cases: int | None = None,
+    seed: int = 0,
+    name: str | None = None,
+    corpus: str | os.PathLike[str] | None = None,
+    raise_exception: bool = True,
+    device: Any = None,
+    timeout: float = 10,
+) -> Report:
+    """Calls fn(*args, **kwargs) with every tensor in many layouts, and compares the results with
+    those on contiguous copies. The calls run in other processes, so the arguments never change.
+
+    grad: also run the backward pass, with layouts of its own for each incoming gradient.
+    where: clauses that limit the layouts, as in "x is contiguous, out is not gapped".
+    rtol, atol: replace the tolerances that follow from the dtypes.
+    cases, seed: how many cases, and which. The default is the same in every run.
+    name: of the target, by which `corpus` is matched; the function's qualified name by default.
+    corpus: a folder of case files. Those that match run first, and their failures are known.
+    raise_exception: raise LayoutError for a finding that is not known.
+    device: for PyTorch, where each call's operands are copied to.
+    timeout: seconds after which a call has hung.
+    """
+    __tracebackhide__ = True  # pytest then shows the caller's line
+    settings = settings_for(fn, name, rtol, atol, grad)
+    target = example_target(fn, args, kwargs, settings, where, device)
+    reason = reason_to_leave(fn)
+    if reason:
+        message = f"no values of {settings.name} could be judged: {reason}"
+        warnings.warn(message, LayoutWarning, stacklevel=2)
+        return Report.from_json({"targets": [], "findings": []})
+    report = fuzz(target, cases, seed, corpus, timeout)
+    if raise_exception and report.new_findings:
+        raise LayoutError(report)
+    return report

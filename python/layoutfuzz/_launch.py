@@ -1,0 +1,25 @@
+"""Starts a worker: `python _launch.py serve TIMEOUT SOURCE...` or `... unpickle SOCKET TIMEOUT`.
+
+It loads the package that it lies in, which is of the same build as the front end, whatever else is
+installed.
+"""
+
+import importlib
+import importlib.util
+import os
+import sys
+
+
+def main() -> None:
+    folder = os.path.dirname(os.path.abspath(__file__))
+    if sys.path and os.path.realpath(sys.path[0]) == os.path.realpath(folder):
+        del sys.path[0]
+    spec = importlib.util.spec_from_file_location("layoutfuzz", f"{folder}/__init__.py")
+    assert spec and spec.loader
+    package = sys.modules["layoutfuzz"] = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(package)
+    importlib.import_module("layoutfuzz._worker").main(sys.argv[1:])
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,77 @@
+"""What check() gives back."""
+
+from __future__ import annotations
+
+import dataclasses
+from typing import Any
+
+
+@dataclasses.dataclass(frozen=True)
+class Finding:
+    """One fault. Any key of a finding in `fuzz --json` can also be had as `finding[key]`."""
+
+    target: str
+    variant: str
+    verdict: str
+    operands: list[str]
+    traits: list[str]
+    known: bool
+    found_after: int
+    detail: str
+    case: str  # the file of the simplest witness
+    screen: str = dataclasses.field(repr=False)  # as `explain` prints it
+    reproducer: str = dataclasses.field(repr=False)
+    json: dict[str, Any] = dataclasses.field(repr=False, compare=False)
+
+    @classmethod
+    def from_json(cls, json: dict[str, Any]) -> Finding:
+        keys = [field.name for field in dataclasses.fields(cls) if field.name != "json"]
+        return cls(**{key: json[key] for key in keys}, json=json)
+
+    def __getitem__(self, key: str) -> Any:
+        return self.json[key]
+
+    def __str__(self) -> str:
+        others = " | ".join(witness["cause"] for witness in self["witnesses"][1:])
+        also = f"  also with  {others}\n" if others else ""
+        return f"{self.screen}{also}  case       {self.case}\n\nReproducer:\n\n{self.reproducer}"
+
+
+@dataclasses.dataclass(frozen=True)
+class Report:
+    findings: list[Finding]  # the known ones too
+    cases: int
+    skipped: int
+    unstable: int
+    traits: dict[str, dict[str, int]]  # for each operand and trait, the judged cases that had it
+    json: dict[str, Any] = dataclasses.field(repr=False, compare=False)  # as `fuzz --json` gives it
+
+    @classmethod
+    def from_json(cls, json: dict[str, Any]) -> Report:
+        targets = json["targets"]
+        counts = [sum(t[key] for t in targets) for key in ("cases", "skipped", "unstable")]
+        traits = {name: tried for t in targets for name, tried in t["traits"].items()}
+        findings = [Finding.from_json(finding) for finding in json["findings"]]
+        return cls(findings, counts[0], counts[1], counts[2], traits, json)
+
+    @property
+    def new_findings(self) -> list[Finding]:
+        return [finding for finding in self.findings if not finding.known]
+
+    def __str__(self) -> str:
+        new = self.new_findings
+        heading = f"{len(new)} new layout finding{'s' * (len(new) != 1)} in {self.cases} cases"
+        return "\n\n".join([heading, *map(str, new)])
+
+
+class LayoutError(AssertionError):
+    """A function fails on some layout. `report` has the findings."""
+
+    def __init__(self, report: Report) -> None:
+        super().__init__(report)
+        self.report = report
+        self.findings = report.findings
+
+
+class LayoutWarning(UserWarning):
+    """A check passed without proving much."""

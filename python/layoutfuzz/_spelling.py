@@ -1,0 +1,286 @@
+"""Source text for the function and the other arguments of a reproducer."""
+
+from __future__ import annotations
+
+import ast
+import copy
+import enum
+import inspect
+import math
+import os
+import re
+import sys
+import sysconfig
+import types
+from collections.abc import Sequence
+from typing import Any
+
+from . import adapters
+from .adapters import Unsupported, owner_of
+
+# A file of targets imports this package, which the reproducer must do without.
+STAND_IN = (
+    'sys.modules["layoutfuzz"] = mock.MagicMock(target=lambda *a, **k: lambda f: f)'
+    "  # not needed here"
+)
+
+
+class Unspeakable(Exception):
+    pass
+
+
+def number_text(value: Any) -> str:
+    if isinstance(value, complex):
+        return f"complex({number_text(value.real)}, {number_text(value.imag)})"
+    is_odd = isinstance(value, float) and not math.isfinite(value)
+    return f'float("{value}")' if is_odd else repr(value)
+
+
+def shortest(value: Any, dtype: str) -> str:
+    """Nine digits tell any two floats of 32 bits apart."""
+    if dtype in ("f64", "c128") or isinstance(value, int):
+        return number_text(value)
+    if isinstance(value, complex):
+        return number_text(complex(float(f"{value.real:.9g}"), float(f"{value.imag:.9g}")))
+    return number_text(float(f"{value:.9g}"))
+
+
+def tensor_text(adapter: adapters.Adapter, tensor: Any, values: str | None = None) -> str:
+    dtype = adapter.dtypes[tensor.dtype]
+    values = values or f"[{', '.join(shortest(v, dtype) for v in adapter.to_list(tensor))}]"
+    spelt = adapter.spell_dtype(tensor.dtype)
+    return adapter.literal.format(values=values, dtype=spelt, shape=list(tensor.shape))
+
+
+def definition_of(function: Any) -> ast.Lambda | ast.FunctionDef:
+    """Several lambdas can start on one line, so it goes by what each compiles to."""
+    code = function.__code__
+    try:
+        tree = ast.parse("".join(inspect.findsource(code)[0]))
+    except (OSError, SyntaxError, TypeError) as error:
+        raise Unspeakable from error
+
+    def essence(c: types.CodeType) -> Any:
+        constants = [k for k in c.co_consts if not isinstance(k, (types.CodeType, str))]
+        return {*c.co_names, *c.co_freevars}, c.co_varnames[: c.co_argcount], constants
+
+    found: list[ast.Lambda | ast.FunctionDef] = []
+    for node in ast.walk(tree):
+        if isinstance(node, ast.FunctionDef) and node.name == code.co_name:
+            if min(n.lineno for n in [node, *node.decorator_list]) == code.co_firstlineno:
+                return node
+        if isinstance(node, ast.Lambda) and node.lineno == code.co_firstlineno:
+            found.append(node)
+    if len(found) > 1:
+        compiled = [compile(ast.unparse(node), "", "eval").co_consts for node in found]
+        codes = [next(k for k in ks if isinstance(k, types.CodeType)) for ks in compiled]
+        found = [node for node, c in zip(found, codes) if essence(c) == essence(code)]
+    if len({ast.dump(node) for node in found}) != 1:
+        raise Unspeakable
+    return found[0]
+
+
+def only_calls_another(function: Any) -> bool:
+    """Whether it is one call of something imported, in which any bug and its fix must lie."""
+    try:
+        node = definition_of(function)
+    except (Unspeakable, AttributeError):
+        return False
+    body = node.body[bool(ast.get_docstring(node)) :] if isinstance(node, ast.FunctionDef) else []
+    callee = getattr(getattr(body[0], "value", None), "func", None) if len(body) == 1 else None
+    while isinstance(callee, ast.Attribute):
+        callee = callee.value
+    called = function.__globals__.get(callee.id) if isinstance(callee, ast.Name) else None
+    return called is not None and getattr(called, "__module__", None) != function.__module__
+
+
+class Speller:
+    """Collects what a script needs before it can name its values."""
+
+    def __init__(self, known: Sequence[tuple[Any, str, str]], taken: set[str]) -> None:
+        self.imports: list[str] = []
+        self.set_up: list[str] = []  # what must come before `late_imports`
+        self.late_imports: list[str] = []
+        self.definitions: list[str] = []
+        self.blanks: dict[str, str] = {}  # a variable to fill in, and what it was
+        self.known, self.taken = known, taken
+        self.variables: dict[int, str] = {}
+        self.bound: dict[str, Any] = {}
+
+    def variable(self, stem: str) -> str:
+        name = re.sub(r"\W", "_", stem)
+        while name in self.taken:
+            name += "_"
+        self.taken.add(name)
+        return name
+
+    def __call__(self, value: Any) -> str:
+        if id(value) not in self.variables:
+            lists = [self.imports, self.set_up, self.late_imports, self.definitions]
+            lengths, bound = [len(items) for items in lists], dict(self.bound)
+            try:
+                return self.spell(value)
+            except Unspeakable:
+                for items, length in zip(lists, lengths):
+                    del items[length:]
+                self.bound = bound
+                name = self.variable("function" if callable(value) else "argument")
+                self.blanks[name] = getattr(value, "__qualname__", type(value).__qualname__)
+                self.variables[id(value)] = name
+        return self.variables[id(value)]
+
+    def spell(self, value: Any) -> str:
+        if id(value) in self.variables:
+            return self.variables[id(value)]
+        for known, import_line, text in self.known:
+            if known is value:
+                self.imports.append(import_line)
+                return text
+        for way in (self.as_literal, self.as_framework_value, self.as_import, self.as_definition):
+            text = way(value)
+            if text:
+                return text
+        raise Unspeakable
+
+    def as_literal(self, value: Any) -> str:
+        kind = type(value)
+        if value is None or value is ... or kind in (bool, int, float, complex, str, bytes, range):
+            return number_text(value)
+        if kind is slice:
+            return f"slice{self.spell((value.start, value.stop, value.step))}"
+        if kind is dict:
+            pairs = [f"{self.spell(key)}: {self.spell(item)}" for key, item in value.items()]
+            return f"{{{', '.join(pairs)}}}"
+        if kind in (list, tuple) or kind.__name__ == "Size":
+            items = ", ".join(map(self.spell, value))
+            return f"[{items}]" if kind is list else f"({items}{',' * (len(value) == 1)})"
+        if isinstance(value, enum.Enum):
+            return f"{self.spell(kind)}[{value.name!r}]"
+        return f"{kind.__name__}()" if kind in (set, frozenset) and not value else ""
+
+    def as_framework_value(self, value: Any) -> str:
+        """A tensor that is no operand, a dtype, or a module that its repr builds again."""
+        adapter = owner_of(type(value))
+        if adapter and value.dtype in adapter.dtypes and math.prod(value.shape) <= 4096:
+            try:
+                adapter.describe(value)
+            except Unsupported:
+                return ""
+            self.imports.append(adapter.import_line)
+            return tensor_text(adapter, value) + "[()]" * (not hasattr(value, "__setitem__"))
+        package = type(value).__module__.partition(".")[0]
+        if package not in adapters.NAMES or inspect.isroutine(value):
+            return ""
+        adapter, library = adapters.named(package), sys.modules[package]
+        is_module = adapter.held_tensors(value) is not None
+        for prefix in ("", f"{package}.", f"{package}.nn."):
+            try:
+                again = eval(prefix + repr(value), {package: library, "__builtins__": {}})
+            except Exception:
+                continue
+            if type(again) is type(value) and repr(again) == repr(value):
+                self.imports.append(f"import {package}")
+                if not is_module:
+                    return prefix + repr(value)
+                name = self.variables[id(value)] = self.variable("module")
+                self.definitions.append(f"{name} = {prefix}{value!r}")
+                self.definitions += [f"{name}.eval()"] * (not value.training)
+                return name
+        return ""
+
+    def as_import(self, value: Any) -> str:
+        if isinstance(value, types.ModuleType):
+            return self.import_module(value.__name__)
+        if not callable(value) or getattr(value, "__name__", "") == "<lambda>":
+            return ""
+        home = str(getattr(value, "__module__", None) or type(value).__module__)
+        if home == "builtins" and getattr(sys.modules[home], value.__name__, None) is value:
+            return str(value.__name__)
+        if uses_layoutfuzz(home) and only_calls_another(value):
+            return ""
+        # The shortest public path to it, since a function's own module is often a private one.
+        package = home.partition(".")[0]
+        names = [n for n in sys.modules if n.partition(".")[0] == package and n != "__main__"]
+        own_name = getattr(value, "__name__", "")
+        for name in sorted(names, key=lambda n: ("._" in n, n.count("."), n)):
+            members = getattr(sys.modules[name], "__dict__", {})
+            for key in sorted((k for k, v in members.items() if v is value), key=own_name.__ne__):
+                if all(part.isidentifier() for part in name.split(".")):
+                    return f"{self.import_module(name)}.{key}"
+        return ""
+
+    def import_module(self, name: str) -> str:
+        if name in ("numpy", "numpy.linalg", "numpy.fft", "numpy.random"):
+            self.imports.append("import numpy as np")
+            return name.replace("numpy", "np")
+        package = name.partition(".")[0]
+        if package == "layoutfuzz":
+            raise Unspeakable
+        self.taken.add(package)
+        file = getattr(sys.modules[package], "__file__", None) or ""
+        is_package = os.path.basename(file).startswith("__init__.")
+        root = os.path.dirname(os.path.dirname(file) if is_package else file)
+        if not file or "-packages" in root or root.startswith(sysconfig.get_path("stdlib")):
+            self.imports.append(f"import {name}")
+            return name
+        self.imports.append("import sys")
+        self.set_up.append(f"sys.path.append({os.path.abspath(root)!r})")
+        if uses_layoutfuzz(name):
+            self.imports.append("from unittest import mock")
+            self.set_up.append(STAND_IN)
+        self.late_imports.append(f"import {name}")
+        return name
+
+    def as_definition(self, value: Any) -> str:
+        """A lambda or a local function, with all that it refers to."""
+        if not isinstance(value, types.FunctionType):
+            return ""
+        node = copy.deepcopy(definition_of(value))
+        for argument in ast.walk(node.args):
+            if isinstance(argument, ast.arg):
+                argument.annotation = None
+        if isinstance(node, ast.FunctionDef):
+            node.decorator_list, node.returns = [], None
+        node.args.defaults = [ast.Name(self.spell(v)) for v in value.__defaults__ or ()]
+        cells = dict(zip(value.__code__.co_freevars, value.__closure__ or ()))
+        own = {*value.__code__.co_varnames, *value.__code__.co_cellvars, value.__name__}
+        for name in dict.fromkeys(n.id for n in ast.walk(node) if isinstance(n, ast.Name)):
+            if name not in own and (name in cells or name in value.__globals__):
+                self.bind(
+                    name, cells[name].cell_contents if name in cells else value.__globals__[name]
+                )
+        if any(isinstance(n, ast.Nonlocal) for n in ast.walk(node)):
+            raise Unspeakable
+        name = self.variable(node.name if isinstance(node, ast.FunctionDef) else "function")
+        if isinstance(node, ast.FunctionDef):
+            node.name = name
+            self.definitions.append(f"\n\n{ast.unparse(node)}\n\n")
+        else:
+            self.definitions.append(f"{name} = {ast.unparse(node)}")
+        self.variables[id(value)] = name
+        return name
+
+    def bind(self, name: str, value: Any) -> None:
+        if self.bound.get(name, value) is not value or name in ("run", "storage", "strided"):
+            raise Unspeakable
+        if name not in self.bound:
+            self.bound[name] = value
+            text = self.spell(value)
+            self.taken.add(name)
+            self.definitions += [f"{name} = {text}"] * (text != name)
+
+    def preamble(self) -> str:
+        imports = sorted({line for lines in self.imports for line in lines.splitlines()})
+        blocks = [imports, *(list(dict.fromkeys(b)) for b in (self.set_up, self.late_imports))]
+        if self.blanks:
+            names, blanks = ", ".join(self.blanks), ", ".join("None" for _ in self.blanks)
+            what = " ".join(", ".join(self.blanks.values()).split())
+            check = " and ".join(f"{name} is not None" for name in self.blanks)
+            blocks.append([f"{names} = {blanks}  # FILL IN: {what}", f"assert {check}"])
+        return "\n\n".join("\n".join(block) for block in [*blocks, self.definitions] if block)
+
+
+def uses_layoutfuzz(module: str) -> bool:
+    members = getattr(sys.modules.get(module), "__dict__", {}).values()
+    homes = [m.__name__ if inspect.ismodule(m) else getattr(m, "__module__", "") for m in members]
+    return any(str(home).partition(".")[0] == "layoutfuzz" for home in homes)

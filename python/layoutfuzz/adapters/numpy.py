@@ -1,0 +1,106 @@
+"""NumPy, and with it SciPy and all else that takes arrays."""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+
+from .._core import FIRST_ADDRESS, MEMORY, Layout, Trait
+from . import Adapter, Unsupported
+
+NAMES = {
+    **{"float16": "f16", "float32": "f32", "float64": "f64"},
+    **{"complex64": "c64", "complex128": "c128", "int8": "i8", "uint8": "u8", "bool": "bool"},
+    **{"int16": "i16", "int32": "i32", "int64": "i64"},
+    # The core only moves and compares integers, so their bits can travel under another name.
+    **{"uint16": "i16", "uint32": "i32", "uint64": "i64"},
+}
+
+
+class NumPy(Adapter):
+    name, version, tensor_types = "numpy", np.__version__, (np.ndarray, np.generic)
+    usual = Trait.COMMON | Trait.REVERSED | Trait.MISALIGNED | Trait.FIELD
+    expressible = usual | Trait.OPT_IN
+    dtypes = {np.dtype(native): name for native, name in NAMES.items()}
+
+    def describe(self, tensor: Any) -> str:
+        if isinstance(tensor, np.ndarray) and type(tensor) not in (np.ndarray, np.memmap):
+            raise Unsupported(f"a {type(tensor).__name__}, which is more than a plain array")
+        return super().describe(tensor)
+
+    def viewer(self, layout: Layout, dtype: Any) -> Callable[[], Any]:
+        start = layout.storage + layout.offset - FIRST_ADDRESS
+        return functools.partial(np.ndarray, layout.shape, dtype, MEMORY, start, layout.strides)
+
+    def layout_of(self, tensor: Any) -> tuple[int, tuple[int, ...]]:
+        return tensor.__array_interface__["data"][0], tensor.strides
+
+    def to_bytes(self, tensor: Any) -> bytes:
+        return bytes(tensor.tobytes())
+
+    def strided(self, result: Any) -> Any:
+        plain = np.asarray(np.ma.filled(result, 0))
+        if plain.dtype in self.dtypes:
+            return plain
+        if plain.dtype.kind in "fc":
+            return plain.astype(float if plain.dtype.kind == "f" else complex)
+        return plain.astype(np.int64) if plain.dtype.kind in "iumM" else None
+
+    def filled(self, size: int, byte: int) -> Any:
+        return np.full(size, byte, np.uint8)
+
+    def random_state(self) -> Any:
+        state: Any = np.random.get_state(legacy=False)
+        return np.asarray(state["state"].get("key", 0)).tobytes(), state["state"].get("pos")
+
+    @contextlib.contextmanager
+    def watching(self, draws: list[bool]) -> Iterator[None]:
+        original = np.random.default_rng
+
+        def noting(*args: Any, **kwargs: Any) -> Any:
+            draws.append(False)
+            return original(*args, **kwargs)
+
+        np.random.default_rng = noting
+        try:
+            with super().watching(draws):
+                yield
+        finally:
+            np.random.default_rng = original
+
+    import_line = "import numpy as np"
+    helpers = '''
+def storage(size, fill):
+    raw = np.zeros(size + 320, np.uint8)
+    raw[: 1 << 24] = fill
+    return raw[-raw.ctypes.data % 64 :][: size + 256]
+
+
+def strided(storage, values, strides, offset, write=True):
+    """Strides and offset count bytes, and 128 more lie on each side."""
+    view = np.ndarray(values.shape, values.dtype, storage, 128 + offset, strides)
+    if write:
+        view[...] = values
+    return view
+'''
+    literal = "np.array({values}, {dtype}).reshape({shape})"
+    copy = "{}.copy()"
+    same = "np.array_equal({}, {})"
+    assert_close = (
+        "assert np.shape(got) == np.shape(want)\n"
+        "np.testing.assert_allclose(np.asarray(got) * 1, np.asarray(want) * 1, {rtol}, {atol})"
+    )
+    strides_in_bytes = True
+
+    def spell_dtype(self, dtype: Any) -> str:
+        return "bool" if dtype == np.dtype(bool) else f"np.{dtype}"
+
+    def to_list(self, tensor: Any) -> list[Any]:
+        return list(tensor.ravel().tolist())
+
+
+ADAPTER = NumPy()

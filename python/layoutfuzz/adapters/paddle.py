@@ -1,0 +1,117 @@
+"""PaddlePaddle, from 3.0 on."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+import paddle
+
+from .._core import FIRST_ADDRESS, ITEM_BYTES, MEMORY, Layout
+from . import Adapter, Unsupported
+from .numpy import NAMES as NUMPY_NAMES
+
+NAMES = {key: name for key, name in NUMPY_NAMES.items() if key[:4] != "uint" or name == "u8"}
+# Paddle takes NumPy's uint16 for bfloat16.
+CARRIERS = {**{name: key for key, name in NAMES.items()}, "bf16": "uint16"}
+
+
+class Paddle(Adapter):
+    name, version, tensor_types = "paddle", paddle.__version__, (paddle.Tensor,)
+    dtypes = {getattr(paddle, key): name for key, name in {**NAMES, "bfloat16": "bf16"}.items()}
+
+    def describe(self, tensor: Any) -> str:
+        if not tensor.is_dense():
+            raise Unsupported("a sparse or distributed tensor")
+        if not tensor.place.is_cpu_place():
+            raise Unsupported(f"on {tensor.place}; give examples on the CPU")
+        return super().describe(tensor)
+
+    def viewer(self, layout: Layout, dtype: Any) -> Callable[[], Any]:
+        count = max(layout.storage_bytes // ITEM_BYTES[layout.dtype], 1)
+        memory = np.frombuffer(
+            MEMORY, CARRIERS[layout.dtype], count, layout.storage - FIRST_ADDRESS
+        )
+        flat = paddle.base.core.eager.Tensor(value=memory, place=paddle.CPUPlace(), zero_copy=True)
+        strides, _ = layout.in_elements()
+        return functools.partial(paddle.as_strided, flat, layout.shape, strides, layout.offset)
+
+    def layout_of(self, tensor: Any) -> tuple[int, tuple[int, ...]]:
+        return tensor.data_ptr(), self.scale(tensor.strides, tensor)
+
+    def to_bytes(self, tensor: Any) -> bytes:
+        return bytes(tensor.numpy().tobytes())
+
+    def strided(self, result: Any) -> Any:
+        return result.to_dense() if result.is_sparse() else None
+
+    def filled(self, size: int, byte: int) -> Any:
+        return paddle.full([size], byte, "uint8")
+
+    def prepare(self, grad: bool) -> None:
+        paddle.base.core.set_num_threads(1)
+
+    def random_state(self) -> Any:
+        return paddle.get_rng_state("cpu")[0].__getstate__()
+
+    def held_tensors(self, value: Any) -> list[tuple[str, Any]] | None:
+        is_layer = isinstance(value, paddle.nn.Layer)
+        return [*value.named_parameters(), *value.named_buffers()] if is_layer else None
+
+    def is_parameter(self, tensor: Any) -> bool:
+        return isinstance(tensor, paddle.base.framework.EagerParamBase)
+
+    def requires_grad(self, tensor: Any) -> bool:
+        return not tensor.stop_gradient
+
+    def track(self, tensor: Any, is_written: bool) -> Any:
+        leaf = tensor.clone() if is_written else tensor
+        leaf.stop_gradient = False
+        leaf.clear_gradient(False)
+        if is_written:  # a leaf itself cannot be written
+            tensor[...] = leaf
+        return leaf
+
+    def backward(self, outputs: Sequence[Any], gradients: Sequence[Any]) -> None:
+        paddle.autograd.backward(list(outputs), list(gradients))
+
+    import_line = "import numpy as np\nimport paddle"
+    helpers = '''
+def storage(size, fill):
+    raw = np.zeros(size + 128 - size % 16, np.uint8)
+    raw[: 1 << 24] = fill
+    return raw
+
+
+def strided(storage, values, strides, offset, write=True):
+    """Strides and offset count bytes."""
+    plain = values.numpy()
+    if write:
+        np.ndarray(plain.shape, plain.dtype, storage, offset, strides)[...] = plain
+    flat = paddle.base.core.eager.Tensor(
+        value=storage.view(plain.dtype), place=paddle.CPUPlace(), zero_copy=True
+    )
+    return paddle.as_strided(flat, plain.shape, [s // plain.itemsize for s in strides], offset)
+'''
+    literal = "paddle.to_tensor({values}, {dtype}).reshape({shape})"
+    copy = "{}.clone()"
+    same = "np.array_equal({}, {})"
+    assert_close = (
+        "assert np.shape(got) == np.shape(want)\n"
+        "np.testing.assert_allclose(np.asarray(got) * 1, np.asarray(want) * 1, {rtol}, {atol})"
+    )
+    track_leaf = "{leaf} = {tensor}\n{leaf}.stop_gradient = False\n{leaf}.clear_gradient(False)"
+    track_written = (
+        "{leaf} = {tensor}.clone()\n{leaf}.stop_gradient = False\n{tensor}[...] = {leaf}"
+    )
+    backward_line = "paddle.autograd.backward([{outputs}], [{gradients}])"
+    strides_in_bytes = True
+
+    def to_list(self, tensor: Any) -> list[Any]:
+        exact = tensor.astype("float32") if tensor.dtype == paddle.bfloat16 else tensor
+        return list(exact.numpy().ravel().tolist())
+
+
+ADAPTER = Paddle()

@@ -1,0 +1,214 @@
+"""PyTorch, from 1.13 on."""
+
+from __future__ import annotations
+
+import contextlib
+import ctypes
+import functools
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+import torch
+
+from .._core import FIRST_ADDRESS, ITEM_BYTES, MEMORY, Layout, Trait
+from . import Adapter, Unsupported
+
+NAMES = {
+    **{"float16": "f16", "bfloat16": "bf16", "float32": "f32", "float64": "f64"},
+    **{"complex64": "c64", "complex128": "c128", "int8": "i8", "uint8": "u8", "bool": "bool"},
+    **{"int16": "i16", "int32": "i32", "int64": "i64"},
+    **{"uint16": "i16", "uint32": "i32", "uint64": "i64"},  # as for NumPy
+}
+
+
+@functools.lru_cache(maxsize=1024)
+def flat_storage(address: int, count: int, dtype: Any) -> Any:
+    """Cached, so that operands that alias have one storage, by which PyTorch tells overlaps."""
+    return torch.frombuffer(MEMORY, dtype=dtype, count=count, offset=address - FIRST_ADDRESS)
+
+
+def flat_for(layout: Layout, dtype: Any) -> Any:
+    count = max(layout.storage_bytes // ITEM_BYTES[layout.dtype], 1)
+    return flat_storage(layout.storage, count, dtype)
+
+
+def with_lazy_bits(view: Any, layout: Layout) -> Any:
+    view = view.conj() if layout.conj else view
+    return torch._neg_view(view) if layout.neg else view
+
+
+class Watcher(torch.overrides.TorchFunctionMode):  # type: ignore[misc]
+    def __init__(self, draws: list[bool]) -> None:
+        super().__init__()
+        self.draws = draws
+
+    def __torch_function__(self, op: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        given = [*args, *(kwargs or {}).values()]
+        before = torch.get_rng_state()
+        result = op(*args, **(kwargs or {}))
+        has_generator = any(isinstance(value, torch.Generator) for value in given)
+        if has_generator or not torch.equal(before, torch.get_rng_state()):
+            tensors = [value for value in given if isinstance(value, torch.Tensor)]
+            self.draws.append(not all(tensor.is_contiguous() for tensor in tensors))
+        return result
+
+
+class PyTorch(Adapter):
+    name, version, tensor_types = "torch", str(torch.__version__), (torch.Tensor,)
+    usual = Trait.COMMON | Trait.LAZY
+    expressible = usual | Trait.OPT_IN
+    dtypes = {getattr(torch, key): name for key, name in NAMES.items() if hasattr(torch, key)}
+
+    def describe(self, tensor: Any) -> str:
+        if tensor.is_nested:
+            raise Unsupported("a nested tensor")
+        if tensor.layout != torch.strided:
+            raise Unsupported(f"a sparse or opaque tensor ({tensor.layout})")
+        if tensor.is_quantized:
+            raise Unsupported("a quantized tensor")
+        if type(tensor) not in (torch.Tensor, torch.nn.Parameter):
+            raise Unsupported(f"a {type(tensor).__name__}, which is more than a plain tensor")
+        if tensor.device.type != "cpu":
+            raise Unsupported(f"on {tensor.device}; give examples on the CPU, and device=")
+        return super().describe(tensor)
+
+    def viewer(self, layout: Layout, dtype: Any) -> Callable[[], Any]:
+        make = functools.partial(
+            flat_for(layout, dtype).as_strided, layout.shape, *layout.in_elements()
+        )
+        return (lambda: with_lazy_bits(make(), layout)) if layout.conj or layout.neg else make
+
+    def layout_of(self, tensor: Any) -> tuple[int, tuple[int, ...]]:
+        return tensor.data_ptr(), self.scale(tensor.stride(), tensor)
+
+    def to_bytes(self, tensor: Any) -> bytes:
+        if tensor.is_conj() or tensor.is_neg() or not tensor.is_contiguous() or not tensor.is_cpu:
+            tensor = tensor.detach().cpu().resolve_conj().resolve_neg().contiguous()
+        size, address = tensor.numel() * tensor.element_size(), tensor.data_ptr()
+        return ctypes.string_at(address, size) if address else bytes(size)  # a zero tensor has none
+
+    def strided(self, result: Any) -> Any:
+        if result.is_nested or result.is_meta:
+            return None
+        plain = result.dequantize() if result.is_quantized else result
+        plain = plain if plain.layout == torch.strided else plain.to_dense()
+        if plain.dtype not in self.dtypes:
+            plain = plain.to(torch.complex64 if plain.is_complex() else torch.float32)
+        return plain.cpu().as_subclass(torch.Tensor)
+
+    def filled(self, size: int, byte: int) -> Any:
+        return torch.full((size,), byte, dtype=torch.uint8)
+
+    def is_our_fault(self, error: BaseException) -> bool:
+        return "is not resizable" in str(error)
+
+    def on(self, device: str) -> Adapter:
+        return OnDevice(device)
+
+    def can_fork(self) -> bool:
+        return not torch.cuda.is_initialized()
+
+    def prepare(self, grad: bool) -> None:
+        torch.set_num_threads(1)  # a fork has lost OpenMP's threads, and would wait for them
+        torch.set_grad_enabled(torch.is_grad_enabled() or grad)
+        if grad and torch.version.cuda is None:  # with a GPU, autograd would start threads
+            torch.ones(2, requires_grad=True).exp().backward(torch.ones(2))
+
+    def random_state(self) -> Any:
+        return self.to_bytes(torch.get_rng_state())
+
+    @contextlib.contextmanager
+    def watching(self, draws: list[bool]) -> Iterator[None]:
+        with Watcher(draws):
+            yield
+
+    def held_tensors(self, value: Any) -> list[tuple[str, Any]] | None:
+        is_module = isinstance(value, torch.nn.Module)
+        return [*value.named_parameters(), *value.named_buffers()] if is_module else None
+
+    def is_parameter(self, tensor: Any) -> bool:
+        return isinstance(tensor, torch.nn.Parameter)
+
+    def requires_grad(self, tensor: Any) -> bool:
+        return bool(tensor.requires_grad)
+
+    def track(self, tensor: Any, is_written: bool) -> Any:
+        if not is_written:
+            tensor.grad = None
+            return tensor.requires_grad_()
+        leaf = tensor.clone().requires_grad_()  # a leaf itself cannot be written
+        tensor.copy_(leaf)
+        return leaf
+
+    def backward(self, outputs: Sequence[Any], gradients: Sequence[Any]) -> None:
+        torch.autograd.backward(outputs, gradients)
+
+    import_line = "import torch"
+    helpers = """
+def storage(size, fill):
+    raw = torch.empty(size + 128 - size % 16, dtype=torch.uint8)
+    raw[: 1 << 24] = fill
+    return raw
+
+
+def strided(storage, values, strides, offset, write=True, conj=False, neg=False):
+    view = storage.view(values.dtype).as_strided(values.shape, strides, offset)
+    view = view.conj() if conj else view
+    view = view._neg_view() if neg else view
+    for index in itertools.product(*map(range, values.shape)) if write else []:
+        view[index] = values.detach()[index]
+    return view.detach()
+"""
+    literal = "torch.tensor({values}, dtype={dtype}).reshape({shape})"
+    copy = "{}.clone()"
+    same = "torch.equal({}, {})"
+    assert_close = "torch.testing.assert_close(got, want, rtol={rtol}, atol={atol}, equal_nan=True)"
+    track_leaf = "{leaf} = {tensor}.requires_grad_()\n{leaf}.grad = None"
+    track_written = "{leaf} = {tensor}.clone().requires_grad_()\n{tensor}.copy_({leaf})"
+    backward_line = "torch.autograd.backward([{outputs}], [{gradients}])"
+
+    def to_list(self, tensor: Any) -> list[Any]:
+        return list(tensor.detach().cpu().resolve_conj().resolve_neg().flatten().tolist())
+
+
+class OnDevice(PyTorch):
+    """Copies each storage, gaps and all, to the device before a call and back after it."""
+
+    def __init__(self, device: str) -> None:
+        self.device = device
+        self.copies: dict[int, tuple[Any, Any]] = {}
+        self.literal += f".to({device!r})"
+        self.helpers = self.helpers.replace("uint8)", f"uint8, device={device!r})")
+        self.after_call = self.copy_back
+
+    def viewer(self, layout: Layout, dtype: Any) -> Callable[[], Any]:
+        def make() -> Any:
+            if layout.storage not in self.copies:
+                host = flat_for(layout, dtype)[: None if layout.storage_bytes else 0]
+                self.copies[layout.storage] = host, host.to(self.device, copy=True)
+            flat = self.copies[layout.storage][1].view(dtype)
+            return with_lazy_bits(flat.as_strided(layout.shape, *layout.in_elements()), layout)
+
+        return make
+
+    def checked_viewer(self, layout: Layout, dtype: Any) -> Callable[[], Any]:
+        make = self.viewer(layout, dtype)
+
+        def checked() -> Any:
+            view = make()
+            assert (view.stride(), view.storage_offset()) == layout.in_elements(), layout
+            return view
+
+        return checked
+
+    def copy_back(self) -> None:
+        while self.copies:
+            host, on_device = self.copies.popitem()[1]
+            if not torch.equal(host.view(torch.uint8), on_device.detach().cpu().view(torch.uint8)):
+                host.copy_(on_device.detach())
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return OnDevice, (self.device,)
+
+
+ADAPTER = PyTorch()
