@@ -7,12 +7,18 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <ftw.h>
+#include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/random.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
 
 path path_of(const char *format, ...) {
   path out;
@@ -46,12 +52,37 @@ path shell_quoted(const char *word) {
   return out;
 }
 
+uint64_t content_hash(const void *bytes, size_t size) { return XXH3_64bits(bytes, size); }
+
+uint64_t unique_number(void) {
+  uint64_t number;
+  if (getrandom(&number, sizeof number, GRND_NONBLOCK) == sizeof number) return number;
+  struct timespec now;
+  clock_gettime(CLOCK_REALTIME, &now);
+  return hash_add(hash_add((uint64_t)getpid(), (uint64_t)now.tv_sec), (uint64_t)now.tv_nsec);
+}
+
+path draft_name(const char *name) {
+  const char *slash = strrchr(name, '/');
+  return path_of("%.*s.%016" PRIx64 ".part", slash ? (int)(slash + 1 - name) : 0, name,
+                 unique_number());
+}
+
 bool is_directory(const char *name) {
   struct stat status;
   return stat(name, &status) == 0 && S_ISDIR(status.st_mode);
 }
 
+bool lies_in(const char *name, const char *folder) {
+  char *file = realpath(name, NULL), *top = realpath(folder, NULL);
+  const bool inside = file && top && !strncmp(file, top, strlen(top)) && file[strlen(top)] == '/';
+  free(file);
+  free(top);
+  return inside;
+}
+
 bool make_directories(const char *name, error *err) {
+  if (is_directory(name)) return true;
   path folder = path_of("%s/", name);
   for (char *slash = strchr(folder.text + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
     *slash = '\0';
@@ -79,6 +110,12 @@ char *read_file(const char *name, size_t most_bytes, size_t *size, error *err) {
     error_set(err, "cannot read %s: %s", name, strerror(errno));
     return NULL;
   }
+  struct stat status;
+  if (fstat(fileno(file), &status) == 0 && (size_t)status.st_size > most_bytes) {
+    error_set(err, "%s is over the limit of %zu MiB", name, most_bytes >> 20);
+    fclose(file);
+    return NULL;
+  }
   char *bytes = NULL;
   size_t used = 0;
   for (size_t room = 1 << 14; !bytes || (!feof(file) && !ferror(file) && used <= most_bytes);
@@ -101,21 +138,53 @@ char *read_file(const char *name, size_t most_bytes, size_t *size, error *err) {
   return bytes;
 }
 
+static bool write_all(int file, const char *bytes, size_t size) {
+  while (size > 0) {
+    const ssize_t written = write(file, bytes, size);
+    if (written < 0 && errno == EINTR) continue;
+    if (written <= 0) return false;
+    bytes += written;
+    size -= (size_t)written;
+  }
+  return true;
+}
+
+static bool write_in_place(const char *name, const void *bytes, size_t size) {
+  const int file = open(name, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+  if (file < 0) return false;
+  const bool written = write_all(file, bytes, size);
+  return close(file) == 0 && written;
+}
+
+/* Names the file once it is whole, so that not even a draft is left half written. Some file systems
+ * cannot do that. */
+static bool write_then_name(const char *folder, const char *name, const void *bytes, size_t size) {
+  const int file = open(folder, O_WRONLY | O_TMPFILE | O_CLOEXEC, 0666);
+  if (file < 0) return false;
+  const bool named =
+      write_all(file, bytes, size) && linkat(AT_FDCWD, path_of("/proc/self/fd/%d", file).text,
+                                             AT_FDCWD, name, AT_SYMLINK_FOLLOW) == 0;
+  return close(file) == 0 && named;
+}
+
 bool write_file(const char *name, const void *bytes, size_t size, error *err) {
-  struct stat status;
-  const bool special = lstat(name, &status) == 0 && !S_ISREG(status.st_mode);
   const char *slash = strrchr(name, '/');
-  if (slash && slash > name &&
-      !make_directories(path_of("%.*s", (int)(slash - name), name).text, err))
-    return false;
+  const path folder = slash ? path_of("%.*s", (int)max64(slash - name, 1), name) : (path){"."};
+  if (!make_directories(folder.text, err)) return false;
+  struct stat status;
+  const bool exists = lstat(name, &status) == 0;
   /* A link or a device, such as /dev/stdout, is written through and not replaced. */
-  const path draft = special ? path_of("%s", name) : path_of("%s.%d.part", name, (int)getpid());
-  FILE *file = fopen(draft.text, "wbe");
-  if (!file) return FAIL(err, "cannot write %s: %s", name, strerror(errno));
-  const bool written = fwrite(bytes, 1, size, file) == size;
-  if (fclose(file) == 0 && written && (special || rename(draft.text, name) == 0)) return true;
+  if (exists && !S_ISREG(status.st_mode))
+    return write_in_place(name, bytes, size) ||
+           FAIL(err, "cannot write %s: %s", name, strerror(errno));
+  if (!exists && write_then_name(folder.text, name, bytes, size)) return true;
+  const path draft = draft_name(name);
+  if ((write_then_name(folder.text, draft.text, bytes, size) ||
+       write_in_place(draft.text, bytes, size)) &&
+      rename(draft.text, name) == 0)
+    return true;
   error_set(err, "cannot write %s: %s", name, strerror(errno));
-  if (!special) unlink(draft.text);
+  unlink(draft.text);
   return false;
 }
 
@@ -131,20 +200,51 @@ void list_free(string_list *list) {
   *list = (string_list){0};
 }
 
-bool list_json_files(const char *folder, string_list *found, error *err) {
+static bool add_entries(const char *folder, string_list *found) {
   struct dirent **entries;
   const int count = scandir(folder, &entries, NULL, alphasort);
-  if (count < 0) return FAIL(err, "cannot read the folder %s: %s", folder, strerror(errno));
-  bool listed = true;
+  if (count < 0) return false;
   for (int i = 0; i < count; i++) {
     const char *name = entries[i]->d_name;
-    const path entry = path_of("%s%s%s", folder, text_ends_with(folder, "/") ? "" : "/", name);
-    if (listed && name[0] != '.' && is_directory(entry.text))
-      listed = list_json_files(entry.text, found, err);
-    else if (name[0] != '.' && text_ends_with(name, ".json"))
-      list_add(found, entry.text);
+    if (name[0] != '.')
+      list_add(found, path_of("%s%s%s", folder, text_ends_with(folder, "/") ? "" : "/", name).text);
     free(entries[i]);
   }
   free(entries);
+  return true;
+}
+
+string_list list_folder(const char *folder) {
+  string_list found = {0};
+  add_entries(folder, &found);
+  return found;
+}
+
+typedef struct ancestor {
+  struct stat status;
+  const struct ancestor *above;
+} ancestor;
+
+static bool list_below(const char *folder, const ancestor *above, string_list *found, error *err) {
+  ancestor self = {.above = above};
+  if (stat(folder, &self.status) != 0)
+    return FAIL(err, "cannot read the folder %s: %s", folder, strerror(errno));
+  for (; above; above = above->above) /* a link may lead back up */
+    if (above->status.st_dev == self.status.st_dev && above->status.st_ino == self.status.st_ino)
+      return true;
+  string_list entries = {0};
+  bool listed = add_entries(folder, &entries) ||
+                FAIL(err, "cannot read the folder %s: %s", folder, strerror(errno));
+  for (int i = 0; listed && i < entries.count; i++) {
+    if (is_directory(entries.items[i]))
+      listed = list_below(entries.items[i], &self, found, err);
+    else if (text_ends_with(entries.items[i], ".json"))
+      list_add(found, entries.items[i]);
+  }
+  list_free(&entries);
   return listed;
+}
+
+bool list_json_files(const char *folder, string_list *found, error *err) {
+  return list_below(folder, NULL, found, err);
 }

@@ -17,7 +17,16 @@ phrase safe_file_name(const char *name);
 /* A word as a shell would have to be given it. */
 path shell_quoted(const char *word);
 
+uint64_t content_hash(const void *bytes, size_t size);
+
+/* Unlike a process id, it differs between the machines that share a folder. */
+uint64_t unique_number(void);
+
+/* A hidden, unused name beside a file, under which to prepare it. */
+path draft_name(const char *name);
+
 bool is_directory(const char *name);
+bool lies_in(const char *name, const char *folder); /* at any depth, once links are followed */
 bool make_directories(const char *name, error *err);
 void remove_tree(const char *name);
 
@@ -34,6 +43,9 @@ typedef struct {
 
 void list_add(string_list *list, const char *text);
 void list_free(string_list *list);
+
+/* The paths of a folder's entries that are not hidden, sorted. None if it cannot be read. */
+string_list list_folder(const char *folder);
 
 /* Adds the .json files at any depth in a folder, sorted by name. */
 bool list_json_files(const char *folder, string_list *found, error *err);

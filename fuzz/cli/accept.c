@@ -1,15 +1,14 @@
 #include "fuzz/cli/workbench.h"
 #include "fuzz/triage/explain.h"
 
+#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 
-static bool lies_in(const char *name, const char *folder) {
-  char *file = realpath(name, NULL), *top = realpath(folder, NULL);
-  const bool inside = file && top && !strncmp(file, top, strlen(top)) && file[strlen(top)] == '/';
-  free(file);
-  free(top);
-  return inside;
+path accept_command(const workbench *w, const char *arguments) {
+  path all = path_of("%s", arguments);
+  if (w->options->corpus) APPEND(all.text, " --corpus %s", shell_quoted(w->options->corpus).text);
+  return next_command(w, "accept", all.text);
 }
 
 static json_t *without_remarks(const json_t *json) {
@@ -50,22 +49,43 @@ static path choose_name(const named_case *c, const char *corpus, json_t *json) {
   return name;
 }
 
-static bool accept_case(workbench *w, named_case *c, json_t *accepted, error *err) {
-  const options *o = w->options;
+/* An output folder keeps the witnesses of earlier runs, whose faults may have been mended since. */
+static bool is_stored_witness(const workbench *w, const named_case *c) {
+  for (int i = 0; i < w->options->paths.count; i++)
+    if (strcmp(w->options->paths.items[i], c->name) == 0) return false; /* asked for by name */
+  char *whole = realpath(c->name, NULL);
+  const bool stored = whole && fnmatch("*/findings/*/*/*-????????.json", whole, 0) == 0;
+  free(whole);
+  return stored && !c->file.has_expect && !c->file.note;
+}
+
+/* Sets what the case expects, and `*wanted` if it is to be stored. */
+static bool expect_as_it_does(workbench *w, named_case *c, bool *wanted, error *err) {
   case_file *file = &c->file;
+  *wanted = !w->options->fixed && !is_stored_witness(w, c);
   for (int v = 0; v < file->target->variant_count; v++) {
+    if (w->options->fixed && !is_failure(file->expect[v])) continue;
     outcome out;
     client_judge(&w->client, file, (query){v, 0, RIGOUR_FULL, .fresh = true}, &out);
     if (out.target_bug) return explain_target_bug(file->target, &out, c->name, err);
+    if (w->options->fixed && is_failure(out.verdict)) continue;
+    *wanted |= w->options->fixed || is_failure(out.verdict);
     file->expect[v] = out.verdict;
   }
+  return true;
+}
+
+static bool store_case(workbench *w, named_case *c, json_t *accepted, error *err) {
+  const options *o = w->options;
+  case_file *file = &c->file;
   file->has_expect = true;
   if (o->note) {
     free(file->note);
     file->note = must(strdup(o->note));
   }
   json_t *json = complete_case_json(&w->client, file);
-  const path name = choose_name(c, o->corpus ? o->corpus : "corpus", json);
+  const path name =
+      o->fixed ? path_of("%s", c->name) : choose_name(c, o->corpus ? o->corpus : "corpus", json);
   const bool written = json_write_file(name.text, json, err);
   if (written)
     json_array_append_new(accepted, json_pack("{sososO}", "case", text_to_json(name.text), "from",
@@ -83,13 +103,27 @@ static bool accept_case(workbench *w, named_case *c, json_t *accepted, error *er
 }
 
 static int accept_cases(workbench *w, error *err) {
-  json_t *accepted = json_array();
-  bool done = workbench_load_arguments(w, err);
-  for (int i = 0; done && i < w->case_count; i++)
-    done = accept_case(w, &w->cases[i], accepted, err);
-  if (done && w->options->json)
-    print_json(json_pack("{sisO}", "layoutfuzz", 1, "accepted", accepted));
+  const options *o = w->options;
+  json_t *accepted = json_array(), *stale = json_array();
+  bool done = o->fixed && !o->paths.count ? workbench_load_corpus(w, err)
+                                          : workbench_load_arguments(w, err);
+  for (named_case *c = w->cases; done && c < w->cases + w->case_count; c++) {
+    bool wanted;
+    done = expect_as_it_does(w, c, &wanted, err) && (!wanted || store_case(w, c, accepted, err));
+    if (!wanted && !o->fixed) json_array_append_new(stale, text_to_json(c->name));
+  }
+  if (done && json_array_size(stale))
+    fprintf(stderr,
+            "passed over %zu witness%s of earlier runs that no longer fail%s; name a file to keep "
+            "it as a passing case\n",
+            json_array_size(stale), json_array_size(stale) > 1 ? "es" : "",
+            json_array_size(stale) > 1 ? "" : "s");
+  if (done && o->fixed && !json_array_size(accepted))
+    fputs("no expected failure is fixed\n", stderr);
+  if (done && o->json)
+    print_json(json_pack("{sisOsO}", "layoutfuzz", 1, "accepted", accepted, "stale", stale));
   json_decref(accepted);
+  json_decref(stale);
   return done ? EXIT_NOTHING_NEW : EXIT_BAD_INPUT;
 }
 

@@ -1,14 +1,15 @@
+#include "fuzz/cli/run_store.h"
 #include "fuzz/cli/run_summary.h"
+#include "fuzz/cli/shard.h"
 
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/random.h>
 #include <unistd.h>
 
-enum { DEFAULT_SECONDS = 30 };
+enum { DEFAULT_SECONDS = 30, MOST_SEED_ELEMENTS = 1 << 14 };
 
 static volatile sig_atomic_t interrupted;
 
@@ -57,36 +58,23 @@ static bool parse_engine(const char *name, engine *chosen, error *err) {
   return FAIL(err, "unknown engine '%s'; %s", name, hint_text(&hint).text);
 }
 
-static bool parse_shard(const char *text, campaign *plan, error *err) {
-  char *slash, *end = NULL;
-  const long index = strtol(text, &slash, 10);
-  const long count = slash > text && *slash == '/' ? strtol(slash + 1, &end, 10) : 0;
-  if (!end || *end || index < 0 || index >= count || count > 1000000)
-    return FAIL(err, "--shard needs I/N with I from 0 to N-1, not '%s'", text);
-  plan->shard = (int)index;
-  plan->shard_count = (int)count;
-  return true;
-}
-
-static bool make_plan(const workbench *w, campaign *plan, error *err) {
+static bool make_plan(const workbench *w, const shard_choice *shard, campaign *plan, error *err) {
   const options *o = w->options;
-  *plan = (campaign){.seed = (uint64_t)o->seed,
+  *plan = (campaign){.seed = shard->seed < 0 ? unique_number() >> 33 : (uint64_t)shard->seed,
                      .jobs = (int)o->jobs,
-                     .shard_count = 1,
+                     .shard = shard->index,
+                     .shard_count = shard->count ? shard->count : 1,
+                     .seeds.from_pool = !o->no_corpus,
                      .opening = !o->no_opening,
                      .cases = o->cases < 0 ? UINT64_MAX : (uint64_t)o->cases,
                      .interrupted = &interrupted,
                      .on_progress = show_progress};
   plan->engine = default_engine(&w->program);
   if (o->engine && !parse_engine(o->engine, &plan->engine, err)) return false;
-  if (o->shard && !parse_shard(o->shard, plan, err)) return false;
+  if (plan->engine == ENGINE_AFL && !afl_is_installed(err)) return false;
   if (plan->engine != ENGINE_EXHAUSTIVE &&
       (o->max_rank & o->max_extent & o->max_stride & o->max_offset) >= 0)
     return FAIL(err, "the --max options are the bounds of --engine exhaustive");
-  uint32_t drawn = (uint32_t)getpid();
-  if (o->seed < 0 && getrandom(&drawn, sizeof drawn, 0) < 0)
-    drawn ^= (uint32_t)(seconds_now() * 1e3);
-  if (o->seed < 0) plan->seed = drawn >> 1;
   const bool ends_by_itself = o->cases >= 0 || plan->engine == ENGINE_EXHAUSTIVE;
   plan->seconds = o->seconds > 0 ? o->seconds : ends_by_itself ? (double)INFINITY : DEFAULT_SECONDS;
   return true;
@@ -100,6 +88,27 @@ static int64_t plan_exhaustive(const options *o, const signature *sig, campaign 
   return all < 0 ? all : (all + plan->shard_count - 1 - plan->shard) / plan->shard_count;
 }
 
+/* An engine spends its time on mutants of its seeds, so slow cases are left out. */
+static void add_seed(seeding *seeds, const case_file *file) {
+  const signature *sig = &file->target->sig;
+  for (int i = 0; i < sig->operand_count; i++)
+    if (layout_count(&file->c.tensors[i].layout) > MOST_SEED_ELEMENTS) return;
+  for (int v = 0; v < file->target->variant_count; v++)
+    if (file->expect[v] == VERDICT_HANG) return;
+  seeds->cases =
+      must(realloc(seeds->cases, (size_t)(seeds->case_count + 1) * sizeof *seeds->cases));
+  encode_case(sig, &file->c, &seeds->cases[seeds->case_count++]);
+}
+
+static bool learn_case(findings *f, const named_case *c, campaign *plan, json_t *fixed_cases,
+                       error *err) {
+  const int fixed_before = f->fixed;
+  if (!findings_learn(f, &c->file, c->name, err)) return false;
+  if (f->fixed > fixed_before) json_array_append_new(fixed_cases, text_to_json(c->name));
+  if (is_guided(plan->engine)) add_seed(&plan->seeds, &c->file);
+  return true;
+}
+
 /* Leaves in plan->seconds the time that it took, less any spent on hangs. */
 static bool fuzz_target(workbench *w, const target *t, campaign *plan, json_t *summary,
                         error *err) {
@@ -108,9 +117,10 @@ static bool fuzz_target(workbench *w, const target *t, campaign *plan, json_t *s
   f->client = &w->client;
   f->target = t;
   f->out_folder = w->options->out;
+  json_t *fixed_cases = json_array();
   bool ran = true;
   for (const named_case *c = w->cases; ran && !interrupted && c < w->cases + w->case_count; c++)
-    if (c->file.target == t) ran = findings_learn(f, &c->file, c->name, err);
+    if (c->file.target == t) ran = learn_case(f, c, plan, fixed_cases, err);
   int64_t total =
       plan->engine == ENGINE_EXHAUSTIVE ? plan_exhaustive(w->options, &t->sig, plan) : 0;
   campaign_result result = {0};
@@ -122,7 +132,10 @@ static bool fuzz_target(workbench *w, const target *t, campaign *plan, json_t *s
     print_progress(f, &result.tally, result.seconds);
     fputc('\n', stderr);
     summary_add(summary, w, plan, &result, f, total);
+    summary_add_fixed(summary, w, fixed_cases);
   }
+  json_decref(fixed_cases);
+  free(plan->seeds.cases);
   findings_free(f);
   free(f);
   plan->seconds = seconds_now() - began - result.hang_seconds;
@@ -144,11 +157,15 @@ static bool every_target_ran(const json_t *summary, error *err) {
   return true;
 }
 
+static bool has_clang(void) { return program_on_path(compiler_for(BUILD_LIBFUZZER, false)); }
+
 static int fuzz_targets(workbench *w, error *err) {
   const options *o = w->options;
   campaign plan;
-  if (!make_plan(w, &plan, err) || (!o->no_corpus && !workbench_load_corpus(w, err)) ||
-      !make_directories(o->out, err))
+  shard_choice shard;
+  run_store store;
+  if (!choose_shard(o, &shard, err) || !make_plan(w, &shard, &plan, err) ||
+      (!o->no_corpus && !workbench_load_corpus(w, err)) || !run_store_open(&store, w, err))
     return EXIT_BAD_INPUT;
   /* A second signal ends the process at once. */
   const struct sigaction action = {.sa_handler = on_interrupt, .sa_flags = (int)SA_RESETHAND};
@@ -157,18 +174,27 @@ static int fuzz_targets(workbench *w, error *err) {
   fprintf(stderr, "fuzzing %d target%s with engine %s%s, seed %" PRIu64 "\n", w->selected_count,
           w->selected_count > 1 ? "s" : "", ENGINE_NAMES[plan.engine],
           w->program.build == BUILD_PLAIN ? " and no sanitizers" : "", plan.seed);
+  if (w->program.build == BUILD_PLAIN && !o->no_sanitizers && !o->engine && !has_clang())
+    fputs("clang is missing, or was when layoutfuzz was built; for libFuzzer and the sanitizers, "
+          "install the packages clang and libclang-rt-dev\n",
+          stderr);
   json_t *summary = json_pack("{sisssIsbs[]s[]}", "layoutfuzz", 1, "engine",
                               ENGINE_NAMES[plan.engine], "seed", (json_int_t)plan.seed,
                               "sanitizers", w->program.build != BUILD_PLAIN, "targets", "findings");
-  if (o->shard)
-    json_object_set_new(summary, "shard", json_pack("[ii]", plan.shard, plan.shard_count));
+  if (shard.count) {
+    fprintf(stderr, "shard %d/%d\n", shard.index, shard.count);
+    json_object_update_new(summary, json_pack("{s[ii]sb}", "shard", shard.index, shard.count,
+                                              "seed_drawn", shard.seed < 0));
+  }
   bool ran = true;
   double seconds_left = plan.seconds;
-  for (int i = 0, left = w->selected_count; ran && !interrupted && left; i++) {
+  for (int i = 0, left = w->selected_count; ran && left; i++) {
+    if (interrupted && left < w->selected_count) break; /* a summary needs one target */
     if (!w->selected[i]) continue;
     campaign own = plan;
     own.seconds = fmax(seconds_left / left--, plan.seconds / w->selected_count / 2);
-    ran = fuzz_target(w, &w->client.targets[i], &own, summary, err);
+    ran = fuzz_target(w, &w->client.targets[i], &own, summary, err) &&
+          run_store_checkpoint(&store, summary, err);
     seconds_left -= own.seconds;
   }
   json_object_set_new(summary, "interrupted", json_boolean(interrupted));
@@ -176,9 +202,8 @@ static int fuzz_targets(workbench *w, error *err) {
   /* What earlier targets gave is kept, even if a later one was in error. */
   error later;
   const bool has_results = json_array_size(json_object_get(summary, "targets")) > 0;
-  if (has_results &&
-      !json_write_file(path_of("%s/" RUN_SUMMARY_NAME, o->out).text, summary, ran ? err : &later))
-    ran = false;
+  if (has_results && !run_store_publish(&store, summary, ran ? err : &later)) ran = false;
+  run_store_close(&store);
   if (has_results && o->json) print_json(json_incref(summary));
   if (has_results && !o->json) print_run(summary, w);
   const int status = !ran || !every_target_ran(summary, err) ? EXIT_BAD_INPUT

@@ -49,6 +49,7 @@ int main(int argc, char **argv) {
     print_usage(stderr);
     return EXIT_BAD_INPUT;
   }
+  signal(SIGXFSZ, SIG_IGN); /* a write past a size limit is then an error with a message */
   error err = {""};
   int status = EXIT_NOTHING_NEW;
   if (!strcmp(argv[1], "--help") || !strcmp(argv[1], "-h") || !strcmp(argv[1], "help"))

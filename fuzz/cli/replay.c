@@ -113,10 +113,10 @@ static void print_totals(const workbench *w, const replay_totals *totals) {
     printf("Next: %s\n",
            next_command(w, "explain", shell_quoted(totals->first_unexpected).text).text);
   if (!totals->fixed) return;
-  path arguments = shell_quoted(totals->first_fixed);
-  if (w->options->corpus)
-    APPEND(arguments.text, " --corpus %s", shell_quoted(w->options->corpus).text);
-  printf("To expect a fixed case to pass: %s\n", next_command(w, "accept", arguments.text).text);
+  /* Of the cases that were named, only the first: they need not be the corpus's. */
+  const path arguments =
+      w->options->paths.count ? shell_quoted(totals->first_fixed) : (path){"--fixed"};
+  printf("To expect a fixed case to pass: %s\n", accept_command(w, arguments.text).text);
 }
 
 static int replay_cases(workbench *w, error *err) {

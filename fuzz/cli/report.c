@@ -2,6 +2,7 @@
 
 #include "fuzz/cli/workbench.h"
 #include "fuzz/report/merge.h"
+#include "fuzz/report/shards.h"
 
 #include <stdlib.h>
 
@@ -29,6 +30,8 @@ int run_report(const options *o, error *err) {
   }
   json_t *report = merge_runs(&o->paths, err);
   if (!report) return EXIT_BAD_INPUT;
+  if (count_missing_shards(report))
+    fprintf(stderr, "warning: %s\n", missing_shards_text(report).text);
   const report_file files[] = {{o->html, write_html},
                                {o->markdown, write_markdown},
                                {o->junit, write_junit},

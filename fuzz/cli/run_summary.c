@@ -55,6 +55,10 @@ void summary_add(json_t *summary, workbench *w, const campaign *plan, const camp
                       "seconds", round(result->seconds * 64) / 64, "unconfirmed", f->unconfirmed,
                       "fixed", f->fixed, "digest", json_sprintf("%016" PRIx64, counts->digest),
                       "traits", exercised_json(&t->sig, &counts->tried), "survey", survey));
+  if (is_guided(plan->engine))
+    json_object_set_new(
+        json, "started_from",
+        json_pack("{sisi}", "inputs", result->seeded, "cases", plan->seeds.case_count));
   if (plan->engine == ENGINE_EXHAUSTIVE)
     json_object_set_new(json, "exhaustive",
                         json_pack("{sisIsIsIsIsb}", "max_rank", plan->bounds.rank, "max_extent",
@@ -69,6 +73,14 @@ void summary_add(json_t *summary, workbench *w, const campaign *plan, const camp
   for (int i = 0; i < count; i++)
     json_array_append_new(json_object_get(summary, "findings"), finding_json(w, &groups[i]));
   free(groups);
+}
+
+void summary_add_fixed(json_t *summary, const workbench *w, json_t *fixed_cases) {
+  const json_t *targets = json_object_get(summary, "targets");
+  json_object_set(json_array_get(targets, json_array_size(targets) - 1), "fixed_cases",
+                  fixed_cases);
+  if (json_array_size(fixed_cases))
+    json_object_set_new(summary, "accept_fixed", text_to_json(accept_command(w, "--fixed").text));
 }
 
 static bool is_known(const json_t *json) { return flag_at(json, "known"); }
@@ -116,7 +128,7 @@ static void print_bounds(const json_t *b, json_int_t cases, const char *shard) {
          "strides from -%lld to %lld, offsets up to %lld",
          integer_at(b, "max_rank"), integer_at(b, "max_extent"), integer_at(b, "max_stride"),
          integer_at(b, "max_stride"), integer_at(b, "max_offset"));
-  if (shard) APPEND(text.text, "; shard %s only", shard);
+  if (*shard) APPEND(text.text, "; shard %s only", shard);
   print_field(stdout, "exhaustive", text.text);
 }
 
@@ -128,6 +140,10 @@ static void print_target(const json_t *t, const char *shard) {
          floor(1000.0 * (double)judged / (double)max64(cases, 1)) / 10);
   if (judged < cases) printf(" (%lld skipped, %lld unstable)", skipped, unstable);
   putchar('\n');
+  const json_t *start = json_object_get(t, "started_from");
+  if (integer_at(start, "inputs"))
+    print_field(stdout, "resumed",
+                path_of("from %lld inputs of earlier runs", integer_at(start, "inputs")).text);
   print_exercised(json_object_get(t, "traits"));
   if (json_object_get(t, "exhaustive"))
     print_bounds(json_object_get(t, "exhaustive"), cases, shard);
@@ -145,12 +161,10 @@ static void print_target(const json_t *t, const char *shard) {
                         "reported; the kernel may have a race, or keep state",
                         integer_at(t, "unconfirmed"))
                     .text);
-  if (integer_at(t, "fixed"))
-    print_field(stdout, "fixed",
-                path_of("%lld expected failures in the corpus now pass; "
-                        "replay lists them",
-                        integer_at(t, "fixed"))
-                    .text);
+  const json_t *name;
+  size_t i;
+  json_array_foreach(json_object_get(t, "fixed_cases"), i, name)
+      print_command(stdout, "fixed", json_string_value(name));
 }
 
 static void print_finding(const json_t *json) {
@@ -167,11 +181,19 @@ static void print_finding(const json_t *json) {
   print_command(stdout, "next", text_at(json, "next"));
 }
 
+static phrase shard_text(const json_t *shard) {
+  phrase out = {""};
+  if (shard)
+    PRINT_TO(out.text, "%lld/%lld", json_integer_value(json_array_get(shard, 0)),
+             json_integer_value(json_array_get(shard, 1)));
+  return out;
+}
+
 void print_run(const json_t *summary, const workbench *w) {
   const json_t *item;
   size_t i;
-  json_array_foreach(json_object_get(summary, "targets"), i, item)
-      print_target(item, w->options->shard);
+  const phrase shard = shard_text(json_object_get(summary, "shard"));
+  json_array_foreach(json_object_get(summary, "targets"), i, item) print_target(item, shard.text);
   /* New findings last, where the eye lands. */
   for (int known = 1; known >= 0; known--)
     json_array_foreach(json_object_get(summary, "findings"), i, item) {
@@ -182,8 +204,11 @@ void print_run(const json_t *summary, const workbench *w) {
          summary_count(summary, true), text_at(summary, "engine"), integer_at(summary, "seed"),
          flag_at(summary, "interrupted") ? "; interrupted" : "");
   const options *o = w->options;
-  path arguments = shell_quoted(path_of("%s/findings", o->out).text);
-  if (o->corpus) APPEND(arguments.text, " --corpus %s", shell_quoted(o->corpus).text);
-  if (fresh && !o->no_corpus && is_directory(path_of("%s/findings", o->out).text))
-    printf("To keep them all as known: %s\n", next_command(w, "accept", arguments.text).text);
+  const path stored = path_of("%s/findings", o->out);
+  if (*text_at(summary, "accept_fixed"))
+    printf("Known failures are fixed. To expect them to pass: %s\n",
+           text_at(summary, "accept_fixed"));
+  if (fresh && !o->no_corpus && is_directory(stored.text))
+    printf("To keep them all as known: %s\n",
+           accept_command(w, shell_quoted(stored.text).text).text);
 }

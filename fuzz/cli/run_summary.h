@@ -12,6 +12,9 @@ json_t *target_json(const target *t);
 void summary_add(json_t *summary, workbench *w, const campaign *plan, const campaign_result *result,
                  const findings *f, int64_t total);
 
+/* Names the corpus's cases of the last target whose expected failures now pass. */
+void summary_add_fixed(json_t *summary, const workbench *w, json_t *fixed_cases);
+
 int summary_count(const json_t *summary, bool known);
 
 void print_run(const json_t *summary, const workbench *w);

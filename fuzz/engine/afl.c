@@ -65,7 +65,11 @@ static void run_fresh_cases(loop *l) {
 void run_guided(loop *l) {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   __sanitizer_cov_trace_pc_guard_init(guards, guards + FEATURE_COUNT);
+  const pid_t fork_server = getpid();
   __afl_manual_init();
+  /* A child that lost its parent before it asked to die with it would stop, and stay for ever. */
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  if (getpid() != fork_server && getppid() != fork_server) _exit(0);
   loop_begin(l);
   while (__afl_persistent_loop(INPUTS_A_PROCESS)) {
     if (!__afl_fuzz_ptr) die("afl-fuzz gave no shared memory for its inputs");

@@ -1,7 +1,9 @@
 /* The libFuzzer engine, run as a library inside the worker. */
 #include "fuzz/engine/guided.h"
+#include "fuzz/engine/workspace.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 
 int LLVMFuzzerRunDriver(int *argc, char ***argv, int (*test)(const uint8_t *bytes, size_t size));
 size_t LLVMFuzzerMutate(uint8_t *bytes, size_t size, size_t most);
@@ -48,7 +50,10 @@ void run_guided(loop *l) {
   const uint64_t stream_seed = hash_add(hash_add(l->seed, l->stream), l->lane->tally.cases);
   phrase seed, length;
   PRINT_TO(seed.text, "-seed=%" PRIu64, 1 + stream_seed % INT32_MAX);
-  PRINT_TO(length.text, "-max_len=%zu", decode_size(&l->target->sig) + 4 * sizeof(literal));
+  PRINT_TO(length.text, "-max_len=%zu", longest_input(&l->target->sig));
+  const char *folder = getenv(LANE_FOLDER_VARIABLE);
+  if (!folder) die("a worker is started by layoutfuzz only");
+  path found = path_of("%s/" FOUND_NAME, folder), seeds = path_of("%s/" SEEDS_NAME, folder);
   /* Crashes, hangs and memory are the sandbox's and the supervisor's business. */
   char *arguments[] = {"worker",
                        seed.text,
@@ -73,6 +78,9 @@ void run_guided(loop *l) {
                        "-use_memmem=0",
                        "-report_slow_units=1000000",
                        "-exact_artifact_path=/dev/null",
+                       "-reload=0",
+                       found.text,
+                       seeds.text,
                        NULL};
   int count = (int)(sizeof arguments / sizeof(char *)) - 1;
   char **argv = arguments;

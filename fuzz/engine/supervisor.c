@@ -15,11 +15,14 @@ const char *const ENGINE_NAMES[ENGINE_COUNT] = {"libfuzzer", "afl", "random", "e
 #define FIRST_TIMEOUT 1.0 /* a call that takes longer is looked into, with the whole --timeout */
 #define STALL_SECONDS 20.0
 #define MOST_RESIDENT_BYTES (INT64_C(1) << 30)
+#define COLLECT_SECONDS 1.0
+/* A process that ends sooner may have ended on a seed, as would each that started from them. */
+#define RESEED_AFTER_CASES 50000
 
 /* What the supervisor keeps to itself about a lane. */
 typedef struct {
   pid_t pid; /* of the worker or of afl-fuzz; 0 if there is none */
-  bool is_afl;
+  bool is_afl, was_seeded;
   uint64_t cases_at_start;
   int idle_starts; /* in a row, that ran no case */
   uint64_t calls_seen;
@@ -35,26 +38,37 @@ typedef struct {
   int board_fd;
   runner *runners;
   output_tap output;
+  workspace workspace;
+  double collected_at;
   campaign_result *result;
 } supervisor;
 
-static path afl_folder(const supervisor *s, int index) {
-  return path_of("%s/afl-%d-%d", s->findings->out_folder, (int)getpid(), index);
+static bool prepare_engine(supervisor *s, int index, error *err) {
+  const lane *own = &s->board->lanes[index];
+  runner *r = &s->runners[index];
+  if (!is_guided(s->plan->engine) || !own->opened) return true;
+  const bool with_seeds =
+      !r->was_seeded || own->tally.cases - r->cases_at_start > RESEED_AFTER_CASES;
+  r->was_seeded = true;
+  return workspace_prepare(&s->workspace, index, with_seeds, err);
 }
 
 static bool start_lane(supervisor *s, int index, error *err) {
   const program *p = s->findings->client->program;
   const lane *own = &s->board->lanes[index];
   runner *r = &s->runners[index];
+  if (!prepare_engine(s, index, err)) return false;
+  const path folder = lane_folder(&s->workspace, index);
   string_list argv = {0}, environment = {0};
+  list_add(&environment, path_of(LANE_FOLDER_VARIABLE "=%s", folder.text).text);
   for (int i = 0; i < p->environment.count; i++) list_add(&environment, p->environment.items[i]);
   r->is_afl = s->plan->engine == ENGINE_AFL && own->opened;
   r->cases_at_start = own->tally.cases;
   r->stalled = 0;
   const uint64_t stream = (uint64_t)s->plan->shard << 32 | (uint64_t)index;
   const uint64_t seed = hash_add(hash_add(s->plan->seed, stream), own->tally.cases);
-  bool started = !r->is_afl || afl_prepare(afl_folder(s, index).text, &s->findings->target->sig,
-                                           seed, &argv, &environment, err);
+  bool started = !r->is_afl || afl_prepare(folder.text, &s->findings->target->sig, seed, &argv,
+                                           &environment, err);
   program_command(p, "fuzz", index, &argv);
   /* afl-fuzz must be let to free its shared memory. */
   const launch l = {argv.items,          &environment, r->is_afl ? s->output.write_end : -1,
@@ -78,7 +92,6 @@ static void stop_lane(supervisor *s, int index) {
     process_wait(r->pid);
   }
   r->pid = 0;
-  if (r->is_afl) remove_tree(afl_folder(s, index).text);
 }
 
 static tally total(const supervisor *s) {
@@ -240,6 +253,10 @@ static bool watch_lanes(supervisor *s, error *err) {
     result->seconds = seconds_now() - began;
     result->ran_out = !any_left;
     plan->on_progress(s->findings, &result->tally, result->seconds);
+    if (result->seconds - s->collected_at > COLLECT_SECONDS) {
+      if (!workspace_collect(&s->workspace, err)) return false;
+      s->collected_at = seconds_now() - began;
+    }
     /* However short the time, one case runs, and a first hang is waited for. */
     const double over = result->seconds - result->hang_seconds - plan->seconds;
     const bool may_stop = result->tally.cases > 0 && (!any_hanging || over > 2 * FIRST_TIMEOUT);
@@ -260,6 +277,9 @@ static bool watch_lanes(supervisor *s, error *err) {
 bool supervise(const campaign *plan, findings *f, campaign_result *result, error *err) {
   supervisor s = {.plan = plan, .findings = f, .result = result};
   *result = (campaign_result){0};
+  if (is_guided(plan->engine) &&
+      !workspace_open(&s.workspace, f->out_folder, f->target->name, &plan->seeds, plan->jobs, err))
+    return false;
   s.runners = must(calloc((size_t)plan->jobs, sizeof *s.runners));
   open_board(&s);
   tap_open(&s.output);
@@ -268,6 +288,9 @@ bool supervise(const campaign *plan, findings *f, campaign_result *result, error
   for (int i = 0; i < plan->jobs && ran && !*plan->interrupted; i++)
     if (s.board->lanes[i].posted) ran = answer(&s, i, err);
   result->tally = total(&s);
+  ran = ran && workspace_collect(&s.workspace, err);
+  result->seeded = s.workspace.seeded;
+  workspace_close(&s.workspace);
   tap_close(&s.output);
   munmap(s.board, s.board_bytes);
   close(s.board_fd);

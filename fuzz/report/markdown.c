@@ -1,6 +1,7 @@
 /* A summary for a CI job, in GitHub's Markdown. */
 #include "fuzz/report/escape.h"
 #include "fuzz/report/report.h"
+#include "fuzz/report/shards.h"
 
 #include <stdlib.h>
 
@@ -21,6 +22,7 @@ static void put_heading(FILE *to, const json_t *report) {
     put_markdown(to, "engine %s, seed %lld", text_at(run, "engine"), integer_at(run, "seed"));
   }
   fputs(json_array_size(runs) > MOST_RUNS ? "; ...).\n" : ").\n", to);
+  if (count_missing_shards(report)) fprintf(to, "\n%s\n", missing_shards_text(report).text);
 }
 
 static void put_findings_table(FILE *to, const json_t *list) {
@@ -45,6 +47,24 @@ static void put_new_findings(FILE *to, const json_t *report) {
     free(text);
   }
   put_rest(to, count, MOST_EXPLAINED);
+}
+
+static void put_fixed(FILE *to, const json_t *report) {
+  const json_t *entry, *name, *run;
+  size_t i, n, count = 0;
+  json_array_foreach(json_object_get(report, "targets"), i, entry) {
+    json_array_foreach(json_object_get(entry, "fixed_cases"), n, name) {
+      if (count == 0) fputs("\n### Fixed\n\n", to);
+      if (count++ < MOST_ROWS) put_markdown(to, "- %s\n", json_string_value(name));
+    }
+  }
+  if (count > MOST_ROWS) fprintf(to, "\nAnd %zu more.\n", count - MOST_ROWS);
+  json_array_foreach(json_object_get(report, "runs"), i, run) {
+    if (!count || !*text_at(run, "accept_fixed")) continue;
+    fputs("\nTo update the corpus:\n\n", to);
+    put_markdown_block(to, text_at(run, "accept_fixed"));
+    return;
+  }
 }
 
 static void put_warnings(FILE *to, const json_t *entries) {
@@ -76,6 +96,7 @@ void write_markdown(FILE *to, const json_t *report) {
   put_heading(to, report);
   put_findings_table(to, json_object_get(report, "findings"));
   put_new_findings(to, report);
+  put_fixed(to, report);
   put_warnings(to, json_object_get(report, "targets"));
   put_targets_table(to, report);
 }

@@ -2,6 +2,7 @@
 
 #include "fuzz/report/report.h"
 #include "fuzz/report/run_file.h"
+#include "fuzz/report/shards.h"
 
 #include <sys/stat.h>
 
@@ -101,6 +102,7 @@ static json_t *joined_targets(json_t *kept, json_t *added) {
               {"traits", sum_tables},
               {"survey", worse_surveys},
               {"variants", united_names},
+              {"fixed_cases", united_names},
               {"exhaustive", joined_bounds},
               {"fixed", larger}}; /* each run replays the same corpus */
   for (int i = 0; i < COUNT_OF(keys); i++) combine_key(kept, added, keys[i].key, keys[i].combine);
@@ -159,7 +161,8 @@ static json_t *joined_findings(json_t *kept, json_t *added) {
 }
 
 static void list_run(json_t *runs, const json_t *run, const char *folder) {
-  static const char *const keys[] = {"engine", "seed", "sanitizers", "interrupted"};
+  static const char *const keys[] = {"engine", "seed",       "sanitizers",  "interrupted",
+                                     "shard",  "seed_drawn", "accept_fixed"};
   if (json_array_size(json_object_get(run, "runs"))) { /* it is itself a merger */
     json_array_extend(runs, json_object_get(run, "runs"));
     return;
@@ -184,14 +187,17 @@ json_t *merge_runs(const string_list *folders, error *err) {
   bool read_all = true, interrupted = false;
   for (int i = 0; i < folders->count; i++) {
     if (was_named_before(folders, i)) continue;
-    json_t *run = run_read(folders->items[i], err);
-    read_all = run != NULL;
-    if (!run) break;
-    list_run(runs, run, folders->items[i]);
-    interrupted |= flag_at(run, "interrupted");
-    index_items(by_name, json_object_get(run, "targets"), "name", joined_targets);
-    index_items(by_id, json_object_get(run, "findings"), "id", joined_findings);
-    json_decref(run);
+    json_t *in_folder = runs_read(folders->items[i], err), *run;
+    read_all = in_folder != NULL;
+    if (!in_folder) break;
+    size_t n;
+    json_array_foreach(in_folder, n, run) {
+      list_run(runs, run, folders->items[i]);
+      interrupted |= flag_at(run, "interrupted");
+      index_items(by_name, json_object_get(run, "targets"), "name", joined_targets);
+      index_items(by_id, json_object_get(run, "findings"), "id", joined_findings);
+    }
+    json_decref(in_folder);
   }
   json_t *targets = json_array(), *item;
   const char *name;
@@ -202,6 +208,7 @@ json_t *merge_runs(const string_list *folders, error *err) {
       json_pack("{sisssIsbsososo}", "layoutfuzz", RUN_FORMAT, "engine",
                 text_at(first_run, "engine"), "seed", integer_at(first_run, "seed"), "interrupted",
                 interrupted, "runs", runs, "targets", targets, "findings", new_then_known(by_id));
+  note_missing_shards(merged);
   if (read_all) return merged;
   json_decref(merged);
   return NULL;

@@ -1,5 +1,7 @@
 #include "fuzz/report/report.h"
 
+#include "fuzz/report/shards.h"
+
 #include <limits.h>
 #include <string.h>
 
@@ -80,6 +82,9 @@ path target_warning(const json_t *entry) {
   if (integer_at(entry, "fixed"))
     APPEND(out.text, "Expected failures in the corpus that now pass: %lld. ",
            integer_at(entry, "fixed"));
+  if (integer_at(entry, "missing_shards"))
+    APPEND(out.text, "Shards whose results are missing: %lld. ",
+           integer_at(entry, "missing_shards"));
   if (json_is_object(limits) && !flag_at(limits, "complete"))
     APPEND(out.text, "The exhaustive search is incomplete. ");
   if (out.text[0]) out.text[strlen(out.text) - 1] = '\0';
@@ -114,6 +119,8 @@ phrase report_headline(const json_t *report) {
   if (fresh) PRINT_TO(out.text, "%lld new finding%s", fresh, plural(fresh));
   if (known) APPEND(out.text, ", %lld known", known);
   if (idle) APPEND(out.text, "; no case ran for %lld target%s", idle, plural(idle));
+  const json_int_t missing = count_missing_shards(report);
+  if (missing) APPEND(out.text, "; %lld shard%s missing", missing, plural(missing));
   if (flag_at(report, "interrupted")) APPEND(out.text, "; interrupted");
   return out;
 }

@@ -9,8 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-
-enum { MOST_BYTES = 1 << 29 };
+#include <unistd.h>
 
 /* What a value must be. NAME and FILE_NAME are text that has to fit a `phrase` and a `path`. */
 typedef struct rule {
@@ -41,9 +40,15 @@ typedef struct rule {
   &(const rule) { .kind = (type), .inner = (rules) }
 #define STRINGS EACH(TEXT, NULL)
 
-static const rule RUN_KEYS[] = {MAY("folder", TEXT),      MUST("engine", TEXT),
-                                MUST("seed", INTEGER),    MAY("sanitizers", FLAG),
-                                MAY("interrupted", FLAG), {0}};
+static const rule RUN_KEYS[] = {MAY("folder", TEXT),
+                                MUST("engine", TEXT),
+                                MUST("seed", INTEGER),
+                                MAY("sanitizers", FLAG),
+                                MAY("interrupted", FLAG),
+                                MAY("seed_drawn", FLAG),
+                                MAY("accept_fixed", TEXT),
+                                {"shard", LIST, OPTIONAL, EACH(COUNT, NULL)},
+                                {0}};
 
 static const rule BOUNDS_KEYS[] = {MAY("max_rank", INTEGER),
                                    MAY("max_extent", INTEGER),
@@ -64,6 +69,7 @@ static const rule TARGET_KEYS[] = {
     MAY("line", INTEGER),
     MAY("unconfirmed", COUNT),
     MAY("fixed", COUNT),
+    {"fixed_cases", LIST, OPTIONAL, STRINGS},
     {"variants", LIST, OPTIONAL, STRINGS},
     {"traits", MAP, OPTIONAL, EACH(MAP, EACH(COUNT, NULL))},
     {"survey", MAP, OPTIONAL, EACH(MAP, EACH(MAP, EACH(SURVEY_CELL, NULL)))},
@@ -269,18 +275,46 @@ static bool check_folder(const char *folder, error *err) {
          FAIL(err, "%s is no folder; give the one that was the --out of `fuzz`", folder);
 }
 
-json_t *run_read(const char *folder, error *err) {
-  if (!check_folder(folder, err)) return NULL;
-  const path name =
-      path_of("%s%s" RUN_SUMMARY_NAME, folder, text_ends_with(folder, "/") ? "" : "/");
+static path latest_run_file(const char *folder) {
+  return path_of("%s%s" RUN_SUMMARY_NAME, folder, text_ends_with(folder, "/") ? "" : "/");
+}
+
+string_list list_run_files(const char *folder) {
+  string_list names = {0}, others = list_folder(path_of("%s/" OTHER_RUNS_NAME, folder).text);
+  const path latest = latest_run_file(folder);
+  if (access(latest.text, F_OK) == 0) list_add(&names, latest.text);
+  for (int i = 0; i < others.count; i++)
+    if (text_ends_with(others.items[i], OTHER_RUN_ENDING)) list_add(&names, others.items[i]);
+  list_free(&others);
+  return names;
+}
+
+json_t *run_read(const char *name, error *err) {
   size_t size;
-  char *text = read_file(name.text, MOST_BYTES, &size, err);
-  if (!text) {
-    APPEND(err->text, "\n`layoutfuzz fuzz` writes it to its --out folder as the run ends");
-    return NULL;
-  }
+  char *text = read_file(name, MAX_RUN_FILE_BYTES, &size, err);
+  if (!text) return NULL;
   json_t *run = parse_run(text, size, err);
   free(text);
-  if (!run) error_prefix(err, "%s", name.text);
+  if (!run) error_prefix(err, "%s", name);
   return run;
+}
+
+json_t *runs_read(const char *folder, error *err) {
+  if (!check_folder(folder, err)) return NULL;
+  string_list names = list_run_files(folder);
+  json_t *runs = json_array();
+  bool sound = true;
+  for (int i = 0; sound && i < names.count; i++) {
+    json_t *run = run_read(names.items[i], err);
+    if (run) json_array_append_new(runs, run);
+    sound = run || access(names.items[i], F_OK) != 0; /* a run that ends moves the others' files */
+  }
+  list_free(&names);
+  if (sound && json_array_size(runs)) return runs;
+  if (sound)
+    error_set(err,
+              "cannot read %s: %s\n`layoutfuzz fuzz` writes it to its --out folder as the run ends",
+              latest_run_file(folder).text, strerror(ENOENT));
+  json_decref(runs);
+  return NULL;
 }

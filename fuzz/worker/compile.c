@@ -74,7 +74,7 @@ static uint64_t hash_words(uint64_t hash, const string_list *words) {
 
 /* Runs the command with `-o`, so that the result appears whole or not at all. */
 static bool produce(string_list *argv, const path *result, int errors, error *err) {
-  const path draft = path_of("%s.%d.part", result->text, (int)getpid());
+  const path draft = draft_name(result->text);
   list_add(argv, "-o");
   list_add(argv, draft.text);
   size_t size;

@@ -1,0 +1,22 @@
+/* Which runs are parts of one split run, and which parts are absent. */
+#ifndef FUZZ_REPORT_SHARDS_H
+#define FUZZ_REPORT_SHARDS_H
+
+#include "fuzz/case/files.h"
+
+#include <jansson.h>
+
+enum { MOST_SHARDS = 1000000 };
+
+/* Whether two runs are different shards of one split. */
+bool are_sibling_shards(const json_t *a, const json_t *b);
+
+/* Gives a merged report "missing_shards", and withdraws the claims that rest on them. */
+void note_missing_shards(json_t *report);
+
+json_int_t count_missing_shards(const json_t *report);
+
+/* "Shards 1, 3 of 4 are missing (seed 7)." for each split that lacks some, or "". */
+path missing_shards_text(const json_t *report);
+
+#endif
