@@ -11,8 +11,11 @@ function(lf_add_test name)
   add_test(NAME ${name} COMMAND ${name})
 endfunction()
 
+include("${PROJECT_SOURCE_DIR}/fuzz/engine/coverage/coverage.cmake")
+
 add_subdirectory(kernels)
-foreach(test oracle/dtype oracle/judge oracle/layout oracle/signature fuzz/case_file fuzz/decode)
+foreach(test oracle/dtype oracle/judge oracle/layout oracle/signature fuzz/case_file fuzz/decode
+             fuzz/encode)
   string(REPLACE / _ name ${test})
   string(REPLACE / /test_ source ${test}.c)
   lf_add_test(${name} SOURCES ${source} LIBRARIES lf_core)

@@ -15,13 +15,15 @@ const command_info COMMANDS[COMMAND_COUNT] = {
     {"survey", "[SOURCE...]", "Find out which layouts each operand can take", run_survey},
     {"accept", "[SOURCE...] CASE|DIR...", "Add cases to the corpus, as known", run_accept},
     {"report", "OUT_DIR...", "Turn runs into HTML, Markdown, JUnit or SARIF", run_report},
+    {"corpus", "ACTION [SOURCE...] [DIR...]", "Keep up cases and inputs: merge, prune or coverage",
+     run_corpus},
     {"init", "[DIR]", "Write an example target and its CMake lines", run_init},
 };
 
 static void print_usage(FILE *to) {
   fputs("layoutfuzz finds the memory layouts that break tensor kernels.\n\n", to);
   for (const command_info *c = COMMANDS; c < COMMANDS + COMMAND_COUNT; c++)
-    fprintf(to, "  layoutfuzz %-8s%-27s%s\n", c->name, c->arguments, c->summary);
+    fprintf(to, "  layoutfuzz %-8s%-29s%s\n", c->name, c->arguments, c->summary);
   fputs("  layoutfuzz COMMAND --help | --version\n\n"
         "A SOURCE is a .c, .cpp or .so file; with none, the built-in targets are used.\n"
         "Exit status: 0 nothing new, 1 a new finding, 2 bad usage or input.\n",

@@ -14,6 +14,7 @@ typedef enum {
   COMMAND_SURVEY,
   COMMAND_ACCEPT,
   COMMAND_REPORT,
+  COMMAND_CORPUS,
   COMMAND_INIT,
   COMMAND_COUNT
 } command;
@@ -54,6 +55,7 @@ int run_repro(const options *o, error *err);
 int run_survey(const options *o, error *err);
 int run_accept(const options *o, error *err);
 int run_report(const options *o, error *err);
+int run_corpus(const options *given, error *err);
 int run_init(const options *o, error *err);
 
 #endif

@@ -35,21 +35,28 @@ static bool select_targets(workbench *w, error *err) {
   return true;
 }
 
+bool workbench_start(workbench *w, error *err) {
+  return client_start(&w->client, &w->program, w->options->timeout, err) && select_targets(w, err);
+}
+
+void workbench_stop(workbench *w) {
+  for (int i = 0; i < w->case_count; i++) {
+    case_file_free(&w->cases[i].file);
+    free(w->cases[i].name);
+  }
+  free(w->cases);
+  free(w->selected);
+  client_stop(&w->client);
+  program_free(&w->program);
+}
+
 int with_workbench(const options *o, build_kind wanted, workbench_command run, error *err) {
   workbench w = {.options = o};
   const bool ready = program_prepare(&w.program, &o->sources, &o->compiler_flags,
                                      o->no_sanitizers ? BUILD_PLAIN : wanted, err) &&
-                     client_start(&w.client, &w.program, o->timeout, err) &&
-                     select_targets(&w, err);
+                     workbench_start(&w, err);
   const int status = ready ? run(&w, err) : EXIT_BAD_INPUT;
-  for (int i = 0; i < w.case_count; i++) {
-    case_file_free(&w.cases[i].file);
-    free(w.cases[i].name);
-  }
-  free(w.cases);
-  free(w.selected);
-  client_stop(&w.client);
-  program_free(&w.program);
+  workbench_stop(&w);
   return status;
 }
 

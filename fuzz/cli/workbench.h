@@ -24,6 +24,10 @@ typedef int (*workbench_command)(workbench *w, error *err);
 /* Builds and loads the targets, runs the command, and cleans up. Gives the exit status. */
 int with_workbench(const options *o, build_kind wanted, workbench_command run, error *err);
 
+/* Its halves, for a command that prepares the program itself. Stop it even if it never started. */
+bool workbench_start(workbench *w, error *err);
+void workbench_stop(workbench *w);
+
 /* Loads a case, or a folder's cases, passing over those in a folder whose targets are not here. */
 bool workbench_load(workbench *w, const char *name, error *err);
 

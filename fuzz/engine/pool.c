@@ -19,9 +19,17 @@ bool input_read(const char *name, engine_input *input) {
   return size > 0;
 }
 
+static path name_in(const char *pool, const engine_input *input) {
+  return path_of("%s/%016" PRIx64, pool, content_hash(input->bytes, input->size));
+}
+
+bool pool_has(const char *pool, const engine_input *input) {
+  return access(name_in(pool, input).text, F_OK) == 0;
+}
+
 bool pool_add(const char *pool, const engine_input *input, error *err) {
-  const path name = path_of("%s/%016" PRIx64, pool, content_hash(input->bytes, input->size));
-  return access(name.text, F_OK) == 0 || write_file(name.text, input->bytes, input->size, err);
+  return pool_has(pool, input) ||
+         write_file(name_in(pool, input).text, input->bytes, input->size, err);
 }
 
 typedef struct {

@@ -15,6 +15,7 @@ path pool_folder(const char *out_folder, const char *target_name);
 /* False if the file is gone or empty. Bytes that no decoder would read are left out. */
 bool input_read(const char *name, engine_input *input);
 
+bool pool_has(const char *pool, const engine_input *input);
 bool pool_add(const char *pool, const engine_input *input, error *err);
 
 /* Drops the oldest beyond MOST_POOLED: what an engine finds first, it soon finds again. */

@@ -1,54 +1,20 @@
 #include "fuzz/engine/workspace.h"
 
-#include <dirent.h>
-#include <errno.h>
-#include <fcntl.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/file.h>
 #include <unistd.h>
-
-/* Only this machine's, since a network file system may not show the locks of others. */
-static void remove_abandoned(const char *parent, const char *prefix) {
-  DIR *folder = opendir(parent);
-  if (!folder) return;
-  for (const struct dirent *entry; (entry = readdir(folder));) {
-    if (strncmp(entry->d_name, prefix, strlen(prefix)) != 0) continue;
-    const path name = path_of("%s/%s", parent, entry->d_name);
-    const int lock = open(path_of("%s/lock", name.text).text, O_RDWR | O_CLOEXEC);
-    if (lock < 0) continue;
-    if (flock(lock, LOCK_EX | LOCK_NB) == 0) remove_tree(name.text);
-    close(lock);
-  }
-  closedir(folder);
-}
 
 bool workspace_open(workspace *w, const char *out_folder, const char *target_name,
                     const seeding *seeds, int lane_count, error *err) {
-  const char *temporary = getenv("TMPDIR");
-  const char *parent = out_folder ? out_folder : temporary && *temporary ? temporary : "/tmp";
-  phrase host = {""};
-  gethostname(host.text, sizeof host.text - 1);
-  const path prefix = path_of(".layoutfuzz-%08x-", (unsigned)hash_name(0, host.text));
-  remove_abandoned(parent, prefix.text);
-  /* An engine would take a leading dash for an option. */
-  path folder = path_of("%s%s/%sXXXXXX", *parent == '-' ? "./" : "", parent, prefix.text);
-  if (!mkdtemp(folder.text))
-    return FAIL(err, "cannot create a folder in %s: %s", parent, strerror(errno));
-  *w = (workspace){.folder = folder, .seeds = seeds, .lane_count = lane_count};
+  *w = (workspace){.seeds = seeds, .lane_count = lane_count};
+  if (!scratch_open(&w->scratch, out_folder, err)) return false;
   w->next_in_queue = must(calloc((size_t)lane_count, sizeof *w->next_in_queue));
   if (out_folder) w->pool = pool_folder(out_folder, target_name);
-  /* It gets its name once it is held, or another run could take this folder for abandoned. */
-  const path draft = path_of("%s/new-lock", folder.text);
-  w->lock = open(draft.text, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
-  if (w->lock >= 0 && flock(w->lock, LOCK_EX) == 0)
-    rename(draft.text, path_of("%s/lock", folder.text).text);
   return true;
 }
 
 path lane_folder(const workspace *w, int lane_index) {
-  return path_of("%s/%d", w->folder.text, lane_index);
+  return path_of("%s/%d", w->scratch.folder.text, lane_index);
 }
 
 static bool keep(workspace *w, const engine_input *input, error *err) {
@@ -132,11 +98,7 @@ bool workspace_prepare(workspace *w, int lane_index, bool with_seeds, error *err
 }
 
 void workspace_close(workspace *w) {
-  if (!w->folder.text[0]) return;
   trim(w);
-  /* The lock goes last, so that a run that is killed here is still cleared up after. */
-  for (int i = 0; i < w->lane_count; i++) remove_tree(lane_folder(w, i).text);
-  if (w->lock >= 0) close(w->lock);
-  remove_tree(w->folder.text);
+  scratch_close(&w->scratch);
   free(w->next_in_queue);
 }

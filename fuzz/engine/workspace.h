@@ -4,6 +4,7 @@
 #define FUZZ_ENGINE_WORKSPACE_H
 
 #include "fuzz/engine/pool.h"
+#include "fuzz/engine/scratch_folder.h"
 
 /* Tells a libFuzzer worker its lane's folder, which holds these two. */
 #define LANE_FOLDER_VARIABLE "LAYOUTFUZZ_LANE_FOLDER"
@@ -18,9 +19,8 @@ typedef struct {
 } seeding;
 
 typedef struct {
-  path folder; /* "" if it is not open */
-  path pool;   /* "" to keep nothing */
-  int lock;    /* held while the folder is in use */
+  scratch_folder scratch;
+  path pool; /* "" to keep nothing */
   const seeding *seeds;
   int lane_count;
   long *next_in_queue; /* for each lane, the first of afl-fuzz's inputs that is not collected */
@@ -28,7 +28,7 @@ typedef struct {
   int seeded; /* the most inputs of the pool that a lane started from */
 } workspace;
 
-/* Without an output folder it lies in the temporary folder. Also removes those of killed runs. */
+/* `out_folder` is NULL to keep nothing. */
 bool workspace_open(workspace *w, const char *out_folder, const char *target_name,
                     const seeding *seeds, int lane_count, error *err);
 

@@ -2,6 +2,7 @@
  * the command, so a change to any header is seen. */
 #include "fuzz/worker/program.h"
 
+#include "fuzz/worker/coverage_build.h"
 #include "fuzz/worker/process.h"
 #include "toolchain.h"
 
@@ -16,6 +17,7 @@
 
 typedef struct {
   build_kind build;
+  const char *build_flags;
   const string_list *flags;
   path cache;
   bool any_cpp;
@@ -58,10 +60,8 @@ static bool is_for_linker(const char *flag) {
 }
 
 static void start_command(const job *j, bool cpp, string_list *argv) {
-  static const char *const build_flags[] = {TOOLCHAIN_PLAIN_FLAGS, TOOLCHAIN_LIBFUZZER_FLAGS,
-                                            TOOLCHAIN_AFL_FLAGS};
   add_words(argv, compiler_for(j->build, cpp));
-  add_words(argv, build_flags[j->build]);
+  add_words(argv, j->build_flags);
   if (cpp) list_add(argv, "-std=gnu++17");
   list_add(argv, path_of("-I%s", installed_path("include").text).text);
 }
@@ -152,9 +152,7 @@ static bool link_module(const job *j, char *const *objects, int count, int error
   return ready;
 }
 
-bool compile_sources(const string_list *sources, const string_list *flags, build_kind build,
-                     string_list *modules, error *err) {
-  job j = {.build = build, .flags = flags};
+static bool build_modules(job j, const string_list *sources, string_list *modules, error *err) {
   string_list objects = {0};
   bool ready = find_cache(&j.cache, err);
   for (int i = 0; ready && i < sources->count; i++) {
@@ -168,4 +166,24 @@ bool compile_sources(const string_list *sources, const string_list *flags, build
       ready = link_module(&j, objects.items + i, 1, STDERR_FILENO, modules, err);
   list_free(&objects);
   return ready;
+}
+
+bool compile_sources(const string_list *sources, const string_list *flags, build_kind build,
+                     string_list *modules, error *err) {
+  static const char *const build_flags[] = {TOOLCHAIN_PLAIN_FLAGS, TOOLCHAIN_LIBFUZZER_FLAGS,
+                                            TOOLCHAIN_AFL_FLAGS};
+  const job j = {.build = build, .build_flags = build_flags[build], .flags = flags};
+  return build_modules(j, sources, modules, err);
+}
+
+bool compile_for_coverage(const string_list *sources, const string_list *flags,
+                          string_list *modules, error *err) {
+  /* As in coverage.cmake. Relocation lets the counters live in their file. */
+  const job j = {.build = BUILD_LIBFUZZER,
+                 .build_flags = "-fPIC -O0 -fprofile-instr-generate -fcoverage-mapping "
+                                "-mllvm -runtime-counter-relocation "
+                                "-fsanitize-coverage=trace-pc-guard,no-prune "
+                                "-fno-sanitize-link-runtime -Wno-unused-command-line-argument",
+                 .flags = flags};
+  return build_modules(j, sources, modules, err);
 }

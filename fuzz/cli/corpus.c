@@ -1,0 +1,61 @@
+#include "fuzz/cli/corpus.h"
+
+#include "fuzz/report/run_file.h"
+
+#include <string.h>
+
+bool is_output_folder(const char *folder) {
+  return is_directory(path_of("%s/" POOLS_NAME, folder).text) ||
+         is_directory(path_of("%s/" OTHER_RUNS_NAME, folder).text) ||
+         is_directory(path_of("%s/findings", folder).text);
+}
+
+string_list list_inputs(const char *out_folder, const target *t) {
+  return list_folder(pool_folder(out_folder, t->name).text);
+}
+
+bool decode_input(const char *name, const target *t, engine_input *input, case_file *file) {
+  if (!input_read(name, input)) return false;
+  *file = (case_file){.target = t};
+  decode_case(&t->sig, input->bytes, input->size, NULL, &file->c);
+  return true;
+}
+
+typedef bool (*corpus_action)(workbench *w, gauge *g, error *err);
+
+static bool find_action(const options *o, corpus_action *action, error *err) {
+  static const struct {
+    const char *name;
+    corpus_action action;
+  } actions[] = {{"merge", corpus_merge}, {"prune", corpus_prune}, {"coverage", corpus_coverage}};
+  if (!o->paths.count) return FAIL(err, "corpus needs merge, prune or coverage after it");
+  name_hint hint = {.typed = o->paths.items[0]};
+  for (int i = 0; i < COUNT_OF(actions); i++) {
+    *action = actions[i].action;
+    if (strcmp(hint.typed, actions[i].name) == 0) return true;
+    hint_consider(&hint, actions[i].name);
+  }
+  return FAIL(err, "unknown command 'corpus %s'; %s", hint.typed, hint_text(&hint).text);
+}
+
+int run_corpus(const options *given, error *err) {
+  corpus_action action;
+  if (!find_action(given, &action, err)) return EXIT_BAD_INPUT;
+  options o = *given;
+  o.paths = (string_list){given->paths.items + 1, given->paths.count - 1};
+  const bool measured = can_measure(&o.sources);
+  if (!measured && action != corpus_merge) {
+    error_set(err, "corpus %s measures the code that it compiles, so it needs a .c or .cpp SOURCE",
+              given->paths.items[0]);
+    return EXIT_BAD_INPUT;
+  }
+  workbench w = {.options = &o};
+  gauge g = {0};
+  const bool built =
+      measured ? gauge_open(&g, &w.program, &o.sources, &o.compiler_flags, err)
+               : program_prepare(&w.program, &o.sources, &o.compiler_flags, BUILD_ANY, err);
+  const bool done = built && workbench_start(&w, err) && action(&w, measured ? &g : NULL, err);
+  workbench_stop(&w);
+  gauge_close(&g);
+  return done ? EXIT_NOTHING_NEW : EXIT_BAD_INPUT;
+}

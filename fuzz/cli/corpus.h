@@ -1,0 +1,22 @@
+/* The parts of the command `corpus`. */
+#ifndef FUZZ_CLI_CORPUS_H
+#define FUZZ_CLI_CORPUS_H
+
+#include "fuzz/cli/workbench.h"
+#include "fuzz/engine/gauge.h"
+
+/* `g` is NULL for a merge of code that cannot be measured. */
+bool corpus_merge(workbench *w, gauge *g, error *err);
+bool corpus_prune(workbench *w, gauge *g, error *err);
+bool corpus_coverage(workbench *w, gauge *g, error *err);
+
+/* Whether `fuzz` has written there. Otherwise a folder is taken for a corpus. */
+bool is_output_folder(const char *folder);
+
+/* The target's engine inputs in an output folder. */
+string_list list_inputs(const char *out_folder, const target *t);
+
+/* False if the file holds no input. */
+bool decode_input(const char *name, const target *t, engine_input *input, case_file *file);
+
+#endif

@@ -1,0 +1,123 @@
+/* `corpus coverage`: which lines of the code under test the cases and the inputs reach. */
+#include "fuzz/cli/corpus.h"
+#include "fuzz/report/report.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static int run_inputs(workbench *w, gauge *g, const char *out_folder) {
+  int count = 0;
+  for (int i = 0; i < w->client.target_count; i++) {
+    if (!w->selected[i]) continue;
+    string_list names = list_inputs(out_folder, &w->client.targets[i]);
+    for (int n = 0; n < names.count; n++) {
+      engine_input input;
+      case_file file;
+      if (!decode_input(names.items[n], &w->client.targets[i], &input, &file)) continue;
+      gauge_run(g, &w->client, &file);
+      count++;
+    }
+    list_free(&names);
+  }
+  return count;
+}
+
+static bool run_all(workbench *w, gauge *g, int *inputs, error *err) {
+  const options *o = w->options;
+  if (!o->paths.count && !o->no_corpus && !workbench_load_corpus(w, err)) return false;
+  *inputs = o->paths.count ? 0 : run_inputs(w, g, o->out);
+  for (int i = 0; i < o->paths.count; i++) {
+    if (is_output_folder(o->paths.items[i]))
+      *inputs += run_inputs(w, g, o->paths.items[i]);
+    else if (!workbench_load(w, o->paths.items[i], err))
+      return false;
+  }
+  for (int i = 0; i < w->case_count; i++) gauge_run(g, &w->client, &w->cases[i].file);
+  return *inputs || w->case_count || FAIL(err, "there is no case or input of these targets");
+}
+
+/* How the file is shown, or NULL if it is no part of the code under test. */
+static const char *shown_name(const workbench *w, const char *name) {
+  const char *base = strrchr(name, '/') ? strrchr(name, '/') : name;
+  if (w->program.built_in) {
+    const size_t length = strlen("kernels");
+    const bool is_kernel =
+        (size_t)(base - name) >= length && strncmp(base - length, "kernels", length) == 0;
+    return is_kernel ? base - length : NULL;
+  }
+  if (strcmp(base, "/layoutfuzz.h") == 0) return NULL;
+  path here = {""};
+  if (!getcwd(here.text, sizeof here.text)) return name;
+  const size_t length = strlen(here.text);
+  return strncmp(name, here.text, length) == 0 && name[length] == '/' ? name + length + 1 : name;
+}
+
+/* Rounded down, so that 100 means every line. */
+static double percent_of(const json_t *counts) {
+  const double lines = (double)max64(integer_at(counts, "lines"), 1);
+  return floor(1000 * (double)integer_at(counts, "reached") / lines) / 10;
+}
+
+static json_t *summarise(const workbench *w, const json_t *all_files, int inputs) {
+  json_t *files = json_array(), *file;
+  json_int_t lines = 0, reached = 0;
+  size_t i;
+  json_array_foreach(all_files, i, file) {
+    const char *name = shown_name(w, text_at(file, "file"));
+    if (!name || !integer_at(file, "lines")) continue;
+    json_object_set_new(file, "file", json_string(name));
+    json_array_append(files, file);
+    lines += integer_at(file, "lines");
+    reached += integer_at(file, "reached");
+  }
+  json_t *json = json_pack("{sisisisIsI}", "layoutfuzz", 1, "cases", w->case_count, "inputs",
+                           inputs, "lines", lines, "reached", reached);
+  json_object_set_new(json, "percent", json_real(percent_of(json)));
+  json_object_set_new(json, "files", files);
+  return json;
+}
+
+/* "3-5, 9" */
+static void print_ranges(const json_t *lines) {
+  for (size_t first = 0, last; first < json_array_size(lines); first = last + 1) {
+    const json_int_t from = json_integer_value(json_array_get(lines, first));
+    json_int_t to = from;
+    for (last = first; json_integer_value(json_array_get(lines, last + 1)) == to + 1; last++) to++;
+    printf("%s%lld", first ? ", " : "  missed: ", from);
+    if (to > from) printf("-%lld", to);
+  }
+}
+
+static void print_coverage(const json_t *json) {
+  const json_t *files = json_object_get(json, "files"), *file;
+  size_t i;
+  int width = 0;
+  json_array_foreach(files, i, file) {
+    width = (int)max64(width, (int64_t)strlen(text_at(file, "file")));
+  }
+  json_array_foreach(files, i, file) {
+    printf("%-*s %5lld of %-5lld %5.1f%%", width, text_at(file, "file"),
+           integer_at(file, "reached"), integer_at(file, "lines"), percent_of(file));
+    print_ranges(json_object_get(file, "missed"));
+    putchar('\n');
+  }
+  printf("%lld of %lld lines reached, %.1f%% (cases: %lld, inputs: %lld)\n",
+         integer_at(json, "reached"), integer_at(json, "lines"), percent_of(json),
+         integer_at(json, "cases"), integer_at(json, "inputs"));
+}
+
+bool corpus_coverage(workbench *w, gauge *g, error *err) {
+  int inputs;
+  json_t *all_files = run_all(w, g, &inputs, err) ? gauge_lines(g, err) : NULL;
+  if (!all_files) return false;
+  json_t *json = summarise(w, all_files, inputs);
+  if (w->options->json)
+    print_json(json_incref(json));
+  else
+    print_coverage(json);
+  json_decref(json);
+  json_decref(all_files);
+  return true;
+}
