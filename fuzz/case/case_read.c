@@ -355,34 +355,6 @@ bool case_from_json(const json_t *json, const target *t, case_file *file, error 
          read_expect(file, member(json, "expect"), err);
 }
 
-static bool check_heading(const json_t *json, error *err) {
-  if (!json_is_object(json)) return FAIL(err, "a case is a JSON object, not %s", json_kind(json));
-  const json_t *version = member(json, "layoutfuzz"), *name = member(json, "target");
-  int64_t format = CASE_FORMAT;
-  if (version && !integer_from_json(version, &format, err)) return FAIL_AT(err, "layoutfuzz");
-  if (format != CASE_FORMAT)
-    return FAIL(err,
-                "layoutfuzz: the file has format %" PRId64 ", and this version reads format %d",
-                format, CASE_FORMAT);
-  if (!name) return FAIL(err, "target: this key is missing; it names the case's target");
-  return json_is_string(name) || FAIL(err, "target: expected a string, not %s", json_kind(name));
-}
-
-json_t *case_parse(const char *text, size_t size, error *err) {
-  if (size >= 2 && (!memcmp(text, "\xff\xfe", 2) || !memcmp(text, "\xfe\xff", 2))) {
-    error_set(err, "the file is UTF-16; save it as UTF-8");
-    return NULL;
-  }
-  const size_t mark = size >= 3 && memcmp(text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
-  json_error_t syntax;
-  json_t *json =
-      json_loadb(text + mark, size - mark, JSON_REJECT_DUPLICATES | JSON_DECODE_ANY, &syntax);
-  if (!json) error_set(err, "line %d, column %d: %s", syntax.line, syntax.column, syntax.text);
-  if (json && check_heading(json, err)) return json;
-  json_decref(json);
-  return NULL;
-}
-
 void case_file_free(case_file *file) {
   for (int i = 0; i < file->owned_count; i++) free(file->owned[i]);
   free(file->owned);
