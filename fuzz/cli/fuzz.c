@@ -164,7 +164,7 @@ static int fuzz_targets(workbench *w, error *err) {
   campaign plan;
   shard_choice shard;
   run_store store;
-  if (!choose_shard(o, &shard, err) || !make_plan(w, &shard, &plan, err) ||
+  if (!choose_shard(w, &shard, err) || !make_plan(w, &shard, &plan, err) ||
       (!o->no_corpus && !workbench_load_corpus(w, err)) || !run_store_open(&store, w, err))
     return EXIT_BAD_INPUT;
   /* A second signal ends the process at once. */
@@ -174,7 +174,8 @@ static int fuzz_targets(workbench *w, error *err) {
   fprintf(stderr, "fuzzing %d target%s with engine %s%s, seed %" PRIu64 "\n", w->selected_count,
           w->selected_count > 1 ? "s" : "", ENGINE_NAMES[plan.engine],
           w->program.build == BUILD_PLAIN ? " and no sanitizers" : "", plan.seed);
-  if (w->program.build == BUILD_PLAIN && !o->no_sanitizers && !o->engine && !has_clang())
+  if (w->program.build == BUILD_PLAIN && !w->program.in_python && !o->no_sanitizers && !o->engine &&
+      !has_clang())
     fputs("clang is missing, or was when layoutfuzz was built; for libFuzzer and the sanitizers, "
           "install the packages clang and libclang-rt-dev\n",
           stderr);

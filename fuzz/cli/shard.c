@@ -50,8 +50,10 @@ static bool place_in_array(shard_choice *chosen, error *err) {
   return true;
 }
 
-bool choose_shard(const options *o, shard_choice *chosen, error *err) {
+bool choose_shard(const workbench *w, shard_choice *chosen, error *err) {
+  const options *o = w->options;
   *chosen = (shard_choice){.seed = o->seed};
+  if (w->program.attached) return true; /* layoutfuzz.check() is a whole test wherever it runs */
   if (!(o->shard ? parse_shard(o->shard, chosen, err) : place_in_array(chosen, err))) return false;
   return !chosen->count || o->seed >= 0 || read_variable("SLURM_ARRAY_JOB_ID", &chosen->seed, err);
 }

@@ -2,7 +2,7 @@
 #ifndef FUZZ_CLI_SHARD_H
 #define FUZZ_CLI_SHARD_H
 
-#include "fuzz/cli/options.h"
+#include "fuzz/cli/workbench.h"
 
 typedef struct {
   int index, count; /* the count is 0 if the run is not split */
@@ -10,6 +10,6 @@ typedef struct {
 } shard_choice;
 
 /* By --shard and --seed, or else by the place of this task in a Slurm job array. */
-bool choose_shard(const options *o, shard_choice *chosen, error *err);
+bool choose_shard(const workbench *w, shard_choice *chosen, error *err);
 
 #endif

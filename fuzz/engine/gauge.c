@@ -19,7 +19,10 @@ static bool is_compiled(const char *source) {
 
 bool can_measure(const string_list *sources) {
   bool any = sources->count == 0;
-  for (int i = 0; i < sources->count; i++) any |= is_compiled(sources->items[i]);
+  for (int i = 0; i < sources->count; i++) {
+    if (is_python_source(sources->items[i])) return false;
+    any |= is_compiled(sources->items[i]);
+  }
   return any;
 }
 
