@@ -14,6 +14,7 @@ typedef enum {
   COMMAND_SURVEY,
   COMMAND_ACCEPT,
   COMMAND_REPORT,
+  COMMAND_CORPUS,
   COMMAND_INIT,
   COMMAND_COUNT
 } command;
@@ -25,6 +26,7 @@ typedef struct {
   string_list sources, paths, globs, compiler_flags;
   bool json, help, no_corpus, no_opening, no_sanitizers, values, strict;
   const char *engine, *shard, *out, *corpus, *note, *lang, *variant, *output;
+  bool fixed, dry_run;
   const char *html, *junit, *sarif, *markdown;
   double seconds, timeout;
   int64_t cases, seed, jobs, max_rank, max_extent, max_stride, max_offset;
@@ -53,6 +55,7 @@ int run_repro(const options *o, error *err);
 int run_survey(const options *o, error *err);
 int run_accept(const options *o, error *err);
 int run_report(const options *o, error *err);
+int run_corpus(const options *given, error *err);
 int run_init(const options *o, error *err);
 
 #endif
