@@ -26,14 +26,14 @@ FOR_EACH_SIZE void copy_row(char *to, int64_t to_step, const char *from, int64_t
 
 typedef enum { GATHER, SCATTER, REPEAT } transfer;
 
-/* For REPEAT, `other` is a pattern with the period of one element. */
+/* For REPEAT, `other` is one element. */
 FOR_EACH_SIZE void copy_rows(transfer way, row_walk *row, char *base, char *other, int64_t item) {
   const int64_t step = row->step, length = row->length;
   for (; row->length; row_next(row)) {
     if (way == GATHER) copy_row(other, item, base + row->at, step, length, item);
     if (way == SCATTER) copy_row(base + row->at, step, other, item, length, item);
     if (way == REPEAT)
-      copy_row(base + row->at, step, other + (row->at & (item - 1)), 0, length, item);
+      copy_row(base + row->at, step, other, 0, length, item);
     else
       other += length * item;
   }
@@ -80,14 +80,30 @@ void paint_bytes(char *start, int64_t bytes, const pattern *p, int64_t phase) {
   paint_blocks(start, bytes, p->bytes + (phase & (MAX_ITEM_BYTES - 1)));
 }
 
+void fill_elements(const layout *l, char *base, const pattern *p) {
+  const layout sorted = layout_in_memory_order(l);
+  row_walk row = rows_of(&sorted);
+  if (row.step != l->item)
+    copy_elements(REPEAT, &sorted, base, (char *)p->bytes);
+  else
+    for (; row.length; row_next(&row)) paint_bytes(base + row.at, row.length * l->item, p, 0);
+}
+
+/* Not so for a record's field, or under the pattern of an alias with wider elements. */
+static bool gives_equal_elements(const layout *l, const pattern *p) {
+  for (int d = 0; d < l->rank; d++)
+    if (l->strides[d] & (l->item - 1)) return false;
+  return memcmp(p->bytes, p->bytes + l->item, MAX_ITEM_BYTES) == 0;
+}
+
 void paint(const layout *l, char *base, const pattern *p) {
   const layout sorted = layout_in_memory_order(l);
   row_walk row = rows_of(&sorted);
   if (row.step == l->item) {
     for (; row.length; row_next(&row)) paint_bytes(base + row.at, row.length * l->item, p, row.at);
-  } else if (memcmp(p->bytes, p->bytes + l->item, MAX_ITEM_BYTES) == 0) {
-    copy_elements(REPEAT, &sorted, base, (char *)p->bytes);
-  } else { /* aliased with a tensor of wider elements, whose pattern this is */
+  } else if (gives_equal_elements(&sorted, p)) {
+    copy_elements(REPEAT, &sorted, base, (char *)p->bytes + (row.at & (l->item - 1)));
+  } else {
     for (; row.length; row_next(&row))
       for (int64_t i = 0, at = row.at; i < row.length; i++, at += row.step)
         paint_bytes(base + at, l->item, p, at);
