@@ -1,6 +1,7 @@
 #include "fuzz/worker/sandbox.h"
 
 #include "fuzz/worker/modules.h"
+#include "oracle/model/poison.h"
 #include "oracle/storage.h"
 
 #include <dlfcn.h>
@@ -25,6 +26,8 @@ static lf_call *current_call;
 static outcome *current_outcome;
 static volatile uint64_t overdue_call;
 static volatile bool unwinding;
+static uintptr_t call_frame; /* the kernel's frames lie below it */
+static void (*libc_siglongjmp)(sigjmp_buf escape, int value);
 
 static bool can_escape(void) {
   return state && state->in_call && pthread_equal(pthread_self(), kernel_thread);
@@ -59,10 +62,22 @@ static outcome *outcome_for_fault(void) {
   return &outside_a_call;
 }
 
-static _Noreturn void leave(const outcome *cause) {
+/* ASan's siglongjmp() clears the poison of the frames that it leaves, but from a signal handler it
+ * first reads /proc/self/maps, which takes as long as a hundred cases. So clear it here. */
+static void jump_past_asan(uintptr_t stack_pointer) {
+  enum { RED_ZONE = 128, MOST_STACK = 1 << 26 };
+  const uintptr_t deepest = stack_pointer - RED_ZONE;
+  if (!libc_siglongjmp || !stack_pointer || call_frame - deepest > MOST_STACK) return;
+  unpoison((const void *)deepest, (int64_t)(call_frame - deepest));
+  libc_siglongjmp(current_call->escape, 1);
+}
+
+/* `stack_pointer` is the kernel's when a signal came, if known. */
+static _Noreturn void leave(const outcome *cause, uintptr_t stack_pointer) {
   if (!can_escape() || state->never_escapes) die_with(cause);
   unwinding = false;
   current_outcome->cut_short = state->spoilt = true;
+  if (can_poison()) jump_past_asan(stack_pointer);
   siglongjmp(current_call->escape, 1);
 }
 
@@ -90,7 +105,7 @@ void sandbox_crash(const char *format, ...) {
   va_end(args);
   outcome *out = outcome_for_fault();
   if (outcome_raise(out, VERDICT_CRASH, NONE, 0, "%s", text)) record_stack(out, 0);
-  leave(out);
+  leave(out, 0);
 }
 
 static const char *signal_name(int number) {
@@ -106,11 +121,12 @@ static const char *signal_name(int number) {
 }
 
 static void on_signal(int number, siginfo_t *info, void *context) {
-  uintptr_t instruction = 0;
+  uintptr_t instruction = 0, stack_pointer = 0;
   bool is_write = false;
 #ifdef __x86_64__
   const greg_t *registers = ((const ucontext_t *)context)->uc_mcontext.gregs;
   instruction = (uintptr_t)registers[REG_RIP];
+  stack_pointer = (uintptr_t)registers[REG_RSP];
   is_write = registers[REG_ERR] & 2;
 #else
   (void)context;
@@ -127,7 +143,7 @@ static void on_signal(int number, siginfo_t *info, void *context) {
                       misaligned ? " from a misaligned vector access or a wild address" : ""))
       record_stack(out, instruction);
   }
-  leave(out);
+  leave(out, stack_pointer);
 }
 
 /* Counts its own naps and reads no clock, so a suspended process is not taken for a hung one. It is
@@ -160,6 +176,8 @@ void sandbox_start(sandbox_state *shared) {
   kernel_process = getpid();
   void *first_use[1]; /* loads the unwinder, which a signal handler must not do */
   backtrace(first_use, 1);
+  void *found = dlsym(RTLD_NEXT, "siglongjmp");
+  memcpy(&libc_siglongjmp, &found, sizeof found);
 
   sigaltstack(&(stack_t){.ss_sp = signal_stack, .ss_size = sizeof signal_stack}, NULL);
   /* Not deferred, so that leaving a handler needs no system call to restore the mask. */
@@ -179,6 +197,7 @@ lf_status sandbox_invoke(lf_kernel kernel, lf_call *call, outcome *seen) {
   volatile lf_status status = LF_REFUSED;
   current_call = call;
   current_outcome = seen;
+  call_frame = (uintptr_t)__builtin_frame_address(0);
   state->excused = call->excused;
   state->never_escapes = call->sig->rules.in_python;
   state->calls++;

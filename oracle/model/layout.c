@@ -9,12 +9,6 @@ void layout_make_plain(layout *l) {
   l->offset = 0;
 }
 
-int64_t layout_count(const layout *l) {
-  int64_t count = 1;
-  for (int d = 0; d < l->rank; d++) count = capped_product(count, l->shape[d]);
-  return count;
-}
-
 /* How far the elements reach from the first one, upwards if `sign` is 1 and downwards if -1. */
 static int64_t reach(const layout *l, int sign) {
   int64_t bytes = sign > 0 ? l->item : 0;
@@ -64,24 +58,4 @@ layout layout_in_memory_order(const layout *l) {
     if (stride < 0) sorted.offset += stride * (extent - 1);
   }
   return sorted;
-}
-
-row_walk rows_of(const layout *l) {
-  row_walk row;
-  row.at = l->offset;
-  row.step = l->item;
-  row.length = 1;
-  row.outer = 0;
-  for (int d = l->rank - 1; d >= 0 && row.length; d--) {
-    if (l->shape[d] == 1) continue;
-    if (row.length == 1) row.step = l->strides[d];
-    if (l->shape[d] == 0 || (row.outer == 0 && l->strides[d] == row.step * row.length)) {
-      row.length *= l->shape[d];
-      continue;
-    }
-    row.shape[row.outer] = l->shape[d];
-    row.strides[row.outer] = l->strides[d];
-    row.index[row.outer++] = 0;
-  }
-  return row;
 }

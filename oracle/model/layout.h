@@ -20,7 +20,12 @@ typedef struct {
 /* Gives row-major strides, size-1 dims too, and offset 0. */
 void layout_make_plain(layout *l);
 
-int64_t layout_count(const layout *l); /* of elements */
+/* Of elements. */
+static inline int64_t layout_count(const layout *l) {
+  int64_t count = 1;
+  for (int d = 0; d < l->rank; d++) count = capped_product(count, l->shape[d]);
+  return count;
+}
 
 /* The bytes before the lowest element, and the end of the highest. Equal for an empty tensor. */
 int64_t layout_start(const layout *l);
@@ -47,7 +52,25 @@ typedef struct {
   int64_t shape[MAX_RANK], strides[MAX_RANK], index[MAX_RANK]; /* of outer dims, innermost first */
 } row_walk;
 
-row_walk rows_of(const layout *l);
+static inline row_walk rows_of(const layout *l) {
+  row_walk row;
+  row.at = l->offset;
+  row.step = l->item;
+  row.length = 1;
+  row.outer = 0;
+  for (int d = l->rank - 1; d >= 0 && row.length; d--) {
+    if (l->shape[d] == 1) continue;
+    if (row.length == 1) row.step = l->strides[d];
+    if (l->shape[d] == 0 || (row.outer == 0 && l->strides[d] == row.step * row.length)) {
+      row.length *= l->shape[d];
+      continue;
+    }
+    row.shape[row.outer] = l->shape[d];
+    row.strides[row.outer] = l->strides[d];
+    row.index[row.outer++] = 0;
+  }
+  return row;
+}
 
 static inline void row_next(row_walk *row) {
   for (int d = 0; d < row->outer; d++) {
