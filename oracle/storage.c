@@ -13,7 +13,7 @@
 #define DENSE_START (128 * GIB) /* a window for each power of two, 3 GiB apart */
 #define SPARSE_START (320 * GIB)
 
-enum { SIZE_CLASSES = 19, MOST_WINDOWS = 2048, MOST_KEPT_PAGES = 2048 };
+enum { SIZE_CLASSES = 19, MOST_WINDOWS = 2048, MOST_KEPT_PAGES = 1024, ALWAYS_DENSE_BYTES = 1 << 18 };
 
 typedef struct {
   char *start;
@@ -29,7 +29,7 @@ typedef struct {
     bool open, clean; /* clean: every byte holds `gaps` */
     pattern gaps;
   } classes[SIZE_CLASSES];
-  bool must_give_back; /* its kept pages, when a sparse storage is next closed */
+  int64_t element_bytes; /* of the current storage's tensors */
   int window_count;
   window windows[MOST_WINDOWS];
 } region;
@@ -68,15 +68,22 @@ static void keep_pages(window w) {
 
 static void close_sparse(region *r) {
   for (int i = 0; i < r->window_count; i++) keep_pages(r->windows[i]);
-  if (kept_pages.count > MOST_KEPT_PAGES) {
-    memset(&kept_pages, 0, sizeof kept_pages);
-    for (region *any = regions; any < regions + MAX_TENSORS; any++) any->must_give_back = true;
-  }
-  if (r->must_give_back)
-    reserve(r->start + SPARSE_START, REGION_BYTES - SPARSE_START);
-  else if (mprotect(r->start + SPARSE_START, REGION_BYTES - SPARSE_START, PROT_NONE) != 0)
+  if (mprotect(r->start + SPARSE_START, REGION_BYTES - SPARSE_START, PROT_NONE) != 0)
     die("cannot close a tensor's memory: %s", strerror(errno));
-  r->must_give_back = false;
+  if (kept_pages.count <= MOST_KEPT_PAGES) return;
+  memset(&kept_pages, 0, sizeof kept_pages);
+  /* Gives back the pages and the tables that led to them, except where some are in use. */
+  for (const region *any = regions; any < regions + MAX_TENSORS; any++)
+    if (any == r || (any->start && any->size_class != NONE))
+      reserve(any->start + SPARSE_START, REGION_BYTES - SPARSE_START);
+}
+
+/* A large window that is mostly gaps is seldom wanted again, so its pages are given back. */
+static void close_dense(region *r) {
+  const window w = r->windows[0];
+  if (w.bytes <= max64(ALWAYS_DENSE_BYTES, 8 * r->element_bytes)) return;
+  madvise(w.start, (size_t)w.bytes, MADV_DONTNEED);
+  r->classes[r->size_class].clean = false;
 }
 
 static void open_dense(region *r, int64_t bytes, bool at_end) {
@@ -142,6 +149,8 @@ bool storage_open(const signature *sig, const test_case *c, int index, const pat
     r->start = reserve(NULL, REGION_BYTES);
   } else if (r->size_class == NONE) {
     close_sparse(r);
+  } else {
+    close_dense(r);
   }
   r->gaps = *gaps;
 
@@ -152,7 +161,8 @@ bool storage_open(const signature *sig, const test_case *c, int index, const pat
     asked = max64(asked, c->tensors[i].storage_bytes);
     element_bytes += tensor_bytes(&c->tensors[i]);
   }
-  const int64_t most_dense = min64(max64(1 << 18, 64 * element_bytes), GIB);
+  r->element_bytes = element_bytes;
+  const int64_t most_dense = min64(max64(ALWAYS_DENSE_BYTES, 64 * element_bytes), GIB);
   if (bytes > most_dense) return open_sparse(r, sig, c, index);
   open_dense(r, clamp64(asked, bytes, most_dense), at_end);
   return true;

@@ -2,6 +2,7 @@
 #include "fuzz/engine/guided.h"
 
 #include <signal.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <unistd.h>
@@ -15,6 +16,7 @@ void __afl_manual_init(void);
 int __afl_persistent_loop(unsigned inputs);
 void __sanitizer_cov_trace_pc_guard_init(uint32_t *first, uint32_t *end);
 void __sanitizer_cov_trace_pc_guard(uint32_t *guard);
+void __sanitizer_cov_8bit_counters_init(uint8_t *first, const uint8_t *end);
 #pragma GCC visibility pop
 
 /* afl-fuzz looks for these in the binary. */
@@ -33,6 +35,36 @@ void __sanitizer_cov_trace_pc_guard(uint32_t *guard) {
 }
 
 void engine_feature(unsigned feature) { __sanitizer_cov_trace_pc_guard(&guards[feature]); }
+
+/* Sources count their edges in line, as for libFuzzer, which spares a call for each. Every counter
+ * has a guard, and so a place in the map. */
+typedef struct counter_block {
+  struct counter_block *next;
+  uint8_t *counts;
+  size_t size;
+  uint32_t guards[];
+} counter_block;
+
+static counter_block *counter_blocks;
+
+void __sanitizer_cov_8bit_counters_init(uint8_t *first, const uint8_t *end) {
+  const size_t size = (size_t)(end - first);
+  if (!size || (counter_blocks && counter_blocks->counts == first)) return;
+  counter_block *added = must(calloc(1, sizeof *added + size * sizeof *added->guards));
+  *added = (counter_block){counter_blocks, first, size};
+  __sanitizer_cov_trace_pc_guard_init(added->guards, added->guards + size);
+  counter_blocks = added;
+}
+
+static void clear_counters(void) {
+  for (const counter_block *b = counter_blocks; b; b = b->next) memset(b->counts, 0, b->size);
+}
+
+static void copy_counters_to_map(void) {
+  for (const counter_block *b = counter_blocks; b; b = b->next)
+    for (size_t i = 0; i < b->size; i++)
+      if (b->counts[i]) __afl_area_ptr[b->guards[i]] = b->counts[i];
+}
 
 /* The changes depend on few of the bytes, so an input's mutants mostly keep its neighbours. */
 static void run_neighbours(loop *l, const uint8_t *input, size_t size) {
@@ -71,8 +103,10 @@ static void answer(loop *l, const uint8_t *input, size_t size) {
     memcpy(__afl_area_ptr, last_map, __afl_map_size);
     return;
   }
+  clear_counters();
   run_input(l, input, size);
   run_neighbours(l, input, size);
+  copy_counters_to_map();
   run_fresh_cases(l);
   if (size > sizeof last_input || __afl_map_size > sizeof last_map) return;
   last_size = size;
