@@ -3,6 +3,7 @@ project(layoutfuzz VERSION 0.1.0 LANGUAGES C)
 
 option(LF_WARNINGS_AS_ERRORS "Treat warnings as errors" OFF)
 option(LF_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(LF_INSTALL "Add the install rules and the Debian package" ${PROJECT_IS_TOP_LEVEL})
 set(LF_ENGINES AUTO CACHE STRING "Build the libFuzzer and AFL++ workers: ON, OFF, or AUTO if found")
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "" FORCE)
@@ -69,6 +70,10 @@ foreach(folder corpus templates)
   file(CREATE_LINK "${PROJECT_SOURCE_DIR}/${folder}"
        "${PROJECT_BINARY_DIR}/share/layoutfuzz/${folder}" SYMBOLIC)
 endforeach()
+
+if(LF_INSTALL)
+  include(cmake/Install.cmake)
+endif()
 
 if(LF_BUILD_TESTS)
   enable_testing()
