@@ -60,6 +60,7 @@ target_link_libraries(layoutfuzz PRIVATE lf_core)
 set_target_properties(layoutfuzz PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
 
 include(cmake/Workers.cmake)
+include(cmake/Standalone.cmake)
 
 # The program finds its files relative to itself, so the build tree is laid out like a prefix.
 file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/include" "${PROJECT_BINARY_DIR}/share/layoutfuzz")

@@ -9,3 +9,29 @@ install(FILES include/layoutfuzz.h DESTINATION include COMPONENT runtime)
 file(REAL_PATH "${DLPACK_INCLUDE_DIR}/dlpack/dlpack.h" dlpack_header)
 install(FILES "${dlpack_header}" DESTINATION include/dlpack RENAME dlpack.h COMPONENT runtime)
 install(DIRECTORY corpus templates DESTINATION share/layoutfuzz COMPONENT runtime)
+install(FILES LICENSE DESTINATION share/doc/layoutfuzz RENAME copyright COMPONENT runtime)
+
+# What other builds use.
+set(standalone_libraries ${LF_STANDALONE_LIBRARIES})
+list(TRANSFORM standalone_libraries REPLACE ".*/libjansson\\.so$" -ljansson)
+list(JOIN standalone_libraries " " standalone_libraries)
+set(package "${PROJECT_BINARY_DIR}/generated/package")
+foreach(file layoutfuzzConfig.cmake layoutfuzz.pc layoutfuzz-standalone.pc)
+  configure_file(cmake/package/${file}.in "${package}/${file}" @ONLY)
+endforeach()
+include(CMakePackageConfigHelpers)
+# The interface only grows, so any later version will do.
+write_basic_package_version_file("${package}/layoutfuzzConfigVersion.cmake"
+                                 COMPATIBILITY AnyNewerVersion)
+install(FILES ${LF_STANDALONE_FILES} DESTINATION lib/layoutfuzz COMPONENT development)
+install(FILES "${package}/layoutfuzzConfig.cmake" "${package}/layoutfuzzConfigVersion.cmake"
+              cmake/package/AddTarget.cmake cmake/package/EmbedCases.cmake
+              cmake/package/Toolchain.cmake
+        DESTINATION lib/cmake/layoutfuzz COMPONENT development)
+install(PROGRAMS cmake/package/compile-with DESTINATION lib/cmake/layoutfuzz COMPONENT development)
+install(FILES "${package}/layoutfuzz.pc" "${package}/layoutfuzz-standalone.pc"
+        DESTINATION lib/pkgconfig COMPONENT development)
+
+if(PROJECT_IS_TOP_LEVEL)
+  include(cmake/Debian.cmake)
+endif()

@@ -1,0 +1,29 @@
+# `cpack` in the build folder makes a .deb for the distribution that it runs on.
+set(CPACK_GENERATOR DEB)
+set(CPACK_SOURCE_GENERATOR "")
+set(CPACK_PACKAGE_CONTACT "Unset <maintainer@example.invalid>" CACHE STRING "The .deb's maintainer")
+set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "fuzzer for the memory layouts of tensor kernels")
+set(CPACK_DEBIAN_PACKAGE_DESCRIPTION
+    "Runs a kernel on permuted, gapped, broadcast and other layouts, and compares\nit with a run on contiguous copies.")
+set(CPACK_DEBIAN_PACKAGE_SECTION devel)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_PRE_BUILD_SCRIPTS "${PROJECT_SOURCE_DIR}/cmake/DebianStaging.cmake")
+
+# Beyond shared libraries: the program compiles users' sources, and names their lines by addr2line.
+set(depends binutils gcc libc6-dev libdlpack-dev)
+set(recommends g++ libjansson-dev)
+if(libfuzzer IN_LIST LF_BUILDS)
+  # The workers hold this very clang's runtimes.
+  execute_process(COMMAND "${LF_CLANG}" -dumpversion OUTPUT_VARIABLE version)
+  string(REGEX MATCH "^[0-9]+" major "${version}")
+  math(EXPR next "${major} + 1")
+  list(APPEND depends "clang (>= 1:${major})" "clang (<< 1:${next})" libclang-rt-${major}-dev)
+endif()
+if(afl IN_LIST LF_BUILDS)
+  list(APPEND recommends afl++)
+endif()
+list(JOIN depends ", " CPACK_DEBIAN_PACKAGE_DEPENDS)
+list(JOIN recommends ", " CPACK_DEBIAN_PACKAGE_RECOMMENDS)
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "cmake, llvm, pkgconf")
+include(CPack)

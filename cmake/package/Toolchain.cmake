@@ -1,0 +1,33 @@
+# How code under test is compiled, and with what. Sets LF_<build>_FLAGS, and LF_FOUND_ENGINES to the
+# engines that can be built here. layoutfuzz's own build and layoutfuzz_add_target() both read this.
+
+set(LF_COMMON_FLAGS -g -fPIC -fno-omit-frame-pointer -fno-optimize-sibling-calls)
+# No vectorising, which would load gaps that the source does not; and a loop that never ends must
+# not be assumed to. Pointer-overflow checks are slow, and flag harmless arithmetic on empty tensors.
+set(LF_SANITIZER_FLAGS
+    ${LF_COMMON_FLAGS} -O1 -fno-vectorize -fno-slp-vectorize -fno-finite-loops -gdwarf-4
+    -fsanitize=address,undefined -fno-sanitize=vptr,function,pointer-overflow
+    -fsanitize-recover=address -Wno-unused-command-line-argument)
+set(LF_plain_FLAGS ${LF_COMMON_FLAGS} -O2)
+set(LF_libfuzzer_FLAGS ${LF_SANITIZER_FLAGS} -fsanitize-coverage=inline-8bit-counters,trace-cmp)
+set(LF_afl_FLAGS ${LF_SANITIZER_FLAGS} -fsanitize-coverage=trace-pc-guard,trace-cmp)
+
+find_program(LF_CLANG clang)
+find_program(LF_CLANGXX clang++)
+if(LF_CLANG)
+  execute_process(COMMAND "${LF_CLANG}" -print-runtime-dir OUTPUT_VARIABLE runtimes
+                  OUTPUT_STRIP_TRAILING_WHITESPACE)
+endif()
+set(LF_FOUND_ENGINES libfuzzer afl)
+foreach(part asan asan_cxx fuzzer fuzzer_no_main builtins)
+  find_file(LF_RUNTIME_${part} NAMES libclang_rt.${part}-${CMAKE_SYSTEM_PROCESSOR}.a
+            libclang_rt.${part}.a PATHS "${runtimes}" NO_DEFAULT_PATH)
+  if(NOT LF_RUNTIME_${part})
+    set(LF_FOUND_ENGINES)
+  endif()
+endforeach()
+find_file(LF_RUNTIME_afl afl-compiler-rt.o PATHS /usr/lib/afl /usr/local/lib/afl)
+find_file(LF_RUNTIME_afl_driver libAFLDriver.a PATHS /usr/lib/afl /usr/local/lib/afl)
+if(NOT LF_RUNTIME_afl OR NOT LF_RUNTIME_afl_driver)
+  list(REMOVE_ITEM LF_FOUND_ENGINES afl)
+endif()

@@ -1,0 +1,55 @@
+/* Takes the place of fuzz/worker/modules.c. The one module is the binary itself, less the harness,
+ * the engine and the sanitizers. */
+#include "fuzz/worker/elf.h"
+#include "fuzz/worker/modules.h"
+#include "oracle/model/target.h"
+
+#include <link.h>
+#include <string.h>
+
+/* The linker's names for the ends of the binary's code, and of the section that cmake/prelink
+ * gathers the harness in. */
+#pragma GCC visibility push(default)
+extern const char __executable_start[], etext[], __start_lf_harness[], __stop_lf_harness[];
+#pragma GCC visibility pop
+
+static elf_file binary;
+static uintptr_t base;
+
+static int note_base(struct dl_phdr_info *first, size_t size, void *unused) {
+  (void)size, (void)unused;
+  base = first->dlpi_addr;
+  return 1;
+}
+
+bool modules_load(char *const *names, int count, error *err) {
+  (void)names, (void)count;
+  dl_iterate_phdr(note_base, NULL);
+  if (!elf_open(&binary, "/proc/self/exe", err)) return false;
+  return !registration_error() || FAIL(err, "%s", registration_error());
+}
+
+static bool lies_in(uintptr_t address, const char *start, const char *end) {
+  return address >= (uintptr_t)start && address < (uintptr_t)end;
+}
+
+static bool is_of_a_runtime(const char *function) {
+  static const char *const marks[] = {"__asan",        "__ubsan",    "__sanitizer",
+                                      "__interceptor", "_ZN6fuzzer", "LLVMFuzzer"};
+  for (int i = 0; i < COUNT_OF(marks); i++)
+    if (strstr(function, marks[i])) return true;
+  return strcmp(function, "main") == 0 || strcmp(function, "_start") == 0;
+}
+
+void modules_add_frame(uintptr_t address, outcome *out) {
+  if (out->frame_count == MAX_FRAMES || !lies_in(address, __executable_start, etext) ||
+      lies_in(address, __start_lf_harness, __stop_lf_harness))
+    return;
+  const char *function = elf_function_at(&binary, address - base);
+  if (function && is_of_a_runtime(function)) return;
+  /* Compilers name their copies of a function "name.part.0" and the like. */
+  if (function && out->frame_count == 0)
+    PRINT_TO(out->function, "%.*s", (int)strcspn(function, "."), function);
+  out->frames[out->frame_count].module = 0;
+  out->frames[out->frame_count++].address = address - base;
+}
