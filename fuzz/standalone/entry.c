@@ -114,7 +114,8 @@ size_t LLVMFuzzerCustomMutator(uint8_t *bytes, size_t size, size_t most, unsigne
   rng r = {hash_add(seed, case_count)};
   if (size > 0 && rng_one_in(&r, 3)) {
     size = LLVMFuzzerMutate(bytes, size, most);
-    /* Long loops look like new coverage, so the corpus leans to large cases. Its mutants must not. */
+    /* Long loops look like new coverage, so the corpus leans to large cases. Its mutants must not.
+     */
     if (size > SIZE_BYTE && !rng_one_in(&r, 16)) bytes[SIZE_BYTE] = (uint8_t)rng_next(&r);
     return size;
   }

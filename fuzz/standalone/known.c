@@ -85,7 +85,8 @@ bool known_learn(int target_index, error *err) {
 }
 
 static void print_finding(const witness *w) {
-  json_t *explanation = explain_json(&worker, w, w), *shrunk = complete_case_json(&worker, &w->file);
+  json_t *explanation = explain_json(&worker, w, w),
+         *shrunk = complete_case_json(&worker, &w->file);
   fputs("\nlayoutfuzz: new finding\n", stderr);
   print_explanation(stderr, explanation);
   print_case("the shrunk case", shrunk);

@@ -15,6 +15,7 @@ extern const char __executable_start[], etext[], __start_lf_harness[], __stop_lf
 
 static elf_file binary;
 static uintptr_t base;
+static elf_span interceptors; /* told by address, since they also bear libc's names */
 
 static int note_base(struct dl_phdr_info *first, size_t size, void *unused) {
   (void)size, (void)unused;
@@ -26,6 +27,8 @@ bool modules_load(char *const *names, int count, error *err) {
   (void)names, (void)count;
   dl_iterate_phdr(note_base, NULL);
   if (!elf_open(&binary, "/proc/self/exe", err)) return false;
+  interceptors = elf_span_of(&binary, "___interceptor_"); /* from clang 17 */
+  if (!interceptors.end) interceptors = elf_span_of(&binary, "__interceptor_");
   return !registration_error() || FAIL(err, "%s", registration_error());
 }
 
@@ -43,7 +46,8 @@ static bool is_of_a_runtime(const char *function) {
 
 void modules_add_frame(uintptr_t address, outcome *out) {
   if (out->frame_count == MAX_FRAMES || !lies_in(address, __executable_start, etext) ||
-      lies_in(address, __start_lf_harness, __stop_lf_harness))
+      lies_in(address, __start_lf_harness, __stop_lf_harness) ||
+      (address - base >= interceptors.start && address - base < interceptors.end))
     return;
   const char *function = elf_function_at(&binary, address - base);
   if (function && is_of_a_runtime(function)) return;

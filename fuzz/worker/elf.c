@@ -94,3 +94,18 @@ const char *elf_function_at(const elf_file *elf, uint64_t address) {
       return name_in(&t, symbols[i].st_name);
   return NULL;
 }
+
+elf_span elf_span_of(const elf_file *elf, const char *prefix) {
+  const table t = find_table(elf, SHT_SYMTAB);
+  const Elf64_Sym *symbols = t.entries;
+  elf_span span = {UINT64_MAX, 0};
+  for (size_t i = 0; i < t.bytes / sizeof *symbols; i++) {
+    const Elf64_Sym *s = &symbols[i];
+    if (ELF64_ST_TYPE(s->st_info) != STT_FUNC || ELF64_ST_BIND(s->st_info) == STB_LOCAL ||
+        !s->st_size || strncmp(name_in(&t, s->st_name), prefix, strlen(prefix)) != 0)
+      continue;
+    if (s->st_value < span.start) span.start = s->st_value;
+    if (s->st_value + s->st_size > span.end) span.end = s->st_value + s->st_size;
+  }
+  return span;
+}

@@ -24,4 +24,11 @@ const char *elf_needed(const elf_file *elf, const char *prefix);
 /* The function at an address, static ones included, or NULL. Signal-safe. */
 const char *elf_function_at(const elf_file *elf, uint64_t address);
 
+/* The addresses that hold all exported functions whose names start so. Empty if there are none. */
+typedef struct {
+  uint64_t start, end;
+} elf_span;
+
+elf_span elf_span_of(const elf_file *elf, const char *prefix);
+
 #endif
