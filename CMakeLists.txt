@@ -61,6 +61,7 @@ set_target_properties(layoutfuzz PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_
 
 include(cmake/Workers.cmake)
 include(cmake/Standalone.cmake)
+include(cmake/Python.cmake)
 
 # The program finds its files relative to itself, so the build tree is laid out like a prefix.
 file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/include" "${PROJECT_BINARY_DIR}/share/layoutfuzz")
