@@ -24,6 +24,10 @@ typedef int (*workbench_command)(workbench *w, error *err);
 /* Builds and loads the targets, runs the command, and cleans up. Gives the exit status. */
 int with_workbench(const options *o, build_kind wanted, workbench_command run, error *err);
 
+/* Its halves, for a command that prepares the program itself. Stop it even if it never started. */
+bool workbench_start(workbench *w, error *err);
+void workbench_stop(workbench *w);
+
 /* Loads a case, or a folder's cases, passing over those in a folder whose targets are not here. */
 bool workbench_load(workbench *w, const char *name, error *err);
 
@@ -46,6 +50,9 @@ bool workbench_wants_variant(const workbench *w, const target *t, int variant);
 
 /* "layoutfuzz NAME SOURCE... ARGUMENTS -- FLAGS", as a shell takes it. `arguments` is quoted. */
 path next_command(const workbench *w, const char *name, const char *arguments);
+
+/* The same for `accept`, with this command's corpus. */
+path accept_command(const workbench *w, const char *arguments);
 
 /* Prints the JSON, and frees it. */
 void print_json(json_t *json);
