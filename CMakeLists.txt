@@ -60,6 +60,7 @@ target_link_libraries(layoutfuzz PRIVATE lf_core)
 set_target_properties(layoutfuzz PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
 
 include(cmake/Workers.cmake)
+include(fuzz/engine/coverage/coverage.cmake)
 include(cmake/Standalone.cmake)
 include(cmake/Python.cmake)
 

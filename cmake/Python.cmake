@@ -11,6 +11,9 @@ file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/share/layoutfuzz/python")
 file(CREATE_LINK "${PROJECT_SOURCE_DIR}/python/layoutfuzz"
      "${PROJECT_BINARY_DIR}/share/layoutfuzz/python/layoutfuzz" SYMBOLIC)
 
+if(NOT LF_INSTALL)
+  return()
+endif()
 install(TARGETS lf_python LIBRARY DESTINATION lib/layoutfuzz COMPONENT runtime)
 if(NOT SKBUILD) # a wheel has the package around the prefix
   install(DIRECTORY python/layoutfuzz DESTINATION share/layoutfuzz/python COMPONENT runtime

@@ -129,6 +129,7 @@ def test_ci_turns_red_for_a_regression_and_the_installation_outlives_its_checkou
     findings = user.json("fuzz", "-t", "overlap_add", "--engine", "afl", *QUICK)["findings"]
     assert findings and all(f["known"] for f in findings)
     assert "main(" in user("repro", findings[0]["case"], "--lang", "c").stdout
+    assert "kernels/overlap_add.c" in user("corpus", "coverage", "-t", "overlap_add").stdout
     user("init")
     user("fuzz", "my_kernel.c", *QUICK)
     user("fuzz", user.write("bad.c", copier(read="from[i * xs[0] + j]")), *QUICK, status=1)
