@@ -1,8 +1,21 @@
 #include "fuzz/cli/run_summary.h"
 #include "fuzz/triage/explain.h"
 
+static int list_parts(const workbench *w) {
+  json_t *names = json_array();
+  for (int i = 0; i < w->parts.count; i++) {
+    json_array_append_new(names, json_pack("{so}", "name", text_to_json(w->parts.items[i])));
+    if (!w->options->json) puts(w->parts.items[i]);
+  }
+  if (w->options->json) print_json(json_pack("{sisO}", "layoutfuzz", 1, "targets", names));
+  json_decref(names);
+  fputs("Each of these stands for several targets, which -t NAME lists.\n", stderr);
+  return EXIT_NOTHING_NEW;
+}
+
 static int list_targets(workbench *w, error *err) {
   (void)err;
+  if (!w->client.program) return list_parts(w);
   json_t *targets = json_array();
   for (int i = 0; i < w->client.target_count; i++) {
     const target *t = &w->client.targets[i];

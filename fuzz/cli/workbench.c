@@ -1,8 +1,8 @@
 #include "fuzz/cli/workbench.h"
 
 #include "fuzz/case/decode.h"
+#include "fuzz/cli/collection.h"
 
-#include <fnmatch.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -13,30 +13,46 @@ static phrase target_hint(const workbench *w, const char *typed) {
   return hint_text(&hint);
 }
 
+void workbench_select_quietly(workbench *w) {
+  const string_list *globs = &w->options->globs;
+  w->selected = must(calloc((size_t)w->client.target_count + 1, sizeof *w->selected));
+  for (int i = 0; i < w->client.target_count; i++) {
+    for (int g = 0; g < globs->count; g++)
+      w->selected[i] |= glob_selects(w, globs->items[g], w->client.targets[i].name);
+    w->selected_count += w->selected[i] |= !globs->count;
+  }
+}
+
 static bool select_targets(workbench *w, error *err) {
   const options *o = w->options;
   const client *c = &w->client;
   if (c->target_count == 0)
     return FAIL(err,
-                "%s%s no targets; add a line such as\n    LF_TARGET(my_kernel, \"x: f32[M, N] -> "
-                "y: f32[M, N]\");",
+                "%s%s no targets; add a line such as\n    %s\"x: f32[M, N] -> y: f32[M, N]\")%s",
                 o->sources.count == 1 ? o->sources.items[0] : "the sources",
-                o->sources.count == 1 ? " has" : " have");
-  w->selected = must(calloc((size_t)c->target_count, sizeof *w->selected));
+                o->sources.count == 1 ? " has" : " have",
+                w->program.in_python ? "@layoutfuzz.target(" : "LF_TARGET(my_kernel, ",
+                w->program.in_python ? "" : ";");
+  workbench_select_quietly(w);
   for (int g = 0; g < o->globs.count; g++) {
     const char *glob = o->globs.items[g];
     bool matched = false;
-    for (int i = 0; i < c->target_count; i++)
-      if (!strcmp(glob, c->targets[i].name) || fnmatch(glob, c->targets[i].name, 0) == 0)
-        matched = w->selected[i] = true;
+    for (int i = 0; i < c->target_count; i++) matched |= glob_selects(w, glob, c->targets[i].name);
     if (!matched) return FAIL(err, "no target matches '%s'; %s", glob, target_hint(w, glob).text);
   }
-  for (int i = 0; i < c->target_count; i++) w->selected_count += w->selected[i] |= !o->globs.count;
   return true;
 }
 
 bool workbench_start(workbench *w, error *err) {
-  return client_start(&w->client, &w->program, w->options->timeout, err) && select_targets(w, err);
+  const options *o = w->options;
+  if (!client_start(&w->client, &w->program, o->timeout, err)) return false;
+  if (w->client.parts.count == 0) return select_targets(w, err);
+  w->collection = w->client;
+  w->client = (client){0};
+  if (!choose_parts(w, err)) return false;
+  if (o->command == COMMAND_FUZZ || (o->command == COMMAND_LIST && !o->globs.count)) return true;
+  client_open_parts(&w->collection, &w->parts, &w->client);
+  return client_greet(&w->client, err) && select_targets(w, err);
 }
 
 void workbench_stop(workbench *w) {
@@ -47,6 +63,8 @@ void workbench_stop(workbench *w) {
   free(w->cases);
   free(w->selected);
   client_stop(&w->client);
+  client_stop(&w->collection);
+  list_free(&w->parts);
   program_free(&w->program);
 }
 
@@ -73,12 +91,39 @@ static void add_engine_input(workbench *w, const char *name, const char *bytes, 
   decode_case(&file->target->sig, (const uint8_t *)bytes, size, NULL, &file->c);
 }
 
+/* One function may be checked under one name with examples of many shapes and dtypes. */
+static bool is_of_another_example(const json_t *json, const signature *sig) {
+  const char *name;
+  const json_t *tensor;
+  json_object_foreach(json_object_get(json, "tensors"), name, tensor) {
+    const int index = signature_operand(sig, name);
+    if (index == NONE) return true;
+    const json_t *shape = json_object_get(tensor, "shape");
+    const char *type_name = json_string_value(json_object_get(tensor, "dtype"));
+    layout l;
+    dtype type;
+    operand_shape(sig, &sig->operands[index], &sig->simplest, &l);
+    bool differs = json_is_array(shape) && json_array_size(shape) != (size_t)l.rank;
+    for (int d = 0; json_is_array(shape) && d < l.rank; d++)
+      differs |= json_integer_value(json_array_get(shape, (size_t)d)) != l.shape[d];
+    if (differs || (type_name && dtype_from_name(type_name, &type) &&
+                    type != sig->choices[sig->operands[index].choice].options[0]))
+      return true;
+  }
+  return false;
+}
+
 static bool add_parsed(workbench *w, const char *name, const json_t *json, int *passed_over,
                        error *err) {
   const char *wanted = json_string_value(json_object_get(json, "target"));
   for (int i = 0; i < w->client.target_count; i++)
-    if (strcmp(wanted, w->client.targets[i].name) == 0)
-      return !w->selected[i] || case_from_json(json, &w->client.targets[i], add_case(w, name), err);
+    if (strcmp(wanted, w->client.targets[i].name) == 0) {
+      const target *t = &w->client.targets[i];
+      if (!w->selected[i] || case_from_json(json, t, add_case(w, name), err)) return true;
+      if (!passed_over || !t->by_example || !is_of_another_example(json, &t->sig)) return false;
+      case_file_free(&w->cases[--w->case_count].file);
+      free(w->cases[w->case_count].name);
+    }
   if (passed_over) return ++*passed_over;
   return FAIL(
       err, "target: %s no target '%.200s'; %s%s",

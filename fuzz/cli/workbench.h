@@ -13,7 +13,9 @@ typedef struct {
   const options *options;
   program program;
   client client;
-  bool *selected; /* for each of the client's targets */
+  client collection; /* if the SOURCE is one; `client` then has some of its parts, or none */
+  string_list parts; /* those that are wanted */
+  bool *selected;    /* for each of the client's targets */
   int selected_count;
   named_case *cases;
   int case_count;
@@ -27,6 +29,9 @@ int with_workbench(const options *o, build_kind wanted, workbench_command run, e
 /* Its halves, for a command that prepares the program itself. Stop it even if it never started. */
 bool workbench_start(workbench *w, error *err);
 void workbench_stop(workbench *w);
+
+/* Applies -t to the client's targets, of which it may leave none. */
+void workbench_select_quietly(workbench *w);
 
 /* Loads a case, or a folder's cases, passing over those in a folder whose targets are not here. */
 bool workbench_load(workbench *w, const char *name, error *err);
