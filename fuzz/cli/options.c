@@ -99,6 +99,9 @@ static bool store(options *o, const flag *f, const char *text, error *err) {
     *(const char **)field = text;
     if (!*text && f->field != AT(note))
       return FAIL(err, "%s needs %s, not nothing", f->name, f->value);
+    /* Or the paths below it would read as options in the commands that are suggested. */
+    if (*text == '-' && strcmp(f->value, "DIR") == 0)
+      *(const char **)field = must(strdup(path_of("./%s", text).text));
   } else if (f->kind == SECONDS) {
     const double seconds = *(double *)field = strtod(text, &end);
     if (*end || !(seconds > 0 && seconds < 1e9))

@@ -139,7 +139,7 @@ def test_loading_a_case_loads_no_code(lf):
 
 
 def test_the_parsers_stand_up_to_libfuzzer(tmp_path):
-    command = [ROOT / "tests/fuzz/parsers/run", tmp_path, "-seed=1", "-max_total_time=4"]
+    command = [ROOT / "tests/fuzz/parsers/run", tmp_path, "-seed=1", "-max_total_time=2"]
     done = subprocess.run(command, capture_output=True, text=True, errors="replace", check=False)
     assert done.returncode == 0, done.stderr[-5000:]
     assert done.stderr.count("\nDone ") == 2

@@ -8,6 +8,12 @@ from support import ROOT, copier
 
 GUIDED = ["libfuzzer", "afl"]
 IGNORES_LAST_STRIDE = "from[i * xs[0] + j]"
+# It gives comparison feedback nothing to solve.
+HASH = "(M * 2654435761u + N * 40503u + xs[0] * 97) % 1000003"
+LOG_LAYOUT = r"""
+  static FILE *log;
+  if (!log) setvbuf(log = fopen("log", "a"), NULL, _IOLBF, 0);
+  fprintf(log, "%ld %ld %ld %ld %ld %ld\n", M, N, xs[0], xs[1], ys[0], ys[1]);"""
 BRANCHES = """
   static volatile int path;
   if (M == 3) {
@@ -36,43 +42,37 @@ def missed(lf, *args):
 
 @pytest.mark.parametrize(("first", "second"), [GUIDED, GUIDED[::-1]])
 def test_the_next_run_starts_from_the_inputs_under_the_other_engine(lf, first, second):
-    """Only a seeded run meets the needle: it is a hash, which gives comparisons nothing to solve."""
-    needle = "if ((M * 2654435761u + N * 40503u + xs[0] * 97) % 1000003 == NEEDLE) return LF_OK;"
-    lf.write("k.c", copier(before=needle))
-    fuzz = ["fuzz", "k.c", "--no-opening", "--seed", 1, "--cases", 6000]
-    case = lf.read(lf.case("copy", x=([41, 43], [1777, 1])))
-    lf.write("corpus/seed.json", json.dumps(case))
-    absent = ["--", "-DNEEDLE=2000000"]
-    before = lf.json(*fuzz, "--engine", first, *absent)["targets"][0]["started_from"]
-    assert before == {"inputs": 0, "cases": 1}
-    kept = pool(lf)
-    assert len(kept) > 10
-    assert len(set(kept.values())) == len(kept)
+    lf.write("k.c", "#include <stdio.h>\n" + copier(before=LOG_LAYOUT))
 
-    # Plant the fault on a case that one of the kept inputs gives.
-    names = [f"layoutfuzz-out/inputs/copy/{name}" for name in kept]
-    accepted = lf.json("accept", "k.c", "-t", "copy", *names, "--corpus", "decoded", *absent)
-    cases = [lf.read(entry["case"])["tensors"]["x"] for entry in accepted["accepted"]]
-    x = max((x for x in cases if x["strides"][0] > 0), key=lambda x: x["shape"][0] * x["shape"][1])
-    value = (x["shape"][0] * 2654435761 + x["shape"][1] * 40503 + x["strides"][0] * 97) % 1000003
-    shutil.rmtree(lf.folder / "corpus")
-    planted = [*fuzz, "--engine", second, "--", f"-DNEEDLE={value}"]
-    assert lf.json(*planted, status=1)["targets"][0]["started_from"]["inputs"] == len(kept)
+    def layouts(*args):
+        (lf.folder / "log").unlink(missing_ok=True)
+        lf(args[0], "k.c", *args[1:])
+        return set((lf.folder / "log").read_text().splitlines())
+
+    layouts("fuzz", "--engine", first, "--no-opening", "--seed", 1, "--cases", 1000)
+    kept = pool(lf)
+    assert len(set(kept.values())) == len(kept) > 10
+    wanted = layouts("replay", "-t", "copy", *(f"layoutfuzz-out/inputs/copy/{n}" for n in kept))
+    again = ["fuzz", "--engine", second, "--no-opening", "--seed", 2, "--cases", 40 * len(kept)]
+    assert wanted <= layouts(*again)
+    assert lf.read("layoutfuzz-out/report.json")["targets"][0]["started_from"]["inputs"] == len(
+        kept
+    )
+    assert not wanted <= layouts(*again, "--no-corpus")
     assert kept.items() <= pool(lf).items()
 
 
 @pytest.mark.parametrize("engine", GUIDED)
 def test_a_regression_case_seeds_the_engine(lf, engine):
-    """The case passes, and the fault lies beside it, behind a hash that no blind draw meets."""
-    near = "(M * 2654435761u + N * 40503u + xs[0] * 97) % 1000003"
+    """The fault shows in fuzzing workers only, so replaying the corpus does not meet it."""
     value = (41 * 2654435761 + 43 * 40503 + 1777 * 97) % 1000003
-    lf.write("k.c", copier(before=f"if ({near} == {value} && ys[1] != 1) return LF_OK;"))
+    needle = f'if ({HASH} == {value} && getenv("LAYOUTFUZZ_LANE_FOLDER")) return LF_OK;'
+    lf.write("k.c", copier(before=needle))
     lf.case("copy", "corpus/seed.json", x=([41, 43], [1777, 1]))
-    fuzz = ["fuzz", "k.c", "--engine", engine, "--no-opening", "--seed", 1, "--cases", 8000]
-    run = lf.json(*fuzz, status=1)
-    assert lf.read(run["findings"][0]["case"])["tensors"]["x"]["shape"] == [41, 43]
-    fresh = lf.json(*fuzz, "--no-corpus")
-    assert fresh["targets"][0]["started_from"] == {"inputs": 0, "cases": 0}
+    fuzz = ["fuzz", "k.c", "--engine", engine, "--no-opening", "--seed", 1, "--cases", 500]
+    assert lf.json(*fuzz)["targets"][0]["unconfirmed"] > 0
+    fresh = lf.json(*fuzz, "--no-corpus")["targets"][0]
+    assert (fresh["unconfirmed"], fresh["started_from"]) == (0, {"inputs": 0, "cases": 0})
 
 
 def test_the_pool_is_bounded_and_the_random_engine_ignores_it(lf):
@@ -200,7 +200,9 @@ def test_ci_turns_red_for_a_regression_in_a_reshape_kernel(lf):
 
     # The copy that reshape falls back on now walks its source as if that were contiguous.
     right = "  strided_copy(&copy, tensor);\n"
-    wrong = "  strided flat = strided_relabel(tensor, rank, shape);\n  strided_copy(&copy, &flat);\n"
+    wrong = (
+        "  strided flat = strided_relabel(tensor, rank, shape);\n  strided_copy(&copy, &flat);\n"
+    )
     text = (lf.folder / "kernels/copy.c").read_text()
     assert right in text
     lf.write("kernels/copy.c", text.replace(right, wrong))

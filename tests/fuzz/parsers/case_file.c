@@ -25,7 +25,7 @@ static const target *target_number(int index) {
                               .variants = variants,
                               .variant_count = COUNT_OF(variants)};
   error err;
-  if (!targets[index].name[0] && !target_init(&targets[index], &declared, NULL, &err))
+  if (!targets[index].name[0] && !target_init(&targets[index], &declared, &(conventions){0}, &err))
     fail("a driver's signature is wrong", &err);
   return &targets[index];
 }
