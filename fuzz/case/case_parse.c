@@ -60,6 +60,8 @@ json_t *case_parse(const char *text, size_t size, error *err) {
   json_t *json =
       json_loadb(text + mark, size - mark, JSON_REJECT_DUPLICATES | JSON_DECODE_ANY, &syntax);
   if (!json) error_set(err, "line %d, column %d: %s", syntax.line, syntax.column, syntax.text);
+  if (!json && (strstr(syntax.text, "'NaN'") || strstr(syntax.text, "'Infinity'")))
+    APPEND(err->text, "; JSON has no such number, so write \"nan\", \"inf\" or \"-inf\"");
   if (json && check_heading(json, err)) return json;
   json_decref(json);
   return NULL;

@@ -106,8 +106,10 @@ reading gauge_run(gauge *g, client *c, const case_file *file) {
   for (int v = 0; v < file->target->variant_count; v++) {
     outcome out;
     const query q = {v, 0, RIGOUR_PROBE, .fresh = file->has_expect || file->before_count,
-                     .timeout = file->expect[v] == VERDICT_HANG ? KNOWN_HANG_SECONDS : 0};
+                     .timeout =
+                         g->has_hung || file->expect[v] == VERDICT_HANG ? KNOWN_HANG_SECONDS : 0};
     client_judge(c, file, q, &out);
+    g->has_hung |= out.verdict == VERDICT_HANG;
     result.fails |= is_failure(out.verdict);
   }
   for (uint32_t edge = 1; edge <= g->map->edge_count; edge++) {

@@ -12,6 +12,7 @@ typedef struct {
   edge_map *map;
   uint8_t *seen_edges;      /* for each, a bit for each order of magnitude of its hits */
   uint8_t *seen_layouts;    /* for each operand and set of traits */
+  bool has_hung;            /* after which other calls are given less time */
   string_list instrumented; /* of the program's modules */
 } gauge;
 

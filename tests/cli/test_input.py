@@ -49,6 +49,7 @@ BAD_CASES = {
     "tensor's key": (TEXT.replace("strides", "stride"), "did you mean 'strides'?"),
     "target": (TEXT.replace("batchnorm", "batch_norm"), "did you mean 'batchnorm'?"),
     "dtype": (with_x(dtype="flaot32"), "'flaot32' is no dtype; the signature has f32|f64"),
+    "Python's NaN": (with_x(fill=float("nan")), 'so write "nan"'),
     "empty": ("", "line 1"),
     "format": ('{"layoutfuzz": 2, "target": "batchnorm"}', "this version reads format 1"),
     "nesting": ('{"note": ' + "[" * 100000, "nest deeper than the limit of 32"),

@@ -6,8 +6,8 @@
 #include <string.h>
 
 static const char *const SIGNATURES[] = {
-    "x: f32|f16|c64|i8|i64|bool[*B, L], s: -1.5..2.0 -> y: f32|f16|c64|i8|i64|bool[*B, L] "
-    "where L in 0.., all may be misaligned, y may alias x",
+    ("x: f32|f16|c64|i8|i64|bool[*B, L], s: -1.5..2.0 -> y: f32|f16|c64|i8|i64|bool[*B, L] "
+     "where L in 0.., all may be misaligned, y may alias x"),
     "x: float[*B, L, F], hop: 1..8 -> y: float[*B, (F-1)*hop+L]",
     "x: i32[*A, *B, T/2], inout y: f64[*B, N] where x in 0..N-1, y is inner_contiguous"};
 
@@ -17,7 +17,8 @@ static lf_status does_nothing(lf_call *call) {
 }
 
 static const target *target_number(int index) {
-  static target targets[COUNT_OF(SIGNATURES)];
+  static target *targets[COUNT_OF(SIGNATURES)];
+  if (targets[index]) return targets[index];
   static const lf_variant variants[] = {{"view", does_nothing}, {"reshape", does_nothing}};
   const lf_target declared = {.size = sizeof declared,
                               .name = "t",
@@ -25,9 +26,10 @@ static const target *target_number(int index) {
                               .variants = variants,
                               .variant_count = COUNT_OF(variants)};
   error err;
-  if (!targets[index].name[0] && !target_init(&targets[index], &declared, &(conventions){0}, &err))
+  targets[index] = must(malloc(sizeof(target)));
+  if (!target_init(targets[index], &declared, &(conventions){0}, &err))
     fail("a driver's signature is wrong", &err);
-  return &targets[index];
+  return targets[index];
 }
 
 static void check_round_trip(const case_file *file) {
