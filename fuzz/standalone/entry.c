@@ -5,11 +5,13 @@
 #include "fuzz/standalone/known.h"
 #include "fuzz/standalone/runtime.h"
 #include "fuzz/worker/modules.h"
+#include "fuzz/worker/server.h"
 
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #pragma GCC visibility push(default)
 int LLVMFuzzerInitialize(int *argc, char ***argv);
@@ -44,9 +46,14 @@ static int choose_target(void) {
       hint.all.text);
 }
 
+static const char *load_self(const char *parts, greeting *hello) {
+  (void)parts;
+  return modules_load(NULL, 0, &hello->failure) ? "" : NULL;
+}
+
 int LLVMFuzzerInitialize(int *argc, char ***argv) {
   (void)argc, (void)argv;
-  if (getenv(WORKER_VARIABLE)) _Exit(serve(SHARED_FD, NULL, 0));
+  if (getenv(WORKER_VARIABLE)) _Exit(serve(SHARED_FD, &(host){.load = load_self, .fork = fork}));
   error err;
   if (!modules_load(NULL, 0, &err)) die("%s", err.text);
   const int chosen = choose_target();

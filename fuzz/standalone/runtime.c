@@ -63,10 +63,8 @@ void _exit(int status) {
 
 /* ASan goes on to print its report and to tell the engine, which ignores an abort from here. */
 void __asan_on_error(void) {
-  if (fuzzing_process == getpid())
-    hand_over_to_engine();
-  else
-    sandbox_on_asan_error();
+  if (getenv(WORKER_VARIABLE)) sandbox_on_asan_error();
+  if (fuzzing_process == getpid()) hand_over_to_engine();
 }
 
 /* The harness reads poisoned memory through libc. */
