@@ -44,7 +44,8 @@ typedef struct {
   sighting sighting;
   sem_t answered;
   bool must_restart;
-  uint64_t ignore; /* so many unexplained failures, as the last ones led to nothing new */
+  int repeat_deaths; /* on cases that had the traits of a costly cause */
+  uint64_t ignore;   /* so many unexplained failures, as the last ones led to nothing new */
 } lane;
 
 typedef struct {

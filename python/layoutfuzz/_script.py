@@ -23,7 +23,7 @@ MODULES = {"torch", "np", "numpy", "paddle", "sys", "mock", "itertools", "random
 class Script:
     def __init__(self, runner: Runner) -> None:
         self.runner = runner
-        self.spell = Speller(runner.settings.spellings, {*OWN_NAMES, *MODULES, *keyword.kwlist})
+        self.spell = Speller({*OWN_NAMES, *MODULES, *keyword.kwlist})
         self.adapters = runner.call.adapters
         self.names: dict[Slot, str] = {}
         self.function = ""
