@@ -13,12 +13,14 @@ import zoo
 from founding import founding
 from measuring import Row
 from memory import memory
+from python_row import python
 
 ROWS: dict[str, Callable[[], list[Row]]] = {
     "overhead": speed.overhead,
     "engines": speed.engines,
     "finding": speed.finding,
     "jobs": speed.jobs,
+    "python": python,
     "memory": memory,
     "founding": founding,
     "zoo": zoo.zoo,

@@ -11,7 +11,7 @@ if(LF_ENGINES)
 endif()
 message(STATUS "layoutfuzz workers: ${LF_BUILDS}")
 
-foreach(build plain libfuzzer afl)
+foreach(build plain libfuzzer)
   list(JOIN LF_${build}_FLAGS " " LF_${build}_TEXT)
 endforeach()
 configure_file(cmake/toolchain.h.in generated/toolchain.h @ONLY)

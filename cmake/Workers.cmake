@@ -4,13 +4,13 @@ set(LF_LIBRARY_DIR "${PROJECT_BINARY_DIR}/lib/layoutfuzz")
 set(builtin_sources ${kernel_sources} ${reference_sources} ${driver_sources})
 
 # By custom commands, since the module may need another compiler than the project's.
-function(lf_add_builtin_module build compiler)
+function(lf_add_builtin_module build compiler module_flags)
   set(objects)
   foreach(source ${builtin_sources})
     file(RELATIVE_PATH name "${PROJECT_SOURCE_DIR}" "${source}")
     string(MAKE_C_IDENTIFIER "${name}" stem)
     set(object "${PROJECT_BINARY_DIR}/builtin/${build}-${stem}.o")
-    set(flags ${LF_${build}_FLAGS})
+    set(flags ${module_flags})
     if(source IN_LIST reference_sources) # part of the oracle, not of the code under test
       set(flags ${LF_plain_FLAGS})
     endif()
@@ -25,7 +25,7 @@ function(lf_add_builtin_module build compiler)
   set(module "${LF_LIBRARY_DIR}/builtin-${build}.so")
   add_custom_command(
     OUTPUT "${module}" DEPENDS ${objects} VERBATIM
-    COMMAND "${compiler}" ${LF_${build}_FLAGS} -shared -Wl,-Bsymbolic ${objects} -lm -o "${module}")
+    COMMAND "${compiler}" ${module_flags} -shared -Wl,-Bsymbolic ${objects} -lm -o "${module}")
   add_custom_target(builtin-${build} ALL DEPENDS "${module}")
   add_dependencies(layoutfuzz builtin-${build})
 endfunction()
@@ -39,7 +39,7 @@ foreach(build ${LF_BUILDS})
   add_dependencies(layoutfuzz worker-${build})
   if(build STREQUAL plain)
     target_sources(worker-plain PRIVATE fuzz/engine/unguided.c)
-    lf_add_builtin_module(plain "${CMAKE_C_COMPILER}")
+    lf_add_builtin_module(plain "${CMAKE_C_COMPILER}" "${LF_plain_FLAGS}")
     continue()
   endif()
 
@@ -56,5 +56,6 @@ foreach(build ${LF_BUILDS})
                       LINKER:--undefined=sandbox_start)
   target_link_libraries(worker-${build} PRIVATE -Wl,--whole-archive "${engine}" "${LF_RUNTIME_asan}"
                         "${LF_RUNTIME_asan_cxx}" -Wl,--no-whole-archive -Wl,--no-as-needed stdc++ rt)
-  lf_add_builtin_module(${build} "${LF_CLANG}")
+  # The AFL++ worker reads libFuzzer's in-line counters too.
+  lf_add_builtin_module(${build} "${LF_CLANG}" "${LF_libfuzzer_FLAGS}")
 endforeach()

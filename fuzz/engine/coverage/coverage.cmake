@@ -8,7 +8,7 @@ endif()
 set(LF_coverage_FLAGS -fPIC -O0 -fprofile-instr-generate -fcoverage-mapping
     -mllvm -runtime-counter-relocation -fsanitize-coverage=trace-pc-guard,no-prune
     -fno-sanitize-link-runtime -Wno-unused-command-line-argument)
-lf_add_builtin_module(coverage "${LF_CLANG}")
+lf_add_builtin_module(coverage "${LF_CLANG}" "${LF_coverage_FLAGS}")
 
 add_library(edge-counter MODULE "${CMAKE_CURRENT_LIST_DIR}/edge_counter.c")
 target_link_libraries(edge-counter PRIVATE lf_settings)
