@@ -182,7 +182,7 @@ static void unpoison_elements(const layout *l, const char *base) {
     if (row.step == l->item)
       unpoison(base + row.at, row.length * l->item);
     else
-      for (int64_t i = 0; i < row.length; i++) unpoison(base + row.at + i * row.step, l->item);
+      unpoison_each(base + row.at, row.length, row.step, l->item);
   }
 }
 

@@ -21,7 +21,7 @@ void comparisons_record(comparison_log *log) {
 
 static void record(uintptr_t place, int64_t seen, int64_t wanted, bool with_constant) {
   comparison_log *log = recording;
-  if (!log) return;
+  if (__builtin_expect(!log, 1)) return;
   const uint16_t site = (uint16_t)((place * UINT64_C(0x9e3779b97f4a7c15)) >> 52);
   log->met[site] |= seen == wanted;
   const int count = log->count; /* read once: a kernel's threads come here too */

@@ -9,7 +9,8 @@ enum { FOLLOW_FROM = 250, FOLLOW_STEPS = 10 };
 static void report_features(const signature *sig, const test_case *c) {
   for (int i = 0; i < sig->operand_count; i++) {
     const case_tensor *t = &c->tensors[i];
-    if (!t->traits) continue;
+    /* Rewarding huge layouts would fill the corpus with the costliest cases. */
+    if (!t->traits || t->traits & TRAIT_HUGE) continue;
     engine_feature((unsigned)(hash_add((uint64_t)i, t->traits) % FEATURE_COUNT));
     /* Which dim is innermost decides most fast paths. */
     int moving[MAX_RANK];
