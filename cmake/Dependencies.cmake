@@ -21,6 +21,9 @@ lf_find_headers(xxhash XXHASH_INCLUDE_DIR xxhash.h https://github.com/Cyan4973/x
 
 add_library(lf_jansson INTERFACE)
 find_path(JANSSON_INCLUDE_DIR jansson.h)
+if(SKBUILD) # a wheel should need no library of the machine that built it
+  find_library(JANSSON_LIBRARY libjansson.a)
+endif()
 find_library(JANSSON_LIBRARY jansson)
 if(JANSSON_INCLUDE_DIR AND JANSSON_LIBRARY)
   target_include_directories(lf_jansson SYSTEM INTERFACE "${JANSSON_INCLUDE_DIR}")

@@ -1,0 +1,132 @@
+"""Correct functions that tempt a false alarm. It runs on the old stack and the newest."""
+
+import warnings
+
+import numpy as np
+import pytest
+import scipy.linalg
+import scipy.signal
+import torch
+import torch.nn.functional as F
+from helpers import blamed
+
+import layoutfuzz
+
+torch.manual_seed(0)
+t, a = torch.randn, np.random.default_rng(0).random
+SPD = (lambda m: m @ m.T + torch.eye(4))(t(4, 4))
+ORDER = torch.tensor([[2, 0, 1], [1, 2, 0], [0, 1, 2]])
+
+
+def last_argmax_if_strided(x):
+    """Either of two equal elements is right."""
+    return int(x.argmax() if x.flags.c_contiguous else len(x) - 1 - x[::-1].argmax())
+
+
+def scatter_in_memory_order(index, source):
+    """The indices are distinct, so the order cannot matter."""
+    out = np.zeros(source.size)
+    for i, value in np.nditer([index, source]):
+        out[i] = value
+    return out
+
+
+def trace_of_one_triangle(m):
+    """The matrix is symmetric, so it reads whichever triangle lies first."""
+    return np.triu(m).sum() if abs(m.strides[0]) > abs(m.strides[1]) else np.tril(m).sum()
+
+
+def seeded_dropout(x):
+    torch.manual_seed(0)
+    return F.dropout(x, 0.5)
+
+
+JUDGED = {
+    "written in place": (lambda x, y: x.add_(y), (t(3, 4), t(3, 4))),
+    "written with equal values": (lambda x: np.clip(x, -9, 9, out=x), (a((3, 4)),)),
+    "written, though an input": (F.batch_norm, (t(2, 3, 4), t(3), t(3).abs(), None, None, True)),
+    "written by a rank-0 counter": (torch.nn.BatchNorm1d(3), (t(4, 3),)),
+    "an empty out is resized": (lambda x, o: torch.neg(x, out=o), (t(2, 3), torch.empty(0))),
+    "rounding of a long sum": (torch.sum, (t(70, 90) * 100,)),
+    "rounding in half precision": (lambda x, y: x @ y, (t(9, 40).bfloat16(), t(40, 7).bfloat16())),
+    "rounding that cancels": (lambda x: (x - x.mean()).sum(), (a((30, 40)).astype("f4"),)),
+    "rounding of a Python number": (lambda x: x.var().item(), (t(20, 30),)),
+    "rounding in a transform": (scipy.signal.fftconvolve, (a((6, 7)), a((3, 3)))),
+    "singular by an expand": (torch.linalg.solve, (t(3, 3), t(3, 2))),
+    "singular by an expand, in SciPy": (scipy.linalg.inv, (a((4, 4)),)),
+    "ties by an expand": (lambda x: x.topk(2), (t(3, 5),)),
+    "ties broken otherwise": (last_argmax_if_strided, (a(5),)),
+    "ties among integers": (last_argmax_if_strided, (np.array([3, 9, 4, 1]),)),
+    "a precondition broken by an expand": (torch.linalg.cholesky, (SPD,)),
+    "symmetry broken by an expand": (trace_of_one_triangle, (SPD.numpy(),)),
+    "indices repeated by an expand": (
+        scatter_in_memory_order,
+        (np.arange(6)[::-1].reshape(2, 3).copy(), a((2, 3))),
+    ),
+    "shapes that follow the values": (torch.unique, (ORDER,)),
+    "one result of two is uninitialised": (lambda x: (x * 2, np.empty_like(x)), (a((2, 3)),)),
+    "one result of two is random": (lambda x: (x * 2, torch.rand_like(x)), (t(2, 3),)),
+    "lazy bits": (lambda x, y: x @ y, (t(2, 3, dtype=torch.cfloat), t(3, 2, dtype=torch.cfloat))),
+    "a shape changed in place": (lambda x: x.t_() * 1, (t(2, 3),)),
+    "seeded, in memory order": (seeded_dropout, (t(4, 5),)),
+    "seeded, by a generator": (
+        lambda x: x.normal_(generator=torch.Generator().manual_seed(1)),
+        (t(4, 5),),
+    ),
+    "seeded, in NumPy": (
+        lambda o: np.copyto(o.T if o.flags.f_contiguous else o, np.random.default_rng(1).random(3)),
+        (a((3, 3)),),
+    ),
+}
+
+GRADIENTS = {
+    "an overlapping leaf": (lambda x: x.as_strided(x.shape, x.stride()) * 2, (t(3, 4),)),
+    "a maximum with ties": (lambda x: x.max(1).values, (t(3, 4),)),
+    "a leaf that is written": (lambda x, y: x.mul_(y), (t(3, 4), t(3, 4))),
+    "statistics that take no gradient": (F.batch_norm, (t(2, 3, 4), t(3), t(3).abs(), t(3), t(3))),
+    "a module": (torch.nn.Conv1d(2, 3, 2), (t(2, 2, 5),)),
+}
+
+UNJUDGED = {
+    "random": (lambda x: x + torch.rand_like(x), (t(3, 4),)),
+    "random, in place": (lambda x: x.uniform_(), (t(3, 4),)),
+    "random, in NumPy": (lambda x: np.random.permutation(x.ravel()), (a((3, 4)),)),
+    "uninitialised": (torch.empty_like, (t(3, 4),)),
+    "uninitialised, in NumPy": (np.empty_like, (a((3, 4)),)),
+    "no result": (lambda x: None, (a(3),)),
+    "by definition": (torch.as_strided, (t(3, 4), (2, 2), (1, 2))),
+    "by definition, a method": (t(3, 4).view, (12,)),
+}
+
+
+@pytest.mark.parametrize("name", [*JUDGED, *GRADIENTS])
+def test_it_passes_and_its_values_are_judged(name):
+    with warnings.catch_warnings():
+        warnings.simplefilter("error", layoutfuzz.LayoutWarning)
+        report = layoutfuzz.check(*{**JUDGED, **GRADIENTS}[name], grad=name in GRADIENTS)
+    if not name.startswith("seeded"):
+        assert report.skipped + report.unstable < report.cases / 3
+
+
+@pytest.mark.parametrize("name", UNJUDGED)
+def test_it_passes_with_a_warning(name):
+    with pytest.warns(layoutfuzz.LayoutWarning, match="no values .* could be judged"):
+        assert layoutfuzz.check(*UNJUDGED[name]).findings == []
+
+
+def flat(x):
+    return x.as_strided((x.numel(),), (1,)) * 1 if x.T.is_contiguous() else x.reshape(-1)
+
+
+def seeds_and_errs(x):
+    torch.manual_seed(0)
+    return flat(x) + torch.randn(x.numel())
+
+
+@pytest.mark.parametrize(
+    "function",
+    [seeds_and_errs, lambda x: (flat(x), torch.rand_like(x)), lambda x: x.view(-1)],
+    ids=["seeded", "half random", "a view of its own"],
+)
+def test_no_excuse_hides_a_bug_beside_it(function):
+    assert ("x", "permuted") in blamed(function, (t(3, 4),))

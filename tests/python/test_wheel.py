@@ -1,0 +1,55 @@
+"""Installed outside the checkout, with gcc alone."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+
+import pytest
+from support import ROOT
+
+USE = """
+import layoutfuzz, numpy as np
+assert "site-packages" in layoutfuzz.__file__
+layoutfuzz.check(np.sum, (np.ones((2, 3)),))
+report = layoutfuzz.check(lambda x: x.ravel("K"), (np.eye(2, 3),), raise_exception=False)
+print(report.findings[0].traits)
+"""
+TARGET = "import layoutfuzz\nlayoutfuzz.target('x: f32[N] -> y: f32[N]')(abs)"
+
+
+def run(*command, cwd):
+    environment = {k: v for k, v in os.environ.items() if not k.startswith(("PYTHON", "LAYOUTFUZZ_"))}
+    environment["SKBUILD_CMAKE_DEFINE"] = "LF_ENGINES=OFF"
+    done = subprocess.run(command, cwd=cwd, env=environment, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout[-3000:] + done.stderr[-3000:]
+    return done.stdout
+
+
+@pytest.mark.parametrize("source", ["wheel", "git"])
+def test_check_the_command_and_the_plugin_work_with_the_checkout_gone(source, tmp_path):
+    clone, bin_folder = tmp_path / "clone", tmp_path / "an env/bin"
+    for name in run("git", "ls-files", "-zco", "--exclude-standard", cwd=ROOT).split("\0")[:-1]:
+        if (ROOT / name).exists():
+            (clone / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(ROOT / name, clone / name)
+    run(sys.executable, "-m", "venv", "--system-site-packages", bin_folder.parent, cwd=tmp_path)
+    pip = [bin_folder / "python", "-m", "pip", "--quiet"]
+    if source == "wheel":
+        run(*pip, "wheel", clone, cwd=tmp_path)
+        (wanted,) = tmp_path.glob("layoutfuzz-*-py3-none-linux_*.whl")
+    else:
+        for step in ["init", "add .", "-c user.name=t -c user.email=t@example.invalid commit -m t"]:
+            run("git", *step.split(), cwd=clone)
+        wanted = f"git+file://{clone}"
+    run(*pip, "install", wanted, "pytest", cwd=tmp_path)
+    shutil.rmtree(clone)
+
+    assert run(bin_folder / "python", "-c", USE, cwd=tmp_path) == "['permuted']\n"
+    fuzz = [bin_folder / "layoutfuzz", "fuzz", "--json", "--cases", "200", "--seed", "1"]
+    built_in = json.loads(run(*fuzz, cwd=tmp_path))
+    assert len(built_in["targets"]) == 10 and built_in["findings"]
+    (tmp_path / "test_k.py").write_text(TARGET)
+    assert json.loads(run(*fuzz, "test_k.py", cwd=tmp_path))["targets"][0]["cases"] == 200
+    assert "1 passed" in run(bin_folder / "python", "-m", "pytest", "test_k.py", cwd=tmp_path)
