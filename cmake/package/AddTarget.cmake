@@ -30,7 +30,8 @@ function(_layoutfuzz_embed output setting)
   string(MD5 listing "${ARGN}") # changes the command when a file is removed
   add_custom_command(
     OUTPUT "${output}" DEPENDS "${script}" ${ARGN} VERBATIM
-    COMMAND "${CMAKE_COMMAND}" "-D${setting}" "-DOUTPUT=${output}" -DLISTING=${listing} -P "${script}")
+    COMMAND "${CMAKE_COMMAND}" "-D${setting}" "-DOUTPUT=${output}" -DLISTING=${listing}
+            -P "${script}")
 endfunction()
 
 function(_layoutfuzz_add_binary binary name engine objects)
@@ -128,12 +129,12 @@ function(layoutfuzz_add_target name)
   if(TARGET layoutfuzz AND NOT LF_FUZZING_ENGINE AND NOT arg_NO_TEST)
     add_dependencies(${name} layoutfuzz) # from FetchContent, so that the test has its program
   endif()
-  if(NOT afl IN_LIST engines AND NOT LF_FUZZING_ENGINE)
-    message(STATUS "${name}: fuzz binaries for [${engines}] only. libFuzzer needs clang and "
-                   "libclang-rt-dev, and AFL++ afl++ too, here and where layoutfuzz was built")
-  endif()
+  set(where "here and where layoutfuzz is built")
   if(NOT engines)
+    message(STATUS "${name} gets no fuzz binaries: they need clang and libclang-rt-dev, ${where}")
     return()
+  elseif(engines STREQUAL libfuzzer)
+    message(STATUS "${name} gets no AFL++ binary: it needs the package afl++, ${where}")
   endif()
 
   set(embedded_suffix c)
