@@ -1,6 +1,7 @@
 #include "fuzz/cli/run_store.h"
 #include "fuzz/cli/run_summary.h"
 #include "fuzz/cli/shard.h"
+#include "fuzz/cli/sweep.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -109,9 +110,8 @@ static bool learn_case(findings *f, const named_case *c, campaign *plan, json_t 
   return true;
 }
 
-/* Leaves in plan->seconds the time that it took, less any spent on hangs. */
-static bool fuzz_target(workbench *w, const target *t, campaign *plan, json_t *summary,
-                        error *err) {
+bool fuzz_target(workbench *w, const target *t, campaign *plan, siblings *kin, json_t *summary,
+                 error *err) {
   const double began = seconds_now();
   findings *f = must(calloc(1, sizeof *f));
   f->client = &w->client;
@@ -125,7 +125,9 @@ static bool fuzz_target(workbench *w, const target *t, campaign *plan, json_t *s
       plan->engine == ENGINE_EXHAUSTIVE ? plan_exhaustive(w->options, &t->sig, plan) : 0;
   campaign_result result = {0};
   plan->seconds = fmax(plan->seconds - (seconds_now() - began), plan->seconds / 2);
+  if (kin) siblings_forewarn(kin, f);
   ran = ran && supervise(plan, f, &result, err);
+  if (kin) siblings_reconcile(kin, f);
   if (total < 0 && result.ran_out && plan->cases > result.tally.cases)
     total = (int64_t)result.tally.cases;
   if (ran) {
@@ -164,16 +166,20 @@ static int fuzz_targets(workbench *w, error *err) {
   campaign plan;
   shard_choice shard;
   run_store store;
+  const bool is_sweep = w->collection.program != NULL;
   if (!choose_shard(w, &shard, err) || !make_plan(w, &shard, &plan, err) ||
-      (!o->no_corpus && !workbench_load_corpus(w, err)) || !run_store_open(&store, w, err))
+      (!o->no_corpus && !is_sweep && !workbench_load_corpus(w, err)) ||
+      !run_store_open(&store, w, err))
     return EXIT_BAD_INPUT;
   /* A second signal ends the process at once. */
   const struct sigaction action = {.sa_handler = on_interrupt, .sa_flags = (int)SA_RESETHAND};
   sigaction(SIGINT, &action, NULL);
   sigaction(SIGTERM, &action, NULL);
-  fprintf(stderr, "fuzzing %d target%s with engine %s%s, seed %" PRIu64 "\n", w->selected_count,
-          w->selected_count > 1 ? "s" : "", ENGINE_NAMES[plan.engine],
-          w->program.build == BUILD_PLAIN ? " and no sanitizers" : "", plan.seed);
+  const int count = is_sweep ? w->parts.count : w->selected_count;
+  fprintf(stderr, "fuzzing %d %s%s with engine %s%s, seed %" PRIu64 "\n", count,
+          is_sweep ? "operator" : "target", count > 1 ? "s" : "", ENGINE_NAMES[plan.engine],
+          w->program.build == BUILD_PLAIN && !w->program.in_python ? " and no sanitizers" : "",
+          plan.seed);
   if (w->program.build == BUILD_PLAIN && !w->program.in_python && !o->no_sanitizers && !o->engine &&
       !has_clang())
     fputs("clang is missing, or was when layoutfuzz was built; for libFuzzer and the sanitizers, "
@@ -187,14 +193,14 @@ static int fuzz_targets(workbench *w, error *err) {
     json_object_update_new(summary, json_pack("{s[ii]sb}", "shard", shard.index, shard.count,
                                               "seed_drawn", shard.seed < 0));
   }
-  bool ran = true;
+  bool ran = !is_sweep || sweep(w, &plan, summary, err);
   double seconds_left = plan.seconds;
   for (int i = 0, left = w->selected_count; ran && left; i++) {
     if (interrupted && left < w->selected_count) break; /* a summary needs one target */
     if (!w->selected[i]) continue;
     campaign own = plan;
     own.seconds = fmax(seconds_left / left--, plan.seconds / w->selected_count / 2);
-    ran = fuzz_target(w, &w->client.targets[i], &own, summary, err) &&
+    ran = fuzz_target(w, &w->client.targets[i], &own, NULL, summary, err) &&
           run_store_checkpoint(&store, summary, err);
     seconds_left -= own.seconds;
   }
@@ -207,9 +213,9 @@ static int fuzz_targets(workbench *w, error *err) {
   run_store_close(&store);
   if (has_results && o->json) print_json(json_incref(summary));
   if (has_results && !o->json) print_run(summary, w);
-  const int status = !ran || !every_target_ran(summary, err) ? EXIT_BAD_INPUT
-                     : summary_count(summary, false)         ? EXIT_FINDING
-                                                             : EXIT_NOTHING_NEW;
+  const int status = !ran || (!is_sweep && !every_target_ran(summary, err)) ? EXIT_BAD_INPUT
+                     : summary_count(summary, false)                        ? EXIT_FINDING
+                                                                            : EXIT_NOTHING_NEW;
   json_decref(summary);
   return status;
 }

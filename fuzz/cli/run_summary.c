@@ -1,6 +1,7 @@
 #include "fuzz/cli/run_summary.h"
 
 #include "fuzz/case/decode.h"
+#include "fuzz/cli/sweep.h"
 #include "fuzz/report/report.h"
 #include "fuzz/triage/explain.h"
 #include "fuzz/triage/repro.h"
@@ -82,12 +83,12 @@ void summary_add(json_t *summary, workbench *w, const campaign *plan, const camp
                       "seconds", round(result->seconds * 64) / 64, "unconfirmed", f->unconfirmed,
                       "fixed", f->fixed, "digest", json_sprintf("%016" PRIx64, counts->digest),
                       "traits", exercised_json(&t->sig, &counts->tried), "survey", survey));
+  if (counts->cases == counts->skipped + counts->unstable)
+    json_object_set_new(json, "unjudged_because", why_unjudged(&w->client, t));
   if (is_guided(plan->engine))
     json_object_set_new(
         json, "started_from",
         json_pack("{sisi}", "inputs", result->seeded, "cases", plan->seeds.case_count));
-  if (counts->cases == counts->skipped + counts->unstable)
-    json_object_set_new(json, "unjudged_because", why_unjudged(&w->client, t));
   if (plan->engine == ENGINE_EXHAUSTIVE)
     json_object_set_new(json, "exhaustive",
                         json_pack("{sisIsIsIsIsb}", "max_rank", plan->bounds.rank, "max_extent",
@@ -180,7 +181,10 @@ static void print_target(const json_t *t, const char *shard) {
     print_field(stdout, "warning",
                 "most cases were skipped; a where clause would spend them on layouts that the "
                 "kernel takes");
-  if (2 * unstable > cases)
+  if (*text_at(t, "unjudged_because"))
+    print_field(stdout, "warning",
+                path_of("no values could be judged: %s", text_at(t, "unjudged_because")).text);
+  else if (2 * unstable > cases)
     print_field(stdout, "warning",
                 "most results could not be judged: the kernel is random, ill-conditioned on these "
                 "values, or reads an output before writing it (declare that one inout)");
@@ -222,7 +226,10 @@ void print_run(const json_t *summary, const workbench *w) {
   const json_t *item;
   size_t i;
   const phrase shard = shard_text(json_object_get(summary, "shard"));
-  json_array_foreach(json_object_get(summary, "targets"), i, item) print_target(item, shard.text);
+  if (json_object_get(summary, "sweep"))
+    print_sweep(summary);
+  else
+    json_array_foreach(json_object_get(summary, "targets"), i, item) print_target(item, shard.text);
   /* New findings last, where the eye lands. */
   for (int known = 1; known >= 0; known--)
     json_array_foreach(json_object_get(summary, "findings"), i, item) {

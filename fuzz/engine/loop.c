@@ -10,6 +10,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+/* In Python every crash ends the process. So many are borne before the traits of one are left out,
+ * as other forms of those traits may have another fault. */
+enum { MOST_REPEAT_DEATHS = 8 };
+
 void loop_open(loop *l, int board_fd, int lane_index) {
   struct stat status;
   board *b = MAP_FAILED;
@@ -57,6 +61,10 @@ void loop_begin(loop *l) {
   if (own->running && own->sandbox.excused) {
     own->running = false;
     own->tally.skipped++;
+  } else if (own->running && l->target->sig.rules.in_python &&
+             is_bound_to_be_costly(causes_seen(l), &l->target->sig, newest(own), own->variant)) {
+    own->running = false;
+    own->repeat_deaths += own->sandbox.last_words.verdict == VERDICT_HANG ? MOST_REPEAT_DEATHS : 1;
   } else if (own->running) {
     outcome death = own->sandbox.last_words;
     if (!death.fatal) death = (outcome){.verdict = VERDICT_CRASH, .operand = NONE, .fatal = true};
@@ -134,7 +142,8 @@ void loop_run(loop *l) {
 
   bool needs_load = true, any_unstable = false, all_skipped = true;
   for (int v = 0; v < l->target->variant_count; v++) {
-    if (is_bound_to_be_costly(causes_seen(l), sig, c, v)) {
+    if ((!sig->rules.in_python || own->repeat_deaths >= MOST_REPEAT_DEATHS) &&
+        is_bound_to_be_costly(causes_seen(l), sig, c, v)) {
       all_skipped = false;
       continue;
     }

@@ -35,7 +35,6 @@ class Settings:
     where: str = ""
     grad: bool = False
     may_refuse: Callable[[str], bool] | None = None
-    spellings: Sequence[tuple[Any, str, str]] = ()  # a value, its import line and its source text
 
 
 def say(status: int, message: str) -> int:

@@ -12,7 +12,6 @@ import re
 import sys
 import sysconfig
 import types
-from collections.abc import Sequence
 from typing import Any
 
 from . import adapters
@@ -97,13 +96,13 @@ def only_calls_another(function: Any) -> bool:
 class Speller:
     """Collects what a script needs before it can name its values."""
 
-    def __init__(self, known: Sequence[tuple[Any, str, str]], taken: set[str]) -> None:
+    def __init__(self, taken: set[str]) -> None:
         self.imports: list[str] = []
         self.set_up: list[str] = []  # what must come before `late_imports`
         self.late_imports: list[str] = []
         self.definitions: list[str] = []
         self.blanks: dict[str, str] = {}  # a variable to fill in, and what it was
-        self.known, self.taken = known, taken
+        self.taken = taken
         self.variables: dict[int, str] = {}
         self.bound: dict[str, Any] = {}
 
@@ -132,10 +131,6 @@ class Speller:
     def spell(self, value: Any) -> str:
         if id(value) in self.variables:
             return self.variables[id(value)]
-        for known, import_line, text in self.known:
-            if known is value:
-                self.imports.append(import_line)
-                return text
         for way in (self.as_literal, self.as_framework_value, self.as_import, self.as_definition):
             text = way(value)
             if text:

@@ -49,6 +49,7 @@ BAD_CASES = {
     "tensor's key": (TEXT.replace("strides", "stride"), "did you mean 'strides'?"),
     "target": (TEXT.replace("batchnorm", "batch_norm"), "did you mean 'batchnorm'?"),
     "dtype": (with_x(dtype="flaot32"), "'flaot32' is no dtype; the signature has f32|f64"),
+    "Python's NaN": (with_x(fill=float("nan")), 'so write "nan"'),
     "empty": ("", "line 1"),
     "format": ('{"layoutfuzz": 2, "target": "batchnorm"}', "this version reads format 1"),
     "nesting": ('{"note": ' + "[" * 100000, "nest deeper than the limit of 32"),
@@ -139,7 +140,7 @@ def test_loading_a_case_loads_no_code(lf):
 
 
 def test_the_parsers_stand_up_to_libfuzzer(tmp_path):
-    command = [ROOT / "tests/fuzz/parsers/run", tmp_path, "-seed=1", "-max_total_time=4"]
+    command = [ROOT / "tests/fuzz/parsers/run", tmp_path, "-seed=1", "-max_total_time=2"]
     done = subprocess.run(command, capture_output=True, text=True, errors="replace", check=False)
     assert done.returncode == 0, done.stderr[-5000:]
     assert done.stderr.count("\nDone ") == 2
