@@ -12,10 +12,11 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import hypothesis
-import layoutfuzz
 import numpy
 import torch
 from hypothesis import strategies
+
+import layoutfuzz
 
 SHAPE = (2, 3, 4, 4)
 MOST_STEP = 3
@@ -69,7 +70,8 @@ def run_case(
 
 
 def with_check(subject: Subject, seed: int) -> int:
-    return layoutfuzz.check(subject.function, subject.arguments, cases=50_000, seed=seed).cases
+    report = layoutfuzz.check(subject.function, subject.arguments, cases=30_000, seed=seed)
+    return int(report.cases)
 
 
 def with_loop(subject: Subject, seed: int) -> int:

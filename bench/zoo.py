@@ -87,11 +87,13 @@ def cases_to_each_fault(method: Method, seed: int) -> list[int]:
 
 
 def power() -> list[Row]:
-    total, curves = fault_count([*FAULTY, MAGIC]), []
-    for method in METHODS:
-        with ThreadPoolExecutor(os.cpu_count()) as pool:
-            runs = list(pool.map(cases_to_each_fault, [method] * REPEATS, range(1, REPEATS + 1)))
-        curves.append(Curve(method.label, runs, ours=not method.layouts))
+    total, seeds = fault_count([*FAULTY, MAGIC]), range(1, REPEATS + 1)
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        runs = [pool.map(cases_to_each_fault, [method] * REPEATS, seeds) for method in METHODS]
+    curves = [
+        Curve(method.label, list(found), ours=not method.layouts)
+        for method, found in zip(METHODS, runs, strict=True)
+    ]
     draw(curves, total, PLOTTED_CASES, PROGRAMS / "power.svg")
     print(f"the plot is {PROGRAMS / 'power.svg'}", file=sys.stderr)
 

@@ -13,7 +13,12 @@
 #define DENSE_START (128 * GIB) /* a window for each power of two, 3 GiB apart */
 #define SPARSE_START (320 * GIB)
 
-enum { SIZE_CLASSES = 19, MOST_WINDOWS = 2048, MOST_KEPT_PAGES = 1024, ALWAYS_DENSE_BYTES = 1 << 18 };
+enum {
+  SIZE_CLASSES = 19,
+  MOST_WINDOWS = 2048,
+  MOST_KEPT_PAGES = 1024,
+  ALWAYS_DENSE_BYTES = 1 << 18
+};
 
 typedef struct {
   char *start;

@@ -35,7 +35,7 @@ static traits pick_trait(uint8_t byte, traits possible) {
   } weights[] = {{TRAIT_PERMUTED, 24},   {TRAIT_GAPPED, 16},  {TRAIT_UNIT, 14},
                  {TRAIT_OFFSET, 6},      {TRAIT_REVERSED, 7}, {TRAIT_BROADCAST, 6},
                  {TRAIT_OVERLAPPING, 5}, {TRAIT_ALIASED, 20}, {TRAIT_MISALIGNED, 8},
-                 {TRAIT_FIELD, 8},    {TRAIT_LAZY, 16}};
+                 {TRAIT_FIELD, 8},       {TRAIT_LAZY, 16}};
   /* It costs system calls, so it is left mostly to the opening pass. */
   if (possible & TRAIT_HUGE && (byte == UINT8_MAX || possible == TRAIT_HUGE)) return TRAIT_HUGE;
   int total = 0;

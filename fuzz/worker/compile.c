@@ -171,7 +171,8 @@ static bool build_modules(job j, const string_list *sources, string_list *module
 bool compile_sources(const string_list *sources, const string_list *flags, build_kind build,
                      string_list *modules, error *err) {
   /* The AFL++ worker reads libFuzzer's in-line counters too. */
-  const char *build_flags = build == BUILD_PLAIN ? TOOLCHAIN_PLAIN_FLAGS : TOOLCHAIN_LIBFUZZER_FLAGS;
+  const char *build_flags =
+      build == BUILD_PLAIN ? TOOLCHAIN_PLAIN_FLAGS : TOOLCHAIN_LIBFUZZER_FLAGS;
   const job j = {.build = build, .build_flags = build_flags, .flags = flags};
   return build_modules(j, sources, modules, err);
 }
