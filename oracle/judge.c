@@ -228,7 +228,7 @@ static void give_verdict(judge *j, int variant, int pass, rigour how, outcome *o
 
 void judge_pass(judge *j, int variant, int pass, rigour how, outcome *out) {
   give_verdict(j, variant, pass, how, out);
-  if (j->departs_from_example && how != RIGOUR_GLANCE) blame_changed_values(j, variant, pass, out);
+  if (j->departs_from_example && how != RIGOUR_GLANCE) blame_changed_values(j, variant, out);
   out->pass = pass;
 }
 

@@ -58,42 +58,54 @@ bool accept_shared_gradients(judge *j) {
   return any;
 }
 
-typedef enum { ROW_MAJOR, COLUMN_MAJOR, STEPPED, CONTROL_COUNT } control;
+typedef enum { ROW_MAJOR, COLUMN_MAJOR, STEPPED, REVERSED, FORM_COUNT } control_form;
 
-/* False if the signature rules that layout out, or no operand shares. */
-static bool unshare(const signature *sig, test_case *c, control form) {
+/* Gives the form to the operands that share or, with `all`, to every one that may have it. False if
+ * one still shares, or none did. */
+static bool unshare(const signature *sig, test_case *c, control_form form, bool all) {
+  static const int64_t factors[FORM_COUNT] = {1, 1, 2, -1};
   bool any = false;
   for (int i = 0; i < sig->operand_count; i++) {
+    const case_tensor old = c->tensors[i];
     layout *l = &c->tensors[i].layout;
-    if (!(c->tensors[i].traits & TRAITS_SHARING)) continue;
+    if (!(old.traits & TRAITS_SHARING) && !all) continue;
     layout_make_plain(l);
     for (int64_t d = 0, stride = l->item; d < l->rank; stride *= l->shape[d++])
-      l->strides[d] = form == COLUMN_MAJOR ? stride : l->strides[d] * (form == STEPPED ? 2 : 1);
-    if (!case_finish(sig, c, i, NULL)) return false;
-    any = true;
+      l->strides[d] = form == COLUMN_MAJOR ? stride : l->strides[d] * factors[form];
+    layout_move_to(l, 0);
+    c->tensors[i].alias = NONE;
+    any |= (old.traits & TRAITS_SHARING) != 0;
+    if (case_finish(sig, c, i, NULL)) continue;
+    if (old.traits & TRAITS_SHARING) return false;
+    c->tensors[i] = old;
   }
   return any;
 }
 
-static bool fails_alike(judge *j, lf_kernel kernel, const test_case *c, int pass,
+/* Whether these inputs fail in the manner of `shared` when they are laid out as `c`. */
+static bool fails_alike(judge *j, lf_kernel kernel, const test_case *c, const value_set *inputs,
                         const outcome *shared) {
-  const conditions under = conditions_for(pass);
-  outcome out;
+  const conditions under = conditions_for(0);
+  outcome plain, out;
   mismatch where;
-  trial_run(&j->bench, kernel, c, &under, &j->inputs, &j->again, &out);
+  trial_run(&j->bench, kernel, &j->copy, &under, inputs, &j->baseline, &plain);
+  trial_run(&j->bench, kernel, c, &under, inputs, &j->again, &out);
   if (shared->verdict == VERDICT_REFUSED) return out.verdict == VERDICT_REFUSED;
-  if (out.verdict != VERDICT_OK) return false;
-  if (shared->operand == NONE) return out.other_form != j->oracle_outcome.other_form;
-  return weigh_difference(j->target, &j->copy, &j->inputs, &j->expected, &j->again, &j->moved,
+  if (out.verdict != VERDICT_OK || plain.verdict != VERDICT_OK) return false;
+  if (shared->operand == NONE) return out.other_form != plain.other_form;
+  return weigh_difference(j->target, &j->copy, inputs, &j->baseline, &j->again, &j->moved,
                           &where) == DIFFERENCE_UNEXPLAINED;
 }
 
-void blame_changed_values(judge *j, int variant, int pass, outcome *out) {
+void blame_changed_values(judge *j, int variant, outcome *out) {
   if (out->verdict != VERDICT_REFUSED && out->verdict != VERDICT_WRONG_VALUE) return;
-  for (control form = 0; form < CONTROL_COUNT; form++) {
+  const lf_kernel kernel = j->target->variants[variant].kernel;
+  value_set own = {0};
+  memcpy(own.of, j->target->example, sizeof own.of);
+  for (int control = 0; control < 2 * FORM_COUNT; control++) {
     test_case c = j->laid_out;
-    if (!unshare(&j->target->sig, &c, form) ||
-        !fails_alike(j, j->target->variants[variant].kernel, &c, pass, out))
+    if (!unshare(&j->target->sig, &c, (control_form)(control / 2), control % 2) ||
+        !fails_alike(j, kernel, &c, &j->inputs, out) || fails_alike(j, kernel, &c, &own, out))
       continue;
     outcome_clear(out);
     outcome_raise(out, VERDICT_UNSTABLE, NONE, 0,

@@ -9,8 +9,8 @@
 bool accept_shared_gradients(judge *j);
 
 /* Sharing repeats an example's values, which can make ties, a singular matrix or a repeated index.
- * A failure becomes unstable if those values also bring it about without any sharing: a fault that
- * other layouts show is found there, with the example's own values. */
-void blame_changed_values(judge *j, int variant, int pass, outcome *out);
+ * A failure becomes unstable if those values also bring it about in a layout without any sharing,
+ * in which the example's own values pass. */
+void blame_changed_values(judge *j, int variant, outcome *out);
 
 #endif

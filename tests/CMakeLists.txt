@@ -11,7 +11,6 @@ function(lf_add_test name)
   add_test(NAME ${name} COMMAND ${name})
 endfunction()
 
-include("${PROJECT_SOURCE_DIR}/fuzz/engine/coverage/coverage.cmake")
 
 add_subdirectory(kernels)
 foreach(test oracle/dtype oracle/judge oracle/layout oracle/signature fuzz/case_file fuzz/decode

@@ -214,6 +214,9 @@ const char *usual_fix(const witness *w) {
   };
   const traits needed = cause_traits(&w->cause);
 
+  if (w->file.target->by_example && !needed)
+    return "the example fails as it was given, so check its arguments; if the function makes a view "
+           "of its own, use reshape there";
   if (w->outcome.verdict == VERDICT_INPUT_MODIFIED) return "work on a copy, or declare it inout";
   if (w->outcome.verdict == VERDICT_REFUSED)
     return needed ? "copy the operand instead of refusing it, or state the limit in a where clause"

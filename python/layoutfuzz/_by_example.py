@@ -16,6 +16,8 @@ from ._results import read
 from ._runner import Call, Outline, Runner, Settings, say, say_other_form
 from .adapters import owner_of
 
+HUNG_IN_A_FORK = "the example hangs in a forked process"
+
 
 class Sink(NamedTuple):
     """An output of the signature, and the leaves that fill it one after another."""
@@ -171,6 +173,7 @@ class ExampleRunner(Runner):
 class ExampleTarget:
     settings: Settings
     example: Example
+    gives_up_on_hang: bool = False  # so that check() can try a fresh interpreter
 
     def default_cases(self) -> int:
         """Enough for each pair of traits on each operand, and fewer as the tensors grow."""
@@ -184,6 +187,8 @@ class ExampleTarget:
         for adapter in {slot.adapter for slot in example.slots if slot.adapter}:
             adapter.prepare(self.settings.grad)
         facts = probe_apart(example.node, example.slots, timeout)
+        if facts.hung and self.gives_up_on_hang:
+            raise ValueError(HUNG_IN_A_FORK)
         runners = self.runners_for(facts)
         # One call here spares each child the imports and set-up of a first call.
         call = runners[0][0].call

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import dataclasses
 import inspect
 import re
@@ -172,8 +173,8 @@ def bind(
     by_name = all(slot.name in keywords for slot in inputs)
     args, kwargs = [] if by_name else inputs, {s.name: s for s in inputs * by_name + outputs}
     try:
-        if parameters:
-            inspect.Signature(list(parameters.values())).bind(*args, **kwargs)
+        with contextlib.suppress(ValueError):  # a built-in function has no signature
+            inspect.signature(function).bind(*args, **kwargs)
     except TypeError as error:
         names = ", ".join(slot.name for slot in inputs + outputs)
         raise TypeError(f"the function cannot take the signature's ({names}): {error}") from None

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 import os
 import shutil
 import tempfile
@@ -12,12 +13,23 @@ from typing import Any
 
 from . import _session
 from ._by_definition import reason_to_leave
+from ._by_example import HUNG_IN_A_FORK, ExampleTarget
 from ._declare import Target, example_target, settings_for
 from ._report import LayoutError, LayoutWarning, Report
 
 
-def hangs_when_contiguous(json: Any) -> bool:
-    return any(f["verdict"] == "hang" and not f["traits"] for f in json["findings"])
+def run_fuzz(target: Target, arguments: list[Any], timeout: float) -> tuple[Any, str]:
+    """A fork has none of the caller's threads, so one that hangs may only be waiting for those."""
+    if isinstance(target, ExampleTarget) and threading.active_count() > 1:
+        wary = dataclasses.replace(target, gives_up_on_hang=True)
+        json, error = _session.run(wary, "fuzz", arguments, timeout)
+        if error != HUNG_IN_A_FORK:
+            return json, error
+        if not _session.pickled(target):
+            message = f"{error}, which lacks the threads of this one; try installing cloudpickle"
+            warnings.warn(message, LayoutWarning, stacklevel=4)
+        return _session.run(target, "fuzz", arguments, timeout, fresh=True)
+    return _session.run(target, "fuzz", arguments, timeout)
 
 
 def fuzz(target: Target, cases: int | None, seed: int, corpus: Any, timeout: float) -> Report:
@@ -28,11 +40,7 @@ def fuzz(target: Target, cases: int | None, seed: int, corpus: Any, timeout: flo
     arguments += ["--no-corpus"] if corpus is None else ["--corpus", os.fspath(corpus)]
     json = None
     try:
-        json, error = _session.run(target, "fuzz", arguments, timeout)
-        # The function may wait for a thread, which a fork does not have.
-        if json and hangs_when_contiguous(json) and threading.active_count() > 1:
-            if _session.pickled(target):
-                json, error = _session.run(target, "fuzz", arguments, timeout, fresh=True)
+        json, error = run_fuzz(target, arguments, timeout)
     finally:
         if not (json and json["findings"]):
             shutil.rmtree(out)

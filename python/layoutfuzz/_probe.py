@@ -98,6 +98,7 @@ class Facts:
     unjudgeable: str = ""
     seeds_itself: bool = False
     starts_threads: bool = False
+    hung: bool = False
 
     def apply(self, slots: list[Slot]) -> list[Slot]:
         """Updates the call's slots, and gives the cotangents."""
@@ -135,6 +136,7 @@ class Probe:
         self.node, self.slots, self.every, self.on_call = node, slots, slots, on_call
         self.facts = Facts(tracked=[i for i, slot in enumerate(slots) if slot.tracked])
         self.copies: list[Copy] = []
+        self.varies = False
 
     @contextlib.contextmanager
     def operands(self, replaced: dict[int, bytes]) -> Iterator[tuple[Call, list[Any]]]:
@@ -204,6 +206,7 @@ class Probe:
                 facts.unjudgeable = "the same call gives different results"
         set_heap_byte(HEAP_BYTE)
         facts.ignored |= varying
+        self.varies = bool(varying or facts.unjudgeable)
         judged = [k for k, form in enumerate(facts.forms) if k not in facts.ignored and form.dtype]
         if not judged and set(facts.roles) == {"input"}:
             facts.unjudgeable = (
@@ -217,7 +220,7 @@ class Probe:
         with contextlib.suppress(Exception), watch(loaded(), draws):
             with self.operands({}) as (call, values):
                 run_example(call, self.facts, values)
-        self.facts.seeds_itself = bool(draws) and not self.facts.unjudgeable
+        self.facts.seeds_itself = bool(draws) and not self.varies
 
     def ignores_contents(self, i: int) -> bool:
         def judged(replaced: dict[int, bytes]) -> Any:
@@ -319,7 +322,8 @@ def probe_apart(node: Node, slots: list[Slot], timeout: float) -> Facts:
             os._exit(0)
     os.close(writing)
     received = b""
-    while select.select([reading], [], [], timeout)[0] and (more := os.read(reading, 1 << 16)):
+    waiting = [reading], [], [], timeout
+    while (answers := select.select(*waiting)[0]) and (more := os.read(reading, 1 << 16)):
         received += more
     os.close(reading)
     os.kill(pid, signal.SIGKILL)
@@ -327,5 +331,6 @@ def probe_apart(node: Node, slots: list[Slot], timeout: float) -> Facts:
     try:
         facts = pickle.loads(received.lstrip(b"."))
     except (EOFError, pickle.UnpicklingError):
-        facts = failed(slots, "a crash or a hang")
+        facts = failed(slots, "a crash" if answers else "a hang")
+        facts.hung = not answers
     return facts

@@ -81,7 +81,7 @@ def test_the_function_really_gets_the_trait(trait, x, is_met):
 
 def test_huge_layouts_and_aliasing_are_tried_on_request_only():
     def wraps(x):
-        return x + (max(x.strides) > 2**31)
+        return x + (max(x.strides) >= 2**34)
 
     def reverses(x, out):
         for i in range(len(x)):

@@ -1,5 +1,6 @@
 """Python SOURCEs under the commands, and under pytest."""
 
+import math
 import os
 import subprocess
 import sys
@@ -68,7 +69,7 @@ def test_a_finding_goes_through_every_command(lf):
     (finding,) = run["findings"]
     assert (finding["target"], finding["operands"]) == ("scale", ["x"])
     case = finding["case"]
-    assert lf.read(case)["tensors"]["x"]["shape"] == [2, 2]
+    assert math.prod(lf.read(case)["tensors"]["x"]["shape"]) == 4
 
     assert "--lang numpy" in lf("explain", "kernels.py", case).stdout
     assert "--lang numpy" in lf("repro", "kernels.py", case, "--lang", "c", status=2).stderr

@@ -95,7 +95,7 @@ def strided(storage, values, strides, offset, write=True):
     )
     return paddle.as_strided(flat, plain.shape, [s // plain.itemsize for s in strides], offset)
 '''
-    literal = "paddle.to_tensor({values}, {dtype}).reshape({shape})"
+    literal = "paddle.to_tensor(np.array({values})).astype({dtype}).reshape({shape})"
     copy = "{}.clone()"
     same = "np.array_equal({}, {})"
     assert_close = (

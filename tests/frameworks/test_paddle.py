@@ -1,0 +1,37 @@
+import numpy as np
+import paddle
+import pytest
+from helpers import findings, run_script
+
+import layoutfuzz
+
+paddle.seed(0)
+
+
+@pytest.mark.parametrize("axis", [0, -1])
+def test_overlap_add_is_right_forward_and_backward(axis):
+    arguments = paddle.randn([3, 4, 1, 4, 3]), 2, axis
+    report = layoutfuzz.check(paddle.signal.overlap_add, arguments, grad=True)
+    assert report.skipped + report.unstable == 0
+    tried = {"permuted", "gapped", "offset", "unit", "broadcast", "overlapping"}
+    assert set(report.traits["x"]) == set(report.traits["grad.0"]) == tried
+
+
+@pytest.mark.parametrize("dtype", ["float32", "bfloat16", "int64"])
+def test_a_function_that_ignores_strides_is_found_and_reproduced(dtype, tmp_path):
+    x = paddle.to_tensor(np.arange(6.0).reshape(2, 3)).astype(dtype)
+    found = findings(lambda x: x.T.reshape([2, 3]) if x.strides == [1, 2] else x, (x,))
+    assert [(f.operands, f.traits) for f in found] == [(["x"], ["permuted"])]
+    assert "AssertionError" in run_script(found[0].reproducer, tmp_path).stderr
+    fixed = found[0].reproducer.replace("x.strides == [1, 2]", "False")
+    assert run_script(fixed, tmp_path).stdout == "ok\n"
+
+
+def test_a_layers_parameters_are_operands():
+    report = layoutfuzz.check(paddle.nn.LayerNorm(3), (paddle.randn([2, 3]),), grad=True)
+    assert report.traits["self.weight"]["gapped"] > 0
+
+
+def test_a_sparse_tensor_is_named():
+    with pytest.raises(TypeError, match="on x: it is a sparse"):
+        layoutfuzz.check(lambda x: x, (paddle.eye(2).to_sparse_coo(2),))
