@@ -49,7 +49,9 @@ def output_of(*command: object, environment: Mapping[str, str] | None = None) ->
             check=False,
         )
     if done.returncode not in (0, 1) or (done.returncode and not done.stdout):
-        raise SystemExit(f"{command[0]} ended with status {done.returncode}:\n{done.stderr[-3000:]}")
+        raise SystemExit(
+            f"{command[0]} ended with status {done.returncode}:\n{done.stderr[-3000:]}"
+        )
     return done.stdout or done.stderr
 
 

@@ -12,10 +12,11 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import hypothesis
-import layoutfuzz
 import numpy
 import torch
 from hypothesis import strategies
+
+import layoutfuzz
 
 SHAPE = (2, 3, 4, 4)
 MOST_STEP = 3

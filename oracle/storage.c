@@ -13,7 +13,12 @@
 #define DENSE_START (128 * GIB) /* a window for each power of two, 3 GiB apart */
 #define SPARSE_START (320 * GIB)
 
-enum { SIZE_CLASSES = 19, MOST_WINDOWS = 2048, MOST_KEPT_PAGES = 1024, ALWAYS_DENSE_BYTES = 1 << 18 };
+enum {
+  SIZE_CLASSES = 19,
+  MOST_WINDOWS = 2048,
+  MOST_KEPT_PAGES = 1024,
+  ALWAYS_DENSE_BYTES = 1 << 18
+};
 
 typedef struct {
   char *start;
@@ -162,7 +167,9 @@ bool storage_open(const signature *sig, const test_case *c, int index, const pat
     element_bytes += tensor_bytes(&c->tensors[i]);
   }
   r->element_bytes = element_bytes;
-  const int64_t most_dense = min64(max64(ALWAYS_DENSE_BYTES, 64 * element_bytes), GIB);
+  /* A framework may copy a whole storage, gaps and all. */
+  const int64_t always_dense = sig->rules.in_python ? GIB / 8 : ALWAYS_DENSE_BYTES;
+  const int64_t most_dense = min64(max64(always_dense, 64 * element_bytes), GIB);
   if (bytes > most_dense) return open_sparse(r, sig, c, index);
   open_dense(r, clamp64(asked, bytes, most_dense), at_end);
   return true;

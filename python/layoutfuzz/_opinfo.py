@@ -38,7 +38,9 @@ OPERATORS = {".".join(filter(None, [op.name, op.variant_test_name])): op for op 
 def states_a_limit(error: str) -> bool:
     """An operator may demand a layout in so many words. A failed view or assertion is no demand."""
     is_accident = re.search(r"view size is not compatible|INTERNAL ASSERT|to be true", error)
-    return not is_accident and bool(re.search(r"contiguous|memory.format|stride of", error, re.I))
+    return not is_accident and bool(
+        re.search(r"contiguous|memory.format|stride of|resolve_conj", error, re.I)
+    )
 
 
 def features(sample: Any) -> set[Any] | None:
@@ -52,7 +54,10 @@ def features(sample: Any) -> set[Any] | None:
             counts.append(tensor.numel())
             units = tuple(extent == 1 for extent in tensor.shape)
             found |= {(key, "rank", tensor.dim()), (key, "large", tensor.numel() > 32)}
-            found |= {(key, "unit", any(units), units[-1:]), (key, "dims", min(units.count(False), 2))}
+            found |= {
+                (key, "unit", any(units), units[-1:]),
+                (key, "dims", min(units.count(False), 2)),
+            }
         if not tensors:
             found.add((key, value if isinstance(value, (bool, str)) else type(value).__name__))
             found.add((key, "sign", (value > 0) - (value < 0) if type(value) is int else None))

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import ctypes
 import dataclasses
+import functools
 import math
 import mmap
 import os
@@ -53,7 +54,7 @@ def memory_at(address: int, size: int) -> memoryview:
 
 
 class Copy:
-    """A contiguous copy in a private mapping of a file, which shows any write, even of equal values:
+    """A contiguous copy in a private mapping of a file. That shows even a write of equal values:
     a page that was written no longer follows the file."""
 
     def __init__(self, slot: Slot, values: bytes) -> None:
@@ -71,9 +72,11 @@ class Copy:
         self.file[:] = values
         layout = Layout.contiguous(self.address, slot.dtype, slot.shape)
         self.make = slot.adapter.checked_viewer(layout, slot.native)
+        view = slot.adapter.viewer(layout, slot.native)() if not slot.adapter.after_call else None
+        self.write_count = functools.partial(slot.adapter.write_count, view)
 
     def was_written(self) -> bool:
-        written = False
+        written = self.write_count() > 0
         for at in range(0, self.size, mmap.PAGESIZE):
             was, self.file[at] = self.file[at], self.own[at] ^ 1
             written |= self.own[at] != self.file[at]
@@ -322,8 +325,9 @@ def probe_apart(node: Node, slots: list[Slot], timeout: float) -> Facts:
             os._exit(0)
     os.close(writing)
     received = b""
-    waiting = [reading], [], [], timeout
-    while (answers := select.select(*waiting)[0]) and (more := os.read(reading, 1 << 16)):
+    waiting = select.poll()
+    waiting.register(reading, select.POLLIN)
+    while (answers := waiting.poll(1000 * timeout)) and (more := os.read(reading, 1 << 16)):
         received += more
     os.close(reading)
     os.kill(pid, signal.SIGKILL)

@@ -63,7 +63,7 @@ class Call:
         for i, resident in self.residents:
             resident.data = values[i]
             values[i] = resident
-        leaves = []
+        leaves: list[Any] = []
         for i in self.tracked:
             adapter, is_written = self.slots[i].adapter, self.slots[i].role != "input"
             assert adapter
@@ -104,6 +104,7 @@ class Runner:
         self.seeds_itself = False  # it draws random numbers, and the same ones each time
         self._frame = memoryview(_core.frame()).cast("B")
         size = TENSOR_FRAME.size
+        self._places: list[tuple[slice, dict[bytes, Any]]]
         self._places = [(slice(i * size, (i + 1) * size), {}) for i in range(len(operands))]
         self._declaration = _core.Declaration()
 
@@ -128,7 +129,7 @@ class Runner:
         return [Layout.from_frame(self._frame[place].tobytes()) for place, _ in self._places]
 
     def _bind(self, index: int, frame: bytes) -> Callable[[], Any]:
-        cache: dict[bytes, Any] = self._places[index][1]
+        cache = self._places[index][1]
         if len(cache) > MOST_CACHED:
             cache.clear()
         layout, slot = Layout.from_frame(frame), self.operands[index]
@@ -145,9 +146,9 @@ class Runner:
 
     def views(self) -> list[Any]:
         """A new tensor for each operand, and the Layout of each result."""
-        made, frames = [], self._frame
+        made: list[Any] = []
         for place, cache in self._places:
-            frame = frames[place].tobytes()
+            frame = self._frame[place].tobytes()
             made.append((cache.get(frame) or self._bind(len(made), frame))())
         return made
 

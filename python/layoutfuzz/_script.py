@@ -154,7 +154,9 @@ class Script:
         roundoff = max(ROUNDOFF.get(dtype, 0) for dtype in [*dtypes, *outline.dtypes])
         usual = min(256 * roundoff, 1 / 16)
         has_own = settings.rtol or settings.atol
-        rtol, atol = (settings.rtol, settings.atol) if has_own else (usual, usual)
+        rtol, atol = (
+            (settings.rtol, settings.atol) if has_own else (usual, usual * largest(outline))
+        )
         return adapter.assert_close.format(rtol=f"{rtol:.2g}", atol=f"{atol:.2g}")
 
     def text(self, verdict: str) -> str:
@@ -178,6 +180,17 @@ class Script:
         blocks = [f"# Seen with {versions}.\n{self.spell.preamble()}", *blocks, self.function]
         text = "\n\n\n".join([*blocks, calls]) + 'print("ok")\n'
         return re.sub(r"\n{4,}", "\n\n\n", text)
+
+
+def largest(outline: Outline) -> float:
+    """Of the floating inputs, whose roundings remain in a result that cancels."""
+    sizes = [
+        abs(number)
+        for slot, value in outline.values.items()
+        if slot.adapter and slot.role != "output" and slot.adapter.dtypes[value.dtype] in ROUNDOFF
+        for number in slot.adapter.to_list(value)[:MOST_VALUES]
+    ]
+    return float(min(max(filter(math.isfinite, sizes), default=1), 64))
 
 
 def placement(adapter: Adapter, layout: Layout) -> str:

@@ -66,7 +66,7 @@ def definition_of(function: Any) -> ast.Lambda | ast.FunctionDef:
     found: list[ast.Lambda | ast.FunctionDef] = []
     for node in ast.walk(tree):
         if isinstance(node, ast.FunctionDef) and node.name == code.co_name:
-            if min(n.lineno for n in [node, *node.decorator_list]) == code.co_firstlineno:
+            if min([node.lineno, *[d.lineno for d in node.decorator_list]]) == code.co_firstlineno:
                 return node
         if isinstance(node, ast.Lambda) and node.lineno == code.co_firstlineno:
             found.append(node)
@@ -163,6 +163,9 @@ class Speller:
                 return ""
             self.imports.append(adapter.import_line)
             return tensor_text(adapter, value) + "[()]" * (not hasattr(value, "__setitem__"))
+        if type(value).__module__ == "torch._ops" and callable(value):
+            self.imports.append("import torch")
+            return f"torch.ops.{value}"
         package = type(value).__module__.partition(".")[0]
         if package not in adapters.NAMES or inspect.isroutine(value):
             return ""
@@ -189,14 +192,14 @@ class Speller:
         if not callable(value) or getattr(value, "__name__", "") == "<lambda>":
             return ""
         home = str(getattr(value, "__module__", None) or type(value).__module__)
-        if home == "builtins" and getattr(sys.modules[home], value.__name__, None) is value:
-            return str(value.__name__)
+        own_name = str(getattr(value, "__name__", ""))
+        if home == "builtins" and getattr(sys.modules[home], own_name, None) is value:
+            return own_name
         if uses_layoutfuzz(home) and only_calls_another(value):
             return ""
         # The shortest public path to it, since a function's own module is often a private one.
         package = home.partition(".")[0]
         names = [n for n in sys.modules if n.partition(".")[0] == package and n != "__main__"]
-        own_name = getattr(value, "__name__", "")
         for name in sorted(names, key=lambda n: ("._" in n, n.count("."), n)):
             members = getattr(sys.modules[name], "__dict__", {})
             for key in sorted((k for k, v in members.items() if v is value), key=own_name.__ne__):

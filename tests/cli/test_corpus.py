@@ -112,7 +112,8 @@ def test_a_targets_name_cannot_steer_a_write(lf):
     lf.write("k.c", copier(read=IGNORES_LAST_STRIDE) + """
 LF_ON_LOAD(odd) {
   static const lf_variant v = {"../v", copy};
-  lf_register(&(lf_target){sizeof(lf_target), "../../$(x) y", "x: f32[M, N] -> y: f32[M, N]", &v, 1});
+  lf_register(&(lf_target){sizeof(lf_target), "../../$(x) y",
+                           "x: f32[M, N] -> y: f32[M, N]", &v, 1});
 }""")  # fmt: skip
     (finding,) = lf.json("fuzz", "k.c", "-t", "..*", "--cases", 300, "--out", "a/out", status=1)[
         "findings"

@@ -64,7 +64,8 @@ def test_a_refusal_names_the_dims_that_cannot_merge_and_no_others(lf):
 
 
 def test_a_crash_shows_its_frames(lf):
-    source = "#include <stdlib.h>\nstatic void spill(int n) { volatile char *p = malloc(4); p[n] = 1; }\n"
+    source = "#include <stdlib.h>\n"
+    source += "static void spill(int n) { volatile char *p = malloc(4); p[n] = 1; }\n"
     explanation = explain(lf, source + copier(before="if (xs[1] > 1) spill(4);"), x=ROOMY)
     assert "heap-buffer-overflow" in explanation["detail"]
     assert "spill (k.c:2)" in explanation["frames"][0]
@@ -121,7 +122,8 @@ def test_two_faults_of_one_key_are_told_apart_by_their_diagnoses(lf):
     lf.write(
         "k.c",
         copier(
-            read="((float *)x->data + (from - (float *)x->data) * (xs[0] < 0 || xs[1] < 0))[i * xs[0] + j]"
+            read="((float *)x->data + (from - (float *)x->data) * (xs[0] < 0 || xs[1] < 0))"
+            "[i * xs[0] + j]"
         ),
     )
     found = lf.json("fuzz", "k.c", *QUICK, status=1)["findings"]
@@ -132,7 +134,8 @@ def test_two_faults_of_one_key_are_told_apart_by_their_diagnoses(lf):
 def test_refusals_are_grouped_by_their_text_less_numbers(lf):
     lf.write("k.c", copier(before="""
       if (N > 1 && xs[1] != 1) return lf_refuse(call, "stride %ld at %p", xs[1], (void *)from);
-      if (x->byte_offset && xs[0] > 0) return lf_refuse(call, "offset %lu", x->byte_offset);"""))  # fmt: skip
+      if (x->byte_offset && xs[0] > 0)
+        return lf_refuse(call, "offset %lu", x->byte_offset);"""))  # fmt: skip
     found = lf.json("fuzz", "k.c", *QUICK, status=1)["findings"]
     assert sorted(f["detail"].split()[0] for f in found) == ["offset", "stride"]
 

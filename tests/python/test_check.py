@@ -56,7 +56,9 @@ def test_the_default_budget_covers_each_trait_on_each_operand_alike_each_time(x,
 
     first, second = (layoutfuzz.check(add, (x, x * 2, x * 3)) for _ in range(2))
     written = {"permuted", "gapped", "offset", "unit"} | particular
-    assert set(first.traits["x"]) == set(first.traits["y"]) == written | {"broadcast", "overlapping"}
+    assert (
+        set(first.traits["x"]) == set(first.traits["y"]) == written | {"broadcast", "overlapping"}
+    )
     assert set(first.traits["out"]) == written - {"lazy"}
     assert first.json["targets"][0]["digest"] == second.json["targets"][0]["digest"]
     other = layoutfuzz.check(add, (x, x * 2, x * 3), seed=1, cases=first.cases)

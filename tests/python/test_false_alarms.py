@@ -1,5 +1,6 @@
 """Correct functions that tempt a false alarm. It runs on the old stack and the newest."""
 
+import copy
 import warnings
 
 import numpy as np
@@ -44,6 +45,8 @@ def seeded_dropout(x):
 JUDGED = {
     "written in place": (lambda x, y: x.add_(y), (t(3, 4), t(3, 4))),
     "written with equal values": (lambda x: np.clip(x, -9, 9, out=x), (a((3, 4)),)),
+    "written by a mask of nothing": (lambda x, m: x.masked_fill_(m, 1), (t(3, 4), t(3, 4) > 99)),
+    "a copy of the whole storage": (lambda x: copy.deepcopy(x) * 1, (t(20, 20, 20),)),
     "written, though an input": (F.batch_norm, (t(2, 3, 4), t(3), t(3).abs(), None, None, True)),
     "written by a rank-0 counter": (torch.nn.BatchNorm1d(3), (t(4, 3),)),
     "an empty out is resized": (lambda x, o: torch.neg(x, out=o), (t(2, 3), torch.empty(0))),

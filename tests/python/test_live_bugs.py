@@ -1,4 +1,4 @@
-"""Real bugs of real libraries, from contiguous examples. It runs on the old stack and the newest."""
+"""Real bugs of real libraries, from contiguous examples, on the old stack and the newest."""
 
 import numpy as np
 import pytest

@@ -20,7 +20,9 @@ TARGET = "import layoutfuzz\nlayoutfuzz.target('x: f32[N] -> y: f32[N]')(abs)"
 
 
 def run(*command, cwd):
-    environment = {k: v for k, v in os.environ.items() if not k.startswith(("PYTHON", "LAYOUTFUZZ_"))}
+    environment = {
+        k: v for k, v in os.environ.items() if not k.startswith(("PYTHON", "LAYOUTFUZZ_"))
+    }
     environment["SKBUILD_CMAKE_DEFINE"] = "LF_ENGINES=OFF"
     done = subprocess.run(command, cwd=cwd, env=environment, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout[-3000:] + done.stderr[-3000:]

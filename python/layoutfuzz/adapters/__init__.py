@@ -69,6 +69,10 @@ class Adapter:
         """A tensor of bytes from the framework's own allocator."""
         raise NotImplementedError
 
+    def write_count(self, tensor: Any) -> int:
+        """Of operations in place, which a framework may count even if they change no element."""
+        return 0
+
     def is_our_fault(self, error: BaseException) -> bool:
         """Whether the error is for memory that the framework does not own, and not for a layout."""
         return False
@@ -154,8 +158,10 @@ def loaded() -> list[Adapter]:
     return [named(name) for name in NAMES if sys.modules.get(name)]
 
 
-@functools.cache
-def owner_of(kind: type) -> Adapter | None:
+def find_owner(kind: type) -> Adapter | None:
     packages = {str(base.__module__).partition(".")[0] for base in kind.__mro__}
     owners = [named(name) for name in NAMES if name in packages and sys.modules.get(name)]
     return next((owner for owner in owners if issubclass(kind, owner.tensor_types)), None)
+
+
+owner_of: Callable[[type], Adapter | None] = functools.cache(find_owner)

@@ -99,6 +99,8 @@ def strided(storage, values, strides, offset, write=True):
     copy = "{}.clone()"
     same = "np.array_equal({}, {})"
     assert_close = (
+        "if getattr(got, 'dtype', None) == paddle.bfloat16:\n"
+        "    got, want = got.astype('float32'), want.astype('float32')\n"
         "assert np.shape(got) == np.shape(want)\n"
         "np.testing.assert_allclose(np.asarray(got) * 1, np.asarray(want) * 1, {rtol}, {atol})"
     )

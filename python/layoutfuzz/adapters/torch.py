@@ -99,6 +99,9 @@ class PyTorch(Adapter):
     def filled(self, size: int, byte: int) -> Any:
         return torch.full((size,), byte, dtype=torch.uint8)
 
+    def write_count(self, tensor: Any) -> int:
+        return 0 if tensor.is_inference() else int(tensor._version)
+
     def is_our_fault(self, error: BaseException) -> bool:
         return "is not resizable" in str(error)
 
@@ -180,6 +183,9 @@ class OnDevice(PyTorch):
         self.literal += f".to({device!r})"
         self.helpers = self.helpers.replace("uint8)", f"uint8, device={device!r})")
         self.after_call = self.copy_back
+
+    def write_count(self, tensor: Any) -> int:
+        return 0
 
     def viewer(self, layout: Layout, dtype: Any) -> Callable[[], Any]:
         def make() -> Any:

@@ -49,3 +49,18 @@ static lf_status long_product_in_memory_order(lf_call *call) {
 }
 LF_TARGET(long_product_in_memory_order,
           "x: f32[M, N] -> y: f32[] where M in 64..160, N in 2..4, x in 0.1..2.5");
+
+/* Rounds after every term, so that equal terms err in the same direction. */
+static lf_status f16_sum_in_memory_order(lf_call *call) {
+  const DLTensor *x = lf_tensor(call, "x");
+  int order[MAX_RANK];
+  memory_order(x, order);
+  uint16_t sum = 0;
+  for (int64_t step = 0, count = element_count(x); step < count; step++) {
+    uint16_t term = *u16_at(x, flat_at_step(x, order, step));
+    sum = f16_from_float(f16_to_float(sum) + f16_to_float(term));
+  }
+  *u16_at(lf_tensor(call, "y"), 0) = sum;
+  return LF_OK;
+}
+LF_TARGET(f16_sum_in_memory_order, "x: f16[*D] -> y: f16[]");
