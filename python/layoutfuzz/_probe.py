@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import ctypes
 import dataclasses
+import functools
 import math
 import mmap
 import os
@@ -53,7 +54,7 @@ def memory_at(address: int, size: int) -> memoryview:
 
 
 class Copy:
-    """A contiguous copy in a private mapping of a file, which shows any write, even of equal values:
+    """A contiguous copy in a private mapping of a file. That shows even a write of equal values:
     a page that was written no longer follows the file."""
 
     def __init__(self, slot: Slot, values: bytes) -> None:
@@ -71,9 +72,11 @@ class Copy:
         self.file[:] = values
         layout = Layout.contiguous(self.address, slot.dtype, slot.shape)
         self.make = slot.adapter.checked_viewer(layout, slot.native)
+        view = slot.adapter.viewer(layout, slot.native)() if not slot.adapter.after_call else None
+        self.write_count = functools.partial(slot.adapter.write_count, view)
 
     def was_written(self) -> bool:
-        written = False
+        written = self.write_count() > 0
         for at in range(0, self.size, mmap.PAGESIZE):
             was, self.file[at] = self.file[at], self.own[at] ^ 1
             written |= self.own[at] != self.file[at]
@@ -98,6 +101,7 @@ class Facts:
     unjudgeable: str = ""
     seeds_itself: bool = False
     starts_threads: bool = False
+    hung: bool = False
 
     def apply(self, slots: list[Slot]) -> list[Slot]:
         """Updates the call's slots, and gives the cotangents."""
@@ -135,6 +139,7 @@ class Probe:
         self.node, self.slots, self.every, self.on_call = node, slots, slots, on_call
         self.facts = Facts(tracked=[i for i, slot in enumerate(slots) if slot.tracked])
         self.copies: list[Copy] = []
+        self.varies = False
 
     @contextlib.contextmanager
     def operands(self, replaced: dict[int, bytes]) -> Iterator[tuple[Call, list[Any]]]:
@@ -204,6 +209,7 @@ class Probe:
                 facts.unjudgeable = "the same call gives different results"
         set_heap_byte(HEAP_BYTE)
         facts.ignored |= varying
+        self.varies = bool(varying or facts.unjudgeable)
         judged = [k for k, form in enumerate(facts.forms) if k not in facts.ignored and form.dtype]
         if not judged and set(facts.roles) == {"input"}:
             facts.unjudgeable = (
@@ -217,7 +223,7 @@ class Probe:
         with contextlib.suppress(Exception), watch(loaded(), draws):
             with self.operands({}) as (call, values):
                 run_example(call, self.facts, values)
-        self.facts.seeds_itself = bool(draws) and not self.facts.unjudgeable
+        self.facts.seeds_itself = bool(draws) and not self.varies
 
     def ignores_contents(self, i: int) -> bool:
         def judged(replaced: dict[int, bytes]) -> Any:
@@ -319,7 +325,9 @@ def probe_apart(node: Node, slots: list[Slot], timeout: float) -> Facts:
             os._exit(0)
     os.close(writing)
     received = b""
-    while select.select([reading], [], [], timeout)[0] and (more := os.read(reading, 1 << 16)):
+    waiting = select.poll()
+    waiting.register(reading, select.POLLIN)
+    while (answers := waiting.poll(1000 * timeout)) and (more := os.read(reading, 1 << 16)):
         received += more
     os.close(reading)
     os.kill(pid, signal.SIGKILL)
@@ -327,5 +335,6 @@ def probe_apart(node: Node, slots: list[Slot], timeout: float) -> Facts:
     try:
         facts = pickle.loads(received.lstrip(b"."))
     except (EOFError, pickle.UnpicklingError):
-        facts = failed(slots, "a crash or a hang")
+        facts = failed(slots, "a crash" if answers else "a hang")
+        facts.hung = not answers
     return facts

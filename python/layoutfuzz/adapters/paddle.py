@@ -95,10 +95,12 @@ def strided(storage, values, strides, offset, write=True):
     )
     return paddle.as_strided(flat, plain.shape, [s // plain.itemsize for s in strides], offset)
 '''
-    literal = "paddle.to_tensor({values}, {dtype}).reshape({shape})"
+    literal = "paddle.to_tensor(np.array({values})).astype({dtype}).reshape({shape})"
     copy = "{}.clone()"
     same = "np.array_equal({}, {})"
     assert_close = (
+        "if getattr(got, 'dtype', None) == paddle.bfloat16:\n"
+        "    got, want = got.astype('float32'), want.astype('float32')\n"
         "assert np.shape(got) == np.shape(want)\n"
         "np.testing.assert_allclose(np.asarray(got) * 1, np.asarray(want) * 1, {rtol}, {atol})"
     )
