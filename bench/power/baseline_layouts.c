@@ -48,7 +48,7 @@ static void naive_random(view *v, int rank, rng *r) {
 
 static void lay_out(const view *v, layout *l) {
   int64_t packed = l->item;
-  for (int place = l->rank - 1; place >= 0; place--) {
+  for (int64_t place = min64(l->rank, MAX_RANK) - 1; place >= 0; place--) {
     const int d = v->order[place];
     l->strides[d] = packed * v->steps[d];
     if (v->steps[d]) packed = l->strides[d] * max64(l->shape[d], 1);

@@ -49,6 +49,14 @@ def test_each_engine_rediscovers_every_family(lf, engine):
         assert all(math.prod(t["shape"]) <= 12 for t in case["tensors"].values())
 
 
+@pytest.mark.parametrize("seed", [1, 2, 3])
+def test_the_opening_pass_soon_finds_the_silent_batchnorm_bug(lf, seed):
+    run = lf.json(
+        "fuzz", "--no-corpus", "-t", "batchnorm", "--cases", 200, "--seed", seed, status=1
+    )
+    assert "wrong-value" in [f["verdict"] for f in run["findings"]]
+
+
 def test_with_its_corpus_everything_is_known(lf):
     run = lf.json("fuzz", "--engine", "random", "--no-sanitizers", "--cases", 20000, "--seed", 2)
     assert len(run["findings"]) >= 13
