@@ -33,6 +33,9 @@ add_custom_command(
   COMMAND "${PROJECT_SOURCE_DIR}/cmake/prelink" "${LF_LIBRARY_DIR}"
           $<TARGET_OBJECTS:lf_sanitizer_hooks> ${prelinked} -- "${objects}")
 add_custom_target(lf_prelink ALL DEPENDS ${LF_STANDALONE_FILES})
+if(LF_INSTALL AND NOT SKBUILD) # so that whatever has built the program can install it
+  add_dependencies(layoutfuzz lf_prelink)
+endif()
 
 # The same names as in layoutfuzzConfig.cmake.in.
 add_library(lf_headers INTERFACE)

@@ -28,6 +28,22 @@ static void print_progress(const findings *f, const tally *so_far, double second
           (double)so_far->cases / fmax(seconds, 1e-3), fresh, known);
 }
 
+/* Where a finding is saved as it arises, unless this process has a part of a sweep. */
+static struct {
+  run_store *store;
+  const json_t *summary;
+} saving;
+
+/* A failure to write shows when the target ends. */
+static void save_so_far(const findings *f, const tally *so_far) {
+  if (!saving.store) return;
+  error later;
+  json_t *summary = summary_so_far(saving.summary, saving.store->bench, f, so_far);
+  run_store_checkpoint(saving.store, summary, &later);
+  saving.store->findings_saved = SIZE_MAX; /* they are yet to be explained */
+  json_decref(summary);
+}
+
 /* Names each new witness at once. The counts are rewritten on a terminal, and rare in a log. */
 static void show_progress(const findings *f, const tally *so_far, double seconds) {
   static const target *current;
@@ -36,6 +52,7 @@ static void show_progress(const findings *f, const tally *so_far, double seconds
   const bool is_terminal = isatty(STDERR_FILENO);
   if (current != f->target) last = announced = 0;
   current = f->target;
+  if (announced < f->entry_count) save_so_far(f, so_far);
   for (; announced < f->entry_count; announced++) {
     const finding_entry *e = &f->entries[announced];
     if (e->known || e->superseded) continue;
@@ -159,6 +176,12 @@ static bool every_target_ran(const json_t *summary, error *err) {
   return true;
 }
 
+static void note_not_reached(json_t *summary, const target *t) {
+  if (!json_object_get(summary, "not_reached"))
+    json_object_set_new(summary, "not_reached", json_array());
+  json_array_append_new(json_object_get(summary, "not_reached"), text_to_json(t->name));
+}
+
 static bool has_clang(void) { return program_on_path(compiler_for(BUILD_LIBFUZZER, false)); }
 
 static int fuzz_targets(workbench *w, error *err) {
@@ -194,10 +217,16 @@ static int fuzz_targets(workbench *w, error *err) {
                                               "seed_drawn", shard.seed < 0));
   }
   bool ran = !is_sweep || sweep(w, &plan, summary, err);
+  saving.store = &store;
+  saving.summary = summary;
   double seconds_left = plan.seconds;
   for (int i = 0, left = w->selected_count; ran && left; i++) {
-    if (interrupted && left < w->selected_count) break; /* a summary needs one target */
     if (!w->selected[i]) continue;
+    if (interrupted && left < w->selected_count) { /* a summary needs one target */
+      note_not_reached(summary, &w->client.targets[i]);
+      left--;
+      continue;
+    }
     campaign own = plan;
     own.seconds = fmax(seconds_left / left--, plan.seconds / w->selected_count / 2);
     ran = fuzz_target(w, &w->client.targets[i], &own, NULL, summary, err) &&
@@ -210,6 +239,7 @@ static int fuzz_targets(workbench *w, error *err) {
   error later;
   const bool has_results = json_array_size(json_object_get(summary, "targets")) > 0;
   if (has_results && !run_store_publish(&store, summary, ran ? err : &later)) ran = false;
+  saving.store = NULL;
   run_store_close(&store);
   if (has_results && o->json) print_json(json_incref(summary));
   if (has_results && !o->json) print_run(summary, w);

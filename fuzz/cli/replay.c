@@ -124,7 +124,7 @@ static int replay_cases(workbench *w, error *err) {
   if (!(o->paths.count ? workbench_load_arguments(w, err) : workbench_load_corpus(w, err)))
     return EXIT_BAD_INPUT;
   if (w->case_count == 0) {
-    error_set(err, "the corpus (%s) has no case of these targets",
+    error_set(err, "the corpus (%s) has no case of these targets; `accept` adds what `fuzz` finds",
               o->corpus ? o->corpus : "./corpus");
     return EXIT_BAD_INPUT;
   }

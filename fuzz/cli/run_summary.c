@@ -52,13 +52,41 @@ static json_t *finding_json(workbench *w, const finding *group) {
       hash_add(hash_add(shown->cause.kind, cause_operands(&shown->cause)), (uint64_t)group->label);
   const uint64_t id = hash_name(hash_name(key, text_at(json, "target")), text_at(json, "variant"));
   const path next = next_command(w, "explain", shell_quoted(first->case_path).text);
-  json_object_update_new(
-      json, json_pack("{sbsIsososososo}", "known", first->known, "found_after",
-                      (json_int_t)group->found_after, "case", text_to_json(first->case_path), "id",
-                      json_sprintf("%016" PRIx64, id), "next", text_to_json(next.text), "witnesses",
-                      witnesses, "explanation", explain_json(&w->client, shown, shown)));
-  if (w->program.in_python) add_python_texts(json, &w->client, shown);
+  json_object_update_new(json, json_pack("{sbsIsosososo}", "known", first->known, "found_after",
+                                         (json_int_t)group->found_after, "case",
+                                         text_to_json(first->case_path), "id",
+                                         json_sprintf("%016" PRIx64, id), "next",
+                                         text_to_json(next.text), "witnesses", witnesses));
   return json;
+}
+
+static void add_counts(json_t *json, const tally *counts, double seconds) {
+  json_object_update_new(json, json_pack("{sIsIsIsf}", "cases", (json_int_t)counts->cases,
+                                         "skipped", (json_int_t)counts->skipped, "unstable",
+                                         (json_int_t)counts->unstable, "seconds",
+                                         round(seconds * 64) / 64));
+}
+
+static void add_findings(json_t *summary, workbench *w, const findings *f, bool explained) {
+  int count;
+  finding *groups = findings_group(f, &count);
+  for (int i = 0; i < count; i++) {
+    json_t *json = finding_json(w, &groups[i]);
+    const witness *shown = &groups[i].witnesses[0]->witness;
+    if (explained) json_object_set_new(json, "explanation", explain_json(&w->client, shown, shown));
+    if (explained && w->program.in_python) add_python_texts(json, &w->client, shown);
+    json_array_append_new(json_object_get(summary, "findings"), json);
+  }
+  free(groups);
+}
+
+json_t *summary_so_far(const json_t *summary, workbench *w, const findings *f,
+                       const tally *counts) {
+  json_t *copy = json_deep_copy(summary), *json = target_json(f->target);
+  add_counts(json, counts, 0);
+  json_array_append_new(json_object_get(copy, "targets"), json);
+  add_findings(copy, w, f, false);
+  return copy;
 }
 
 /* What the simplest case says for itself. */
@@ -77,12 +105,11 @@ void summary_add(json_t *summary, workbench *w, const campaign *plan, const camp
   json_t *json = target_json(t), *survey = json_object();
   for (int v = 0; v < t->variant_count; v++)
     json_object_set_new(survey, t->variants[v].name, survey_json(f, v, &counts->tried));
-  json_object_update_new(
-      json, json_pack("{sIsIsIsfsisisososo}", "cases", (json_int_t)counts->cases, "skipped",
-                      (json_int_t)counts->skipped, "unstable", (json_int_t)counts->unstable,
-                      "seconds", round(result->seconds * 64) / 64, "unconfirmed", f->unconfirmed,
-                      "fixed", f->fixed, "digest", json_sprintf("%016" PRIx64, counts->digest),
-                      "traits", exercised_json(&t->sig, &counts->tried), "survey", survey));
+  add_counts(json, counts, result->seconds);
+  json_object_update_new(json,
+                         json_pack("{sisisososo}", "unconfirmed", f->unconfirmed, "fixed", f->fixed,
+                                   "digest", json_sprintf("%016" PRIx64, counts->digest), "traits",
+                                   exercised_json(&t->sig, &counts->tried), "survey", survey));
   if (counts->cases == counts->skipped + counts->unstable)
     json_object_set_new(json, "unjudged_because", why_unjudged(&w->client, t));
   if (is_guided(plan->engine))
@@ -97,12 +124,7 @@ void summary_add(json_t *summary, workbench *w, const campaign *plan, const camp
                                   (json_int_t)plan->bounds.offset, "total", (json_int_t)total,
                                   "complete", (int64_t)counts->cases == total));
   json_array_append_new(json_object_get(summary, "targets"), json);
-
-  int count;
-  finding *groups = findings_group(f, &count);
-  for (int i = 0; i < count; i++)
-    json_array_append_new(json_object_get(summary, "findings"), finding_json(w, &groups[i]));
-  free(groups);
+  add_findings(summary, w, f, true);
 }
 
 void summary_add_fixed(json_t *summary, const workbench *w, json_t *fixed_cases) {
@@ -230,6 +252,8 @@ void print_run(const json_t *summary, const workbench *w) {
     print_sweep(summary);
   else
     json_array_foreach(json_object_get(summary, "targets"), i, item) print_target(item, shard.text);
+  if (json_object_get(summary, "not_reached"))
+    printf("Not reached: %s\n", joined(json_object_get(summary, "not_reached"), ", ").text);
   /* New findings last, where the eye lands. */
   for (int known = 1; known >= 0; known--)
     json_array_foreach(json_object_get(summary, "findings"), i, item) {

@@ -15,6 +15,9 @@ void summary_add(json_t *summary, workbench *w, const campaign *plan, const camp
 /* Names the corpus's cases of the last target whose expected failures now pass. */
 void summary_add_fixed(json_t *summary, const workbench *w, json_t *fixed_cases);
 
+/* A copy, with what an unfinished target has found. Nothing is run, so nothing is explained. */
+json_t *summary_so_far(const json_t *summary, workbench *w, const findings *f, const tally *counts);
+
 int summary_count(const json_t *summary, bool known);
 
 void print_run(const json_t *summary, const workbench *w);

@@ -124,11 +124,20 @@ static bool add_parsed(workbench *w, const char *name, const json_t *json, int *
       case_file_free(&w->cases[--w->case_count].file);
       free(w->cases[w->case_count].name);
     }
+  const phrase hint = target_hint(w, wanted);
+  /* Other SOURCEs share the corpus, but a case in the folder of one of these targets is a slip. */
+  for (int i = 0; passed_over && i < w->client.target_count; i++) {
+    const char *own = w->client.targets[i].name;
+    if (strcmp(own, wanted) != 0 && strstr(name, path_of("/%s/", safe_file_name(own).text).text) &&
+        strstr(hint.text, "did you mean"))
+      fprintf(stderr, "%s: passed over, as there is no target '%.200s'; %s\n", name, wanted,
+              hint.text);
+  }
   if (passed_over) return ++*passed_over;
-  return FAIL(
-      err, "target: %s no target '%.200s'; %s%s",
-      w->program.built_in ? "there is" : "the sources have", wanted, target_hint(w, wanted).text,
-      w->program.built_in ? "\nFor a target of your own, name its SOURCE before the case." : "");
+  return FAIL(err, "target: %s no target '%.200s'; %s%s",
+              w->program.built_in ? "there is" : "the sources have", wanted, hint.text,
+              w->program.built_in ? "\nFor a target of your own, name its SOURCE before the case."
+                                  : "");
 }
 
 /* `passed_over` is NULL for a file that was asked for by name. */
@@ -230,6 +239,11 @@ path next_command(const workbench *w, const char *name, const char *arguments) {
   for (int i = 0; i < o->sources.count; i++)
     APPEND(line.text, " %s", shell_quoted(o->sources.items[i]).text);
   APPEND(line.text, " %s%s", arguments, o->no_sanitizers ? " --no-sanitizers" : "");
+  /* An engine's raw input does not name its target. */
+  const bool is_of_one_case =
+      !strcmp(name, "explain") || !strcmp(name, "shrink") || !strcmp(name, "repro");
+  for (int i = 0; is_of_one_case && !strstr(arguments, ".json") && i < o->globs.count; i++)
+    APPEND(line.text, " -t %s", shell_quoted(o->globs.items[i]).text);
   if (o->timeout != 10) APPEND(line.text, " --timeout %g", o->timeout);
   for (int i = 0; i < o->compiler_flags.count; i++)
     APPEND(line.text, "%s %s", i ? "" : " --", shell_quoted(o->compiler_flags.items[i]).text);

@@ -313,7 +313,8 @@ json_t *runs_read(const char *folder, error *err) {
   if (sound && json_array_size(runs)) return runs;
   if (sound)
     error_set(err,
-              "cannot read %s: %s\n`layoutfuzz fuzz` writes it to its --out folder as the run ends",
+              "cannot read %s: %s\n`layoutfuzz fuzz` writes it to its --out folder as the run "
+              "ends. For shards, name each one's folder",
               latest_run_file(folder).text, strerror(ENOENT));
   json_decref(runs);
   return NULL;

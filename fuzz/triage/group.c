@@ -50,6 +50,17 @@ static void add_witness(finding *group, const finding_entry *e) {
     group->found_after = e->found_after;
 }
 
+/* A run may have no witness that bears a diagnosis, and the finding is the same then. */
+static void unlabel_first_of_each_key(finding *groups, int count) {
+  for (finding *group = groups; group < groups + count; group++) {
+    bool is_first = true;
+    for (const finding *other = groups; other < groups + count; other++)
+      is_first &= other->label >= group->label || !same_key(&other->witnesses[0]->witness.cause,
+                                                            &group->witnesses[0]->witness.cause);
+    if (is_first) group->label = 0;
+  }
+}
+
 finding *findings_group(const findings *f, int *count) {
   const size_t room = (size_t)f->entry_count + 1;
   const finding_entry **entries = must(calloc(room, sizeof(finding_entry *)));
@@ -73,6 +84,7 @@ finding *findings_group(const findings *f, int *count) {
     group->label = labels[i];
     add_witness(group, entries[i]);
   }
+  unlabel_first_of_each_key(groups, *count);
   free(entries);
   free(labels);
   return groups;

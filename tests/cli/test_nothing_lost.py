@@ -204,3 +204,21 @@ def test_a_missing_tool_is_named_with_its_package(lf):
     assert "packages clang" in lf("fuzz", "--engine", "libfuzzer", status=2).stderr
     assert "packages afl++, clang" in lf("fuzz", "--engine", "afl", status=2).stderr
     assert "packages clang" in lf("corpus", "coverage", status=2).stderr
+
+
+def test_a_run_that_is_killed_in_its_first_target_still_reports_what_it_found(lf):
+    lf("fuzz", lf.write("good.c", copier()), "--cases", 100)
+    lf.write("k.c", BAD_READ)
+    with running(lf) as run:
+        wait_for(lambda: list((lf.folder / OUT).glob("runs/*.summary")))
+        run.kill()
+    report = lf.json("report", OUT, "--html", "r.html", "--junit", "r.xml", "--sarif", "r.sarif")
+    assert report["interrupted"] and [f["target"] for f in report["findings"]] == ["bad_read"]
+
+
+def test_an_interrupted_run_names_the_targets_that_it_did_not_reach(lf):
+    lf.write("k.c", copier() + BAD_READ)
+    with running(lf) as run:
+        run.terminate()
+        run.communicate()
+    assert lf.read(f"{OUT}/report.json")["not_reached"] == ["bad_read"]

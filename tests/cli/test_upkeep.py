@@ -208,3 +208,19 @@ def test_ci_turns_red_for_a_regression_in_a_reshape_kernel(lf):
     lf.write("kernels/copy.c", text.replace(right, wrong))
     fresh = [f for f in lf.json(*ci, status=1)["findings"] if not f["known"]]
     assert {(f["variant"], *f["operands"]) for f in fresh} == {("reshape", "dy")}
+
+
+def test_a_finding_has_one_id_whether_the_corpus_or_an_engine_showed_it(lf):
+    lf.write("k.c", copier(read="from[i * xs[0] + j]"))
+    (fuzzed,) = lf.json("fuzz", "k.c", "--cases", 2000, "--seed", 1, status=1)["findings"]
+    lf("accept", "k.c", "layoutfuzz-out/findings")
+    (replayed,) = lf.json("fuzz", "k.c", "--cases", 1, "--seed", 1)["findings"]
+    assert (replayed["found_after"], replayed["id"]) == (0, fuzzed["id"])
+    merged = lf.json("corpus", "merge", "k.c", "layoutfuzz-out/inputs", "--out", "other")
+    assert merged["inputs"]["after"] > 0
+
+
+def test_a_mistyped_target_in_its_own_folder_is_named(lf):
+    lf.case("copy", "corpus/copy/good.json")
+    lf.case("cop", "corpus/copy/slip.json")
+    assert "slip.json: passed over" in lf("replay", lf.write("k.c", copier())).stderr
