@@ -70,7 +70,8 @@ def run_case(
 
 
 def with_check(subject: Subject, seed: int) -> int:
-    return layoutfuzz.check(subject.function, subject.arguments, cases=50_000, seed=seed).cases
+    report = layoutfuzz.check(subject.function, subject.arguments, cases=30_000, seed=seed)
+    return int(report.cases)
 
 
 def with_loop(subject: Subject, seed: int) -> int:
