@@ -86,7 +86,8 @@ static void close_sparse(region *r) {
 /* A large window that is mostly gaps is seldom wanted again, so its pages are given back. */
 static void close_dense(region *r) {
   const window w = r->windows[0];
-  if (w.bytes <= max64(ALWAYS_DENSE_BYTES, 8 * r->element_bytes)) return;
+  const int64_t modest = clamp64(32 * r->element_bytes, ALWAYS_DENSE_BYTES, 1 << 21);
+  if (w.bytes <= max64(modest, 8 * r->element_bytes)) return;
   madvise(w.start, (size_t)w.bytes, MADV_DONTNEED);
   r->classes[r->size_class].clean = false;
 }

@@ -153,11 +153,11 @@ void trial_run(trial_bench *bench, lf_kernel kernel, const test_case *c, const c
 
 bool trial_merge_shared(trial_bench *bench, const test_case *c, value_set *inputs) {
   const signature *sig = bench->sig;
-  const conditions under = conditions_for(0);
   traits present = 0;
   for (int i = 0; i < sig->operand_count; i++) present |= c->tensors[i].traits;
-  if (!(present & (TRAITS_SHARING | TRAIT_ALIASED)) || !lay_out(sig, c, &under, inputs))
-    return false;
+  if (!(present & (TRAITS_SHARING | TRAIT_ALIASED))) return false;
+  const conditions under = conditions_for(0);
+  if (!lay_out(sig, c, &under, inputs)) return false;
   bool changed = false;
   for (int i = 0; i < sig->operand_count; i++) {
     if (!is_read(&sig->operands[i])) continue;

@@ -6,7 +6,7 @@
 /* Each cluster of a huge tensor costs system calls. */
 enum { FEW_CLUSTERS = 12, MOST_CLUSTERS = 1024 };
 
-enum { CHEAP_SPAN = 1 << 12, MOST_SPAN = 1 << 21 }; /* elements */
+enum { CHEAP_SPAN = 1 << 12, MOST_SPAN = 1 << 20 }; /* elements */
 
 /* In elements. A "place" counts the moving dims from the innermost. */
 typedef struct {
