@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { ROUNDINGS = 8, MOVEMENT_MARGIN = 8 };
+enum { ROUNDINGS = 8, MOVEMENT_MARGIN = 8, GROSS_ELEMENTS = 3 };
 
 /* Elements above this size, such as a mask's -1e9, lend no slack to the others. */
 #define ORDINARY 64.0
@@ -179,10 +179,27 @@ static double drift(input_sizes in, int64_t outputs, double roundoff) {
               fmin(roundoff * in.extent, 0.25));
 }
 
+/* Whether several different elements are off by a good part of the largest. One or two may be the
+ * last bits of a cancellation, and so may any near the underflow. */
+static bool differs_grossly(const case_tensor *tensor, const void *want, const void *got,
+                            double size) {
+  if (size * DTYPES[tensor->type].largest < 256) return false;
+  int count = 0;
+  double seen[GROSS_ELEMENTS];
+  for (int64_t i = 0, numbers = tensor_numbers(tensor); i < numbers && count < GROSS_ELEMENTS;
+       i++) {
+    bool is_new = distance(tensor->type, want, got, i) > size / 4;
+    seen[count] = load_real(tensor->type, want, i);
+    for (int k = 0; k < count; k++) is_new &= seen[k] != seen[count];
+    count += is_new;
+  }
+  return count == GROSS_ELEMENTS;
+}
+
 /* The error that rounding explains in a floating output's elements of at most some size. They share
  * their noise, since a nudge may miss in one element what it shows in the next. */
 static double noise_in(const target *t, const case_tensor *tensor, input_sizes in, const void *want,
-                       const void *got, const double *moved, double at_most) {
+                       const void *got, const double *moved, double at_most, bool wary) {
   double noise = 0, size = 0;
   for (int64_t i = 0, numbers = tensor_numbers(tensor); i < numbers; i++) {
     if (!(fabs(load_real(tensor->type, want, i)) <= at_most) && at_most < (double)INFINITY)
@@ -196,14 +213,15 @@ static double noise_in(const target *t, const case_tensor *tensor, input_sizes i
   /* A sum this long in so few bits stalls wherever its order takes it. */
   if (piled_up >= 0.5) return (double)INFINITY;
   /* An output that cancels to nothing keeps the error of the sums and squares behind it. */
-  const double cancelled =
-      fmin(4 * piled_up * fmax(in.reals, 1), 0x1p-5) * fmax(in.reals, in.integers);
+  if (wary && differs_grossly(tensor, want, got, size)) return noise + piled_up * size;
+  const double squared = fmax(wary ? fmin(in.reals, 2) : in.reals, 1);
+  const double cancelled = fmin(4 * piled_up * squared, 0x1p-5) * fmax(in.reals, in.integers);
   return noise + cancelled + piled_up * size;
 }
 
 difference weigh_difference(const target *t, const test_case *c, const value_set *inputs,
                             const value_set *expected, const value_set *actual, const movement *m,
-                            mismatch *first) {
+                            bool wary, mismatch *first) {
   const input_sizes in = measure_inputs(&t->sig, c, inputs);
   difference worst = DIFFERENCE_ROUNDING;
   for (int index = 0; index < t->sig.operand_count; index++) {
@@ -213,9 +231,10 @@ difference weigh_difference(const target *t, const test_case *c, const value_set
     const double *moved = m->of[index];
     const bool exact = dtype_is_exact(tensor->type);
     const tolerance tol = tolerance_for(t, c, index, want);
-    const double ordinary_noise = exact ? 0 : noise_in(t, tensor, in, want, got, moved, ORDINARY);
+    const double ordinary_noise =
+        exact ? 0 : noise_in(t, tensor, in, want, got, moved, ORDINARY, wary);
     const double all_noise =
-        exact ? 0 : noise_in(t, tensor, in, want, got, moved, (double)INFINITY);
+        exact ? 0 : noise_in(t, tensor, in, want, got, moved, (double)INFINITY, wary);
     const double small =
         exact ? 0
               : 4 * sqrt(case_roundoff(&t->sig, c)) *

@@ -41,8 +41,10 @@ typedef enum {
   DIFFERENCE_UNEXPLAINED
 } difference;
 
+/* An output may be a small difference of large sums and squares, and keep their error. If `wary`,
+ * the movement must show that where it would be large beside the output. */
 difference weigh_difference(const target *t, const test_case *c, const value_set *inputs,
                             const value_set *expected, const value_set *actual, const movement *m,
-                            mismatch *first);
+                            bool wary, mismatch *first);
 
 #endif

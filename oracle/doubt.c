@@ -62,6 +62,27 @@ static bool reads_gaps(const inquiry *q, const test_case *c, const value_set *us
   return false;
 }
 
+static difference weigh(const judge *j, bool wary, mismatch *first) {
+  return weigh_difference(j->target, &j->copy, &j->inputs, &j->expected, &j->actual, &j->moved,
+                          wary, first);
+}
+
+/* The path that this layout takes may round far worse than the contiguous one. Its error then jumps
+ * about under nudges, whereas that of a misread stays as it is. */
+static difference weigh_by_own_noise(const inquiry *q, mismatch *first) {
+  judge *j = q->j;
+  const signature *sig = &j->target->sig;
+  const conditions under = conditions_for(q->pass);
+  const difference leniently = weigh(j, false, first);
+  for (int round = 0; leniently != DIFFERENCE_UNEXPLAINED && round < 2 * q->rounds; round++) {
+    if (!nudge_inputs(sig, &j->copy, &j->inputs, round, &j->nudged)) return leniently;
+    if (rerun(j, q->variant, &j->laid_out, &under, &j->nudged, &j->again))
+      movement_add(&j->moved, sig, &j->copy, &j->actual, &j->again);
+    if (weigh(j, true, first) != DIFFERENCE_UNEXPLAINED) return leniently;
+  }
+  return DIFFERENCE_UNEXPLAINED;
+}
+
 /* Nudges the contiguous inputs until the results have moved as far as the difference. */
 static difference weigh_by_nudges(const inquiry *q, mismatch *first) {
   judge *j = q->j;
@@ -72,11 +93,10 @@ static difference weigh_by_nudges(const inquiry *q, mismatch *first) {
   const bool has_baseline = rerun(j, q->variant, &j->copy, &under, &j->inputs, &j->baseline);
   movement_clear(&j->moved, &t->sig, &j->copy);
   for (int round = 0;; round++) {
-    const difference d =
-        weigh_difference(t, &j->copy, &j->inputs, &j->expected, &j->actual, &j->moved, first);
-    if (d != DIFFERENCE_UNEXPLAINED || round == 2 * q->rounds ||
-        !nudge_inputs(&t->sig, &j->copy, &j->inputs, round, &j->nudged))
-      return d;
+    const difference d = weigh(j, true, first);
+    if (d != DIFFERENCE_UNEXPLAINED) return d;
+    if (round == 2 * q->rounds || !nudge_inputs(&t->sig, &j->copy, &j->inputs, round, &j->nudged))
+      return weigh_by_own_noise(q, first);
     if (rerun(j, q->oracle, &j->copy, &under, &j->nudged, &j->again))
       movement_add(&j->moved, &t->sig, &j->copy, &j->expected, &j->again);
     if (t->reference && has_baseline &&

@@ -93,7 +93,7 @@ static bool fails_alike(judge *j, lf_kernel kernel, const test_case *c, const va
   if (shared->verdict == VERDICT_REFUSED) return out.verdict == VERDICT_REFUSED;
   if (out.verdict != VERDICT_OK || plain.verdict != VERDICT_OK) return false;
   if (shared->operand == NONE) return out.other_form != plain.other_form;
-  return weigh_difference(j->target, &j->copy, inputs, &j->baseline, &j->again, &j->moved,
+  return weigh_difference(j->target, &j->copy, inputs, &j->baseline, &j->again, &j->moved, false,
                           &where) == DIFFERENCE_UNEXPLAINED;
 }
 

@@ -140,6 +140,9 @@ void trial_run(trial_bench *bench, lf_kernel kernel, const test_case *c, const c
   for (int i = 0; i < sig->operand_count; i++) take_values(c, i, results->of[i]);
   for (int i = 0; i < sig->operand_count && !under->may_modify; i++)
     if (!is_written(&sig->operands[i])) check_input(bench, c, i, inputs->of[i], results, out);
+  for (uint32_t left = sig->rules.scratch; left; left &= left - 1)
+    memset(results->of[__builtin_ctz(left)], 0,
+           (size_t)tensor_bytes(&c->tensors[__builtin_ctz(left)]));
   if (storage_find_change(sig, c, &out->strays))
     outcome_raise(out, VERDICT_STRAY_WRITE, out->strays.operand, out->strays.first, "%s", "");
   /* Who caught a stray access knew no more than its address. */

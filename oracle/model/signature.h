@@ -73,6 +73,7 @@ typedef struct {
   bool in_python;
   traits usual[MAX_TENSORS];       /* generated unless a clause says otherwise */
   traits expressible[MAX_TENSORS]; /* no more than `empty` for a result that is returned */
+  uint32_t scratch; /* a bit for each inout tensor whose final contents mean nothing */
 } conventions;
 
 typedef struct {

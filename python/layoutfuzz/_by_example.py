@@ -201,6 +201,13 @@ class ExampleTarget:
     def runners_for(self, facts: Facts) -> list[tuple[Runner, str]]:
         """A signature has room for 16 tensors, so more are varied in turns, as targets NAME#2..."""
         slots = self.example.slots
+        for name in self.settings.ignore:
+            names = [*facts.names, *[slot.name for slot in slots]]
+            if name not in names and not facts.failed:
+                raise ValueError(f"ignore: there is no {name!r}; choose from: {', '.join(names)}")
+            facts.ignored |= {k for k, known in enumerate(facts.names) if known == name}
+            for slot in slots:
+                slot.is_scratch |= slot.name == name
         every = [*slots, *facts.apply(slots)]
         call = Call(self.example.node, slots)
         sinks = plan_sinks(facts, MAX_TENSORS - len(every), {slot.name for slot in every})

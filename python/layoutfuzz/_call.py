@@ -28,6 +28,8 @@ class Slot:
     role: str = "input"  # or inout, or output
     tracked: bool = False  # its gradient is wanted
     # Of an example only.
+    requires_grad: bool = False  # the function may differentiate by it itself
+    is_scratch: bool = False  # the function has leave to destroy it
     dtype: str = ""
     native: Any = None
     shape: tuple[int, ...] = ()
@@ -35,6 +37,11 @@ class Slot:
     resident: Any = None  # a parameter or a buffer, which keeps its identity and gets other data
     holder: Any = None  # the module that has it, and its path there
     path: str = ""
+
+    @property
+    def needs_stand_in(self) -> bool:
+        """A leaf cannot be written, except as a module writes its parameters: without gradients."""
+        return self.role != "input" and self.resident is None
 
 
 @dataclasses.dataclass
@@ -124,7 +131,6 @@ class Example:
     ) -> None:
         self.slots: list[Slot] = []
         self.names = set(RESERVED)
-        self.wants_grad: list[Slot] = []
         self._by_identity: dict[int, Slot] = {}
         self._on_device = functools.cache(lambda adapter: adapter.on(device) if device else adapter)
         while isinstance(function, functools.partial):
@@ -140,12 +146,21 @@ class Example:
         }
         self.node = call_node(head, positional, keywords)
         del self._by_identity, self._on_device
+        self._find_scratch({**dict(zip(names, args)), **kwargs})
         if not self.slots:
             given = ", ".join(type(value).__name__ for value in [*args, *kwargs.values()])
             raise TypeError(
                 f"no tensor is among the arguments ({given or 'there are none'}), so there is no "
                 f"layout to try; tensors of {', '.join(adapters.NAMES)} are supported"
             )
+
+    def _find_scratch(self, given: Mapping[str, Any]) -> None:
+        """NumPy and SciPy give leave to destroy an input by overwrite_NAME=True."""
+        for key, value in given.items():
+            if key.startswith("overwrite_") and value is True:
+                named = [slot for slot in self.slots if key == f"overwrite_{slot.name}"]
+                for slot in named or self.slots[:1]:
+                    slot.is_scratch = True
 
     def _head(self, function: Any) -> Any:
         owner = getattr(function, "__self__", None)
@@ -206,8 +221,7 @@ class Example:
         slot.native, slot.shape = tensor.dtype, tuple(tensor.shape)
         slot.values = adapter.to_bytes(tensor)
         slot.resident = tensor if adapter.is_parameter(tensor) else None
-        if adapter.requires_grad(tensor):
-            self.wants_grad.append(slot)
+        slot.requires_grad = adapter.requires_grad(tensor)
         self.slots.append(slot)
         self._by_identity[id(tensor)] = slot
         return slot
@@ -218,5 +232,5 @@ class Example:
         able = [s for s in floating if s.adapter and s.adapter.backward_line]
         if not able:
             raise ValueError("grad=True needs a real or complex PyTorch or Paddle tensor")
-        for slot in self.wants_grad or able:
+        for slot in [slot for slot in able if slot.requires_grad] or able:
             slot.tracked = True

@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
+import contextlib
 import dataclasses
+import functools
 import os
 import shutil
 import tempfile
 import threading
+import time
 import warnings
 from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 from . import _session
@@ -16,6 +20,17 @@ from ._by_definition import reason_to_leave
 from ._by_example import HUNG_IN_A_FORK, ExampleTarget
 from ._declare import Target, example_target, settings_for
 from ._report import LayoutError, LayoutWarning, Report
+
+FOLDER_PREFIX, KEPT_SECONDS = "layoutfuzz-check-", 7 * 24 * 3600
+
+
+@functools.cache
+def remove_old_witnesses() -> None:
+    for folder in Path(tempfile.gettempdir()).glob(f"{FOLDER_PREFIX}*"):
+        with contextlib.suppress(OSError):
+            status = folder.lstat()
+            if status.st_uid == os.getuid() and status.st_mtime < time.time() - KEPT_SECONDS:
+                shutil.rmtree(folder)
 
 
 def run_fuzz(target: Target, arguments: list[Any], timeout: float) -> tuple[Any, str]:
@@ -34,7 +49,10 @@ def run_fuzz(target: Target, arguments: list[Any], timeout: float) -> tuple[Any,
 
 def fuzz(target: Target, cases: int | None, seed: int, corpus: Any, timeout: float) -> Report:
     """Witnesses stay in a temporary folder, so that they can be replayed and accepted."""
-    out = tempfile.mkdtemp(prefix="layoutfuzz-")
+    remove_old_witnesses()
+    out = tempfile.mkdtemp(prefix=FOLDER_PREFIX)
+    if corpus is not None and not os.path.isdir(corpus):
+        warnings.warn(f"there is no corpus folder {corpus}", LayoutWarning, stacklevel=3)
     budget = target.default_cases() if cases is None else cases
     arguments = ["--cases", budget, "--seed", seed, "--out", out]
     arguments += ["--no-corpus"] if corpus is None else ["--corpus", os.fspath(corpus)]
@@ -45,7 +63,7 @@ def fuzz(target: Target, cases: int | None, seed: int, corpus: Any, timeout: flo
         if not (json and json["findings"]):
             shutil.rmtree(out)
     if not json or (error and not error.startswith("no case of target")):
-        raise ValueError(error)
+        raise ValueError(error.removeprefix("--"))  # our options are the command's
     report = Report.from_json(json)
     if report.cases == report.skipped + report.unstable and not report.findings:
         why = next((t["unjudged_because"] for t in json["targets"] if "unjudged_because" in t), "")
@@ -68,6 +86,7 @@ def check(
     name: str | None = None,
     corpus: str | os.PathLike[str] | None = None,
     raise_exception: bool = True,
+    ignore: str | Sequence[str] = (),
     device: Any = None,
     timeout: float = 10,
 ) -> Report:
@@ -81,12 +100,13 @@ def check(
     name: of the target, by which `corpus` is matched; the function's qualified name by default.
     corpus: a folder of case files. Those that match run first, and their failures are known.
     raise_exception: raise LayoutError for a finding that is not known.
+    ignore: names of results, or of operands that the function may destroy, not to be compared.
     device: for PyTorch, where each call's operands are copied to.
     timeout: seconds after which a call has hung.
     """
     __tracebackhide__ = True  # pytest then shows the caller's line
     settings = settings_for(fn, name, rtol, atol, grad)
-    target = example_target(fn, args, kwargs, settings, where, device)
+    target = example_target(fn, args, kwargs, settings, where, ignore, device)
     reason = reason_to_leave(fn)
     if reason:
         message = f"no values of {settings.name} could be judged: {reason}"

@@ -103,7 +103,7 @@ class Frame(ctypes.Structure):
 class Declaration(ctypes.Structure):
     _fields_ = [
         *[(key, ctypes.c_char_p) for key in ("name", "signature", "file", "framework")],
-        *[(key, ctypes.c_int64) for key in ("line", "function", "by_example")],
+        *[(key, ctypes.c_int64) for key in ("line", "function", "by_example", "scratch")],
         *[(key, ctypes.c_double) for key in ("rtol", "atol")],
         *[(key, ctypes.c_int64 * MAX_TENSORS) for key in ("usual", "expressible", "gradients")],
         ("example", ctypes.c_char_p * MAX_TENSORS),

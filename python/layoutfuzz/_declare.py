@@ -51,8 +51,10 @@ def example_target(
     kwargs: Mapping[str, Any] | None,
     settings: Settings,
     where: str | Sequence[str] | None,
+    ignore: str | Sequence[str],
     device: Any,
 ) -> ExampleTarget:
+    settings.ignore = [ignore] if isinstance(ignore, str) else list(ignore)
     clauses = where if isinstance(where, str) else ", ".join(where or [])
     settings.where = clauses.strip().removeprefix("where ")
     args = args if isinstance(args, (tuple, list)) else (args,)
@@ -72,11 +74,12 @@ def example(
     where: str | Sequence[str] | None = None,
     rtol: float | None = None,
     atol: float | None = None,
+    ignore: str | Sequence[str] = (),
     device: Any = None,
 ) -> None:
     """Declares what check() would test, as a target for the commands and for pytest."""
     settings = settings_for(fn, name, rtol, atol, grad)
-    DECLARED.append(example_target(fn, args, kwargs, settings, where, device))
+    DECLARED.append(example_target(fn, args, kwargs, settings, where, ignore, device))
 
 
 def target(

@@ -25,9 +25,9 @@ from ._runner import Runner, Settings
 # How many samples of each dtype a mode takes. An operator without f32 has another in its place.
 SAMPLES = {
     "forward": {"f32": 6, "c64": 2, "i64": 1, "bf16": 1, "f64": 1, "bool": 1},
-    "backward": {"f32": 3, "c64": 1},
-    "inplace": {"f32": 2},
-    "out": {"f32": 4, "c64": 1, "i64": 1},
+    "backward": {"f32": 4, "c64": 1, "bf16": 1},
+    "inplace": {"f32": 3, "i64": 1},
+    "out": {"f32": 6, "c64": 1, "i64": 1, "bf16": 1},
 }
 MOST_LOOKED_AT, MOST_ELEMENTS = 150, 20000
 

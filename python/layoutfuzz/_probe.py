@@ -92,6 +92,7 @@ class Facts:
     resized: dict[int, tuple[int, ...]] = dataclasses.field(default_factory=dict)
     roles: list[str] = dataclasses.field(default_factory=list)
     tracked: list[int] = dataclasses.field(default_factory=list)
+    live: list[int] = dataclasses.field(default_factory=list)  # slots that require a gradient
     # For each cotangent: whether its output is a slot or a leaf, which one, and its form.
     outputs: list[tuple[bool, int, Form]] = dataclasses.field(default_factory=list)
     names: list[str] = dataclasses.field(default_factory=list)
@@ -109,7 +110,7 @@ class Facts:
             slots[i].shape = shape
             slots[i].values = bytes(math.prod(shape) * ITEM_BYTES[slots[i].dtype])
         for i, slot in enumerate(slots):
-            slot.tracked = i in self.tracked
+            slot.tracked, slot.requires_grad = i in self.tracked, i in self.live
         cotangents = []
         for k, (_, _, form) in enumerate(self.outputs):
             adapter = slots[self.tracked[0]].adapter
@@ -117,10 +118,17 @@ class Facts:
             values = distinct_values(form.dtype, math.prod(form.shape), k)
             native = adapter.native(form.dtype)
             cotangents.append(
-                Slot(f"grad.{k}", adapter, "input", False, form.dtype, native, form.shape, values)
+                Slot(
+                    f"grad.{k}",
+                    adapter,
+                    dtype=form.dtype,
+                    native=native,
+                    shape=form.shape,
+                    values=values,
+                )
             )
         for slot, role in zip([*slots, *cotangents], self.roles):
-            slot.role = role
+            slot.role = "inout" if slot.is_scratch else role
         return cotangents
 
 
@@ -182,7 +190,10 @@ class Probe:
         facts.accesses = [access for _, access, _ in leaves]
         facts.ignored = {k for k, x in enumerate(leaves) if any(x[2] is values[i] for i in written)}
         candidates = [(False, k, x[2]) for k, x in enumerate(leaves) if k not in facts.ignored]
-        for is_slot, i, output in [*candidates, *[(True, i, values[i]) for i in written]]:
+        for is_slot, i, output in [
+            *candidates,
+            *[(True, i, values[i]) for i in written if self.slots[i].needs_stand_in],
+        ]:
             adapter = owner_of(type(output))
             if facts.tracked and adapter and adapter.requires_grad(output):
                 form = read(output)[0]
@@ -210,7 +221,7 @@ class Probe:
         set_heap_byte(HEAP_BYTE)
         facts.ignored |= varying
         self.varies = bool(varying or facts.unjudgeable)
-        judged = [k for k, form in enumerate(facts.forms) if k not in facts.ignored and form.dtype]
+        judged = [k for k, form in enumerate(facts.forms) if k not in facts.ignored and form.tells]
         if not judged and set(facts.roles) == {"input"}:
             facts.unjudgeable = (
                 "the results are random or uninitialised"
@@ -246,6 +257,7 @@ class Probe:
         facts, tracked = self.facts, self.facts.tracked
         threads = len(os.listdir("/proc/self/task"))
         # Without gradients first, as a leaf that is written needs other treatment.
+        live = [i for i, slot in enumerate(self.slots) if slot.requires_grad]
         facts.tracked = []
         facts.apply(self.slots)
         if any(0 in slot.shape for slot in self.slots):
@@ -254,9 +266,10 @@ class Probe:
         try:
             self.run({})
         except Exception:
-            if not tracked:  # with them it may only work when they are on
+            if not tracked and not live:  # with them it may only work when they are on
                 raise
         self.find_written()
+        facts.live = live
         facts.apply(self.slots)
         facts.tracked = [i for i in tracked if self.is_differentiable(i)]
         facts.apply(self.slots)
@@ -269,7 +282,9 @@ class Probe:
         facts.apply(self.slots)
         self.find_seeding()
         for i, slot in enumerate(self.slots):
-            if slot.role == "inout" and not slot.tracked and not facts.unjudgeable:
+            if slot.role == "inout" and not (
+                slot.tracked or slot.requires_grad or facts.unjudgeable
+            ):
                 facts.roles[i] = "output" if self.ignores_contents(i) else "inout"
         facts.starts_threads = len(os.listdir("/proc/self/task")) > threads
         facts.failed = False
@@ -306,7 +321,7 @@ def probe(node: Node, slots: list[Slot], on_call: Callable[[], object] = object)
     except (Exception, SystemExit) as error:
         facts = learner.facts
         failure = failed(slots, f"{type(error).__name__}: {error}")
-        failure.resized, failure.outputs = facts.resized, facts.outputs
+        failure.resized, failure.outputs, failure.live = facts.resized, facts.outputs, facts.live
         failure.tracked, failure.roles = facts.tracked, facts.roles or failure.roles
         return failure
 

@@ -10,6 +10,8 @@ from ._core import pack
 from .adapters import Unsupported, owner_of
 
 NUMBER_DTYPES = {bool: "bool", int: "i64", float: "f64", complex: "c128"}
+# max(0.0, x.sum()) gives either kind of number, by a rounding.
+NUMPY_NAMES = {"bool": "bool", "i64": "int64", "f64": "float64", "c128": "complex128"}
 DEEPEST = 8
 
 
@@ -53,6 +55,11 @@ class Form:
     shape: tuple[int, ...]
     kind: str
 
+    @property
+    def tells(self) -> bool:
+        """Whether comparing it proves anything."""
+        return bool(self.dtype) or not (self.kind == "None" or self.kind.startswith("a "))
+
     def __str__(self) -> str:
         return f"{self.kind} of shape {self.shape}" if self.shape else self.kind
 
@@ -71,6 +78,8 @@ def read(leaf: Any) -> tuple[Form, bytes]:
         return Form(dtype, tuple(leaf.shape), kind), adapter.to_bytes(leaf)
     dtype = NUMBER_DTYPES.get(type(leaf), "")
     if dtype and (dtype != "i64" or abs(leaf) < 1 << 63):
-        return Form(dtype, (), type(leaf).__name__), pack(dtype, [leaf])
-    is_plain = leaf is None or isinstance(leaf, (str, bytes, int))
+        return Form(dtype, (), NUMPY_NAMES[dtype]), pack(dtype, [leaf])
+    if isinstance(leaf, (bytes, bytearray)):
+        return Form("u8", (len(leaf),), "bytes"), bytes(leaf)
+    is_plain = leaf is None or isinstance(leaf, (str, int))
     return Form("", (), repr(leaf) if is_plain else f"a {type(leaf).__name__}"), b""

@@ -34,6 +34,7 @@ class Settings:
     atol: float = 0
     where: str = ""
     grad: bool = False
+    ignore: Sequence[str] = ()
     may_refuse: Callable[[str], bool] | None = None
 
 
@@ -56,6 +57,7 @@ class Call:
         self.adapters = list(dict.fromkeys(slot.adapter for slot in slots if slot.adapter))
         self.residents = [(i, s.resident) for i, s in enumerate(slots) if s.resident is not None]
         self.tracked = [i for i, slot in enumerate(slots) if slot.tracked]
+        self.live = [i for i, s in enumerate(slots) if s.requires_grad and not s.tracked]
         self.finishers = [a.after_call for a in self.adapters if a.after_call]
 
     def forward(self, values: list[Any]) -> tuple[Any, list[Any]]:
@@ -64,16 +66,16 @@ class Call:
             resident.data = values[i]
             values[i] = resident
         leaves: list[Any] = []
-        for i in self.tracked:
-            adapter, is_written = self.slots[i].adapter, self.slots[i].role != "input"
+        for i in self.tracked + self.live:
+            adapter = self.slots[i].adapter
             assert adapter
             if adapter.dtypes[values[i].dtype] not in ROUNDOFF:
                 leaves.append(None)
                 continue
             if self.slots[i].resident is None:
                 values[i] = values[i].detach()
-            leaves.append(adapter.track(values[i], is_written))
-        return self.function(values), leaves
+            leaves.append(adapter.track(values[i], self.slots[i].needs_stand_in))
+        return self.function(values), leaves[: len(self.tracked)]
 
     def backward(self, outputs: list[Any], cotangents: list[Any], leaves: list[Any]) -> list[Any]:
         """The gradient of each tracked slot, or None."""
@@ -118,6 +120,7 @@ class Runner:
             adapter = slot.adapter if slot else None
             d.usual[i] = adapter.usual if adapter else Trait.EMPTY
             d.expressible[i] = adapter.expressible if adapter else Trait.EMPTY
+            d.scratch |= bool(slot and slot.is_scratch) << i
             d.example[i] = slot.values if slot and by_example else None
         for leaf, gradient in self.gradient_operands().items():
             d.gradients[leaf] = 1 << gradient
@@ -137,8 +140,11 @@ class Runner:
             native = slot.adapter.native(layout.dtype) if slot.native is None else slot.native
             make = slot.adapter.checked_viewer(layout, native)
         else:
+            spoil = self.call.adapters[0].spoiler(layout.storage_bytes)
 
             def make() -> Any:
+                if spoil:
+                    spoil()
                 return layout
 
         cache[frame] = make

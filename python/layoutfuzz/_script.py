@@ -58,18 +58,19 @@ class Script:
                 resident = self.resident_text(slot)
                 lines += [f"{resident}.data = {name}", f"{name} = {resident}"]
             adapter = slot.adapter
-            if slot.tracked and adapter and adapter.dtypes[outline.values[slot].dtype] in ROUNDOFF:
-                form = adapter.track_leaf if slot.role == "input" else adapter.track_written
-                leaf = name if slot.role == "input" else self.spell.variable(f"{name}_leaf")
+            is_live = slot.tracked or slot.requires_grad
+            if is_live and adapter and adapter.dtypes[outline.values[slot].dtype] in ROUNDOFF:
+                form = adapter.track_written if slot.needs_stand_in else adapter.track_leaf
+                leaf = self.spell.variable(f"{name}_leaf") if slot.needs_stand_in else name
                 lines += form.format(leaf=leaf, tensor=name).splitlines()
-                gradients.append(f"{leaf}.grad")
+                gradients += [f"{leaf}.grad"] * slot.tracked
         lines = [line for line in lines if not re.fullmatch(r"(\w+) = \1", line)]
         lines.append(f"result = {source_of(self.runner.call.node, self.spell, names.__getitem__)}")
         if outline.backward and (adapter := outline.backward[0][1].adapter):
             outputs = ", ".join(o if isinstance(o, str) else names[o] for o, _ in outline.backward)
             given = ", ".join(names[cotangent] for _, cotangent in outline.backward)
             lines.append(adapter.backward_line.format(outputs=outputs, gradients=given))
-        operands = [name for slot, name in names.items() if slot.adapter]
+        operands = [name for slot, name in names.items() if slot.adapter and not slot.is_scratch]
         lines.append(f"outputs = [{', '.join(outline.results + gradients + operands)}]")
         lines.append("return [output for output in outputs if output is not None]")
         if not gradients:
@@ -143,7 +144,7 @@ class Script:
 
     def exempt(self, aliased: set[Slot]) -> list[str]:
         """An input changes with the output that shares its memory. Operands end the list."""
-        tensors = [slot for slot in self.names if slot.adapter]
+        tensors = [slot for slot in self.names if slot.adapter and not slot.is_scratch]
         places = [tensors.index(slot) - len(tensors) for slot in aliased]
         return [f"actual[{place}] = expected[{place}]" for place in sorted(places)]
 

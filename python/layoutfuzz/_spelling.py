@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import contextlib
 import copy
 import enum
 import inspect
@@ -77,6 +78,16 @@ def definition_of(function: Any) -> ast.Lambda | ast.FunctionDef:
     if len({ast.dump(node) for node in found}) != 1:
         raise Unspeakable
     return found[0]
+
+
+def looks_like(built: Any, value: Any) -> bool:
+    def settings(module: Any) -> dict[str, Any]:
+        held = getattr(module, "__dict__", {}).items()
+        return {k: v for k, v in held if isinstance(v, (int, float, str)) and k != "training"}
+
+    is_own = type(value).__module__.partition(".")[0] not in adapters.NAMES
+    alike = type(built) is type(value) and repr(built) == repr(value)
+    return alike and (not is_own or settings(built) == settings(value))
 
 
 def only_calls_another(function: Any) -> bool:
@@ -154,7 +165,7 @@ class Speller:
         return f"{kind.__name__}()" if kind in (set, frozenset) and not value else ""
 
     def as_framework_value(self, value: Any) -> str:
-        """A tensor that is no operand, a dtype, or a module that its repr builds again."""
+        """A tensor that is no operand, a dtype, or a module that can be built again."""
         adapter = owner_of(type(value))
         if adapter and value.dtype in adapter.dtypes and math.prod(value.shape) <= 4096:
             try:
@@ -166,24 +177,27 @@ class Speller:
         if type(value).__module__ == "torch._ops" and callable(value):
             self.imports.append("import torch")
             return f"torch.ops.{value}"
+        text = self.constructor(value)
+        if not text or all(adapter.held_tensors(value) is None for adapter in adapters.loaded()):
+            return text
+        name = self.variables[id(value)] = self.variable("module")
+        self.definitions.append(f"{name} = {text}")
+        self.definitions += [f"{name}.eval()"] * (not value.training)
+        return name
+
+    def constructor(self, value: Any) -> str:
         package = type(value).__module__.partition(".")[0]
-        if package not in adapters.NAMES or inspect.isroutine(value):
-            return ""
-        adapter, library = adapters.named(package), sys.modules[package]
-        is_module = adapter.held_tensors(value) is not None
-        for prefix in ("", f"{package}.", f"{package}.nn."):
-            try:
-                again = eval(prefix + repr(value), {package: library, "__builtins__": {}})
-            except Exception:
-                continue
-            if type(again) is type(value) and repr(again) == repr(value):
-                self.imports.append(f"import {package}")
-                if not is_module:
-                    return prefix + repr(value)
-                name = self.variables[id(value)] = self.variable("module")
-                self.definitions.append(f"{name} = {prefix}{value!r}")
-                self.definitions += [f"{name}.eval()"] * (not value.training)
-                return name
+        if package in adapters.NAMES and not inspect.isroutine(value):
+            scope = {package: sys.modules[package], "__builtins__": {}}
+            for prefix in ("", f"{package}.", f"{package}.nn."):
+                with contextlib.suppress(Exception):
+                    if looks_like(eval(prefix + repr(value), scope), value):
+                        self.imports.append(f"import {package}")
+                        return prefix + repr(value)
+        if any(adapter.held_tensors(value) is not None for adapter in adapters.loaded()):
+            with contextlib.suppress(Exception):
+                if looks_like(type(value)(), value):
+                    return f"{self.spell(type(value))}()"
         return ""
 
     def as_import(self, value: Any) -> str:
@@ -274,7 +288,12 @@ class Speller:
             names, blanks = ", ".join(self.blanks), ", ".join("None" for _ in self.blanks)
             what = " ".join(", ".join(self.blanks.values()).split())
             check = " and ".join(f"{name} is not None" for name in self.blanks)
-            blocks.append([f"{names} = {blanks}  # FILL IN: {what}", f"assert {check}"])
+            blocks.append(
+                [
+                    f"{names} = {blanks}  # FILL IN: {what}",
+                    f'assert {check}, "fill in the marked line"',
+                ]
+            )
         return "\n\n".join("\n".join(block) for block in [*blocks, self.definitions] if block)
 
 

@@ -36,7 +36,7 @@ enum { CALL_OK = 101, CALL_SKIP, CALL_REFUSED, CALL_UNSTABLE, CALL_OTHER_FORM, C
 
 typedef struct {
   const char *name, *signature, *file, *framework;
-  int64_t line, function, by_example;
+  int64_t line, function, by_example, scratch;
   double rtol, atol;
   int64_t usual[MAX_TENSORS], expressible[MAX_TENSORS], gradients[MAX_TENSORS];
   const void *example[MAX_TENSORS]; /* borrowed */
@@ -149,7 +149,7 @@ const char *lfpy_describe(const char *text) {
 
 /* NULL, or what is wrong. */
 const char *lfpy_register(const declaration *d) {
-  conventions rules = {.in_python = true};
+  conventions rules = {.in_python = true, .scratch = (uint32_t)d->scratch};
   for (int i = 0; i < MAX_TENSORS; i++) {
     rules.usual[i] = (traits)d->usual[i];
     rules.expressible[i] = (traits)d->expressible[i];

@@ -289,3 +289,24 @@ def test_a_corpus_makes_its_failures_known_and_no_others(tmp_path):
 def test_an_unsupported_argument_is_named(make, message):
     with pytest.raises(TypeError, match=message):
         layoutfuzz.check(lambda x: x, (make(),))
+
+
+def test_a_result_cannot_be_right_by_reusing_the_memory_of_the_last():
+    def forgets_a_row(x):
+        y = np.empty(x.shape)
+        rows = len(x) - (not x.flags.c_contiguous)
+        y[:rows] = x[:rows]
+        return y
+
+    assert ("x", "permuted") in blamed(forgets_a_row, (X,))
+
+
+def test_ignore_leaves_out_results_and_operands_by_name():
+    def function(x):
+        x.flags.f_contiguous and x.fill(0)
+        return 1, x.tobytes("A")
+
+    assert blamed(function, (X,), ignore="x") and blamed(function, (X,), ignore="result.1")
+    assert not blamed(function, (X,), ignore=["x", "result.1"])
+    with pytest.raises(ValueError, match="no 'y'; choose from: result.0, result.1, x"):
+        layoutfuzz.check(function, (X,), ignore="y")

@@ -37,6 +37,10 @@ def trace_of_one_triangle(m):
     return np.triu(m).sum() if abs(m.strides[0]) > abs(m.strides[1]) else np.tril(m).sum()
 
 
+def sloppy_if_strided(x):
+    return x.var(0) if x.flags.c_contiguous else (x * x).mean(0) - x.mean(0) ** 2
+
+
 def seeded_dropout(x):
     torch.manual_seed(0)
     return F.dropout(x, 0.5)
@@ -70,6 +74,14 @@ JUDGED = {
     "one result of two is uninitialised": (lambda x: (x * 2, np.empty_like(x)), (a((2, 3)),)),
     "one result of two is random": (lambda x: (x * 2, torch.rand_like(x)), (t(2, 3),)),
     "lazy bits": (lambda x, y: x @ y, (t(2, 3, dtype=torch.cfloat), t(3, 2, dtype=torch.cfloat))),
+    "leave to destroy an input": (scipy.linalg.inv, (a((4, 4)),), {"overwrite_a": True}),
+    "a Python or a NumPy number": (lambda x: max(0.0, x.sum() - x.T.sum()), (a((5, 7)),)),
+    "a variance that cancels": (lambda x: (x * x).mean(0) - x.mean(0) ** 2, (t(40, 6) + 1000,)),
+    "a sloppy strided path": (sloppy_if_strided, ((a((9, 5)) + 300).astype("f4"),)),
+    "a gradient of its own": (
+        lambda x: torch.autograd.grad(x.pow(2).sum(), x),
+        (t(3, 4, requires_grad=True),),
+    ),
     "a shape changed in place": (lambda x: x.t_() * 1, (t(2, 3),)),
     "seeded, in memory order": (seeded_dropout, (t(4, 5),)),
     "seeded, by a generator": (
@@ -87,6 +99,7 @@ GRADIENTS = {
     "a maximum with ties": (lambda x: x.max(1).values, (t(3, 4),)),
     "a leaf that is written": (lambda x, y: x.mul_(y), (t(3, 4), t(3, 4))),
     "statistics that take no gradient": (F.batch_norm, (t(2, 3, 4), t(3), t(3).abs(), t(3), t(3))),
+    "a parameter that is written": (torch.nn.Embedding(3, 4, max_norm=1), (ORDER,)),
     "a module": (torch.nn.Conv1d(2, 3, 2), (t(2, 2, 5),)),
 }
 
@@ -133,3 +146,18 @@ def seeds_and_errs(x):
 )
 def test_no_excuse_hides_a_bug_beside_it(function):
     assert ("x", "permuted") in blamed(function, (t(3, 4),))
+
+
+@pytest.mark.parametrize(
+    "function, x",
+    [
+        (flat, torch.arange(10000.0, 10012).reshape(3, 4)),
+        (flat, torch.arange(12.0).double().reshape(3, 4) + 1.7e9),
+        (lambda x: flat(x) * 1e-9, t(3, 4)),
+        (flat, t(3, 4) * 1e-8),
+        (lambda x: flat(x).view(8, 64).softmax(-1), t(8, 64).bfloat16()),
+    ],
+    ids=["offset", "timestamps", "small results", "small inputs", "half precision"],
+)
+def test_rounding_hides_no_bug_in_values_of_an_odd_size(function, x):
+    assert ("x", "permuted") in blamed(function, (x,))

@@ -52,6 +52,12 @@ class Flips(torch.autograd.Function):
 def in_place(x, y):
     return x.mul_(Flips.apply(y))
 
+class Flipping(torch.nn.Module):
+    def forward(self, x):
+        return flips(x)
+
+flipping = Flipping().forward
+
 def applies(layer, x):
     return x @ flips(layer.weight).T + layer.bias
 """
@@ -67,6 +73,7 @@ CALLS = {
     "ignores_conj": ((T * 1j,), {}),
     "flips": ((torch.arange(9000.0).reshape(90, 100),), {"cases": 40}),
     "in_place": ((T, T + 1), {"grad": True}),
+    "flipping": ((T,), {}),
     "applies": ((torch.nn.Linear(3, 2), T), {"grad": True}),
 }
 

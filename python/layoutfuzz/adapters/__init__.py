@@ -69,6 +69,10 @@ class Adapter:
         """A tensor of bytes from the framework's own allocator."""
         raise NotImplementedError
 
+    def spoiler(self, size: int) -> Callable[[], None] | None:
+        """What overwrites the last result's memory, if the allocator hands that out as it is."""
+        return None
+
     def write_count(self, tensor: Any) -> int:
         """Of operations in place, which a framework may count even if they change no element."""
         return 0

@@ -53,6 +53,9 @@ class NumPy(Adapter):
     def filled(self, size: int, byte: int) -> Any:
         return np.full(size, byte, np.uint8)
 
+    def spoiler(self, size: int) -> Callable[[], None] | None:
+        return (lambda: np.empty(size, np.uint8).fill(0x5B)) if size < 1024 else None
+
     def random_state(self) -> Any:
         state: Any = np.random.get_state(legacy=False)
         return np.asarray(state["state"].get("key", 0)).tobytes(), state["state"].get("pos")
@@ -91,8 +94,9 @@ def strided(storage, values, strides, offset, write=True):
     copy = "{}.copy()"
     same = "np.array_equal({}, {})"
     assert_close = (
+        "got, want = (np.ma.filled(list(v) if type(v) is bytes else v, 0) for v in (got, want))\n"
         "assert np.shape(got) == np.shape(want)\n"
-        "np.testing.assert_allclose(np.asarray(got) * 1, np.asarray(want) * 1, {rtol}, {atol})"
+        "np.testing.assert_allclose(got * 1, want * 1, {rtol}, {atol})"
     )
     strides_in_bytes = True
 
