@@ -4,16 +4,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-typedef struct {
-  int64_t address, index;
-} placed;
-
-static int by_address(const void *a, const void *b) {
+int by_address(const void *a, const void *b) {
   const int64_t left = ((const placed *)a)->address, right = ((const placed *)b)->address;
   return (left > right) - (left < right);
 }
 
-static placed *in_memory_order(const layout *l) {
+placed *in_memory_order(const layout *l) {
   placed *list = must(calloc((size_t)layout_count(l) + 1, sizeof *list));
   int64_t count = 0;
   for (row_walk row = rows_of(l); row.length; row_next(&row))

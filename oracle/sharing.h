@@ -4,6 +4,15 @@
 
 #include "oracle/judge.h"
 
+typedef struct {
+  int64_t address, index; /* a byte of the storage; row-major */
+} placed;
+
+int by_address(const void *a, const void *b);
+
+/* Every element, for the caller to free. */
+placed *in_memory_order(const layout *l);
+
 /* Of elements at one address, only the sum of the gradients is defined. Where those sums agree, the
  * actual gradient becomes the expected one. Tells whether any did. */
 bool accept_shared_gradients(judge *j);

@@ -1,5 +1,7 @@
 #include "fuzz/triage/experiment.h"
 
+#include "oracle/sharing.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -53,23 +55,12 @@ void experiment_free(experiment *e) {
   for (int run = 0; run < EXPERIMENT_RUNS; run++) case_values_free(&e->runs[run].values);
 }
 
-typedef struct {
-  int64_t address, index;
-} placed;
-
-static int by_address(const void *a, const void *b) {
-  const int64_t left = ((const placed *)a)->address, right = ((const placed *)b)->address;
-  return (left > right) - (left < right);
-}
-
 /* Reads a tensor through the mistake, or writes it so. `elements` are the true ones. */
 static void move_through(const case_tensor *t, const mistake *m, char *elements, char *mistaken,
                          bool write) {
   const int64_t count = layout_count(&t->layout);
   const size_t item = (size_t)t->layout.item;
-  placed *map = must(calloc((size_t)count + 1, sizeof *map));
-  for (int64_t i = 0; i < count; i++) map[i] = (placed){true_address(&t->layout, i), i};
-  qsort(map, (size_t)count, sizeof *map, by_address);
+  placed *map = in_memory_order(&t->layout);
   for (int64_t i = 0; i < count; i++) {
     const placed *hit =
         bsearch(&(placed){mistaken_address(m, i), 0}, map, (size_t)count, sizeof *map, by_address);
