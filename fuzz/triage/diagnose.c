@@ -215,7 +215,8 @@ const char *usual_fix(const witness *w) {
   const traits needed = cause_traits(&w->cause);
 
   if (w->file.target->by_example && !needed)
-    return "the example fails as it was given, so check its arguments; if the function makes a view "
+    return "the example fails as it was given, so check its arguments; if the function makes a "
+           "view "
            "of its own, use reshape there";
   if (w->outcome.verdict == VERDICT_INPUT_MODIFIED) return "work on a copy, or declare it inout";
   if (w->outcome.verdict == VERDICT_REFUSED)
