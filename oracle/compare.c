@@ -91,11 +91,12 @@ bool outputs_agree(const target *t, const test_case *c, const value_set *expecte
 typedef struct {
   double reals, integers; /* the largest of each */
   double elements, extent;
+  bool repeats; /* some elements share memory, and so their value */
 } input_sizes;
 
 static input_sizes measure_inputs(const signature *sig, const test_case *c,
                                   const value_set *inputs) {
-  input_sizes sizes = {0, 0, 1, 1};
+  input_sizes sizes = {0, 0, 1, 1, false};
   for (int i = 0; i < sig->operand_count; i++) {
     const case_tensor *t = &c->tensors[i];
     if (!is_read(&sig->operands[i])) continue;
@@ -103,6 +104,7 @@ static input_sizes measure_inputs(const signature *sig, const test_case *c,
     /* One small value from the default range still meets constants of that range: 1 - cos(x). */
     const double least = sig->operands[i].values.low == NONE;
     *largest = fmax(fmax(*largest, least), magnitude(t, inputs->of[i], (double)INFINITY));
+    sizes.repeats |= (t->traits & TRAITS_SHARING) != 0;
     sizes.elements = fmax(sizes.elements, (double)layout_count(&t->layout));
     for (int d = 0; d < t->layout.rank; d++)
       sizes.extent = fmax(sizes.extent, (double)t->layout.shape[d]);
@@ -216,7 +218,9 @@ static double noise_in(const target *t, const case_tensor *tensor, input_sizes i
   if (wary && differs_grossly(tensor, want, got, size)) return noise + piled_up * size;
   const double squared = fmax(wary ? fmin(in.reals, 2) : in.reals, 1);
   const double cancelled = fmin(4 * piled_up * squared, 0x1p-5) * fmax(in.reals, in.integers);
-  return noise + cancelled + piled_up * size;
+  /* Equal terms make partial sums as large as they can be, before others take that back. */
+  const double terms = in.elements / (double)max64(layout_count(&tensor->layout), 1);
+  return noise + cancelled + piled_up * (size + in.repeats * terms * in.reals / 8);
 }
 
 difference weigh_difference(const target *t, const test_case *c, const value_set *inputs,

@@ -63,7 +63,7 @@ static bool reads_gaps(const inquiry *q, const test_case *c, const value_set *us
 }
 
 static difference weigh(const judge *j, bool wary, mismatch *first) {
-  return weigh_difference(j->target, &j->copy, &j->inputs, &j->expected, &j->actual, &j->moved,
+  return weigh_difference(j->target, &j->laid_out, &j->inputs, &j->expected, &j->actual, &j->moved,
                           wary, first);
 }
 

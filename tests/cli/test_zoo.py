@@ -94,3 +94,10 @@ def test_an_output_is_aliased_with_an_input_of_another_dtype(lf):
     options = ["-t", "widen_copies_if_needed", "--cases", 500, "--seed", 1]
     (target,) = lf.json("fuzz", ZOO / "correct/aliasing.c", *options)["targets"]
     assert target["traits"]["y"]["aliased"] > 0
+
+
+def test_a_half_precision_sum_of_repeated_terms_that_cancel_is_not_accused(lf):
+    (result,) = lf.json("replay", ZOO / "correct/precision.c", ZOO / "repeated_terms.json")[
+        "results"
+    ]
+    assert result["verdicts"] == {"kernel": "unstable"}
