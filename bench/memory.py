@@ -10,7 +10,7 @@ from pathlib import Path
 from measuring import LAYOUTFUZZ, Row, number, spread
 
 TARGET = "batchnorm_backward"  # of the built-in ones it has the most tensors
-SECONDS = 9
+SECONDS = 12
 RUNS = 3
 MOST_MEGABYTES = 100
 MOST_GROWTH = 1.1
@@ -53,15 +53,19 @@ def samples(seed: int) -> list[float]:
 def memory() -> list[Row]:
     runs = [samples(seed) for seed in range(1, RUNS + 1)]
     peaks = [max(run) for run in runs]
-    # A rare wide layout makes a brief peak, so growth is judged by the medians.
-    first = statistics.median(size for run in runs for size in run[: len(run) // 2])
-    second = statistics.median(size for run in runs for size in run[len(run) // 2 :])
+    # Buffers fill up early, and a rare wide layout makes a brief peak. Neither is growth.
+    middle, last = (
+        statistics.median(
+            size for run in runs for size in run[n * len(run) // 3 : (n + 1) * len(run) // 3]
+        )
+        for n in (1, 2)
+    )
     return [
         Row(
             "peak memory without sanitizers, in MB",
             spread(peaks),
             f"under {MOST_MEGABYTES}, and flat",
-            statistics.median(peaks) < MOST_MEGABYTES and second <= MOST_GROWTH * first,
-            f"typically {number(first)} in a run's first half, {number(second)} in its second",
+            statistics.median(peaks) < MOST_MEGABYTES and last <= MOST_GROWTH * middle,
+            f"typically {number(middle)} in a run's middle third, {number(last)} in its last",
         )
     ]

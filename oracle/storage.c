@@ -26,15 +26,15 @@ typedef struct {
 } window;
 
 typedef struct {
-  char *start; /* NULL until first used */
-  char *base;  /* of the current storage */
+  char *start;           /* NULL until first used */
+  char *base;            /* of the current storage */
+  int64_t element_bytes; /* of the current storage's tensors */
   pattern gaps;
   int size_class; /* of the current storage, or NONE if it is sparse */
   struct {
     bool open, clean; /* clean: every byte holds `gaps` */
     pattern gaps;
   } classes[SIZE_CLASSES];
-  int64_t element_bytes; /* of the current storage's tensors */
   int window_count;
   window windows[MOST_WINDOWS];
 } region;
