@@ -25,7 +25,7 @@ static void print_usage(FILE *to) {
   for (const command_info *c = COMMANDS; c < COMMANDS + COMMAND_COUNT; c++)
     fprintf(to, "  layoutfuzz %-8s%-29s%s\n", c->name, c->arguments, c->summary);
   fputs("  layoutfuzz COMMAND --help | --version\n\n"
-        "A SOURCE is a .c, .cpp or .so file; with none, the built-in targets are used.\n"
+        "A SOURCE is a .c, .cpp, .so or .py file; with none, the built-in targets are used.\n"
         "Exit status: 0 nothing new, 1 a new finding, 2 bad usage or input.\n",
         to);
 }

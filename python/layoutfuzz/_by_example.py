@@ -63,7 +63,7 @@ class ExampleRunner(Runner):
         varied = sorted(varied, key=lambda slot: slot.role == "output")
         super().__init__(settings, call, [*varied, *[None] * len(sinks)])
         self.facts, self.every, self.varied, self.sinks = facts, every, varied, sinks
-        self.seeds_itself = facts.seeds_itself
+        self.seeds_itself, self.steady = facts.seeds_itself, {every[i] for i in facts.steady}
         self.order = [varied.index(slot) if slot in varied else -1 for slot in every]
         self.fixed = {slot: Copy(slot, slot.values) for slot in every if slot not in varied}
         self.moves = []  # for each leaf: its place, its operand, and where in that it goes

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ctypes
 import enum
 import functools
+import math
 import os
 import struct
 from collections.abc import Sequence
@@ -54,6 +55,12 @@ MEMORY = memoryview((ctypes.c_char * (1 << 56)).from_address(FIRST_ADDRESS)).cas
 TENSOR_FRAME = struct.Struct(f"{7 + 2 * MAX_RANK}q")
 
 
+@functools.lru_cache(maxsize=256)
+def row_major(dtype: str, shape: tuple[int, ...]) -> tuple[int, ...]:
+    extents = [max(extent, 1) for extent in shape]
+    return tuple(ITEM_BYTES[dtype] * math.prod(extents[d + 1 :]) for d in range(len(shape)))
+
+
 class Layout(NamedTuple):
     """Where a tensor lies. All but the shape counts bytes."""
 
@@ -74,16 +81,13 @@ class Layout(NamedTuple):
 
     @classmethod
     def contiguous(cls, storage: int, dtype: str, shape: Sequence[int]) -> Layout:
-        strides, stride = [], ITEM_BYTES[dtype]
-        for extent in reversed(shape):
-            strides.append(stride)
-            stride *= max(extent, 1)
-        return cls(storage, stride if all(shape) else 0, dtype, tuple(shape), tuple(strides[::-1]))
+        size = math.prod(shape) * ITEM_BYTES[dtype]
+        return cls(storage, size, dtype, tuple(shape), row_major(dtype, tuple(shape)))
 
     @property
     def is_contiguous(self) -> bool:
-        plain = Layout.contiguous(self.storage, self.dtype, self.shape)
-        return self.strides == plain.strides and not (self.offset or self.conj or self.neg)
+        is_moved = self.offset or self.conj or self.neg
+        return not is_moved and self.strides == row_major(self.dtype, self.shape)
 
     def in_elements(self) -> tuple[tuple[int, ...], int]:
         """The strides and the offset."""

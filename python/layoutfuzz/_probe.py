@@ -71,8 +71,8 @@ class Copy:
         self.file, self.own = memory_at(shared, self.size), memory_at(self.address, self.size)
         self.file[:] = values
         layout = Layout.contiguous(self.address, slot.dtype, slot.shape)
-        self.make = slot.adapter.checked_viewer(layout, slot.native)
-        view = slot.adapter.viewer(layout, slot.native)() if not slot.adapter.after_call else None
+        self.make = slot.adapter.viewer(layout, slot.native)
+        view = None if slot.adapter.after_call else slot.adapter.checked(self.make(), layout)
         self.write_count = functools.partial(slot.adapter.write_count, view)
 
     def was_written(self) -> bool:
@@ -92,6 +92,7 @@ class Facts:
     resized: dict[int, tuple[int, ...]] = dataclasses.field(default_factory=dict)
     roles: list[str] = dataclasses.field(default_factory=list)
     tracked: list[int] = dataclasses.field(default_factory=list)
+    steady: list[int] = dataclasses.field(default_factory=list)  # whose tensors can serve again
     live: list[int] = dataclasses.field(default_factory=list)  # slots that require a gradient
     # For each cotangent: whether its output is a slot or a leaf, which one, and its form.
     outputs: list[tuple[bool, int, Form]] = dataclasses.field(default_factory=list)
@@ -181,10 +182,23 @@ class Probe:
     def find_written(self) -> None:
         self.facts.roles = ["inout" if copy.was_written() else "input" for copy in self.copies]
 
+    def state(self, i: int, tensor: Any) -> Any:
+        """All about a tensor but its values, or None if each call does need a new one."""
+        slot = self.slots[i]
+        adapter, is_plain = slot.adapter, not (slot.tracked or slot.requires_grad)
+        if not adapter or adapter.after_call or slot.role != "input" or not is_plain:
+            return None
+        own = list(getattr(tensor, "__dict__", ())), adapter.requires_grad(tensor)
+        return adapter.layout_of(tensor), tuple(tensor.shape), tensor.dtype, own
+
     def find_results(self) -> None:
         facts = self.facts
         with self.operands({}) as (call, values):
+            before = [(value, self.state(i, value)) for i, value in enumerate(values)]
             leaves = list(walk(call.forward(values)[0]))
+            facts.steady = [
+                i for i, (value, was) in enumerate(before) if was and self.state(i, value) == was
+            ]
         written = [i for i, slot in enumerate(self.slots) if slot.role != "input"]
         facts.names = [name for name, _, _ in leaves]
         facts.accesses = [access for _, access, _ in leaves]

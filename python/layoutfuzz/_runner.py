@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import ctypes
 import dataclasses
+import itertools
 import os
 import traceback
 import zlib
@@ -103,6 +104,7 @@ class Runner:
 
     def __init__(self, settings: Settings, call: Call, operands: Sequence[Slot | None]) -> None:
         self.settings, self.call, self.operands = settings, call, list(operands)
+        self.steady: set[Slot] = set()  # the function leaves their tensors as they are
         self.seeds_itself = False  # it draws random numbers, and the same ones each time
         self._frame = memoryview(_core.frame()).cast("B")
         size = TENSOR_FRAME.size
@@ -131,31 +133,36 @@ class Runner:
     def layouts(self) -> list[Layout]:
         return [Layout.from_frame(self._frame[place].tobytes()) for place, _ in self._places]
 
-    def _bind(self, index: int, frame: bytes) -> Callable[[], Any]:
+    def _bind(self, index: int, frame: bytes) -> Any:
+        """Gives the first view of a layout, and keeps what makes the next."""
         cache = self._places[index][1]
         if len(cache) > MOST_CACHED:
             cache.clear()
         layout, slot = Layout.from_frame(frame), self.operands[index]
         if slot and slot.adapter:
             native = slot.adapter.native(layout.dtype) if slot.native is None else slot.native
-            make = slot.adapter.checked_viewer(layout, native)
-        else:
-            spoil = self.call.adapters[0].spoiler(layout.storage_bytes)
+            make = slot.adapter.viewer(layout, native)
+            view = slot.adapter.checked(make(), layout)
+            serves_again = slot in self.steady and layout.is_contiguous
+            cache[frame] = itertools.repeat(view).__next__ if serves_again else make
+            return view
+        spoil = self.call.adapters[0].spoiler(layout.storage_bytes)
 
-            def make() -> Any:
-                if spoil:
-                    spoil()
-                return layout
+        def spoilt() -> Layout:
+            if spoil:
+                spoil()
+            return layout
 
-        cache[frame] = make
-        return make
+        cache[frame] = spoilt
+        return spoilt()
 
     def views(self) -> list[Any]:
-        """A new tensor for each operand, and the Layout of each result."""
+        """A tensor for each operand, and the Layout of each result."""
         made: list[Any] = []
         for place, cache in self._places:
             frame = self._frame[place].tobytes()
-            made.append((cache.get(frame) or self._bind(len(made), frame))())
+            make = cache.get(frame)
+            made.append(make() if make else self._bind(len(made), frame))
         return made
 
     def __call__(self) -> int:

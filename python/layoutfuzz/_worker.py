@@ -53,6 +53,7 @@ def leave_caller() -> None:
 
 def keep_to_one_thread() -> None:
     """GNU OpenMP waits for ever, after a fork, for the threads that it had before."""
+    os.environ["OMP_NUM_THREADS"] = "1"  # LLVM's starts afresh in each child, and reads this
     for path in set(
         re.findall(r"/\S*lib[gi]?omp[^/\s]*\.so\S*", Path("/proc/self/maps").read_text())
     ):

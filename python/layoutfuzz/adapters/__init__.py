@@ -50,12 +50,11 @@ class Adapter:
         """The address of the first element, and the strides in bytes."""
         raise NotImplementedError
 
-    def checked_viewer(self, layout: Layout, dtype: Any) -> Callable[[], Any]:
+    def checked(self, view: Any, layout: Layout) -> Any:
         """Frameworks change layouts without a word, and a case would then test another."""
-        make = self.viewer(layout, dtype)
-        got, asked = self.layout_of(make()), (layout.storage + layout.offset, layout.strides)
+        got, asked = self.layout_of(view), (layout.storage + layout.offset, layout.strides)
         assert got == asked or 0 in layout.shape, f"{self.name} made {got} of {layout}"
-        return make
+        return view
 
     def to_bytes(self, tensor: Any) -> bytes:
         """The values in row-major order."""

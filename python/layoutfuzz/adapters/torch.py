@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import ctypes
 import functools
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
@@ -82,10 +81,11 @@ class PyTorch(Adapter):
         return tensor.data_ptr(), self.scale(tensor.stride(), tensor)
 
     def to_bytes(self, tensor: Any) -> bytes:
-        if tensor.is_conj() or tensor.is_neg() or not tensor.is_contiguous() or not tensor.is_cpu:
-            tensor = tensor.detach().cpu().resolve_conj().resolve_neg().contiguous()
-        size, address = tensor.numel() * tensor.element_size(), tensor.data_ptr()
-        return ctypes.string_at(address, size) if address else bytes(size)  # a zero tensor has none
+        if tensor.is_conj() or tensor.is_neg() or not tensor.is_cpu:
+            tensor = tensor.detach().cpu().resolve_conj().resolve_neg()
+        tensor = tensor.contiguous()
+        size, start = tensor.numel() * tensor.element_size(), tensor.data_ptr() - FIRST_ADDRESS
+        return MEMORY[start : start + size].tobytes() if start > 0 else bytes(size)  # or all zeros
 
     def strided(self, result: Any) -> Any:
         if result.is_nested or result.is_meta:
@@ -197,15 +197,9 @@ class OnDevice(PyTorch):
 
         return make
 
-    def checked_viewer(self, layout: Layout, dtype: Any) -> Callable[[], Any]:
-        make = self.viewer(layout, dtype)
-
-        def checked() -> Any:
-            view = make()
-            assert (view.stride(), view.storage_offset()) == layout.in_elements(), layout
-            return view
-
-        return checked
+    def checked(self, view: Any, layout: Layout) -> Any:
+        assert (view.stride(), view.storage_offset()) == layout.in_elements(), layout
+        return view
 
     def copy_back(self) -> None:
         while self.copies:
