@@ -79,6 +79,7 @@ void run_guided(loop *l) {
                        "-report_slow_units=1000000",
                        "-exact_artifact_path=/dev/null",
                        "-reload=0",
+                       "-entropic=0", /* it weighs inputs, and most cases are drawn afresh */
                        found.text,
                        seeds.text,
                        NULL};

@@ -77,7 +77,8 @@ class Layout(NamedTuple):
     def from_frame(cls, frame: bytes) -> Layout:
         n = TENSOR_FRAME.unpack(frame)
         shape, strides = n[7 : 7 + n[6]], n[7 + MAX_RANK : 7 + MAX_RANK + n[6]]
-        return cls(n[0], n[1], DTYPES[n[2]], shape, strides, n[5], n[3], n[4])
+        # Most cases have a new layout, and this is quicker than the constructor.
+        return tuple.__new__(cls, (n[0], n[1], DTYPES[n[2]], shape, strides, n[5], n[3], n[4]))
 
     @classmethod
     def contiguous(cls, storage: int, dtype: str, shape: Sequence[int]) -> Layout:
@@ -86,8 +87,9 @@ class Layout(NamedTuple):
 
     @property
     def is_contiguous(self) -> bool:
-        is_moved = self.offset or self.conj or self.neg
-        return not is_moved and self.strides == row_major(self.dtype, self.shape)
+        return not (self.offset or self.conj or self.neg) and self.strides == row_major(
+            self.dtype, self.shape
+        )
 
     def in_elements(self) -> tuple[tuple[int, ...], int]:
         """The strides and the offset."""

@@ -359,8 +359,7 @@ def probe_apart(node: Node, slots: list[Slot], timeout: float) -> Facts:
     while (answers := waiting.poll(1000 * timeout)) and (more := os.read(reading, 1 << 16)):
         received += more
     os.close(reading)
-    os.kill(pid, signal.SIGKILL)
-    os.waitpid(pid, 0)
+    os.kill(pid, signal.SIGKILL)  # the core reaps it later, which spares waiting for its memory
     try:
         facts = pickle.loads(received.lstrip(b"."))
     except (EOFError, pickle.UnpicklingError):

@@ -143,7 +143,7 @@ class Runner:
             native = slot.adapter.native(layout.dtype) if slot.native is None else slot.native
             make = slot.adapter.viewer(layout, native)
             view = slot.adapter.checked(make(), layout)
-            serves_again = slot in self.steady and layout.is_contiguous
+            serves_again = layout.is_contiguous and slot in self.steady
             cache[frame] = itertools.repeat(view).__next__ if serves_again else make
             return view
         spoil = self.call.adapters[0].spoiler(layout.storage_bytes)

@@ -106,6 +106,7 @@ class Host:
             self.set_text(describe_failure(error))
             lacks = isinstance(error, ModuleNotFoundError)
             return _core.LOAD_LACKS_MODULE if lacks else _core.LOAD_FAILED
+        gc.set_threshold(50_000)  # cached views pile up, and are no garbage
         gc.freeze()  # or each child's first collection would copy every page
         self.set_text("".join(f"{name}\n" for name in parts))
         return _core.LOAD_DONE

@@ -10,7 +10,7 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-from .._core import ITEM_BYTES, Layout, Trait
+from .._core import Layout, Trait
 
 NAMES = [module.name for module in pkgutil.iter_modules(__path__)]
 
@@ -139,10 +139,6 @@ class Adapter:
     def to_list(self, tensor: Any) -> list[Any]:
         """The values as a flat list of Python numbers."""
         raise NotImplementedError
-
-    def scale(self, strides: Sequence[int], tensor: Any) -> tuple[int, ...]:
-        item = ITEM_BYTES[self.dtypes[tensor.dtype]]
-        return tuple([stride * item for stride in strides])
 
     def __reduce__(self) -> tuple[Any, ...]:
         return named, (self.name,)

@@ -40,7 +40,8 @@ class NumPy(Adapter):
         return tensor.__array_interface__["data"][0], tensor.strides
 
     def to_bytes(self, tensor: Any) -> bytes:
-        return bytes(tensor.tobytes())
+        data: bytes = tensor.tobytes()
+        return data
 
     def strided(self, result: Any) -> Any:
         plain = np.asarray(np.ma.filled(result, 0))

@@ -39,7 +39,8 @@ class Paddle(Adapter):
         return functools.partial(paddle.as_strided, flat, layout.shape, strides, layout.offset)
 
     def layout_of(self, tensor: Any) -> tuple[int, tuple[int, ...]]:
-        return tensor.data_ptr(), self.scale(tensor.strides, tensor)
+        item = tensor.element_size()
+        return tensor.data_ptr(), tuple([stride * item for stride in tensor.strides])
 
     def to_bytes(self, tensor: Any) -> bytes:
         return bytes(tensor.numpy().tobytes())

@@ -78,7 +78,8 @@ class PyTorch(Adapter):
         return (lambda: with_lazy_bits(make(), layout)) if layout.conj or layout.neg else make
 
     def layout_of(self, tensor: Any) -> tuple[int, tuple[int, ...]]:
-        return tensor.data_ptr(), self.scale(tensor.stride(), tensor)
+        item = tensor.element_size()
+        return tensor.data_ptr(), tuple([stride * item for stride in tensor.stride()])
 
     def to_bytes(self, tensor: Any) -> bytes:
         if tensor.is_conj() or tensor.is_neg() or not tensor.is_cpu:
