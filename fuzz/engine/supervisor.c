@@ -159,6 +159,7 @@ static bool answer(supervisor *s, int index, error *err) {
   runner *r = &s->runners[index];
   findings *f = s->findings;
   sighting seen = own->sighting;
+  outcome_distrust(&seen.outcome, INT32_MAX);
   seen.history = history;
   seen.history_count = list_history(own, history);
   seen.after_cases = total(s).cases;

@@ -204,6 +204,8 @@ void client_judge(client *c, const case_file *file, query q, outcome *out) {
   if (!alive) lost_worker(c);
   c->used = !answer.retiring;
   *out = answer.outcome;
+  /* A fuzz binary has no modules but itself. */
+  outcome_distrust(out, (int)max64(c->program->modules.count, 1));
   if (out->verdict == VERDICT_CRASH) add_last_line(c->output.tail, out);
 }
 

@@ -4,6 +4,7 @@
 #include "tests/harness.h"
 
 #include <math.h>
+#include <string.h>
 
 static enum {
   RIGHT,
@@ -168,6 +169,19 @@ static void faults_of_the_target_itself_are_no_findings(void **state) {
   assert_contains(out.detail, "the reference failed (unwritten)");
 }
 
+static void an_outcome_that_was_written_over_becomes_a_crash(void **state) {
+  (void)state;
+  outcome out;
+  outcome_clear(&out);
+  outcome_raise(&out, VERDICT_UNWRITTEN, 1, 0, "y[0]");
+  outcome_distrust(&out, 1);
+  assert_int_equal(out.verdict, VERDICT_UNWRITTEN);
+  memset(&out, 0x11, sizeof out);
+  outcome_distrust(&out, 1);
+  assert_int_equal(out.verdict, VERDICT_CRASH);
+  assert_contains(out.detail, "wild writes");
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(each_fault_gets_its_verdict),
@@ -175,6 +189,7 @@ int main(void) {
       cmocka_unit_test(a_target_can_loosen_what_counts),
       cmocka_unit_test(an_alias_is_right_if_the_input_was_as_good_as_copied),
       cmocka_unit_test(faults_of_the_target_itself_are_no_findings),
+      cmocka_unit_test(an_outcome_that_was_written_over_becomes_a_crash),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }
