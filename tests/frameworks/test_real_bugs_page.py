@@ -1,5 +1,6 @@
 """Runs the reproducers of docs/real-bugs.md, on the releases that the page names."""
 
+import faulthandler
 import os
 import re
 
@@ -25,6 +26,7 @@ def passes(program):
     """In a fork, since some crash."""
     pid = os.fork()
     if pid == 0:
+        faulthandler.disable()
         try:
             exec(program, {})
             os._exit(0)
