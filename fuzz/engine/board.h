@@ -4,7 +4,7 @@
 #define FUZZ_ENGINE_BOARD_H
 
 #include "fuzz/engine/exhaustive.h"
-#include "fuzz/triage/survey.h"
+#include "fuzz/engine/tally.h"
 #include "fuzz/worker/sandbox.h"
 
 #include <semaphore.h>
@@ -19,12 +19,6 @@ typedef enum {
 } engine;
 
 enum { HISTORY = 64 };
-
-typedef struct {
-  uint64_t cases, skipped, unstable;
-  uint64_t digest; /* of the cases, in any order */
-  trait_tally tried;
-} tally;
 
 /* One worker's part. */
 typedef struct {

@@ -115,17 +115,8 @@ static void stop_lane(supervisor *s, int index) {
 
 static tally total(const supervisor *s) {
   tally sum = {0};
-  for (const lane *l = s->board->lanes; l < s->board->lanes + s->board->lane_count; l++) {
-    sum.cases += l->tally.cases;
-    sum.skipped += l->tally.skipped;
-    sum.unstable += l->tally.unstable;
-    sum.digest += l->tally.digest;
-    for (int i = 0; i < MAX_TENSORS; i++) {
-      for (int t = 0; t < TRAIT_COUNT; t++)
-        sum.tried.exercised[i][t] += l->tally.tried.exercised[i][t];
-      for (int v = 0; v < MAX_VARIANTS; v++) sum.tried.passed[v][i] |= l->tally.tried.passed[v][i];
-    }
-  }
+  for (const lane *l = s->board->lanes; l < s->board->lanes + s->board->lane_count; l++)
+    tally_add(&sum, &l->tally);
   return sum;
 }
 

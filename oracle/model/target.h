@@ -27,6 +27,7 @@ typedef struct {
   bool by_example;
   const void *example[MAX_TENSORS]; /* each input's values, row-major */
   uint32_t gradients[MAX_TENSORS];  /* for each input, a bit for the output that is its gradient */
+  char warnings[1024];              /* what its cases cannot check: a sentence a line */
 } target;
 
 bool target_init(target *t, const lf_target *declared, const conventions *rules, error *err);
