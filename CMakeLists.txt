@@ -42,7 +42,8 @@ endfunction()
 lf_sources(kernel_sources kernels)
 lf_sources(reference_sources oracle/reference)
 lf_sources(driver_sources fuzz/targets)
-lf_sources(core_sources oracle oracle/model fuzz/case fuzz/worker fuzz/triage fuzz/report fuzz/engine)
+lf_sources(core_sources oracle oracle/model oracle/recheck fuzz/case fuzz/worker fuzz/triage
+           fuzz/report fuzz/engine)
 lf_sources(cli_sources fuzz/cli)
 # These go into particular workers only.
 list(FILTER core_sources EXCLUDE REGEX

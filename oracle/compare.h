@@ -1,50 +1,45 @@
-/* Tells rounding from error. docs/oracle.md gives the rules and their reasons. */
+/* Compares two sets of results as they stand, with no further call. */
 #ifndef ORACLE_COMPARE_H
 #define ORACLE_COMPARE_H
 
 #include "oracle/model/target.h"
 #include "oracle/value_set.h"
 
+enum { FEW_ROUNDINGS = 8 };
+
 /* The roundoff of the case's coarsest floating dtype, or 0 if it has none. */
 double case_roundoff(const signature *sig, const test_case *c);
+
+/* How far apart number `i` of the two is. NaN equals NaN, and is infinitely far from all else. */
+double number_distance(dtype type, const void *a, const void *b, int64_t i);
+
+/* The largest finite size among a tensor's numbers, or 0. */
+double largest_size(const case_tensor *t, const void *values);
+
+bool has_own_tolerance(const target *t);
+
+/* How far a number may be from `expected` and pass at once: the target's own tolerance, or else a
+ * few roundings of that number alone. */
+double allowed_distance(const target *t, dtype type, double roundoff, double expected);
 
 typedef struct {
   int operand;
   int64_t index; /* row-major, of the first element that differs */
 } mismatch;
 
-/* Whether every output is within a few roundings of the expected one. */
+/* Whether every output number is within its allowed_distance(). */
 bool outputs_agree(const target *t, const test_case *c, const value_set *expected,
                    const value_set *actual, mismatch *first);
 
-/* Whether one element is, for showing which ones are not. */
-bool element_agrees(const target *t, const test_case *c, int index, const void *expected,
-                    const void *actual, int64_t element);
+/* The same, with a few roundings of each tensor's largest element added. That overlooks most of
+ * what cancellation does, and small faults too, so it serves to describe a failure and never to
+ * pass a case. */
+bool outputs_roughly_agree(const target *t, const test_case *c, const value_set *expected,
+                           const value_set *actual, mismatch *first);
+bool element_roughly_agrees(const target *t, const test_case *c, int index, const void *expected,
+                            const void *actual, int64_t element);
 
-/* Moves each floating input by a few roundings and, from round 2 on, by as many as a sum of all of
- * them can pile up. Rounds 2k and 2k+1 go opposite ways, so one upsets any tie that the other
- * keeps. False if there is no floating input. */
-bool nudge_inputs(const signature *sig, const test_case *c, const value_set *inputs, int round,
-                  value_set *nudged);
-
-/* How far each output number has moved under nudges, as doubles. */
-typedef value_set movement;
-
-void movement_clear(movement *m, const signature *sig, const test_case *c);
-void movement_add(movement *m, const signature *sig, const test_case *c, const value_set *from,
-                  const value_set *to);
-
-typedef enum {
-  DIFFERENCE_ROUNDING,
-  DIFFERENCE_ILL_CONDITIONED, /* rounding explains it, but it is so large that nothing was checked
-                               */
-  DIFFERENCE_UNEXPLAINED
-} difference;
-
-/* An output may be a small difference of large sums and squares, and keep their error. If `wary`,
- * the movement must show that where it would be large beside the output. */
-difference weigh_difference(const target *t, const test_case *c, const value_set *inputs,
-                            const value_set *expected, const value_set *actual, const movement *m,
-                            bool wary, mismatch *first);
+/* Whether the outputs have numbers, and all of them are NaN. */
+bool outputs_are_all_nan(const signature *sig, const test_case *c, const value_set *results);
 
 #endif

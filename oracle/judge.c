@@ -1,7 +1,6 @@
 #include "oracle/judge.h"
 
-#include "oracle/doubt.h"
-#include "oracle/model/values.h"
+#include "oracle/recheck/recheck.h"
 #include "oracle/sharing.h"
 
 #include <stdlib.h>
@@ -18,69 +17,22 @@ judge *judge_new(const target *t, invoker invoke) {
 
 void judge_free(judge *j) {
   if (!j) return;
-  value_set *sets[] = {&j->bench.spare, &j->inputs, &j->expected, &j->actual,        &j->again,
-                       &j->baseline,    &j->nudged, &j->moved,    &j->example_result};
+  value_set *sets[] = {&j->bench.spare, &j->inputs, &j->expected, &j->actual, &j->again,
+                       &j->again_laid_out, &j->nudged, &j->other_inputs, &j->suspects, &j->example_result};
   for (size_t i = 0; i < sizeof sets / sizeof(value_set *); i++) value_set_free(sets[i]);
   free(j);
 }
 
-/* A failure of the reference or the hook leaves nothing to judge by. */
-static void blame_target(outcome *out, const char *part) {
-  if (!is_failure(out->verdict) || out->target_bug) return;
-  const outcome was = *out;
-  PRINT_TO(out->detail, "%s failed (%s): %s", part, VERDICT_NAMES[was.verdict], was.detail);
-  out->target_bug = true;
-}
-
-/* Runs the hook, and takes over what it wrote. Tells whether that was a change. */
-static bool shape_inputs(judge *j) {
-  const signature *sig = &j->target->sig;
-  conditions under = conditions_for(0);
-  under.may_modify = true;
-  trial_run(&j->bench, j->target->shape_inputs, &j->copy, &under, &j->inputs, &j->again,
-            &j->prepared);
-  blame_target(&j->prepared, "the shape_inputs hook");
-  bool changed = false;
-  for (int i = 0; i < sig->operand_count; i++) {
-    if (!is_read(&sig->operands[i]) || j->laid_out.tensors[i].values) continue;
-    const size_t bytes = (size_t)tensor_bytes(&j->copy.tensors[i]);
-    changed |= memcmp(j->inputs.of[i], j->again.of[i], bytes) != 0;
-    memcpy(j->inputs.of[i], j->again.of[i], bytes);
-  }
-  return changed;
+static void use_row_major_copy(judge *j) {
+  j->forms = (plain_forms){0};
+  case_in_plain_forms(&j->target->sig, &j->laid_out, &j->forms, &j->copy);
 }
 
 void judge_load(judge *j, const test_case *c) {
-  const signature *sig = &j->target->sig;
-  case_copy(sig, &j->laid_out, c);
-  case_copy(sig, &j->copy, c);
-  case_make_plain(sig, &j->copy);
+  case_copy(&j->target->sig, &j->laid_out, c);
+  use_row_major_copy(j);
   j->has_reference_result = j->ran_variant = false;
-  outcome_clear(&j->prepared);
-
-  value_set_fit(&j->inputs, sig, c);
-  bool any_drawn = false;
-  for (int i = 0; i < sig->operand_count; i++) {
-    const case_tensor *t = &c->tensors[i];
-    if (!is_read(&sig->operands[i])) continue;
-    const void *given = t->values ? t->values : j->target->example[i];
-    if (given)
-      memcpy(j->inputs.of[i], given, (size_t)tensor_bytes(t));
-    else
-      values_from_seed(sig, c, i, j->inputs.of[i]);
-    any_drawn |= !t->values;
-  }
-  const bool hooked = any_drawn && j->target->shape_inputs;
-  if (hooked) shape_inputs(j);
-  if (trial_merge_shared(&j->bench, c, &j->inputs) && hooked && j->prepared.verdict == VERDICT_OK &&
-      shape_inputs(j))
-    outcome_raise(&j->prepared, VERDICT_SKIPPED, NONE, 0,
-                  "shape_inputs objects to the values once they share memory");
-  j->departs_from_example = false;
-  for (int i = 0; i < sig->operand_count && j->target->by_example; i++)
-    j->departs_from_example |=
-        is_read(&sig->operands[i]) &&
-        memcmp(j->inputs.of[i], j->target->example[i], (size_t)tensor_bytes(&c->tensors[i])) != 0;
+  judge_make_inputs(j);
 }
 
 static bool shares_as_before(const case_tensor *now, const case_tensor *before) {
@@ -100,6 +52,25 @@ void judge_relayout(judge *j, const test_case *c) {
     case_copy(sig, &j->laid_out, c);
   else
     judge_load(j, c);
+}
+
+conditions oracle_conditions(const judge *j, int pass) {
+  conditions under = conditions_for(pass);
+  for (int i = 0; i < MAX_TENSORS; i++) under.gaps[i] = (pass + 1) % PASS_COUNT;
+  under.at_end &= !j->forms.page_aligned;
+  under.excused = j->is_bold || j->departs_from_example;
+  return under;
+}
+
+bool judge_try(judge *j, lf_kernel kernel, const test_case *c, const conditions *under,
+               const value_set *inputs, value_set *results) {
+  if (j->stopped) return false;
+  conditions excused = *under;
+  excused.excused = true;
+  outcome seen;
+  trial_run(&j->bench, kernel, c, &excused, inputs, results, &seen);
+  j->stopped = seen.cut_short;
+  return gave_results(&seen);
 }
 
 /* An output that still holds its filler may hold it by chance, so it must do so with two. */
@@ -148,17 +119,21 @@ static void copy_outputs(const judge *j, value_set *to, const value_set *from) {
 
 static void consult_example(judge *j, lf_kernel variant, int pass) {
   outcome *out = &j->oracle_outcome;
-  if (j->knows_example_result && !j->departs_from_example) {
+  if (j->knows_example_result && !j->departs_from_example && !j->forms.page_aligned) {
     outcome_clear(out);
+    out->completed = true;
     copy_outputs(j, &j->expected, &j->example_result);
     return;
   }
-  j->bench.call.excused = j->departs_from_example;
-  observe(j, variant, &j->copy, oracle_conditions(pass), &j->expected, out);
-  j->bench.call.excused = false;
+  observe(j, variant, &j->copy, oracle_conditions(j, pass), &j->expected, out);
   out->on_copy = true;
-  if (j->departs_from_example && is_failure(out->verdict)) out->verdict = VERDICT_SKIPPED;
-  if (j->departs_from_example || out->verdict != VERDICT_OK || out->other_form) return;
+  if (j->departs_from_example && is_failure(out->verdict)) {
+    out->excused = out->verdict;
+    out->verdict = VERDICT_SKIPPED;
+  }
+  if (j->departs_from_example || out->verdict != VERDICT_OK || out->other_form ||
+      j->forms.page_aligned)
+    return;
   copy_outputs(j, &j->example_result, &j->expected);
   j->knows_example_result = true;
 }
@@ -170,9 +145,10 @@ static void consult_oracle(judge *j, lf_kernel variant, int pass) {
     consult_example(j, variant, pass);
     return;
   }
-  observe(j, reference ? reference : variant, &j->copy, oracle_conditions(pass), &j->expected,
+  observe(j, reference ? reference : variant, &j->copy, oracle_conditions(j, pass), &j->expected,
           &j->oracle_outcome);
   j->oracle_outcome.on_copy = true;
+  if (j->is_bold) excuse_bold_failure(&j->oracle_outcome, reference ? "the reference" : "the kernel");
   if (reference) blame_target(&j->oracle_outcome, "the reference");
   j->has_reference_result = reference != NULL;
 }
@@ -198,38 +174,143 @@ static bool has_wrong_form(const judge *j, outcome *out) {
   return true;
 }
 
-static void give_verdict(judge *j, int variant, int pass, rigour how, outcome *out) {
+typedef struct {
+  judge *judge;
+  lf_kernel kernel;
+  int pass;
+} layout_question;
+
+static bool is_declined(const outcome *out) {
+  return (out->verdict == VERDICT_SKIPPED && !out->excused) || out->verdict == VERDICT_REFUSED;
+}
+
+/* A layout on which the kernel fails in another way is one that it takes. */
+static bool kernel_takes(void *context, const test_case *plain) {
+  const layout_question *asked = context;
+  judge *j = asked->judge;
+  if (j->stopped) return true;
+  const conditions under = oracle_conditions(j, asked->pass);
+  outcome seen;
+  trial_run(&j->bench, asked->kernel, plain, &under, &j->inputs, &j->again, &seen);
+  j->stopped = seen.cut_short;
+  if (j->stopped) j->oracle_outcome = seen;
+  return !is_declined(&seen);
+}
+
+/* For a kernel that declined the row-major copy, but took the case. */
+static void consult_plainest_layout(judge *j, lf_kernel kernel, int pass) {
+  const signature *sig = &j->target->sig;
+  j->forms.page_aligned = true;
+  j->forms = find_plainest_forms(sig, &j->laid_out, kernel_takes, &(layout_question){j, kernel, pass});
+  case_in_plain_forms(sig, &j->laid_out, &j->forms, &j->copy);
+  if (!j->stopped) consult_oracle(j, kernel, pass);
+  j->oracle_outcome.on_copy = true;
+  if (j->is_bold) excuse_bold_failure(&j->oracle_outcome, "the kernel");
+}
+
+/* `out` is ok, and both paths gave results. */
+static void compare_results(judge *j, int variant, int pass, rigour how, outcome *out) {
+  const target *t = j->target;
+  mismatch first;
+  if (has_wrong_form(j, out))
+    recheck_form(j, variant, pass, how, out);
+  else if (!outputs_agree(t, &j->copy, &j->expected, &j->actual, &first))
+    recheck_mismatch(j, variant, pass, how, out);
+  else if (pass % 2 == 0 && !t->reference && !t->by_example && oracle_read_its_outputs(j))
+    outcome_raise(out, VERDICT_UNSTABLE, NONE, 0, "an output is read before it is written");
+  else if (outputs_are_all_nan(&t->sig, &j->copy, &j->actual))
+    outcome_raise(out, VERDICT_UNSTABLE, NONE, 0, "every result is NaN, on plain layouts too");
+}
+
+/* `out` is a stray access or a changed input, of either path. Wrong results are a fault of their
+ * own, which that must not hide once it is known. */
+static void compare_despite_side_effect(judge *j, int variant, int pass, rigour how, outcome *out) {
+  outcome results;
+  outcome_clear(&results);
+  results.other_form = out->on_copy ? j->oracle_outcome.other_form : out->other_form;
+  find_unwritten(j, j->target->variants[variant].kernel, &j->laid_out, conditions_for(pass),
+                 &j->actual, &results);
+  if (results.verdict == VERDICT_OK) compare_results(j, variant, pass, how, &results);
+  /* A read that does not change the results is not why they are wrong. */
+  if (results.verdict == VERDICT_WRONG_VALUE && how != RIGOUR_GLANCE &&
+      (out->verdict == VERDICT_STRAY_READ || out->on_copy))
+    *out = results;
+  out->values = is_failure(results.verdict)    ? VALUES_WRONG
+                : results.verdict == VERDICT_OK ? VALUES_RIGHT
+                                                : VALUES_UNKNOWN;
+}
+
+/* Runs the variant on the case, once the oracle has run. */
+static void judge_variant(judge *j, int variant, int pass, rigour how, bool excused, outcome *out) {
   const lf_kernel kernel = j->target->variants[variant].kernel;
+  const outcome *oracle = &j->oracle_outcome;
+  const bool copy_declined = is_declined(oracle);
+  conditions under = conditions_for(pass);
+  /* No plain run has shown yet that the kernel takes these values. */
+  under.excused = excused || (copy_declined && j->is_bold);
+  observe(j, kernel, &j->laid_out, under, &j->actual, out);
+  j->ran_variant = true;
+  if (under.excused && out->cut_short) excuse_bold_failure(out, "the kernel");
+  if (copy_declined && (gave_results(out) || (j->is_bold && is_failure(out->verdict)))) {
+    consult_plainest_layout(j, kernel, pass);
+    if (oracle->verdict == VERDICT_SKIPPED) *out = *oracle;
+  }
+  if (!gave_results(out)) return;
+  if (out->verdict == VERDICT_OK && oracle->verdict != VERDICT_OK) *out = *oracle;
+  if (!gave_results(oracle)) return;
+  if (out->verdict == VERDICT_OK)
+    compare_results(j, variant, pass, how, out);
+  else
+    compare_despite_side_effect(j, variant, pass, how, out);
+}
+
+/* With a reference, the variant has not yet shown on plain layouts that it takes bold values. Tells
+ * whether it fails to, and `out` is then the case's verdict. */
+static bool fails_on_plain_layouts(judge *j, int variant, int pass, rigour how, outcome *out) {
+  const signature *sig = &j->target->sig;
+  test_case laid_out;
+  case_copy(sig, &laid_out, &j->laid_out);
+  case_copy(sig, &j->laid_out, &j->copy);
+  judge_variant(j, variant, pass, RIGOUR_GLANCE, true, out);
+  if (out->verdict == VERDICT_WRONG_VALUE)
+    judge_variant(j, variant, pass, how == RIGOUR_FULL ? how : RIGOUR_PROBE, true, out);
+  case_copy(sig, &j->laid_out, &laid_out);
+  excuse_bold_failure(out, "the kernel");
+  return out->excused || out->target_bug || out->verdict == VERDICT_UNSTABLE;
+}
+
+static void give_verdict(judge *j, int variant, int pass, rigour how, outcome *out) {
+  const target *t = j->target;
   const outcome *oracle = &j->oracle_outcome;
   if (j->prepared.verdict != VERDICT_OK) {
     *out = j->prepared;
     return;
   }
-  consult_oracle(j, kernel, pass);
+  consult_oracle(j, t->variants[variant].kernel, pass);
   /* A call that was cut short may still hold a lock, so none follows it. */
-  if (oracle->target_bug || oracle->verdict == VERDICT_SKIPPED || oracle->cut_short) {
+  if (oracle->target_bug || oracle->cut_short || oracle->excused ||
+      (t->reference && oracle->verdict == VERDICT_SKIPPED)) {
     *out = *oracle;
     return;
   }
-  observe(j, kernel, &j->laid_out, conditions_for(pass), &j->actual, out);
-  j->ran_variant = true;
-  if (out->verdict != VERDICT_OK) return;
-  mismatch first;
-  if (oracle->verdict != VERDICT_OK)
-    *out = *oracle;
-  else if (has_wrong_form(j, out))
-    doubt_form(j, variant, pass, how, out);
-  else if (!outputs_agree(j->target, &j->copy, &j->expected, &j->actual, &first))
-    doubt_mismatch(j, variant, pass, how, first, out);
-  else if (pass % 2 == 0 && !j->target->reference && !j->target->by_example &&
-           oracle_read_its_outputs(j))
-    outcome_raise(out, VERDICT_UNSTABLE, NONE, 0, "an output is read before it is written");
+  if (j->is_bold && t->reference && fails_on_plain_layouts(j, variant, pass, how, out)) return;
+  if (oracle->verdict != VERDICT_REFUSED) {
+    judge_variant(j, variant, pass, how, false, out);
+    return;
+  }
+  /* The signature allows the row-major copy, so its refusal is a failure if nothing else is. */
+  const outcome refusal = *oracle;
+  judge_variant(j, variant, pass, how, false, out);
+  if (!is_failure(out->verdict) && out->verdict != VERDICT_SKIPPED) *out = refusal;
 }
 
 void judge_pass(judge *j, int variant, int pass, rigour how, outcome *out) {
+  j->stopped = false;
+  if (j->forms.page_aligned) use_row_major_copy(j);
   give_verdict(j, variant, pass, how, out);
   if (j->departs_from_example && how != RIGOUR_GLANCE) blame_changed_values(j, variant, out);
   out->pass = pass;
+  out->plain = j->forms;
 }
 
 void judge_run_alone(judge *j, int variant, int pass, outcome *out) {
@@ -240,11 +321,16 @@ void judge_run_alone(judge *j, int variant, int pass, outcome *out) {
 }
 
 void judge_all_passes(judge *j, int variant, int first_pass, rigour how, outcome *out) {
-  outcome_clear(out);
-  for (int n = 0; n < PASS_COUNT && !is_failure(out->verdict); n++) {
+  for (int n = 0; n < PASS_COUNT; n++) {
     outcome one;
     judge_pass(j, variant, (first_pass + n) % PASS_COUNT, how, &one);
-    if (one.verdict > out->verdict) *out = one;
-    if (one.verdict == VERDICT_SKIPPED) return;
+    /* A kernel that wants a page's alignment skips just the passes that do not give it. */
+    const bool replaces = n == 0 || out->verdict == VERDICT_SKIPPED ||
+                          (one.verdict != VERDICT_SKIPPED && one.verdict > out->verdict);
+    /* A read that only some fillers let into the result shows as harmless under the others. */
+    const bool spoils = is_failure(one.verdict) && one.values != VALUES_RIGHT &&
+                        !(one.verdict == VERDICT_STRAY_READ && one.values == VALUES_UNKNOWN);
+    if (is_failure(out->verdict) && n > 0 ? spoils : replaces) *out = one;
+    if (spoils || one.cut_short || one.excused || j->stopped) return;
   }
 }

@@ -1,5 +1,7 @@
 #include "oracle/sharing.h"
 
+#include "oracle/recheck/recheck.h"
+
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -79,29 +81,27 @@ static bool unshare(const signature *sig, test_case *c, control_form form, bool 
 }
 
 /* Whether these inputs fail in the manner of `shared` when they are laid out as `c`. */
-static bool fails_alike(judge *j, lf_kernel kernel, const test_case *c, const value_set *inputs,
+static bool fails_alike(judge *j, int variant, const test_case *c, const value_set *inputs,
                         const outcome *shared) {
+  const lf_kernel kernel = j->target->variants[variant].kernel;
   const conditions under = conditions_for(0);
   outcome plain, out;
-  mismatch where;
-  trial_run(&j->bench, kernel, &j->copy, &under, inputs, &j->baseline, &plain);
-  trial_run(&j->bench, kernel, c, &under, inputs, &j->again, &out);
+  trial_run(&j->bench, kernel, &j->copy, &under, inputs, &j->again, &plain);
+  trial_run(&j->bench, kernel, c, &under, inputs, &j->again_laid_out, &out);
   if (shared->verdict == VERDICT_REFUSED) return out.verdict == VERDICT_REFUSED;
   if (out.verdict != VERDICT_OK || plain.verdict != VERDICT_OK) return false;
   if (shared->operand == NONE) return out.other_form != plain.other_form;
-  return weigh_difference(j->target, &j->copy, inputs, &j->baseline, &j->again, &j->moved, false,
-                          &where) == DIFFERENCE_UNEXPLAINED;
+  return differs_beyond_nudges(j, variant, inputs, &j->again, &j->again_laid_out);
 }
 
 void blame_changed_values(judge *j, int variant, outcome *out) {
   if (out->verdict != VERDICT_REFUSED && out->verdict != VERDICT_WRONG_VALUE) return;
-  const lf_kernel kernel = j->target->variants[variant].kernel;
   value_set own = {0};
   memcpy(own.of, j->target->example, sizeof own.of);
   for (int control = 0; control < 2 * FORM_COUNT; control++) {
     test_case c = j->laid_out;
     if (!unshare(&j->target->sig, &c, (control_form)(control / 2), control % 2) ||
-        !fails_alike(j, kernel, &c, &j->inputs, out) || fails_alike(j, kernel, &c, &own, out))
+        !fails_alike(j, variant, &c, &j->inputs, out) || fails_alike(j, variant, &c, &own, out))
       continue;
     outcome_clear(out);
     outcome_raise(out, VERDICT_UNSTABLE, NONE, 0,

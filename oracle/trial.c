@@ -5,8 +5,10 @@
 #include <inttypes.h>
 #include <string.h>
 
+enum { NEAR_BYTES = 1024 };
+
 conditions conditions_for(int pass) {
-  conditions under = {.outputs = pass, .at_end = pass % 2, .own_fills = true};
+  conditions under = {.outputs = pass, .at_end = pass % 2, .own_fills = UINT32_MAX};
   for (int i = 0; i < MAX_TENSORS; i++) under.gaps[i] = pass;
   return under;
 }
@@ -42,7 +44,7 @@ static bool lay_out(const signature *sig, const test_case *c, const conditions *
   for (int i = 0; i < sig->operand_count; i++) {
     const case_tensor *t = &c->tensors[i];
     if (t->alias != NONE) continue;
-    const pattern gaps = t->has_fill && under->own_fills ? pattern_of(t->fill, t->layout.item)
+    const pattern gaps = t->has_fill && under->own_fills >> i & 1 ? pattern_of(t->fill, t->layout.item)
                                                          : *gap_filler(t->type, under->gaps[i], i);
     if (!storage_open(sig, c, i, &gaps, under->at_end)) return false;
   }
@@ -129,6 +131,7 @@ void trial_run(trial_bench *bench, lf_kernel kernel, const test_case *c, const c
   call->c = c;
   call->misused = call->unstable = false;
   call->other_form = 0;
+  call->excused = under->excused;
   for (int i = 0; i < sig->operand_count; i++)
     call_bind(call, i, c->tensors[i].type, &c->tensors[i].layout, storage_base(c, i));
 
@@ -136,6 +139,7 @@ void trial_run(trial_bench *bench, lf_kernel kernel, const test_case *c, const c
   const lf_status status = bench->invoke(kernel, call, out);
   storage_unguard(sig, c);
   note_status(call, status, out);
+  out->completed = status == LF_OK && !out->cut_short && !call->misused && !call->unstable;
 
   for (int i = 0; i < sig->operand_count; i++) take_values(c, i, results->of[i]);
   for (int i = 0; i < sig->operand_count && !under->may_modify; i++)
@@ -151,6 +155,12 @@ void trial_run(trial_bench *bench, lf_kernel kernel, const test_case *c, const c
     if (out->operand >= sig->operand_count) out->operand = 0;
     PRINT_TO(out->detail, "%s %s", wrote ? "wrote to" : "read",
              stray_place(sig, c, out->operand, out->position).text);
+    /* A read just past the elements meets a guard page only in some passes. One far off always
+     * does, so that call never has a right result. */
+    const layout *l = &c->tensors[out->operand].layout;
+    if (out->cut_short && (wrote || out->position < layout_start(l) - NEAR_BYTES ||
+                           out->position >= layout_end(l) + NEAR_BYTES))
+      out->values = VALUES_WRONG;
   }
 }
 

@@ -13,8 +13,9 @@ typedef lf_status (*invoker)(lf_kernel kernel, lf_call *call, outcome *seen);
 typedef struct {
   int outputs;
   int gaps[MAX_TENSORS];
+  uint32_t own_fills; /* a bit for each tensor whose `fill` overrides `gaps` */
   bool at_end;     /* see storage_open() */
-  bool own_fills;  /* a tensor's `fill` overrides `gaps` */
+  bool excused; /* see lf_call */
   bool may_modify; /* for the hook: inputs are read back, not checked */
 } conditions;
 

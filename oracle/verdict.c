@@ -1,6 +1,7 @@
 #include "oracle/verdict.h"
 
 #include "oracle/filler.h"
+#include "oracle/model/poison.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -11,13 +12,36 @@ const char *const VERDICT_NAMES[VERDICT_COUNT] = {
     "crash", "stray-read", "stray-write", "hang"};
 
 void outcome_clear(outcome *out) {
-  out->verdict = VERDICT_OK;
+  out->verdict = out->excused = VERDICT_OK;
   out->operand = NONE;
   out->position = 0;
   out->strays.elements = out->other_form = 0;
   out->pass = out->frame_count = 0;
   out->on_copy = out->target_bug = out->cut_short = out->fatal = false;
+  out->aborted = out->completed = false;
+  out->sanitized = can_poison();
+  out->values = VALUES_UNKNOWN;
+  out->plain = (plain_forms){0};
+  out->largest_error = out->accepting_rtol = 0;
   out->function[0] = out->detail[0] = '\0';
+}
+
+void blame_target(outcome *out, const char *part) {
+  if (!is_failure(out->verdict) || out->target_bug) return;
+  const outcome was = *out;
+  PRINT_TO(out->detail, "%s failed (%s): %s", part, VERDICT_NAMES[was.verdict], was.detail);
+  out->target_bug = true;
+}
+
+void excuse_bold_failure(outcome *out, const char *part) {
+  if (!is_failure(out->verdict) || out->target_bug) return;
+  const outcome was = *out;
+  outcome_clear(out);
+  outcome_raise(out, VERDICT_SKIPPED, NONE, 0,
+                "on values beyond the default range, %s fails with plain layouts too (%s)", part,
+                VERDICT_NAMES[was.verdict]);
+  out->cut_short = was.cut_short;
+  out->excused = was.verdict;
 }
 
 static bool is_index(int index, int count) { return index >= 0 && index < count; }

@@ -3,6 +3,7 @@
 #define ORACLE_VERDICT_H
 
 #include "oracle/model/call.h"
+#include "oracle/plain_layout.h"
 
 /* Where several apply, the greatest wins. */
 typedef enum {
@@ -35,8 +36,12 @@ typedef struct {
   uint64_t elements; /* a bit for each element-sized place from there on; 0 if there are none */
 } stray_writes;
 
+/* What is known of the results of a call that strayed or changed an input. */
+typedef enum { VALUES_UNKNOWN, VALUES_RIGHT, VALUES_WRONG } values_state;
+
 typedef struct {
   verdict verdict;
+  verdict excused;     /* of a skipped case: the failure on plain layouts that it stands for, or ok */
   int operand;         /* in which the failure shows, or NONE */
   int64_t position;    /* there: a byte of the storage for stray-*, else a row-major index */
   int pass;            /* the conditions under which it showed; see trial.h */
@@ -44,6 +49,13 @@ typedef struct {
   bool target_bug;     /* not a finding: the reference or the hook failed, or a name was wrong */
   bool cut_short;      /* the kernel did not get to return */
   bool fatal;          /* the process did not survive it */
+  bool aborted;        /* a crash that the code chose: an assertion, abort() or exit() */
+  bool completed;      /* the kernel returned LF_OK, so there are results */
+  bool sanitized;      /* the process had AddressSanitizer */
+  values_state values;
+  plain_forms plain;     /* the layouts that the oracle ran on */
+  double largest_error;  /* of a wrong-value: the largest difference that nothing explains, or 0 */
+  double accepting_rtol; /* of a wrong-value: an rtol under which it would pass; 0 if none is small */
   uint64_t other_form; /* see lf_call */
   stray_writes strays;
   int frame_count;
@@ -56,6 +68,20 @@ typedef struct {
 } outcome;
 
 void outcome_clear(outcome *out);
+
+/* A failure that need not spoil the results. */
+static inline bool is_side_effect(verdict v) {
+  return v == VERDICT_STRAY_READ || v == VERDICT_STRAY_WRITE || v == VERDICT_INPUT_MODIFIED;
+}
+
+static inline bool gave_results(const outcome *out) {
+  return out->completed && (out->verdict == VERDICT_OK || is_side_effect(out->verdict));
+}
+
+/* Each does nothing unless `out` is a failure of `part`, such as "the reference". The first makes it
+ * a fault of the target, as nothing is left to judge by. The second makes it a skipped case. */
+void blame_target(outcome *out, const char *part);
+void excuse_bold_failure(outcome *out, const char *part);
 
 /* For an outcome from a process that ran a kernel, whose wild writes may have reached it. One that
  * makes no sense becomes a crash. */

@@ -146,8 +146,8 @@ static bool form_fits(const experiment *e, uint32_t operands, const mistake *mis
             operands >> i & 1 && uses_address(&c->tensors[i].layout, &mistakes[i], out->position);
     /* The oracle may turn down what was misread, which says nothing either way. */
     if (!fits || !predict(e, run, operands, mistakes, &predicted)) continue;
-    fits = outputs_agree(t, c, &predicted, &seen->actual, &where);
-    explains_something |= !outputs_agree(t, c, &seen->expected, &seen->actual, &where);
+    fits = outputs_roughly_agree(t, c, &predicted, &seen->actual, &where);
+    explains_something |= !outputs_roughly_agree(t, c, &seen->expected, &seen->actual, &where);
   }
   value_set_free(&predicted);
   return fits && explains_something;

@@ -136,8 +136,8 @@ static bool is_right_alone(client *c, const witness *w, const case_values *judge
   client_judge(c, &w->file, q, &out);
   const bool right =
       out.verdict == VERDICT_OK &&
-      !outputs_agree(w->file.target, &w->file.c, &judged->expected, &judged->actual, &where) &&
-      outputs_agree(w->file.target, &w->file.c, &judged->expected, &alone.actual, &where);
+      !outputs_roughly_agree(w->file.target, &w->file.c, &judged->expected, &judged->actual, &where) &&
+      outputs_roughly_agree(w->file.target, &w->file.c, &judged->expected, &alone.actual, &where);
   case_values_free(&alone);
   return right;
 }

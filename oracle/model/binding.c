@@ -85,6 +85,27 @@ int_range integer_values(const signature *sig, const operand *o, dtype type, con
   return within(r, DTYPES[type].min, DTYPES[type].max);
 }
 
+/* The nearest number of the dtype that is no lower than `end` or, if `inward` is -1, no higher. */
+static double round_inward(dtype type, double end, double inward) {
+  const double rounded = round_to(type, end);
+  if ((rounded - end) * inward >= 0) return rounded;
+  double step = fmax(fabs(end) * DTYPES[type].roundoff / 2, smallest_number(type) / 2);
+  while (round_to(type, rounded + inward * step) == rounded) step *= 2;
+  return round_to(type, rounded + inward * step);
+}
+
+real_range real_values(const signature *sig, const operand *o, dtype type, const binding *b) {
+  const double largest = DTYPES[type].largest;
+  if (o->values.low == NONE) return (real_range){-largest, largest};
+  const real_range given = real_range_of(sig, o->values, b);
+  const real_range cut = {fmin(fmax(given.low, -largest), largest),
+                          fmax(fmin(given.high, largest), -largest)};
+  const real_range inner = {round_inward(type, cut.low, 1), round_inward(type, cut.high, -1)};
+  /* A range may lie between two neighbouring numbers, as 0.1..0.1 does. */
+  return inner.low <= inner.high ? inner
+                                 : (real_range){round_to(type, cut.low), round_to(type, cut.high)};
+}
+
 bool operand_shape(const signature *sig, const operand *o, const binding *b, layout *l) {
   l->rank = 0;
   for (const term *t = o->terms; t < o->terms + o->term_count; t++) {

@@ -23,6 +23,9 @@ real_range real_range_of(const signature *sig, range r, const binding *b);
 /* The values that an operand of an exact dtype may hold. */
 int_range integer_values(const signature *sig, const operand *o, dtype type, const binding *b);
 
+/* The same for a floating dtype. Both ends are numbers of that dtype. */
+real_range real_values(const signature *sig, const operand *o, dtype type, const binding *b);
+
 /* Sets the rank and the shape. False if the rank is too high or an expression has no value. */
 bool operand_shape(const signature *sig, const operand *o, const binding *b, layout *l);
 

@@ -148,7 +148,7 @@ bool case_fill_empty_dim(const signature *sig, test_case *c, int nth) {
 
 uint64_t case_hash(const signature *sig, const test_case *c) {
   const uint64_t odd = UINT64_C(0x9e3779b97f4a7c15);
-  uint64_t hash = c->seed;
+  uint64_t hash = c->seed + ((uint64_t)c->style << 56);
   for (int i = 0; i < sig->symbol_count; i++)
     if (is_scalar(&sig->symbols[i])) hash = hash_add(hash, (uint64_t)c->bound.values[i].integer);
   for (const case_tensor *t = c->tensors; t < c->tensors + sig->operand_count; t++) {

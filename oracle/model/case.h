@@ -3,6 +3,7 @@
 #define ORACLE_MODEL_CASE_H
 
 #include "oracle/model/binding.h"
+#include "oracle/model/value_style.h"
 
 typedef struct {
   dtype type;
@@ -18,6 +19,7 @@ typedef struct {
 
 typedef struct {
   uint64_t seed;
+  value_style style; /* of the values that follow from the seed */
   binding bound;
   case_tensor tensors[MAX_TENSORS]; /* in the signature's order */
 } test_case;
@@ -51,7 +53,7 @@ bool case_rebind(const signature *sig, test_case *c, const binding *bound, int d
  */
 bool case_fill_empty_dim(const signature *sig, test_case *c, int nth);
 
-/* Of dtypes, shapes, layouts, scalars and the seed. */
+/* Of dtypes, shapes, layouts, scalars, the seed and the style. */
 uint64_t case_hash(const signature *sig, const test_case *c);
 
 #endif

@@ -96,6 +96,16 @@ void store_real(dtype type, void *data, int64_t index, double value) {
     STORE(uint16_t, encode_half(value, fraction_bits(type)));
 }
 
+double round_to(dtype type, double value) {
+  unsigned char number[8];
+  store_real(type, number, 0, value);
+  return load_real(type, number, 0);
+}
+
+double smallest_number(dtype type) {
+  return ldexp(2 * DTYPES[type].roundoff, 1 - ilogb(DTYPES[type].largest));
+}
+
 int64_t load_integer(dtype type, const void *data, int64_t index) {
   if (type == DTYPE_I64) LOAD(int64_t);
   if (type == DTYPE_I32) LOAD(int32_t);

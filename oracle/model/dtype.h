@@ -45,4 +45,8 @@ void store_real(dtype type, void *data, int64_t index, double value); /* floatin
 int64_t load_integer(dtype type, const void *data, int64_t index);    /* exact types only */
 void store_integer(dtype type, void *data, int64_t index, int64_t value);
 
+/* Of floating types only. */
+double round_to(dtype type, double value);
+double smallest_number(dtype type); /* above 0, and so subnormal */
+
 #endif

@@ -1,5 +1,6 @@
 #include "oracle/model/values.h"
 
+#include "oracle/model/styled_values.h"
 #include "oracle/model/wide.h"
 
 #include <math.h>
@@ -76,7 +77,7 @@ static void fill_integers(dtype type, void *out, int64_t count, uint64_t key, in
   }
 }
 
-void values_from_seed(const signature *sig, const test_case *c, int index, void *out) {
+void grid_values(const signature *sig, const test_case *c, int index, void *out) {
   const operand *o = &sig->operands[index];
   const dtype type = c->tensors[index].type;
   const int64_t numbers = layout_count(&c->tensors[index].layout) * DTYPES[type].parts;
@@ -94,4 +95,16 @@ void values_from_seed(const signature *sig, const test_case *c, int index, void 
   } else {
     fill_small_integers(type, out, numbers, key);
   }
+}
+
+void values_from_seed(const signature *sig, const test_case *c, int index, void *out) {
+  grid_values(sig, c, index, out);
+  if (c->style != STYLE_GRID) restyle_values(sig, c, index, out);
+}
+
+bool leaves_default_range(const signature *sig, const test_case *c) {
+  if (c->style == STYLE_GRID || c->style == STYLE_ENDS) return false;
+  for (int i = 0; i < sig->operand_count; i++)
+    if (is_read(&sig->operands[i]) && sig->operands[i].values.low == NONE) return true;
+  return false;
 }

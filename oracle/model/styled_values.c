@@ -1,0 +1,169 @@
+/* Stored cases rely on these functions, so they never change. They use only integer arithmetic,
+ * ldexp() and fma(), which give the same bits on every machine. */
+#include "oracle/model/styled_values.h"
+
+#include "oracle/model/spikes.h"
+
+#include <math.h>
+
+const char *const STYLE_NAMES[STYLE_COUNT] = {"grid",  "full", "zeros", "tiny",
+                                              "large", "ends", "sparse"};
+
+/* What a style settles once for a whole tensor. */
+typedef struct {
+  value_style style;
+  dtype type;
+  bool declared;    /* the signature gives the operand a range */
+  real_range reals; /* what a floating number may be */
+  int_range whole;  /* what an integer may be */
+  uint64_t key;
+  int form;     /* one of four forms of the style */
+  int exponent; /* of a tiny or large number */
+  spike_pattern spikes;
+} plan;
+
+static uint64_t below(uint64_t bits, int64_t count) { return (bits >> 8) % (uint64_t)count; }
+
+/* From 0 up to but not including 1. */
+static double fraction(uint64_t bits) { return ldexp((double)(bits >> 11), -53); }
+
+/* Three times in four a modest one, which few formulas overflow on. */
+static int draw_exponent(const plan *p, uint64_t bits) {
+  const bool exact = dtype_is_exact(p->type);
+  const int limit = exact                    ? 8 * (int)DTYPES[p->type].bytes - 2
+                    : p->style == STYLE_TINY ? -ilogb(smallest_number(p->type))
+                                             : ilogb(DTYPES[p->type].largest) - 1;
+  const int most = bits % 4 ? (int)min64(limit, 32) : limit;
+  const int exponent = 6 + (int)below(bits, most - 5);
+  if (p->style != STYLE_TINY || exact) return exponent;
+  const double top = p->declared ? fmax(fabs(p->reals.low), fabs(p->reals.high)) : 1;
+  return (top > 0 && top < 1 ? ilogb(top) : 0) - exponent;
+}
+
+static int64_t small_integer(uint64_t bits) {
+  return (bits & 1 ? -1 : 1) * (1 + (int64_t)below(bits, 3));
+}
+
+/* Between 2^exponent and twice that, of either sign. */
+static double of_size(int exponent, uint64_t bits) {
+  return ldexp((bits & 1 ? -1 : 1) * (1 + fraction(bits)), exponent);
+}
+
+/* The forms: all of about one size; the same, shared by all operands; of every size up to that; and
+ * one in eight of that size, among ordinary ones. */
+static bool sized_exponent(const plan *p, uint64_t bits, int *exponent) {
+  const uint64_t more = mix64(bits);
+  const int sign = p->exponent < 0 ? -1 : 1;
+  *exponent = p->form == 2 ? sign * (int)below(more, sign * p->exponent + 1)
+                           : p->exponent - sign * (int)(more % 2);
+  return p->form != 3 || below(more, 8) == 0;
+}
+
+/* The forms: a quarter, half, half among small integers, and all. */
+static bool is_zeroed(const plan *p, uint64_t bits) {
+  return p->form == 3 || below(mix64(bits), p->form == 0 ? 4 : 2) == 0;
+}
+
+/* -1 for the low end, 1 for the high one, 0 for neither. The forms: all low; all high; both ends;
+ * both ends among others. */
+static int which_end(const plan *p, uint64_t bits) {
+  if (!p->declared && p->type != DTYPE_BOOL) return 0;
+  if (p->form < 2) return p->form ? 1 : -1;
+  return p->form == 3 && bits & 2 ? 0 : bits & 1 ? 1 : -1;
+}
+
+static double styled_real(const plan *p, int64_t i, double on_grid) {
+  const uint64_t bits = hash_add(p->key, (uint64_t)i);
+  const real_range usual = p->declared ? p->reals : (real_range){-2, 2};
+  const double full = fma(usual.high - usual.low, fraction(bits), usual.low);
+  double value = full;
+  int exponent;
+  switch (p->style) {
+  case STYLE_ZEROS:
+    value = p->form == 2 ? (double)small_integer(bits) : on_grid;
+    if (is_zeroed(p, bits)) value = bits & 2 ? -0.0 : 0.0;
+    break;
+  case STYLE_TINY:
+  case STYLE_LARGE:
+    if (sized_exponent(p, bits, &exponent)) value = of_size(exponent, bits);
+    break;
+  case STYLE_ENDS:
+    return which_end(p, bits) == 0 ? on_grid : which_end(p, bits) < 0 ? usual.low : usual.high;
+  case STYLE_SPARSE:
+    /* Where 0 is out of range, the low end stands in for it. A tall spike rules a softmax. */
+    if (!is_spike(&p->spikes, i)) return p->reals.low > 0 || p->reals.high < 0 ? p->reals.low : 0;
+    value = p->form < 2 ? (double)small_integer(bits) : p->form == 2 ? full : of_size(5, bits & ~1U);
+    break;
+  default: break;
+  }
+  if (value < p->reals.low || value > p->reals.high) value = -value;
+  return value < p->reals.low || value > p->reals.high ? full : value;
+}
+
+/* Of `width` bits and a sign. One in eight is at an edge of that width, where narrowing shows. */
+static int64_t of_width(int width, uint64_t bits) {
+  const int64_t most = (int64_t)((UINT64_C(1) << width) - 1);
+  const int64_t size = bits % 16 < 2 ? most : (int64_t)mix64(~bits) & most;
+  return bits & 1 ? -size - 1 : size;
+}
+
+static int64_t styled_integer(const plan *p, int64_t i, int64_t on_grid) {
+  const uint64_t bits = hash_add(p->key, (uint64_t)i);
+  int64_t value = on_grid;
+  int width;
+  switch (p->style) {
+  case STYLE_FULL:
+    if (!p->declared) value = of_width(64 - __builtin_clzll((uint64_t)DTYPES[p->type].max), bits);
+    break;
+  case STYLE_ZEROS:
+    value = is_zeroed(p, bits) ? 0 : p->form == 2 ? small_integer(bits) : on_grid;
+    break;
+  case STYLE_TINY: value = (int64_t)below(bits, 5) - 2; break;
+  case STYLE_LARGE:
+    if (sized_exponent(p, bits, &width)) value = of_width(width + 1, bits);
+    break;
+  case STYLE_ENDS:
+    return which_end(p, bits) == 0 ? on_grid : which_end(p, bits) < 0 ? p->whole.low : p->whole.high;
+  case STYLE_SPARSE:
+    if (!is_spike(&p->spikes, i)) return p->whole.low > 0 || p->whole.high < 0 ? p->whole.low : 0;
+    value = p->type == DTYPE_BOOL ? 1 : p->form < 2 ? small_integer(bits) : on_grid;
+    break;
+  default: break;
+  }
+  if (value < p->whole.low) value = ~value;
+  return value < p->whole.low || value > p->whole.high ? on_grid : value;
+}
+
+static int read_operand_count(const signature *sig) {
+  int count = 0;
+  for (int i = 0; i < sig->operand_count; i++) count += is_read(&sig->operands[i]);
+  return count;
+}
+
+void restyle_values(const signature *sig, const test_case *c, int index, void *values) {
+  const operand *o = &sig->operands[index];
+  const case_tensor *t = &c->tensors[index];
+  plan p = {.style = c->style, .type = t->type, .declared = o->values.low != NONE};
+  p.key = hash_add(hash_add(o->name_hash, c->seed), c->style);
+  const uint64_t of_case = hash_add(c->seed, c->style), of_tensor = mix64(p.key);
+  if (dtype_is_exact(t->type))
+    p.whole = integer_values(sig, o, t->type, &c->bound);
+  else
+    p.reals = real_values(sig, o, t->type, &c->bound);
+  const bool sized = c->style == STYLE_TINY || c->style == STYLE_LARGE;
+  const bool shared = sized && of_case % 4 == 1;
+  p.form = shared ? 1 : (int)(of_tensor % 4);
+  if (sized) p.exponent = draw_exponent(&p, mix64(shared ? of_case : of_tensor));
+  if (c->style == STYLE_SPARSE) p.spikes = spike_pattern_of(t, mix64(of_tensor));
+
+  /* If every operand were sparse, their products would all be 0. So one in two stays dense. */
+  const bool is_dense = c->style == STYLE_SPARSE && below(of_case, 4) && below(of_tensor, 2) &&
+                        read_operand_count(sig) > 1;
+  for (int64_t i = 0, count = layout_count(&t->layout) * DTYPES[t->type].parts;
+       i < count && !is_dense; i++) {
+    if (dtype_is_exact(t->type))
+      store_integer(t->type, values, i, styled_integer(&p, i, load_integer(t->type, values, i)));
+    else
+      store_real(t->type, values, i, styled_real(&p, i, load_real(t->type, values, i)));
+  }
+}

@@ -1,0 +1,44 @@
+/* The experiments that recheck.c runs in turn. Each drops the suspects that it can explain, and
+ * tells whether any remain. */
+#ifndef ORACLE_RECHECK_EXPERIMENTS_H
+#define ORACLE_RECHECK_EXPERIMENTS_H
+
+#include "oracle/recheck/inquiry.h"
+
+/* ties.c: of equal inputs, either may win. */
+bool clear_tied_indices(inquiry *q);
+bool clear_other_ties(inquiry *q);
+
+/* precision.c: lowers q->roundoff to the precision in which both paths work. */
+bool clear_by_shown_precision(inquiry *q);
+
+/* overflow.c: what values beyond the default range may do, and what the order of terms may. */
+bool clear_beyond_default_range(inquiry *q);
+bool clear_overflow_by_order(inquiry *q);
+
+/* long_sums.c: takes out of `q` the suspects that the order of a long sum may explain, and returns
+ * them; and settles those, on values for which the order does not matter. */
+inquiry set_aside_long_sums(inquiry *q);
+bool settle_long_sums(inquiry *q);
+
+/* terms.c: sets each suspect's `measure` to 1 if it rests on few of the inputs, and else to 0.
+ * Unless `zeros_count`, inputs that are 0 are left out. */
+void find_few_terms(inquiry *q, bool zeros_count);
+
+/* The most times that one input is likely to be picked by an integer operand. */
+double most_repeats(const inquiry *q);
+
+/* cancellation.c: one formula may lose digits that the other keeps. */
+bool clear_cancellation(inquiry *q);
+
+/* ordinary.c: how the two paths compare on values of about 1, on which little cancels. */
+typedef enum {
+  PATHS_UNKNOWN,   /* the kernel does not take such values */
+  PATHS_IDENTICAL, /* bit for bit */
+  PATHS_CLOSE,     /* they round differently */
+  PATHS_APART      /* at a suspect's place they differ, time after time, by more than rounding */
+} path_likeness;
+
+path_likeness compare_on_ordinary_values(const inquiry *q);
+
+#endif

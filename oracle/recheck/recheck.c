@@ -1,0 +1,177 @@
+/* Each output number that differs from the oracle's by more than a few roundings is a suspect. The
+ * experiments run in turn, the cheapest first, and each clears the suspects that it can explain. A
+ * suspect that none explains is wrong, provided that both calls give the same results again. */
+#include "oracle/recheck/recheck.h"
+
+#include "oracle/recheck/experiments.h"
+#include "oracle/recheck/gaps.h"
+#include "oracle/recheck/nudge.h"
+#include "oracle/sharing.h"
+
+#include <math.h>
+
+/* These first nudges explain most of the differences that are no fault. */
+enum { QUICK_NUDGES = 4 };
+
+static int rounds_for(const judge *j, rigour how) {
+  int64_t elements = 0;
+  for (int i = 0; i < j->target->sig.operand_count; i++)
+    elements += layout_count(&j->copy.tensors[i].layout);
+  /* Each run of so large a case takes long. */
+  return elements > 1 << 19 ? 2 : how == RIGOUR_FULL ? 16 : 4;
+}
+
+static inquiry inquiry_for(judge *j, int variant, int pass, rigour how) {
+  const lf_kernel kernel = j->target->variants[variant].kernel;
+  const lf_kernel oracle = j->target->reference ? j->target->reference : kernel;
+  return (inquiry){j, kernel, oracle, pass, rounds_for(j, how), .operand = NONE};
+}
+
+/* Leaves in `q` the suspects that nothing explains. */
+static bool run_experiments(inquiry *q) {
+  if (!clear_tied_indices(q) || !clear_by_shown_precision(q) ||
+      !clear_by_nudges(q, QUICK_NUDGES, 2 * q->rounds) || !clear_beyond_default_range(q) ||
+      !clear_other_ties(q))
+    return false;
+  inquiry long_sums = set_aside_long_sums(q);
+  if (q->count && clear_cancellation(q) && clear_overflow_by_order(q)) return true;
+  long_sums.unsettled = q->unsettled;
+  *q = long_sums;
+  return q->count && settle_long_sums(q);
+}
+
+/* Whether the oracle gives its result every time and, if `accused`, the variant never. */
+static bool is_repeatable(const inquiry *q, int rounds, bool accused) {
+  judge *j = q->judge;
+  mismatch where;
+  for (int round = 0; round < rounds; round++) {
+    /* State that the strided call leaves behind must not pass for randomness. */
+    if (!j->target->reference && (accused || round == 0)) run_plain(q, &j->inputs);
+    if (!run_plain(q, &j->inputs) ||
+        !outputs_roughly_agree(j->target, &j->copy, &j->expected, &j->again, &where))
+      return false;
+    if (accused && run_laid_out(q, &j->inputs) &&
+        outputs_agree(j->target, &j->copy, &j->expected, &j->again_laid_out, &where))
+      return false;
+  }
+  return true;
+}
+
+/* The least rtol under which every finite number passes, or 0 if none below a tenth would do. */
+static double accepting_rtol(const judge *j) {
+  double rtol = 0;
+  for (int index = 0; index < j->target->sig.operand_count; index++) {
+    const case_tensor *t = &j->copy.tensors[index];
+    if (!is_written(&j->target->sig.operands[index])) continue;
+    for (int64_t i = 0, numbers = tensor_numbers(t); i < numbers; i++) {
+      const double apart = number_distance(t->type, j->expected.of[index], j->actual.of[index], i);
+      if (apart <= j->target->atol) continue;
+      const double relative =
+          (apart - j->target->atol) / fabs(load_real(t->type, j->expected.of[index], i));
+      if (!(relative < 0.1)) return 0;
+      rtol = fmax(rtol, relative);
+    }
+  }
+  return rtol;
+}
+
+static const suspect *first_suspect(const inquiry *q) {
+  const suspect *first = q->suspects;
+  EACH_SUSPECT(s, q) first = s->at < first->at ? s : first;
+  return first;
+}
+
+static void report_wrong(const inquiry *q, outcome *out) {
+  const judge *j = q->judge;
+  const case_tensor *t = tensor_in(q, q->operand);
+  const int64_t at = first_suspect(q)->at / DTYPES[t->type].parts;
+  outcome_raise(out, VERDICT_WRONG_VALUE, q->operand, at, "%s%s is %s, not %s",
+                j->target->sig.operands[q->operand].name, index_text(&t->layout, at).text,
+                element_text(t->type, j->actual.of[q->operand], at).text,
+                element_text(t->type, j->expected.of[q->operand], at).text);
+  out->accepting_rtol = accepting_rtol(j);
+  EACH_SUSPECT(s, q) out->largest_error = fmax(out->largest_error, s->apart);
+}
+
+static bool begin_output(inquiry *q, int index) {
+  const judge *j = q->judge;
+  if (!is_written(&j->target->sig.operands[index])) return false;
+  q->operand = index;
+  inquiry_begin(q, &j->inputs, &j->expected, &j->actual);
+  return q->count > 0;
+}
+
+/* Passes a slight difference if the first nudges explain it, and calls any other wrong. */
+static void glance(inquiry *q, outcome *out) {
+  const judge *j = q->judge;
+  mismatch where;
+  bool explained = outputs_roughly_agree(j->target, &j->copy, &j->expected, &j->actual, &where);
+  for (int index = 0; index < j->target->sig.operand_count && explained; index++) {
+    if (!begin_output(q, index)) continue;
+    where = (mismatch){index, q->suspects->at / DTYPES[q->type].parts};
+    explained = !clear_by_nudges(q, 0, QUICK_NUDGES) && !q->unsettled;
+  }
+  if (!explained) outcome_raise(out, VERDICT_WRONG_VALUE, where.operand, where.index, "%s", "");
+}
+
+static void question(inquiry *q, outcome *out) {
+  const judge *j = q->judge;
+  /* Nudges move a random result too, and where it is an integer nothing else tells the two apart. */
+  bool wrong = false, may_be_random = false, gaps_tried = false;
+  run_plain(q, &j->inputs); /* clears whatever state the strided call left behind */
+  for (int index = 0; index < j->target->sig.operand_count && !wrong; index++) {
+    if (!begin_output(q, index)) continue;
+    may_be_random |= dtype_is_exact(q->type);
+    if (!clear_by_nudges(q, 0, QUICK_NUDGES) && !q->unsettled) continue;
+    if (!gaps_tried && result_follows_gaps(q, out)) return;
+    gaps_tried = true;
+    wrong = q->count && run_experiments(q);
+  }
+  if (!wrong && !q->unsettled && !may_be_random) return;
+  const bool repeats = is_repeatable(q, wrong || may_be_random ? q->rounds : 1, wrong);
+  if (j->stopped)
+    outcome_raise(out, VERDICT_UNSTABLE, NONE, 0, "the kernel crashed on the values of a recheck");
+  else if (!repeats)
+    outcome_raise(out, VERDICT_UNSTABLE, NONE, 0, "the same call gives different results");
+  else if (wrong)
+    report_wrong(q, out);
+  else if (q->unsettled)
+    outcome_raise(out, VERDICT_UNSTABLE, NONE, 0, "%s", q->unsettled);
+}
+
+void recheck_mismatch(judge *j, int variant, int pass, rigour how, outcome *out) {
+  mismatch where;
+  if (accept_shared_gradients(j) &&
+      outputs_agree(j->target, &j->copy, &j->expected, &j->actual, &where))
+    return;
+  inquiry q = inquiry_for(j, variant, pass, how);
+  if (how == RIGOUR_GLANCE)
+    glance(&q, out);
+  else
+    question(&q, out);
+}
+
+void recheck_form(judge *j, int variant, int pass, rigour how, outcome *out) {
+  const conditions under = oracle_conditions(j, pass);
+  for (int round = 0; how != RIGOUR_GLANCE && j->target->by_example && round < rounds_for(j, how);
+       round++) {
+    outcome again;
+    trial_run(&j->bench, j->target->variants[variant].kernel, &j->copy, &under, &j->inputs,
+              &j->again, &again);
+    if (again.other_form == j->oracle_outcome.other_form) continue;
+    outcome_clear(out);
+    outcome_raise(out, VERDICT_UNSTABLE, NONE, 0,
+                  "the same call gives results of different shapes");
+    return;
+  }
+}
+
+bool differs_beyond_nudges(judge *j, int variant, const value_set *inputs, const value_set *expected,
+                           const value_set *actual) {
+  mismatch where;
+  if (outputs_roughly_agree(j->target, &j->copy, expected, actual, &where)) return false;
+  inquiry q = inquiry_for(j, variant, 0, RIGOUR_PROBE);
+  q.operand = where.operand;
+  inquiry_begin(&q, inputs, expected, actual);
+  return clear_by_nudges(&q, 0, 2 * q.rounds);
+}
