@@ -2,6 +2,7 @@
 
 #include "fuzz/worker/elf.h"
 #include "fuzz/worker/process.h"
+#include "fuzz/worker/sanitizer_options.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -9,14 +10,6 @@
 #include <unistd.h>
 
 static const char *const BUILD_NAMES[] = {"plain", "libfuzzer", "afl"};
-
-/* The harness handles signals itself, and reads poisoned memory through libc. */
-static const char ASAN_OPTIONS[] =
-    "ASAN_OPTIONS=abort_on_error=1:symbolize=0:detect_leaks=0:allocator_may_return_null=1:"
-    "replace_intrin=0:intercept_memcmp=0:intercept_strlen=0:handle_segv=0:handle_sigbus=0:"
-    "handle_sigfpe=0:handle_abort=0:handle_sigill=0:use_sigaltstack=0:detect_odr_violation=0:"
-    "detect_stack_use_after_return=0:quarantine_size_mb=8:malloc_context_size=0:"
-    "verify_asan_link_order=0";
 
 path installed_path(const char *relative) {
   path self = {""};
@@ -134,8 +127,6 @@ bool program_prepare(program *p, const string_list *sources, const string_list *
                  : prepare_python(p, sources, wanted, err);
   string_list to_compile = {0};
   needs n = {0};
-  list_add(&p->environment, ASAN_OPTIONS);
-  list_add(&p->environment, "UBSAN_OPTIONS=halt_on_error=1:symbolize=0");
   bool ready = sort_sources(p, sources, &to_compile, &n, err) &&
                choose_build(p, &n, to_compile.count > 0, wanted, err);
   if (ready && flags->count && !to_compile.count)
@@ -145,6 +136,7 @@ bool program_prepare(program *p, const string_list *sources, const string_list *
   list_free(&to_compile);
   if (!ready) return false;
   p->worker = library_file("worker", p->build, "");
+  add_sanitizer_options(p);
   /* AFL++'s runtime refuses modules loaded after its fork server, even outside afl-fuzz. */
   if (p->build == BUILD_AFL) list_add(&p->environment, "__AFL_DEFER_FORKSRV=1");
   if (p->built_in) list_add(&p->modules, library_file("builtin", p->build, ".so").text);
