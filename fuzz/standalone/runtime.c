@@ -1,11 +1,13 @@
 #include "fuzz/standalone/runtime.h"
 
+#include "fuzz/standalone/known.h"
+
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
-#define FIRST_TIMEOUT 1.0 /* a call that takes longer is looked into, with the whole timeout */
+#define FIRST_PATIENCE 1.0 /* a call that takes longer is looked into, with the whole timeout */
 
 static sandbox_state sandbox;
 static pid_t fuzzing_process;
@@ -20,7 +22,8 @@ sandbox_state *runtime_begin_case(const target *t, const test_case *c) {
   if (fuzzing_process == getpid()) return &sandbox;
   if (!fuzzing_process) sigaction(SIGABRT, NULL, &engines_abort_action);
   fuzzing_process = getpid();
-  sandbox.timeout = FIRST_TIMEOUT;
+  sandbox.limits = (call_limits){HANG_SECONDS, FIRST_PATIENCE, EXCUSED_PATIENCE, 0};
+  sandbox.fuzzing = sandbox.irreplaceable = true;
   sandbox_start(&sandbox);
   return &sandbox;
 }
@@ -34,7 +37,7 @@ void print_case(const char *heading, json_t *json) {
 
 static void hand_over_to_engine(void) {
   fuzzing_process = 0;
-  sandbox.in_call = false;
+  sandbox_stop();
   sigaction(SIGABRT, &engines_abort_action, NULL);
   const case_file decoded = {.target = current_target, .c = *current_case};
   print_case("the input's case", case_to_json(&decoded, NULL));

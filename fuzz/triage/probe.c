@@ -1,13 +1,33 @@
 #include "fuzz/triage/probe.h"
 
+#include <math.h>
+
+/* A slow kernel gets a few more seconds, so that it has time for some probes. */
+static bool is_out_of_time(const prober *p) {
+  return seconds_now() > p->deadline + fmin(30 * *client_cost(p->client, p->file->target), 3);
+}
+
+static bool ends_a_c_process(const prober *p, const outcome *out) {
+  return out->fatal && out->verdict != VERDICT_HANG && !p->client->program->in_python;
+}
+
+/* When several threads fault, the process may end on any one's fault. */
+static bool fails_alike(const prober *p, const outcome *out) {
+  if (!is_failure(out->verdict) || out->target_bug) return false;
+  return failure_kind(out) == p->kind ||
+         (ends_a_c_process(p, out) && ends_a_c_process(p, &p->outcome));
+}
+
 static bool judge_candidate(prober *p, const test_case *candidate, outcome *out) {
-  if (seconds_now() > p->deadline) return false;
+  if (is_out_of_time(p)) return false;
   const test_case kept = *p->subject;
   *p->subject = *candidate;
   p->query.first_pass = p->outcome.pass;
+  p->query.is_probe = true;
+  p->query.one_pass = p->outcome.verdict == VERDICT_HANG;
   client_judge(p->client, p->file, p->query, out);
   *p->subject = kept;
-  return is_failure(out->verdict) && !out->target_bug && failure_kind(out) == p->kind;
+  return fails_alike(p, out);
 }
 
 bool probe_fails(prober *p, const test_case *candidate) {

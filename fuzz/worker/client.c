@@ -1,8 +1,11 @@
 #include "fuzz/worker/client.h"
 
+#include "fuzz/worker/soundness.h"
+
 #include <ctype.h>
 #include <errno.h>
 #include <inttypes.h>
+#include <math.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdio.h>
@@ -10,6 +13,9 @@
 #include <string.h>
 #include <sys/socket.h>
 #include <unistd.h>
+
+/* Longer than while fuzzing, as a probe that is skipped by mistake costs a simpler witness. */
+#define EXCUSED_PROBE_PATIENCE (2 * EXCUSED_PATIENCE)
 
 static bool answers_within(const client *c, double seconds) {
   struct pollfd readable = {.fd = c->socket, .events = POLLIN};
@@ -30,6 +36,7 @@ static bool hear_greeting(client *c, greeting *hello, error *err) {
   if (hello->target_count == NONE) return FAIL(err, "%s", hello->failure.text);
   c->target_count = hello->target_count;
   c->targets = must(calloc((size_t)c->target_count + 1, sizeof *c->targets));
+  c->costs = must(calloc((size_t)c->target_count + 1, sizeof *c->costs));
   char *parts = receive_all(c->socket, c->targets, (size_t)c->target_count * sizeof *c->targets)
                     ? receive_text(c->socket, hello->parts_bytes)
                     : NULL;
@@ -94,6 +101,7 @@ void client_stop(client *c) {
   close(c->socket);
   tap_close(&c->output);
   free(c->targets);
+  free(c->costs);
   list_free(&c->parts);
   *c = (client){0};
 }
@@ -162,20 +170,31 @@ static void add_last_line(char *printed, outcome *out) {
   if (*line) APPEND(out->detail, ", after printing: %s", line);
 }
 
+static call_limits limits_for(const client *c, const case_file *file, const query *q) {
+  /* Where the verdict will be reported, a slow case must not be skipped for want of time. */
+  const bool is_final = q->how == RIGOUR_FULL && !q->is_probe && q->timeout == 0;
+  return (call_limits){.timeout = c->timeout,
+                       .patience = q->timeout,
+                       .excused_patience = is_final ? 0 : EXCUSED_PROBE_PATIENCE,
+                       .cost = *client_cost(c, file->target)};
+}
+
 static bool exchange(client *c, const case_file *file, const query *q, reply *answer) {
   const signature *sig = &file->target->sig;
   const request asked = {.target = (int)(file->target - c->targets),
                          .variant = q->variant,
                          .first_pass = q->first_pass,
                          .how = q->how,
-                         .timeout =
-                             q->timeout > 0 && q->timeout < c->timeout ? q->timeout : c->timeout,
+                         .limits = limits_for(c, file, q),
+                         .one_pass = q->one_pass,
                          .wants_values = q->values != NULL,
                          .alone = q->alone,
                          .wants_script = q->script != NULL,
                          .shown = q->shown,
                          .before_count = file->before_count};
-  bool alive = !q->fresh || retire_child(c);
+  /* What one target's kernel did to the process must not be put down to another's. */
+  bool alive = (!q->fresh && asked.target == c->last_target) || retire_child(c);
+  c->last_target = asked.target;
   alive = alive && (c->used || send_all(c->socket, &(server_order){.kind = ORDER_JUDGE},
                                         sizeof(server_order)));
   alive = alive && send_all(c->socket, &asked, sizeof asked);
@@ -204,8 +223,10 @@ void client_judge(client *c, const case_file *file, query q, outcome *out) {
   if (!alive) lost_worker(c);
   c->used = !answer.retiring;
   *out = answer.outcome;
+  double *cost = client_cost(c, file->target);
+  if (answer.cost > *cost) *cost = fmin(answer.cost, c->timeout);
   /* A fuzz binary has no modules but itself. */
-  outcome_distrust(out, (int)max64(c->program->modules.count, 1));
+  outcome_distrust(out, &file->target->sig, &file->c, (int)max64(c->program->modules.count, 1));
   if (out->verdict == VERDICT_CRASH) add_last_line(c->output.tail, out);
 }
 

@@ -13,9 +13,11 @@ typedef struct {
   target *targets;
   string_list parts; /* of a collection, which has no targets until some of these are opened */
   double timeout;    /* --timeout */
+  double *costs;     /* for each target; see call_limits */
   bool echo_output;  /* pass on what kernels print */
   pid_t pid;
   int socket;
+  int last_target;
   bool used; /* a process that has run something waits for the next request */
   output_tap output;
 } client;
@@ -45,15 +47,22 @@ typedef struct {
   int first_pass;
   rigour how;
   bool fresh;          /* in a process that has run nothing else */
-  double timeout;      /* 0 for the client's */
+  double timeout;      /* of each call, if the kernel is quick enough; 0 for the client's */
   case_values *values; /* to be filled, or NULL */
   bool alone;          /* see judge_run_alone() */
   char **script;       /* if not NULL, gets a Python target's reproducer for the caller to free */
   verdict shown;       /* by that script */
+  bool is_probe;       /* varies a case that has run, so an excused call gets little time */
+  bool one_pass;       /* only `first_pass` */
 } query;
 
 /* The file's target is one of the client's. */
 void client_judge(client *c, const case_file *file, query q, outcome *out);
+
+/* The seconds that the longest call of one of the client's targets has taken, or 0. */
+static inline double *client_cost(const client *c, const target *t) {
+  return &c->costs[t - c->targets];
+}
 
 /* "scale (kernel.c:12)" for a frame of an outcome; just the function without debug information. */
 phrase client_frame_text(const client *c, const outcome *out, int frame);

@@ -7,6 +7,7 @@
 #ifndef FUZZ_WORKER_PROTOCOL_H
 #define FUZZ_WORKER_PROTOCOL_H
 
+#include "fuzz/worker/sandbox_state.h"
 #include "oracle/judge.h"
 
 typedef struct {
@@ -33,7 +34,8 @@ typedef struct {
   int variant; /* NONE to work out the inputs and run nothing */
   int first_pass;
   rigour how;
-  double timeout;
+  call_limits limits;
+  bool one_pass; /* only `first_pass` */
   bool wants_values;
   bool alone;        /* one call of the variant, with no oracle before it */
   bool wants_script; /* of a Python target: a reproducer, and no verdict */
@@ -45,6 +47,7 @@ typedef struct {
   outcome outcome;
   bool has_inputs, has_expected, has_actual;
   size_t script_bytes;
+  double cost;   /* see call_limits */
   bool retiring; /* the next request gets a fresh process anyway */
 } reply;
 

@@ -1,65 +1,92 @@
+/* The first thread to fault ends the call, and any others stop where they are. It jumps out of the
+ * kernel if it is the calling thread and the kernel has started no other; else the process ends.
+ * Whatever steers this is kept in private memory, and only mirrored in the shared state. */
 #include "fuzz/worker/sandbox.h"
 
-#include "fuzz/worker/modules.h"
+#include "fuzz/worker/fault_log.h"
+#include "fuzz/worker/soundness.h"
 #include "oracle/model/poison.h"
 #include "oracle/storage.h"
 
 #include <dlfcn.h>
 #include <execinfo.h>
+#include <math.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/wait.h>
+#include <sys/stat.h>
 #include <time.h>
 #include <ucontext.h>
 #include <unistd.h>
 
-#define HANG_SIGNAL (SIGRTMIN + 3)
+#define LEAVE_SIGNAL (SIGRTMIN + 3) /* to the calling thread, when it must leave the kernel */
+#define DEAF_SECONDS 0.5            /* after which the kernel must have blocked that signal */
+#define STUCK_SECONDS 3.0           /* after which the thread that ends a call must be stuck */
+#define RIVAL_SECONDS 0.005         /* in which other threads' faults count as simultaneous */
+#define SETTLE_SECONDS 0.2          /* for threads to finish, if the process goes on beside them */
+
+enum { FREE_EXCUSED_LOSSES = 8 };
 
 static sandbox_state *state;
-static pthread_t kernel_thread;
-static pid_t kernel_process;
-static lf_call *current_call;
-static outcome *current_outcome;
-static volatile uint64_t overdue_call;
-static volatile bool unwinding;
-static uintptr_t call_frame; /* the kernel's frames lie below it */
+static sandbox_state settings; /* as it was at the start */
+static void (*overwrite_hook)(void);
+static pthread_t calling_thread;
+static pid_t calling_process;
+static nlink_t own_threads;
 static void (*libc_siglongjmp)(sigjmp_buf escape, int value);
 
-static bool can_escape(void) {
-  return state && state->in_call && pthread_equal(pthread_self(), kernel_thread);
+enum { BETWEEN_CALLS, IN_CALL, ENDING };
+static atomic_int stage;
+static atomic_uintptr_t ender; /* the thread that took the stage to ENDING */
+static atomic_uint steps;      /* of the clock */
+static volatile uint64_t overdue_call;
+static bool skips_all_excused;
+
+static volatile struct {
+  lf_call *call;
+  uint64_t number;
+  uintptr_t frame; /* the kernel's frames lie below it */
+  unsigned began;  /* in steps */
+  double limit, timeout;
+  bool excused, cut_short;
+  bool never_escapes; /* an interpreter cannot go on once its frames have been left by force */
+  bool must_leave;    /* another thread has ended the call, and the process is to go on */
+} current;
+
+static void nap(double seconds) { nanosleep(&(struct timespec){0, (long)(seconds * 1e9)}, NULL); }
+
+static _Noreturn void stay(void) {
+  for (;;) pause();
 }
 
-/* `exact` is the faulting instruction, if known; the other addresses lie just after their calls. */
-static void record_stack(outcome *out, uintptr_t exact) {
-  if (unwinding) return; /* the stack is so broken that walking it faulted */
-  unwinding = true;
-  void *stack[48];
-  const int depth = backtrace(stack, COUNT_OF(stack));
-  for (int i = 0; i < depth; i++) {
-    const uintptr_t address = (uintptr_t)stack[i];
-    modules_add_frame(address - (address != exact), out);
-  }
-  unwinding = false;
+static bool on_calling_thread(void) {
+  return !state || pthread_equal(pthread_self(), calling_thread);
 }
 
-static _Noreturn void die_with(const outcome *cause) {
-  if (state) {
-    state->last_words = *cause;
-    state->last_words.fatal = true;
+/* Plus a constant. */
+static nlink_t count_threads(void) {
+  struct stat folder;
+  return stat("/proc/self/task", &folder) == 0 ? folder.st_nlink : 0;
+}
+
+/* An idle thread of a pool cannot be told from one that waits in the midst of the call. */
+static bool kernel_has_threads(void) { return count_threads() > own_threads; }
+
+static _Noreturn void end_process(void) {
+  if (!state) _exit(1);
+  if (!is_sealed(state)) {
+    if (overwrite_hook) overwrite_hook();
+    *state = settings;
   }
+  outcome cause = {.operand = NONE, .fatal = true};
+  fault_log_take(&cause);
+  state->excused = current.excused;
+  state->was_spoilt = state->spoilt;
+  state->last_words = cause;
   _exit(1);
-}
-
-/* Faults can come from any thread and at any time, but only a call on ours has an outcome. */
-static outcome *outcome_for_fault(void) {
-  static outcome outside_a_call;
-  if (state && state->in_call) return current_outcome;
-  outcome_clear(&outside_a_call);
-  return &outside_a_call;
 }
 
 /* ASan's siglongjmp() clears the poison of the frames that it leaves, but from a signal handler it
@@ -67,113 +94,175 @@ static outcome *outcome_for_fault(void) {
 static void jump_past_asan(uintptr_t stack_pointer) {
   enum { RED_ZONE = 128, MOST_STACK = 1 << 26 };
   const uintptr_t deepest = stack_pointer - RED_ZONE;
-  if (!libc_siglongjmp || !stack_pointer || call_frame - deepest > MOST_STACK) return;
-  unpoison((const void *)deepest, (int64_t)(call_frame - deepest));
-  libc_siglongjmp(current_call->escape, 1);
+  if (!libc_siglongjmp || !stack_pointer || current.frame - deepest > MOST_STACK) return;
+  unpoison((const void *)deepest, (int64_t)(current.frame - deepest));
+  libc_siglongjmp(current.call->escape, 1);
 }
 
 /* `stack_pointer` is the kernel's when a signal came, if known. */
-static _Noreturn void leave(const outcome *cause, uintptr_t stack_pointer) {
-  if (!can_escape() || state->never_escapes) die_with(cause);
-  unwinding = false;
-  current_outcome->cut_short = state->spoilt = true;
+static _Noreturn void escape(uintptr_t stack_pointer) {
+  state->was_spoilt = state->spoilt;
+  current.cut_short = state->spoilt = true;
+  current.must_leave = false;
+  ender = 0;
+  stage = BETWEEN_CALLS;
   if (can_poison()) jump_past_asan(stack_pointer);
-  siglongjmp(current_call->escape, 1);
+  siglongjmp(current.call->escape, 1);
 }
 
-static bool note_access(outcome *out, uintptr_t address, bool is_write, uintptr_t exact) {
-  int index;
-  int64_t position;
-  if (!storage_locate(address, &index, &position)) return false;
-  const verdict v = is_write ? VERDICT_STRAY_WRITE : VERDICT_STRAY_READ;
-  if (outcome_raise(out, v, index, position, "%s memory outside a tensor's elements",
-                    is_write ? "wrote to" : "read") &&
-      state && state->wants_stack)
-    record_stack(out, exact);
+/* For an excused call whose threads cannot be ended with the process, as an engine would take that
+ * for a crash. They are left behind, and no such call is risked again. */
+static _Noreturn void abandon_threads(uintptr_t stack_pointer) {
+  nap(SETTLE_SECONDS);
+  own_threads = count_threads();
+  skips_all_excused = true;
+  if (on_calling_thread()) escape(stack_pointer);
+  current.must_leave = true;
+  pthread_kill(calling_thread, LEAVE_SIGNAL);
+  stay();
+}
+
+static bool begin_ending(void) {
+  int expected = IN_CALL;
+  if (!atomic_compare_exchange_strong(&stage, &expected, ENDING)) return false;
+  ender = (uintptr_t)pthread_self();
   return true;
 }
 
+typedef struct {
+  uintptr_t instruction, stack_pointer; /* each 0 if it is not known */
+  bool is_final;                        /* the process cannot go on */
+} fault_site;
+
+static _Noreturn void end_call(const outcome *fault, fault_site site) {
+  /* A thread that faults between calls waits for the next, or no case would answer for it. */
+  while (!begin_ending() && stage != ENDING && !on_calling_thread()) nap(0.001);
+  fault_log_add(fault, true, site.instruction);
+  if (stage == BETWEEN_CALLS && on_calling_thread()) end_process();
+  if (ender != (uintptr_t)pthread_self()) stay();
+
+  if (current.never_escapes || !is_sealed(state)) end_process();
+  const bool alone = on_calling_thread() && !kernel_has_threads();
+  if (alone && !site.is_final) escape(site.stack_pointer);
+  if (settings.irreplaceable && current.excused && !site.is_final)
+    abandon_threads(site.stack_pointer);
+  if (!alone && !current.excused) nap(RIVAL_SECONDS);
+  end_process();
+}
+
+/* Each raises `fault`, which starts cleared. */
+static bool describe_access(uintptr_t address, bool is_write, outcome *fault) {
+  int index;
+  int64_t position;
+  return storage_locate(address, &index, &position) &&
+         outcome_raise(fault, is_write ? VERDICT_STRAY_WRITE : VERDICT_STRAY_READ, index, position,
+                       "%s memory outside a tensor's elements", is_write ? "wrote to" : "read");
+}
+
+static void describe_hang(outcome *fault) {
+  outcome_raise(fault, VERDICT_HANG, NONE, 0, "no answer within %g s", current.limit);
+}
+
 bool sandbox_note_access(uintptr_t address, bool is_write) {
-  return note_access(outcome_for_fault(), address, is_write, 0);
+  int index;
+  int64_t position;
+  if (stage == BETWEEN_CALLS ||
+      worst_fault >= (is_write ? VERDICT_STRAY_WRITE : VERDICT_STRAY_READ))
+    return storage_locate(address, &index, &position);
+  outcome fault;
+  outcome_clear(&fault);
+  if (!describe_access(address, is_write, &fault)) return false;
+  fault_log_add(&fault, settings.wants_stack, 0);
+  return true;
 }
 
 void sandbox_crash(const char *format, ...) {
-  char text[MAX_DETAIL];
+  outcome fault = {.verdict = VERDICT_CRASH, .operand = NONE};
   va_list args;
   va_start(args, format);
-  vsnprintf(text, sizeof text, format, args);
+  vsnprintf(fault.detail, sizeof fault.detail, format, args);
   va_end(args);
-  outcome *out = outcome_for_fault();
-  if (outcome_raise(out, VERDICT_CRASH, NONE, 0, "%s", text)) record_stack(out, 0);
-  leave(out, 0);
-}
-
-static const char *signal_name(int number) {
-  switch (number) {
-  case SIGSEGV: return "a segmentation fault (SIGSEGV)";
-  case SIGBUS: return "a bus error (SIGBUS)";
-  case SIGFPE: return "an arithmetic fault, such as a division by zero (SIGFPE)";
-  case SIGILL: return "an illegal instruction (SIGILL)";
-  case SIGTRAP: return "a trap (SIGTRAP)";
-  case SIGABRT: return "an abort (SIGABRT)";
-  default: return strsignal(number);
-  }
+  end_call(&fault, (fault_site){0});
 }
 
 static void on_signal(int number, siginfo_t *info, void *context) {
-  uintptr_t instruction = 0, stack_pointer = 0;
+  fault_site site = {0};
   bool is_write = false;
 #ifdef __x86_64__
   const greg_t *registers = ((const ucontext_t *)context)->uc_mcontext.gregs;
-  instruction = (uintptr_t)registers[REG_RIP];
-  stack_pointer = (uintptr_t)registers[REG_RSP];
+  site.instruction = (uintptr_t)registers[REG_RIP];
+  site.stack_pointer = (uintptr_t)registers[REG_RSP];
   is_write = registers[REG_ERR] & 2;
 #else
   (void)context;
 #endif
-  outcome *out = outcome_for_fault();
-  if (number == HANG_SIGNAL) {
-    if (!can_escape() || state->calls != overdue_call) return;
-    if (outcome_raise(out, VERDICT_HANG, NONE, 0, "no answer within %g s", state->timeout))
-      record_stack(out, instruction);
-  } else if (number != SIGSEGV ||
-             !note_access(out, (uintptr_t)info->si_addr, is_write, instruction)) {
+  outcome fault;
+  outcome_clear(&fault);
+  if (number == LEAVE_SIGNAL) {
+    if (!on_calling_thread() || fault_log_is_interrupted()) return;
+    if (current.must_leave) escape(site.stack_pointer);
+    if (stage != IN_CALL || current.number != overdue_call) return;
+    describe_hang(&fault);
+  } else if (number != SIGSEGV || !describe_access((uintptr_t)info->si_addr, is_write, &fault)) {
     const bool misaligned = number == SIGSEGV && info->si_code == SI_KERNEL;
-    if (outcome_raise(out, VERDICT_CRASH, NONE, 0, "%s%s", signal_name(number),
-                      misaligned ? " from a misaligned vector access or a wild address" : ""))
-      record_stack(out, instruction);
+    outcome_raise(&fault, VERDICT_CRASH, NONE, 0, "%s%s", signal_name(number),
+                  misaligned ? " from a misaligned vector access or a wild address" : "");
   }
-  leave(out, stack_pointer);
+  end_call(&fault, site);
+}
+
+static void interrupt_if_overdue(void) {
+  const uint64_t number = current.number;
+  const unsigned began = current.began;
+  const double waited = (steps - began) * CLOCK_STEP;
+  if (waited <= current.limit || stage != IN_CALL || number != current.number) return;
+  /* A process that cannot be replaced is not ended on a mere suspicion. */
+  const bool may_end = !settings.irreplaceable || waited > current.timeout;
+  if (!may_end && !current.excused && kernel_has_threads()) return;
+  /* With no call to go by, each probe of a kernel that never returns would take this long. */
+  if (state->limits.cost == 0) state->limits.cost = fmin(CLOCK_STEP, current.timeout);
+  overdue_call = number;
+  pthread_kill(calling_thread, LEAVE_SIGNAL);
+  const double asked_since = settings.irreplaceable ? current.timeout : current.limit;
+  if (waited < asked_since + DEAF_SECONDS || !begin_ending()) return;
+  outcome fault = {.operand = NONE};
+  describe_hang(&fault);
+  fault_log_add(&fault, false, 0);
+  end_process();
 }
 
 /* Counts its own naps and reads no clock, so a suspended process is not taken for a hung one. It is
  * a thread because timer signals would cut a kernel's sleep short. */
-static void *watch(void *unused) {
-  const double nap = 0.01;
+static void *keep_time(void *unused) {
   uint64_t watched = 0;
-  for (double waited = 0;; nanosleep(&(struct timespec){0, (long)(nap * 1e9)}, NULL)) {
-    waited = state->in_call && state->calls == watched ? waited + nap : 0;
-    watched = state->calls;
-    if (waited == 0 || waited < state->timeout) continue;
-    overdue_call = watched;
-    pthread_kill(kernel_thread, HANG_SIGNAL);
-    if (waited < state->timeout + 0.5) continue;
-    outcome deaf; /* the kernel has blocked the signal */
-    outcome_clear(&deaf);
-    outcome_raise(&deaf, VERDICT_HANG, NONE, 0, "no answer within %g s", state->timeout);
-    die_with(&deaf);
+  for (double ending_for = 0;; steps++) {
+    if (stage == IN_CALL) interrupt_if_overdue();
+    ending_for = stage == ENDING && current.number == watched ? ending_for + CLOCK_STEP : 0;
+    watched = current.number;
+    if (ending_for > STUCK_SECONDS) end_process();
+    nap(CLOCK_STEP);
   }
   return unused;
+}
+
+/* An excused call that hangs or costs a process takes as long as thousands of others. After the
+ * first few, each is made up for by skipping more and more excused calls. */
+static void count_excused_loss(void) {
+  const int64_t over = clamp64((int64_t)++state->excused_losses - FREE_EXCUSED_LOSSES, 0, 1 << 15);
+  state->excused_skips = (unsigned)min64(over * over, MOST_EXCUSED_SKIPS);
 }
 
 void sandbox_start(sandbox_state *shared) {
   static char signal_stack[1 << 18];
   state = shared;
-  state->in_call = state->spoilt = state->excused = false;
-
+  if (state->fuzzing && state->excused && (state->in_call || state->spoilt)) count_excused_loss();
+  state->seal = state->end_seal = SEAL;
+  state->in_call = state->spoilt = state->was_spoilt = state->excused = false;
   outcome_clear(&state->last_words);
-  kernel_thread = pthread_self();
-  kernel_process = getpid();
+  settings = *state;
+  stage = BETWEEN_CALLS;
+  calling_thread = pthread_self();
+  calling_process = getpid();
   void *first_use[1]; /* loads the unwinder, which a signal handler must not do */
   backtrace(first_use, 1);
   void *found = dlsym(RTLD_NEXT, "siglongjmp");
@@ -183,57 +272,88 @@ void sandbox_start(sandbox_state *shared) {
   /* Not deferred, so that leaving a handler needs no system call to restore the mask. */
   const struct sigaction action = {.sa_sigaction = on_signal,
                                    .sa_flags = SA_SIGINFO | SA_ONSTACK | SA_NODEFER | SA_RESTART};
-  const int signals[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGABRT, HANG_SIGNAL};
+  const int signals[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGABRT, LEAVE_SIGNAL};
   for (int i = 0; i < COUNT_OF(signals); i++) sigaction(signals[i], &action, NULL);
 
-  static pid_t watched_process;
-  pthread_t watchdog;
-  if (watched_process != kernel_process && pthread_create(&watchdog, NULL, watch, NULL) != 0)
+  static pid_t timed_process;
+  pthread_t timer;
+  if (timed_process != calling_process && pthread_create(&timer, NULL, keep_time, NULL) != 0)
     die("cannot start a thread");
-  watched_process = kernel_process;
+  timed_process = calling_process;
+  own_threads = count_threads();
+}
+
+void sandbox_on_overwrite(void (*hook)(void)) { overwrite_hook = hook; }
+
+void sandbox_stop(void) { stage = BETWEEN_CALLS; }
+
+static bool skip_to_save_time(lf_call *call) {
+  if (!settings.fuzzing || !(state->excused_skips || skips_all_excused)) return false;
+  state->excused_skips -= state->excused_skips > 0;
+  PRINT_TO(call->message, "values like these keep hanging or ending the contiguous run");
+  return true;
+}
+
+/* Excused values can make a kernel as slow as its limit allows, which would then grow without end.
+ * So while fuzzing, no call on such values adds to a cost that is known. */
+static void note_cost(const lf_call *call) {
+  static uint64_t excused_seed;
+  if (call->excused) excused_seed = call->c->seed;
+  const double seconds = (steps - current.began + 1) * CLOCK_STEP, known = state->limits.cost;
+  if (seconds > known && !(settings.fuzzing && known > 0 && call->c->seed == excused_seed))
+    state->limits.cost = fmin(seconds, current.timeout);
+}
+
+static void enter_call(lf_call *call) {
+  current.call = call;
+  current.excused = state->excused = call->excused;
+  current.never_escapes = call->sig->rules.in_python;
+  current.cut_short = false;
+  current.timeout = state->limits.timeout;
+  current.limit = call_limit(&state->limits, call->excused);
+  current.began = steps;
+  current.number++;
+  state->calls++;
+  state->in_call = true;
+}
+
+static void leave_call(outcome *seen) {
+  if (!is_sealed(state)) {
+    outcome fault;
+    outcome_of_wild_writes(&fault);
+    fault_log_add(&fault, false, 0);
+    end_process();
+  }
+  int expected = IN_CALL;
+  if (!atomic_compare_exchange_strong(&stage, &expected, BETWEEN_CALLS) && expected == ENDING)
+    stay();
+  state->in_call = false;
+  if (worst_fault != VERDICT_OK) fault_log_take(seen);
+  seen->cut_short |= current.cut_short;
+  if (!current.cut_short)
+    note_cost(current.call);
+  else if (current.excused && seen->verdict == VERDICT_HANG)
+    count_excused_loss();
 }
 
 lf_status sandbox_invoke(lf_kernel kernel, lf_call *call, outcome *seen) {
+  if (call->excused && skip_to_save_time(call)) return LF_SKIP;
   volatile lf_status status = LF_REFUSED;
-  current_call = call;
-  current_outcome = seen;
-  call_frame = (uintptr_t)__builtin_frame_address(0);
-  state->excused = call->excused;
-  state->never_escapes = call->sig->rules.in_python;
-  state->calls++;
+  current.frame = (uintptr_t)__builtin_frame_address(0);
+  enter_call(call);
   if (sigsetjmp(call->escape, 0) == 0) {
-    state->in_call = true;
+    atomic_store_explicit(&stage, IN_CALL, memory_order_release);
     status = call_kernel(kernel, call);
   }
-  state->in_call = false;
+  leave_call(seen);
   return status;
-}
-
-void sandbox_autopsy(const sandbox_state *shared, int status, outcome *out) {
-  if (shared->excused) {
-    outcome_clear(out);
-    outcome_raise(out, VERDICT_SKIPPED, NONE, 0, "with these values the contiguous run dies too");
-    return;
-  }
-  *out = shared->last_words;
-  if (out->fatal && is_failure(out->verdict)) return;
-  outcome_clear(out);
-  out->fatal = true;
-  if (WIFSIGNALED(status))
-    outcome_raise(out, VERDICT_CRASH, NONE, 0, "the process died: %s",
-                  signal_name(WTERMSIG(status)));
-  else
-    outcome_raise(out, VERDICT_CRASH, NONE, 0, "the process exited with status %d",
-                  WEXITSTATUS(status));
-  /* Outside a call only die() exits, having said why; that is no fault of the kernel. */
-  out->target_bug = WIFEXITED(status) && !shared->in_call;
 }
 
 #pragma GCC visibility push(default)
 
 /* Takes the place of libc's in the whole process. */
 void exit(int status) {
-  if (state && state->in_call && getpid() == kernel_process) sandbox_crash("exit(%d)", status);
+  if (stage != BETWEEN_CALLS && getpid() == calling_process) sandbox_crash("exit(%d)", status);
   void (*libc_exit)(int);
   void *found = dlsym(RTLD_NEXT, "exit");
   memcpy(&libc_exit, &found, sizeof found);
@@ -249,13 +369,12 @@ int __asan_get_report_access_type(void) __attribute__((weak));
 /* For the reports that sanitizer_hooks.c does not take over. ASan holds its locks by now, so the
  * process cannot go on. */
 void __asan_on_error(void) {
-  outcome *out = outcome_for_fault();
-  if (!note_access(out, (uintptr_t)__asan_get_report_address(), __asan_get_report_access_type(),
-                   0) &&
-      outcome_raise(out, VERDICT_CRASH, NONE, 0, "AddressSanitizer: %s",
-                    __asan_get_report_description()))
-    record_stack(out, 0);
-  die_with(out);
+  outcome fault = {.operand = NONE};
+  if (!describe_access((uintptr_t)__asan_get_report_address(), __asan_get_report_access_type(),
+                       &fault))
+    outcome_raise(&fault, VERDICT_CRASH, NONE, 0, "AddressSanitizer: %s",
+                  __asan_get_report_description());
+  end_call(&fault, (fault_site){.is_final = true});
 }
 
 #pragma GCC visibility pop

@@ -16,18 +16,34 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+typedef enum { CHILD_IDLE, CHILD_TALKING, CHILD_JUDGING, CHILD_RETIRED } child_phase;
+
+/* Each has a mapping of its own, as the phase is read-only while a kernel runs. */
 typedef struct {
-  sandbox_state sandbox;
-  volatile enum { CHILD_IDLE, CHILD_TALKING, CHILD_JUDGING, CHILD_RETIRED } phase;
+  sandbox_state *sandbox;
+  child_phase *phase;
 } shared_state;
 
 typedef struct {
   int socket;
-  shared_state *shared;
+  const shared_state *shared;
   const host *host;
   judge *judge;
   const char *script;
 } child;
+
+static void *map_shared(size_t bytes) {
+  void *start = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+  if (start == MAP_FAILED) die("out of memory");
+  return start;
+}
+
+static void enter_phase(const shared_state *shared, child_phase next) {
+  child_phase *phase = shared->phase;
+  if (*phase == CHILD_JUDGING) mprotect(phase, sizeof *phase, PROT_READ | PROT_WRITE);
+  *phase = next;
+  if (next == CHILD_JUDGING) mprotect(phase, sizeof *phase, PROT_READ);
+}
 
 static void record_call(child *self, const test_case *c) {
   judge *j = self->judge;
@@ -48,7 +64,7 @@ static bool judge_request(child *self, const request *asked, reply *answer) {
   for (int i = 0; i <= asked->before_count; i++)
     if (!receive_case(self->socket, sig, &cases[i].c, &cases[i].values)) return false;
 
-  self->shared->phase = CHILD_JUDGING;
+  enter_phase(self->shared, CHILD_JUDGING);
   if (asked->wants_script) {
     for (int i = 0; i <= asked->before_count; i++) record_call(self, &cases[i].c);
     self->script = self->host->finish_script(asked->shown);
@@ -70,6 +86,8 @@ static bool judge_request(child *self, const request *asked, reply *answer) {
   answer->outcome = j->prepared;
   if (asked->alone)
     judge_run_alone(j, asked->variant, asked->first_pass, &answer->outcome);
+  else if (asked->one_pass)
+    judge_pass(j, asked->variant, asked->first_pass, asked->how, &answer->outcome);
   else if (asked->variant != NONE)
     judge_all_passes(j, asked->variant, asked->first_pass, asked->how, &answer->outcome);
   answer->has_inputs = asked->wants_values;
@@ -79,15 +97,15 @@ static bool judge_request(child *self, const request *asked, reply *answer) {
   return true;
 }
 
-static _Noreturn void answer_requests(int socket, const host *h, shared_state *shared) {
+static _Noreturn void answer_requests(int socket, const host *h, const shared_state *shared) {
   child self = {.socket = socket, .shared = shared, .host = h};
-  sandbox_start(&shared->sandbox);
+  sandbox_start(shared->sandbox);
   request asked;
   while (receive_all(socket, &asked, sizeof asked)) {
     reply answer = {.retiring = asked.retire};
     if (!asked.retire) {
-      shared->phase = CHILD_TALKING;
-      shared->sandbox.timeout = asked.timeout;
+      enter_phase(shared, CHILD_TALKING);
+      shared->sandbox->limits = asked.limits;
       const target *t = registered_target(asked.target);
       if (!self.judge || self.judge->target != t) {
         judge_free(self.judge);
@@ -96,8 +114,12 @@ static _Noreturn void answer_requests(int socket, const host *h, shared_state *s
       if (!judge_request(&self, &asked, &answer)) break;
       fflush(NULL);
       const judge *j = self.judge;
-      answer.retiring = shared->sandbox.spoilt;
-      shared->phase = CHILD_TALKING;
+      const sandbox_state after = *shared->sandbox;
+      /* The parent answers for a child that ends here. */
+      if (!sandbox_state_is_sound(&after)) _exit(1);
+      answer.retiring = after.spoilt;
+      answer.cost = after.limits.cost;
+      enter_phase(shared, CHILD_TALKING);
       if (!send_all(socket, &answer, sizeof answer) ||
           (answer.has_inputs && !send_values(socket, &t->sig, &j->copy, &j->inputs, false)) ||
           (answer.has_expected && !send_values(socket, &t->sig, &j->copy, &j->expected, true)) ||
@@ -105,7 +127,7 @@ static _Noreturn void answer_requests(int socket, const host *h, shared_state *s
           !send_all(socket, self.script, answer.script_bytes))
         break;
     }
-    shared->phase = answer.retiring ? CHILD_RETIRED : CHILD_IDLE;
+    enter_phase(shared, answer.retiring ? CHILD_RETIRED : CHILD_IDLE);
     if (answer.retiring) break;
   }
   _exit(0);
@@ -131,17 +153,19 @@ static pid_t fork_child(const host *h) {
 }
 
 /* Until a child has retired or died on a case. False once the socket has closed. */
-static bool judge_in_child(int socket, const host *h, shared_state *shared) {
+static bool judge_in_child(int socket, const host *h, const shared_state *shared) {
   int status;
   do {
-    shared->phase = CHILD_IDLE;
+    *shared->phase = CHILD_IDLE;
+    *shared->sandbox = (sandbox_state){.wants_stack = true};
     const pid_t pid = fork_child(h);
     if (pid == 0) answer_requests(socket, h, shared);
     status = process_wait(pid);
-  } while (shared->phase == CHILD_IDLE && status != 0);
-  if (shared->phase != CHILD_JUDGING) return shared->phase == CHILD_RETIRED;
-  reply answer = {.retiring = true};
-  sandbox_autopsy(&shared->sandbox, status, &answer.outcome);
+  } while (*shared->phase == CHILD_IDLE && status != 0);
+  if (*shared->phase != CHILD_JUDGING) return *shared->phase == CHILD_RETIRED;
+  const sandbox_state last = *shared->sandbox;
+  reply answer = {.retiring = true, .cost = sandbox_state_is_sound(&last) ? last.limits.cost : 0};
+  sandbox_autopsy(&last, status, &answer.outcome);
   return send_all(socket, &answer, sizeof answer);
 }
 
@@ -169,14 +193,11 @@ static bool detach_child(int socket, const host *h, const server_order *given) {
 
 static int serve_parts(int socket, const host *h, const char *parts) {
   if (!greet(socket, h, parts)) return 2;
-  shared_state *shared =
-      mmap(NULL, sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-  if (shared == MAP_FAILED) die("out of memory");
-  shared->sandbox.wants_stack = true;
+  const shared_state shared = {map_shared(sizeof(sandbox_state)), map_shared(sizeof(child_phase))};
   void *first_use[1]; /* loads the unwinder once for all children */
   backtrace(first_use, 1);
   for (server_order given; receive_all(socket, &given, sizeof given);)
-    if (!(given.kind == ORDER_JUDGE ? judge_in_child(socket, h, shared)
+    if (!(given.kind == ORDER_JUDGE ? judge_in_child(socket, h, &shared)
                                     : detach_child(socket, h, &given)))
       break;
   return 0;

@@ -1,0 +1,64 @@
+#include "fuzz/worker/fault_log.h"
+
+#include "fuzz/worker/modules.h"
+
+#include <execinfo.h>
+#include <pthread.h>
+#include <string.h>
+#include <time.h>
+
+atomic_int worst_fault;
+static outcome worst;
+static atomic_uintptr_t writer; /* the thread that holds the log, or 0 */
+
+/* The holder may be stuck in the unwinder, so after a while the log is taken from it. */
+static void hold(void) {
+  for (int naps = 0; naps < 500; naps++) {
+    uintptr_t nobody = 0;
+    if (atomic_compare_exchange_strong(&writer, &nobody, (uintptr_t)pthread_self())) return;
+    nanosleep(&(struct timespec){0, 1000000}, NULL);
+  }
+  writer = (uintptr_t)pthread_self();
+}
+
+bool fault_log_is_interrupted(void) { return writer == (uintptr_t)pthread_self(); }
+
+/* Every address but the faulting instruction's lies just after its call. */
+static void record_stack(outcome *out, uintptr_t instruction) {
+  void *stack[48];
+  const int depth = backtrace(stack, COUNT_OF(stack));
+  for (int i = 0; i < depth; i++) {
+    const uintptr_t address = (uintptr_t)stack[i];
+    modules_add_frame(address - (address != instruction), out);
+  }
+}
+
+void fault_log_add(const outcome *fault, bool with_stack, uintptr_t instruction) {
+  if (fault_log_is_interrupted()) { /* the stack is so broken that walking it faulted */
+    writer = 0;
+    return;
+  }
+  hold();
+  if ((int)fault->verdict > worst_fault) {
+    worst = *fault;
+    worst_fault = (int)fault->verdict;
+    if (with_stack) record_stack(&worst, instruction);
+  } else if ((int)fault->verdict == worst_fault && with_stack) {
+    outcome rival = *fault;
+    record_stack(&rival, instruction);
+    if (strcmp(rival.function, worst.function) > 0) worst = rival;
+  }
+  writer = 0;
+}
+
+void fault_log_take(outcome *out) {
+  hold();
+  if (worst_fault != VERDICT_OK &&
+      outcome_raise(out, worst.verdict, worst.operand, worst.position, "%s", worst.detail)) {
+    out->frame_count = worst.frame_count;
+    memcpy(out->frames, worst.frames, sizeof out->frames);
+    memcpy(out->function, worst.function, sizeof out->function);
+  }
+  worst_fault = VERDICT_OK;
+  writer = 0;
+}
