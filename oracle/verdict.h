@@ -57,10 +57,6 @@ typedef struct {
 
 void outcome_clear(outcome *out);
 
-/* For an outcome from a process that ran a kernel, whose wild writes may have reached it. One that
- * makes no sense becomes a crash. */
-void outcome_distrust(outcome *out, int module_count);
-
 /* Replaces the outcome if `v` outranks it, and tells whether it did. */
 bool outcome_raise(outcome *out, verdict v, int shows_in, int64_t position, const char *format, ...)
     __attribute__((format(printf, 5, 6)));

@@ -1,5 +1,6 @@
 /* Every verdict, from a kernel broken on purpose, and with no sanitizer to help. */
 #include "fuzz/worker/sandbox.h"
+#include "fuzz/worker/soundness.h"
 #include "oracle/judge.h"
 #include "tests/harness.h"
 
@@ -69,7 +70,7 @@ static lf_status copy(lf_call *call) {
 }
 
 static outcome verdict_of(const target *t, const char *members) {
-  static sandbox_state shared = {.timeout = 0.3};
+  static sandbox_state shared = {.limits.timeout = 0.3};
   sandbox_start(&shared); /* cmocka sets its own handlers before each test */
   case_file file = case_of(t, members);
   judge *j = judge_new(t, sandbox_invoke);
@@ -174,10 +175,10 @@ static void an_outcome_that_was_written_over_becomes_a_crash(void **state) {
   outcome out;
   outcome_clear(&out);
   outcome_raise(&out, VERDICT_UNWRITTEN, 1, 0, "y[0]");
-  outcome_distrust(&out, 1);
+  outcome_distrust(&out, NULL, NULL, 1);
   assert_int_equal(out.verdict, VERDICT_UNWRITTEN);
   memset(&out, 0x11, sizeof out);
-  outcome_distrust(&out, 1);
+  outcome_distrust(&out, NULL, NULL, 1);
   assert_int_equal(out.verdict, VERDICT_CRASH);
   assert_contains(out.detail, "wild writes");
 }
