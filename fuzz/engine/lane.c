@@ -3,6 +3,17 @@
 
 #include <unistd.h>
 
+static loop own;
+
+/* The judge has a private copy of the case. The process then waits to be ended, as AFL++ would
+ * start another on the spoilt lane. */
+static void rescue_case(void) {
+  own.lane->rescued = own.judge->laid_out;
+  own.lane->rescue_seal = SEAL;
+  board_ring(own.board);
+  for (;;) pause();
+}
+
 static void run_if_mine(const test_case *c, void *context) {
   static uint64_t position;
   loop *l = context;
@@ -14,9 +25,10 @@ static void run_if_mine(const test_case *c, void *context) {
 }
 
 void run_lane(int board_fd, int lane_index) {
-  static loop own;
   loop *l = &own;
   loop_open(l, board_fd, lane_index);
+  board_protect(l->board, l->lane);
+  sandbox_on_overwrite(rescue_case);
   const engine chosen = l->board->engine;
   if (l->lane->opened && (chosen == ENGINE_LIBFUZZER || chosen == ENGINE_AFL)) run_guided(l);
   loop_begin(l);

@@ -1,5 +1,8 @@
 #include "fuzz/engine/supervisor.h"
 
+#include "fuzz/engine/snapshot.h"
+#include "fuzz/worker/soundness.h"
+
 #include <errno.h>
 #include <math.h>
 #include <poll.h>
@@ -13,16 +16,20 @@
 
 const char *const ENGINE_NAMES[ENGINE_COUNT] = {"libfuzzer", "afl", "random", "exhaustive"};
 
-#define FIRST_TIMEOUT 1.0 /* a call that takes longer is looked into, with the whole --timeout */
+#define FIRST_PATIENCE 1.0 /* a quick kernel's call that takes longer is looked into */
+#define NAP_SECONDS 0.01
 #define STALL_SECONDS 20.0
 #define MOST_RESIDENT_BYTES (INT64_C(1) << 30)
 #define COLLECT_SECONDS 1.0
 /* A process that ends sooner may have ended on a seed, as would each that started from them. */
 #define RESEED_AFTER_CASES 50000
+/* A lane that is written over so often with nothing new to show for it is given up. */
+#define MOST_OVERWRITES 8
 
 /* What the supervisor keeps to itself about a lane. */
 typedef struct {
-  pid_t pid; /* of the worker or of afl-fuzz; 0 if there is none */
+  lane *seen; /* the last sound snapshot */
+  pid_t pid;  /* of the worker or of afl-fuzz; 0 if there is none */
   bool is_afl, was_seeded;
   int lifeline; /* not 0 for a Python worker, which is no child of this process */
   uint64_t cases_at_start;
@@ -31,6 +38,7 @@ typedef struct {
   uint64_t calls_seen;
   double stalled;   /* seconds without a call */
   uint64_t backoff; /* doubles with each sighting that brings nothing new */
+  int overwrites;
 } runner;
 
 typedef struct {
@@ -47,8 +55,8 @@ typedef struct {
 } supervisor;
 
 static bool prepare_engine(supervisor *s, int index, error *err) {
-  const lane *own = &s->board->lanes[index];
   runner *r = &s->runners[index];
+  const lane *own = r->seen;
   if (!is_guided(s->plan->engine) || !own->opened) return true;
   const bool with_seeds =
       !r->was_seeded || own->tally.cases - r->cases_at_start > RESEED_AFTER_CASES;
@@ -58,8 +66,8 @@ static bool prepare_engine(supervisor *s, int index, error *err) {
 
 static bool start_lane(supervisor *s, int index, error *err) {
   const program *p = s->findings->client->program;
-  const lane *own = &s->board->lanes[index];
   runner *r = &s->runners[index];
+  const lane *own = r->seen;
   if (!prepare_engine(s, index, err)) return false;
   r->cases_at_start = own->tally.cases;
   r->stalled = 0;
@@ -115,66 +123,144 @@ static void stop_lane(supervisor *s, int index) {
 
 static tally total(const supervisor *s) {
   tally sum = {0};
-  for (const lane *l = s->board->lanes; l < s->board->lanes + s->board->lane_count; l++)
-    tally_add(&sum, &l->tally);
+  for (int i = 0; i < s->plan->jobs; i++) tally_add(&sum, &s->runners[i].seen->tally);
   return sum;
 }
 
-/* The first case, on which a kernel may have sized something, and those just before the newest. */
-static int list_history(const lane *own, test_case out[HISTORY]) {
-  const uint64_t newest = own->history_count - 1;
-  const uint64_t oldest = newest >= HISTORY ? newest - HISTORY + 1 : 1;
-  int count = 0;
-  if (newest > 0) out[count++] = own->first;
-  for (uint64_t n = oldest; n < newest; n++) out[count++] = own->history[n % HISTORY];
-  return count;
+static double *target_cost(const supervisor *s) {
+  return client_cost(s->findings->client, s->findings->target);
 }
 
 /* Hung cases are cut short once a hang is known, and slow ones given longer once one proves so. */
-static void adjust_timeouts(supervisor *s, bool hang_was_real) {
-  for (lane *l = s->board->lanes; l < s->board->lanes + s->board->lane_count; l++) {
-    const double next = hang_was_real ? 2 * HANG_PROBE_SECONDS : 4 * l->sandbox.timeout;
-    l->sandbox.timeout = fmin(next, s->findings->client->timeout);
+static void adjust_limits(supervisor *s, bool hang_was_real) {
+  for (int i = 0; i < s->plan->jobs; i++) {
+    call_limits *seen = &s->runners[i].seen->sandbox.limits;
+    call_limits *shared = &s->board->lanes[i].sandbox.limits;
+    const double next = hang_was_real ? 2 * HANG_PROBE_SECONDS : 4 * seen->patience;
+    shared->patience = seen->patience = fmin(next, seen->timeout);
+    shared->cost = seen->cost = fmax(seen->cost, *target_cost(s));
   }
 }
 
-static bool any_cut_short(const findings *f) {
-  for (int i = 0; i < f->seen_count; i++)
-    if (f->seen[i].cut_short) return true;
-  return false;
+/* Probes can slide from a hang to a case that is only slow. That shows the kernel's real cost, so
+ * the hang is then looked into again, with the longer limits that follow from it. */
+static sighting_kind investigate_hang(supervisor *s, const sandbox_state *sandbox,
+                                      const sighting *seen, bool *tainted, error *err) {
+  const double began = seconds_now(), waited = call_limit(&sandbox->limits, false);
+  sighting_kind kind;
+  double cost;
+  do {
+    cost = *target_cost(s);
+    kind = findings_investigate(s->findings, seen, tainted, err);
+  } while (kind == SIGHTING_UNCONFIRMED && *target_cost(s) > 1.5 * cost);
+
+  if (kind == SIGHTING_FIRST) s->result->hang_seconds += seconds_now() - began;
+  const bool unexplained = kind == SIGHTING_UNCONFIRMED && *target_cost(s) < waited / 2;
+  if (unexplained && sandbox->was_spoilt && !s->board->fragile) {
+    s->board->fragile = true;
+    return kind;
+  }
+  s->findings->unconfirmed += unexplained && waited >= sandbox->limits.timeout;
+  if (kind != SIGHTING_REPEAT) adjust_limits(s, kind == SIGHTING_FIRST);
+  return kind;
 }
 
-static bool answer(supervisor *s, int index, error *err) {
-  static test_case history[HISTORY];
-  lane *own = &s->board->lanes[index];
-  runner *r = &s->runners[index];
-  findings *f = s->findings;
-  sighting seen = own->sighting;
-  outcome_distrust(&seen.outcome, INT32_MAX);
-  seen.history = history;
-  seen.history_count = list_history(own, history);
-  seen.after_cases = total(s).cases;
-
-  const double began = seconds_now();
-  const sighting_kind kind = findings_investigate(f, &seen, &own->must_restart, err);
-  if (kind == SIGHTING_ERROR) return false;
-  if (seen.outcome.verdict == VERDICT_HANG && kind != SIGHTING_REPEAT) {
-    s->result->hang_seconds += kind == SIGHTING_FIRST ? seconds_now() - began : 0;
-    if (kind == SIGHTING_UNCONFIRMED && !s->board->fragile && any_cut_short(f))
-      s->board->fragile = true;
-    else
-      adjust_timeouts(s, kind == SIGHTING_FIRST);
-  }
+static void publish_causes(supervisor *s) {
+  const findings *f = s->findings;
   for (int i = 0; i < f->seen_count; i++) {
     if (i >= s->board->cause_count) s->board->causes[i] = f->seen[i];
     s->board->causes[i].costly |= s->board->fragile && f->seen[i].cut_short;
   }
   s->board->cause_count = f->seen_count;
+}
+
+/* The sighting's case and outcome must be sound. */
+static sighting_kind investigate(supervisor *s, int index, sighting *seen, bool *tainted,
+                                 error *err) {
+  static test_case history[HISTORY];
+  const lane *own = s->runners[index].seen;
+  seen->history = history;
+  seen->history_count = copy_history(own, &s->board->lanes[index], &s->board->sig, history);
+  seen->after_cases = total(s).cases;
+  *target_cost(s) = fmax(*target_cost(s), own->sandbox.limits.cost);
+  const sighting_kind kind = seen->outcome.verdict == VERDICT_HANG
+                                 ? investigate_hang(s, &own->sandbox, seen, tainted, err)
+                                 : findings_investigate(s->findings, seen, tainted, err);
+  publish_causes(s);
+  return kind;
+}
+
+/* A worker that finds its sandbox written over rescues the case once the call has ended. */
+static void wait_for_rescue(supervisor *s, int index) {
+  const lane *shared = &s->board->lanes[index];
+  runner *r = &s->runners[index];
+  const double most = call_limit(&r->seen->sandbox.limits, false) + 1;
+  for (int naps = 0; naps * NAP_SECONDS < most && r->pid > 0; naps++) {
+    if (is_sealed(&shared->sandbox) || shared->rescue_seal == SEAL || *s->plan->interrupted) return;
+    if (has_ended(r, false)) r->pid = 0;
+    board_wait(s->board, NAP_SECONDS);
+  }
+}
+
+/* Which variant ran is not known, so each is tried. At most one failure counts as unconfirmed. */
+static sighting_kind replay_overwrite(supervisor *s, int index, error *err) {
+  findings *f = s->findings;
+  const int unconfirmed = f->unconfirmed;
+  sighting seen = {0};
+  const bool recovered = recover_case(&s->board->lanes[index], &s->board->sig, &seen.c);
+  outcome_of_wild_writes(&seen.outcome);
+  seen.outcome.pass = first_pass_of(&seen.c);
+  sighting_kind best = SIGHTING_UNCONFIRMED;
+  for (; recovered && seen.variant < f->target->variant_count; seen.variant++) {
+    bool tainted;
+    const sighting_kind kind = investigate(s, index, &seen, &tainted, err);
+    if (kind == SIGHTING_ERROR) return kind;
+    if (kind == SIGHTING_FIRST || best == SIGHTING_UNCONFIRMED) best = kind;
+  }
+  f->unconfirmed = unconfirmed + (best == SIGHTING_UNCONFIRMED);
+  return best;
+}
+
+/* Goes on from the last sound snapshot of a lane that has been written over. */
+static bool repair_lane(supervisor *s, int index, error *err) {
+  runner *r = &s->runners[index];
+  lane *own = r->seen;
+  wait_for_rescue(s, index);
+  stop_lane(s, index);
+  own->tally.cases += own->tally.cases < own->quota;
+  const sighting_kind kind = replay_overwrite(s, index, err);
+  if (kind != SIGHTING_FIRST) {
+    /* No known cause keeps the next worker from the same case, so it starts further on. */
+    const uint64_t skipped = s->plan->engine == ENGINE_EXHAUSTIVE ? 0 : 4U << 2 * r->overwrites;
+    *(own->opened ? &own->position : &own->opening_position) += skipped;
+    r->overwrites++;
+  }
+  own->repeat_deaths = INT32_MAX / 2; /* Python too leaves out a costly cause's traits at once */
+  snapshot_restore(own, &s->board->lanes[index]);
+  return kind != SIGHTING_ERROR;
+}
+
+static bool answer(supervisor *s, int index, error *err) {
+  lane *shared = &s->board->lanes[index];
+  runner *r = &s->runners[index];
+  const target *t = s->findings->target;
+  sighting seen = shared->sighting;
+  if (!is_index(seen.variant, t->variant_count) || !case_is_sound(&t->sig, &seen.c))
+    return repair_lane(s, index, err);
+  outcome_distrust(&seen.outcome, &t->sig, &seen.c, INT32_MAX);
+  bool tainted;
+  const sighting_kind kind = investigate(s, index, &seen, &tainted, err);
+  if (kind == SIGHTING_ERROR) return false;
   r->backoff = kind == SIGHTING_FIRST ? 0 : r->backoff < 1024 ? 2 * r->backoff + 1 : r->backoff;
-  own->ignore = r->backoff / 8;
-  own->posted = false;
-  sem_post(&own->answered);
+  shared->must_restart = tainted;
+  shared->ignore = r->seen->ignore = r->backoff / 8;
+  r->seen->posted = false;
+  lane_release(shared);
   return true;
+}
+
+static bool update_snapshot(supervisor *s, int index) {
+  return snapshot_update(s->runners[index].seen, &s->board->lanes[index], s->plan->engine);
 }
 
 static int64_t resident_bytes(pid_t pid) {
@@ -188,34 +274,39 @@ static int64_t resident_bytes(pid_t pid) {
 }
 
 /* A kernel that leaks, or that was left by force while it held a lock, spoils its process. */
-static void replace_if_spoilt(supervisor *s, int index, double waited) {
-  lane *own = &s->board->lanes[index];
+static void replace_if_spoilt(supervisor *s, int index) {
+  lane *shared = &s->board->lanes[index];
   runner *r = &s->runners[index];
+  const lane *own = r->seen;
   const bool moved = own->sandbox.calls != r->calls_seen || own->sandbox.in_call;
   r->calls_seen = own->sandbox.calls;
-  r->stalled = moved || !own->running ? 0 : r->stalled + waited;
+  r->stalled = moved || !own->running ? 0 : r->stalled + NAP_SECONDS;
   /* A Python worker starts out with its framework and its caller's data. */
   const int64_t resident = resident_bytes(own->pid);
   if (r->lifeline && !r->resident_at_start) r->resident_at_start = resident;
-  if (resident - r->resident_at_start > MOST_RESIDENT_BYTES) own->must_restart = true;
+  if (resident - r->resident_at_start > MOST_RESIDENT_BYTES) shared->must_restart = true;
   if (r->stalled < STALL_SECONDS) return;
   stop_lane(s, index);
-  own->running = false;
+  /* Unless a lock that was left held explains it, the next worker reports the case. */
+  if (own->sandbox.spoilt) shared->running = false;
 }
 
-static bool tend_lane(supervisor *s, int index, double waited, error *err) {
-  lane *own = &s->board->lanes[index];
+static bool tend_lane(supervisor *s, int index, error *err) {
   runner *r = &s->runners[index];
+  const lane *own = r->seen;
+  const bool ended = r->pid > 0 && has_ended(r, false);
+  if (ended) r->pid = 0;
+  if (!update_snapshot(s, index)) return repair_lane(s, index, err);
   if (own->posted) return answer(s, index, err);
-  if (r->pid > 0 && has_ended(r, false)) {
-    r->pid = 0;
+  if (own->done) return true;
+  if (ended) {
     r->idle_starts = own->tally.cases == r->cases_at_start ? r->idle_starts + 1 : 0;
     tap_drain(&s->output, false);
     if (r->idle_starts > 3)
       return FAIL(err, "target '%s': %s keeps ending before it runs a case\n%s",
                   s->findings->target->name, r->is_afl ? "afl-fuzz" : "the worker", s->output.tail);
   }
-  if (r->pid > 0) replace_if_spoilt(s, index, waited);
+  if (r->pid > 0) replace_if_spoilt(s, index);
   return r->pid > 0 || start_lane(s, index, err);
 }
 
@@ -238,36 +329,52 @@ static void open_board(supervisor *s) {
   b->bounds = plan->bounds;
   for (; b->cause_count < s->findings->seen_count; b->cause_count++)
     b->causes[b->cause_count] = s->findings->seen[b->cause_count];
-  sem_init(&b->bell, 1, 0);
   const uint64_t jobs = (uint64_t)plan->jobs;
   for (uint64_t i = 0; i < jobs; i++) {
     lane *own = &b->lanes[i];
-    sem_init(&own->answered, 1, 0);
     own->quota = plan->cases / jobs + (i < plan->cases % jobs);
     own->opened = !plan->opening || plan->engine == ENGINE_EXHAUSTIVE;
-    own->sandbox.timeout = fmin(FIRST_TIMEOUT, c->timeout);
+    own->sandbox.limits =
+        (call_limits){c->timeout, FIRST_PATIENCE, EXCUSED_PATIENCE, *target_cost(s)};
+    own->sandbox.fuzzing = true;
+    own->sandbox.seal = own->sandbox.end_seal = own->seal = own->end_seal = SEAL;
+    s->runners[i].seen = snapshot_new(own);
   }
   s->board = b;
+}
+
+/* A ring is lost if it comes while the supervisor is awake. */
+static bool needs_attention(const supervisor *s) {
+  bool any_posted = false, all_done = true;
+  for (int i = 0; i < s->plan->jobs; i++) {
+    any_posted |= s->board->lanes[i].posted == 1 && !s->runners[i].seen->done;
+    all_done &= s->runners[i].seen->done;
+  }
+  return any_posted || all_done;
 }
 
 static bool watch_lanes(supervisor *s, error *err) {
   const campaign *plan = s->plan;
   campaign_result *result = s->result;
-  const double began = seconds_now(), nap = 0.01;
+  const double began = seconds_now();
   for (;;) {
-    bool any_left = false, any_hanging = false;
+    bool any_left = false, any_given_up = false;
+    double call_may_take = 0; /* of one that may be a first hang */
     for (int i = 0; i < plan->jobs; i++) {
-      const lane *own = &s->board->lanes[i];
-      if (own->done) continue;
+      const runner *r = &s->runners[i];
+      any_given_up |= r->overwrites == MOST_OVERWRITES;
+      if (r->seen->done || r->overwrites == MOST_OVERWRITES) continue;
       any_left = true;
-      const bool same_call = own->sandbox.calls == s->runners[i].calls_seen;
-      any_hanging |= own->sandbox.in_call && same_call && s->findings->seen_count == 0;
-      if (!tend_lane(s, i, nap, err)) return false;
+      const sandbox_state *sandbox = &r->seen->sandbox;
+      const uint64_t calls = sandbox->calls;
+      if (!tend_lane(s, i, err)) return false;
+      if (sandbox->in_call && sandbox->calls == calls && s->findings->seen_count == 0)
+        call_may_take = fmax(call_may_take, call_limit(&sandbox->limits, false));
     }
     tap_drain(&s->output, false);
     result->tally = total(s);
     result->seconds = seconds_now() - began;
-    result->ran_out = !any_left;
+    result->ran_out = !any_left && !any_given_up;
     plan->on_progress(s->findings, &result->tally, result->seconds);
     if (result->seconds - s->collected_at > COLLECT_SECONDS) {
       if (!workspace_collect(&s->workspace, err)) return false;
@@ -275,18 +382,13 @@ static bool watch_lanes(supervisor *s, error *err) {
     }
     /* However short the time, one case runs, and a first hang is waited for. */
     const double over = result->seconds - result->hang_seconds - plan->seconds;
-    const bool may_stop = result->tally.cases > 0 && (!any_hanging || over > 2 * FIRST_TIMEOUT);
+    const bool may_stop =
+        result->tally.cases > 0 && (call_may_take == 0 || over > call_may_take + 1);
     if (!any_left || *plan->interrupted || (over >= 0 && may_stop)) return true;
     if (result->seconds > 90 && result->tally.cases == 0)
       return FAIL(err, "target '%s': no case has run\n%s", s->findings->target->name,
                   s->output.tail);
-
-    struct timespec until;
-    clock_gettime(CLOCK_REALTIME, &until);
-    until.tv_nsec += (long)(nap * 1e9);
-    until.tv_sec += until.tv_nsec / 1000000000;
-    until.tv_nsec %= 1000000000;
-    sem_timedwait(&s->board->bell, &until);
+    if (!needs_attention(s)) board_wait(s->board, NAP_SECONDS);
   }
 }
 
@@ -301,8 +403,12 @@ bool supervise(const campaign *plan, findings *f, campaign_result *result, error
   tap_open(&s.output);
   bool ran = watch_lanes(&s, err);
   for (int i = 0; i < plan->jobs; i++) stop_lane(&s, i);
-  for (int i = 0; i < plan->jobs && ran && !*plan->interrupted; i++)
-    if (s.board->lanes[i].posted) ran = answer(&s, i, err);
+  for (int i = 0; i < plan->jobs && ran; i++) {
+    if (!update_snapshot(&s, i))
+      ran = repair_lane(&s, i, err);
+    else if (s.runners[i].seen->posted && !*plan->interrupted)
+      ran = answer(&s, i, err);
+  }
   result->tally = total(&s);
   ran = ran && workspace_collect(&s.workspace, err);
   result->seeded = s.workspace.seeded;
@@ -310,6 +416,7 @@ bool supervise(const campaign *plan, findings *f, campaign_result *result, error
   tap_close(&s.output);
   munmap(s.board, s.board_bytes);
   close(s.board_fd);
+  for (int i = 0; i < plan->jobs; i++) free(s.runners[i].seen);
   free(s.runners);
   return ran;
 }
