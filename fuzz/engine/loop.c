@@ -45,9 +45,7 @@ static void post(loop *l, const test_case *c, int variant, const outcome *out) {
   own->sighting.c = *c;
   own->sighting.variant = variant;
   own->sighting.outcome = *out;
-  own->posted = true;
-  sem_post(&l->board->bell);
-  while (sem_wait(&own->answered) != 0) continue;
+  lane_post(l->board, own);
 }
 
 static cause_list causes_seen(const loop *l) {
@@ -78,7 +76,7 @@ void loop_begin(loop *l) {
 
 void loop_finish(loop *l) {
   l->lane->done = true;
-  sem_post(&l->board->bell);
+  board_ring(l->board);
   /* AFL++ would start another, so wait for the supervisor to end this one. */
   for (;;) pause();
 }
