@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Once one hang has lasted the whole timeout, others like it need not. */
+/* Once one hang has lasted the whole timeout, other witnesses of its finding need not. */
 #define REPEAT_HANG_SECONDS 0.5
 
 void findings_free(findings *f) {
@@ -130,8 +130,11 @@ static bool begin_with_history(findings *f, const sighting *s, double timeout, w
 }
 
 static double timeout_for(const findings *f, const witness *w) {
-  for (int i = 0; i < f->entry_count && w->outcome.verdict == VERDICT_HANG; i++)
-    if (f->entries[i].witness.outcome.verdict == VERDICT_HANG) return REPEAT_HANG_SECONDS;
+  for (int i = 0; i < f->entry_count && w->outcome.verdict == VERDICT_HANG; i++) {
+    const cause *earlier = &f->entries[i].witness.cause;
+    if (f->entries[i].known ? explains(earlier, &w->cause) : same_key(earlier, &w->cause))
+      return REPEAT_HANG_SECONDS;
+  }
   return 0;
 }
 

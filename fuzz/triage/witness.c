@@ -35,8 +35,13 @@ uint32_t blamed_operands(const witness *w) {
 }
 
 query witness_query(const witness *w, rigour how) {
-  return (query){w->cause.variant, w->outcome.pass, how, .fresh = w->file.before_count > 0,
-                 .timeout = w->outcome.verdict == VERDICT_HANG ? 4 * HANG_PROBE_SECONDS : 0};
+  const bool hangs = w->outcome.verdict == VERDICT_HANG;
+  return (query){w->cause.variant,
+                 w->outcome.pass,
+                 how,
+                 .fresh = w->file.before_count > 0,
+                 .timeout = hangs ? 4 * HANG_PROBE_SECONDS : 0,
+                 .one_pass = hangs};
 }
 
 bool explain_target_bug(const target *t, const outcome *out, const char *case_name, error *err) {

@@ -11,7 +11,7 @@ typedef struct {
   cause cause;
 } witness;
 
-/* Seconds after which a call counts as hung while a hang is being reduced. */
+/* Seconds after which a quick kernel counts as hung while a hang is being reduced. */
 #define HANG_PROBE_SECONDS 0.05
 
 /* Starts from a copy of the file, and judges it in a fresh process. `timeout` may be 0 for the
