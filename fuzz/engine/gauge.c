@@ -89,8 +89,13 @@ void gauge_close(gauge *g) {
   list_free(&g->instrumented);
 }
 
+/* A wild kernel can write over the count. */
+static uint32_t edge_count(const gauge *g) {
+  return (uint32_t)min64(g->map->edge_count, MOST_EDGES - 1);
+}
+
 void gauge_forget(gauge *g) {
-  memset(g->seen_edges, 0, g->map->edge_count + 1);
+  memset(g->seen_edges, 0, edge_count(g) + 1);
   memset(g->seen_layouts, 0, LAYOUT_FEATURES);
 }
 
@@ -102,7 +107,7 @@ static bool note(uint8_t *seen, uint8_t bit) {
 
 reading gauge_run(gauge *g, client *c, const case_file *file) {
   reading result = {0};
-  memset(g->map->hits, 0, g->map->edge_count + 1);
+  memset(g->map->hits, 0, edge_count(g) + 1);
   for (int v = 0; v < file->target->variant_count; v++) {
     outcome out;
     const query q = {v, 0, RIGOUR_PROBE, .fresh = file->has_expect || file->before_count,
@@ -112,7 +117,7 @@ reading gauge_run(gauge *g, client *c, const case_file *file) {
     g->has_hung |= out.verdict == VERDICT_HANG;
     result.fails |= is_failure(out.verdict);
   }
-  for (uint32_t edge = 1; edge <= g->map->edge_count; edge++) {
+  for (uint32_t edge = 1; edge <= edge_count(g); edge++) {
     const unsigned hits = g->map->hits[edge];
     if (hits)
       result.adds |= note(&g->seen_edges[edge], (uint8_t)(1U << (31 - __builtin_clz(hits))));

@@ -3,6 +3,7 @@
 #include "fuzz/standalone/embedded.h"
 #include "fuzz/standalone/runtime.h"
 #include "fuzz/triage/explain.h"
+#include "fuzz/worker/sanitizer_options.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -15,7 +16,8 @@ static pid_t worker_owner; /* AFL++ forks, and each process needs a worker of it
 static int chosen;
 static findings corpus;
 
-/* Shared, so that what one of AFL++'s processes learns is not lost with it. */
+/* Shared, so that what one of AFL++'s processes learns is not lost with it. Read-only while a
+ * kernel runs. */
 static struct {
   cause items[MAX_CAUSES];
   volatile int count;
@@ -25,8 +27,10 @@ cause_list known_causes(void) { return (cause_list){causes->items, causes->count
 
 static void add_cause(const cause *c) {
   if (causes->count == MAX_CAUSES) return;
+  mprotect(causes, sizeof *causes, PROT_READ | PROT_WRITE);
   causes->items[causes->count] = *c;
   causes->count++;
+  mprotect(causes, sizeof *causes, PROT_READ);
 }
 
 static void describe_self(void) {
@@ -34,7 +38,7 @@ static void describe_self(void) {
     die("cannot find this program's file");
   list_add(&self.modules, self.worker.text);
   list_add(&self.environment, WORKER_VARIABLE "=1");
-  list_add(&self.environment, "ASAN_OPTIONS=symbolize=0");
+  add_sanitizer_options(&self);
   /* A bare name removes the variable: the worker's coverage is none of the engine's business. */
   list_add(&self.environment, "__AFL_SHM_ID");
   list_add(&self.environment, "__AFL_SHM_FUZZ_ID");
@@ -70,7 +74,7 @@ static bool learn_case(const char *name, const char *text, error *err) {
 bool known_learn(int target_index, error *err) {
   chosen = target_index;
   describe_self();
-  causes = mmap(NULL, sizeof *causes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+  causes = mmap(NULL, sizeof *causes, PROT_READ, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
   if (causes == MAP_FAILED) die("out of memory");
   bool learnt = attach_worker(&corpus, err);
   for (const char *name = lf_embedded_cases; learnt && name && *name;) {
