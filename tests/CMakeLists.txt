@@ -14,7 +14,7 @@ endfunction()
 
 add_subdirectory(kernels)
 foreach(test oracle/dtype oracle/judge oracle/layout oracle/signature fuzz/case_file fuzz/decode
-             fuzz/encode)
+             fuzz/encode fuzz/sandbox)
   string(REPLACE / _ name ${test})
   string(REPLACE / /test_ source ${test}.c)
   lf_add_test(${name} SOURCES ${source} LIBRARIES lf_core)
