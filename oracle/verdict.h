@@ -83,10 +83,6 @@ static inline bool gave_results(const outcome *out) {
 void blame_target(outcome *out, const char *part);
 void excuse_bold_failure(outcome *out, const char *part);
 
-/* For an outcome from a process that ran a kernel, whose wild writes may have reached it. One that
- * makes no sense becomes a crash. */
-void outcome_distrust(outcome *out, int module_count);
-
 /* Replaces the outcome if `v` outranks it, and tells whether it did. */
 bool outcome_raise(outcome *out, verdict v, int shows_in, int64_t position, const char *format, ...)
     __attribute__((format(printf, 5, 6)));
