@@ -1,7 +1,9 @@
+#include "fuzz/cli/run_screen.h"
 #include "fuzz/cli/run_store.h"
 #include "fuzz/cli/run_summary.h"
 #include "fuzz/cli/shard.h"
 #include "fuzz/cli/sweep.h"
+#include "fuzz/report/report.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -233,7 +235,7 @@ static int fuzz_targets(workbench *w, error *err) {
           run_store_checkpoint(&store, summary, err);
     seconds_left -= own.seconds;
   }
-  json_object_set_new(summary, "interrupted", json_boolean(interrupted));
+  summary_finish(summary, interrupted);
 
   /* What earlier targets gave is kept, even if a later one was in error. */
   error later;
@@ -244,7 +246,7 @@ static int fuzz_targets(workbench *w, error *err) {
   if (has_results && o->json) print_json(json_incref(summary));
   if (has_results && !o->json) print_run(summary, w);
   const int status = !ran || (!is_sweep && !every_target_ran(summary, err)) ? EXIT_BAD_INPUT
-                     : summary_count(summary, false)                        ? EXIT_FINDING
+                     : count_findings(summary, NULL, false)                 ? EXIT_FINDING
                                                                             : EXIT_NOTHING_NEW;
   json_decref(summary);
   return status;

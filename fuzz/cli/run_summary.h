@@ -1,4 +1,4 @@
-/* The result of `fuzz`, as JSON and for the terminal. docs/commands.md lists the keys. */
+/* The result of `fuzz`, as JSON. docs/commands.md lists the keys. */
 #ifndef FUZZ_CLI_RUN_SUMMARY_H
 #define FUZZ_CLI_RUN_SUMMARY_H
 
@@ -18,8 +18,7 @@ void summary_add_fixed(json_t *summary, const workbench *w, json_t *fixed_cases)
 /* A copy, with what an unfinished target has found. Nothing is run, so nothing is explained. */
 json_t *summary_so_far(const json_t *summary, workbench *w, const findings *f, const tally *counts);
 
-int summary_count(const json_t *summary, bool known);
-
-void print_run(const json_t *summary, const workbench *w);
+/* After the last target: adds what follows from the facts, such as the warnings. */
+void summary_finish(json_t *summary, bool interrupted);
 
 #endif

@@ -170,22 +170,3 @@ bool sweep(workbench *w, const campaign *plan, json_t *summary, error *err) {
                       json_string_value(json_object_iter_value(first)))
                : FAIL(err, "the operators chosen have no target that can be run");
 }
-
-void print_sweep(const json_t *summary) {
-  const json_t *progress = json_object_get(summary, "sweep"), *item;
-  const json_t *targets = json_object_get(summary, "targets");
-  json_int_t cases = 0, unjudged = 0;
-  size_t i;
-  json_array_foreach(targets, i, item) {
-    cases += integer_at(item, "cases");
-    unjudged += integer_at(item, "skipped") + integer_at(item, "unstable");
-  }
-  const json_int_t done = integer_at(progress, "done"), total = integer_at(progress, "operators");
-  printf("%lld of %lld operators: %zu targets, %lld cases, %.1f%% judged\n", done, total,
-         json_array_size(targets), cases,
-         floor(1000.0 * (double)(cases - unjudged) / (double)max64(cases, 1)) / 10);
-  const char *part;
-  json_object_foreach(json_object_get(progress, "failed"), part, item)
-      print_field(stdout, "warning", path_of("%s: %.2000s", part, json_string_value(item)).text);
-  if (done < total) print_field(stdout, "INCOMPLETE", "the same command goes on from here");
-}

@@ -10,8 +10,6 @@
 /* Adds the targets, the findings and a "sweep" entry to the summary. */
 bool sweep(workbench *w, const campaign *plan, json_t *summary, error *err);
 
-void print_sweep(const json_t *summary);
-
 /* In fuzz.c. `kin` may be NULL. Leaves in plan->seconds the time that it took, less any spent on
  * hangs. */
 bool fuzz_target(workbench *w, const target *t, campaign *plan, siblings *kin, json_t *summary,

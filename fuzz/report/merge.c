@@ -3,6 +3,7 @@
 #include "fuzz/report/report.h"
 #include "fuzz/report/run_file.h"
 #include "fuzz/report/shards.h"
+#include "fuzz/report/warnings.h"
 
 #include <sys/stat.h>
 
@@ -77,6 +78,24 @@ static json_t *united_names(json_t *kept, json_t *added) {
   return json_incref(kept);
 }
 
+static json_t *common_names(json_t *kept, json_t *added) {
+  for (size_t i = json_array_size(kept); i-- > 0;)
+    if (!lists(added, json_string_value(json_array_get(kept, i)))) json_array_remove(kept, i);
+  return json_incref(kept);
+}
+
+/* A row that is absent is empty. */
+static json_t *common_rows(json_t *kept, json_t *added) {
+  json_t *common = json_object(), *row;
+  const char *key;
+  json_object_foreach(kept, key, row) {
+    json_t *names = common_names(row, json_object_get(added, key));
+    if (json_array_size(names)) json_object_set(common, key, names);
+    json_decref(names);
+  }
+  return common;
+}
+
 /* Runs with the same bounds are taken for shards. Others cannot be added up, so the first stays. */
 static json_t *joined_bounds(json_t *kept, json_t *added) {
   static const char *const limits[] = {"max_rank", "max_extent", "max_stride", "max_offset"};
@@ -90,6 +109,30 @@ static json_t *joined_bounds(json_t *kept, json_t *added) {
   return json_incref(kept);
 }
 
+/* A run that did not count by variant is taken to have judged its cases on each. */
+static void assume_judged_by_variant(json_t *entry, const json_t *other) {
+  json_t *theirs = json_object_get(other, "judged_by_variant"), *count;
+  if (json_is_object(json_object_get(entry, "judged_by_variant")) || !json_is_object(theirs))
+    return;
+  json_t *ours = json_object();
+  const char *variant;
+  json_object_foreach(theirs, variant, count)
+      json_object_set_new(ours, variant, json_integer(judged_cases(entry)));
+  json_object_set_new(entry, "judged_by_variant", ours);
+}
+
+/* A run without "unjudged_traits" still tells, in "traits", which ones it judged. */
+static void drop_judged_traits(const json_t *entry) {
+  const char *name;
+  json_t *names;
+  json_object_foreach(json_object_get(entry, "unjudged_traits"), name, names) {
+    const json_t *judged = json_object_get(json_object_get(entry, "traits"), name);
+    for (size_t i = json_array_size(names); i-- > 0;)
+      if (integer_at(judged, json_string_value(json_array_get(names, i))))
+        json_array_remove(names, i);
+  }
+}
+
 static json_t *joined_targets(json_t *kept, json_t *added) {
   static const struct {
     const char *key;
@@ -98,6 +141,12 @@ static json_t *joined_targets(json_t *kept, json_t *added) {
               {"skipped", sum},
               {"unstable", sum},
               {"unconfirmed", sum},
+              {"skipped_because", sum_rows},
+              {"unstable_because", sum_rows},
+              {"judged_by_variant", sum_rows},
+              {"unjudged_traits", common_rows},
+              {"unreached_ends", common_names},
+              {"not_checked", united_names},
               {"seconds", real_sum},
               {"traits", sum_tables},
               {"survey", worse_surveys},
@@ -105,9 +154,13 @@ static json_t *joined_targets(json_t *kept, json_t *added) {
               {"fixed_cases", united_names},
               {"exhaustive", joined_bounds},
               {"fixed", larger}}; /* each run replays the same corpus */
+  assume_judged_by_variant(kept, added);
+  assume_judged_by_variant(added, kept);
   for (int i = 0; i < COUNT_OF(keys); i++) combine_key(kept, added, keys[i].key, keys[i].combine);
   json_t *result = combine_members(kept, added, first);
   json_object_del(result, "digest"); /* it stands for the cases of one run */
+  if (judged_cases(result)) json_object_del(result, "unjudged_because");
+  drop_judged_traits(result);
   return result;
 }
 
@@ -209,6 +262,7 @@ json_t *merge_runs(const string_list *folders, error *err) {
                 text_at(first_run, "engine"), "seed", integer_at(first_run, "seed"), "interrupted",
                 interrupted, "runs", runs, "targets", targets, "findings", new_then_known(by_id));
   note_missing_shards(merged);
+  note_warnings(merged);
   if (read_all) return merged;
   json_decref(merged);
   return NULL;

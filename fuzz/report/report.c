@@ -110,7 +110,11 @@ json_int_t count_idle_targets(const json_t *report) {
   return count;
 }
 
-static const char *plural(json_int_t count) { return count == 1 ? "" : "s"; }
+json_int_t count_failed_operators(const json_t *run) {
+  return (json_int_t)json_object_size(json_object_get(json_object_get(run, "sweep"), "failed"));
+}
+
+const char *plural(json_int_t count) { return count == 1 ? "" : "s"; }
 
 phrase report_headline(const json_t *report) {
   const json_int_t fresh = count_findings(report, NULL, false), idle = count_idle_targets(report);

@@ -37,6 +37,12 @@ path target_warning(const json_t *entry);
 json_int_t count_findings(const json_t *report, const char *target_name, bool known);
 json_int_t count_idle_targets(const json_t *report);
 
+/* The parts of a sweep that ended in an error. */
+json_int_t count_failed_operators(const json_t *run);
+
+/* "s", or "" for 1. */
+const char *plural(json_int_t count);
+
 /* "2 new findings, 1 known" */
 phrase report_headline(const json_t *report);
 
