@@ -1,6 +1,7 @@
 #include "fuzz/triage/explain.h"
 
 #include "fuzz/cli/workbench.h"
+#include "fuzz/report/severity.h"
 
 enum { SMALL_ENOUGH = 64 };
 
@@ -23,6 +24,7 @@ static json_t *explain_failure(workbench *w, const named_case *given, const witn
   witness reduced = witness_copy(shown);
   witness_reduce(&w->client, &reduced);
   json_t *json = explain_json(&w->client, shown, &reduced);
+  note_severity(json);
   json_object_set_new(json, "next", text_to_json(what_next(w, given, shown->cause.variant).text));
   witness_free(&reduced);
   return json;
@@ -52,6 +54,7 @@ static int explain_case(workbench *w, error *err) {
   }
   for (size_t i = 0; done && !w->options->json && i < json_array_size(explanations); i++) {
     print_explanation(stdout, json_array_get(explanations, i));
+    print_field(stdout, "severity", text_at(json_array_get(explanations, i), "severity"));
     print_command(stdout, "next", text_at(json_array_get(explanations, i), "next"));
   }
   if (done && w->options->json) print_json(json_incref(all));

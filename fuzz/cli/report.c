@@ -32,6 +32,9 @@ int run_report(const options *o, error *err) {
   if (!report) return EXIT_BAD_INPUT;
   if (count_missing_shards(report))
     fprintf(stderr, "warning: %s\n", missing_shards_text(report).text);
+  /* Lists are cut at their end, so no known finding may come before a new one. */
+  json_t *shown = json_copy(report);
+  json_object_set_new(shown, "findings", new_then_known(json_object_get(report, "findings")));
   const report_file files[] = {{o->html, write_html},
                                {o->markdown, write_markdown},
                                {o->junit, write_junit},
@@ -40,12 +43,13 @@ int run_report(const options *o, error *err) {
   for (const report_file *f = files; saved && f < files + COUNT_OF(files); f++) {
     if (!f->file) continue;
     any_file = true;
-    saved = save(f, report, err);
+    saved = save(f, shown, err);
   }
   if (saved && o->json)
     print_json(json_incref(report));
   else if (!any_file)
-    write_markdown(stdout, report);
+    write_markdown(stdout, shown);
+  json_decref(shown);
   json_decref(report);
   /* Findings leave the status alone: in CI this step follows the one that has failed for them. */
   return saved ? EXIT_NOTHING_NEW : EXIT_BAD_INPUT;

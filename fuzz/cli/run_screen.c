@@ -138,6 +138,7 @@ static void print_sweep(const json_t *summary) {
 static void print_finding(const json_t *json) {
   printf("\n%s ", is_known(json) ? "known:" : "NEW:");
   print_explanation_briefly(stdout, json_object_get(json, "explanation"));
+  print_field(stdout, "severity", text_at(json, "severity"));
   const json_t *witnesses = json_object_get(json, "witnesses");
   path others = {""};
   for (size_t i = 1; i < json_array_size(witnesses); i++) {

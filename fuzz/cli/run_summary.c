@@ -1,6 +1,7 @@
 #include "fuzz/cli/run_summary.h"
 
 #include "fuzz/case/decode.h"
+#include "fuzz/report/severity.h"
 #include "fuzz/report/warnings.h"
 #include "fuzz/triage/explain.h"
 #include "fuzz/triage/repro.h"
@@ -160,4 +161,5 @@ void summary_add_fixed(json_t *summary, const workbench *w, json_t *fixed_cases)
 void summary_finish(json_t *summary, bool interrupted) {
   json_object_set_new(summary, "interrupted", json_boolean(interrupted));
   note_warnings(summary);
+  rank_findings(summary);
 }

@@ -18,7 +18,7 @@ void summary_add_fixed(json_t *summary, const workbench *w, json_t *fixed_cases)
 /* A copy, with what an unfinished target has found. Nothing is run, so nothing is explained. */
 json_t *summary_so_far(const json_t *summary, workbench *w, const findings *f, const tally *counts);
 
-/* After the last target: adds what follows from the facts, such as the warnings. */
+/* After the last target: adds what follows from the facts, warnings and severities. */
 void summary_finish(json_t *summary, bool interrupted);
 
 #endif

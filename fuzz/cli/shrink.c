@@ -1,4 +1,5 @@
 #include "fuzz/cli/workbench.h"
+#include "fuzz/report/severity.h"
 #include "fuzz/triage/explain.h"
 
 static int64_t element_count(const case_file *file) {
@@ -21,12 +22,15 @@ static bool store_shrunk(workbench *w, const named_case *given, const witness *s
   const bool written = json_write_file(name.text, stored, err);
   if (written && o->json) {
     json_t *json = witness_json(small);
+    note_severity(json);
     json_object_update_new(json, json_pack("{sisosO}", "layoutfuzz", 1, "case",
                                            text_to_json(name.text), "shrunk", stored));
     print_json(json);
   } else if (written) {
     json_t *explanation = explain_json(&w->client, small, small);
+    note_severity(explanation);
     print_explanation_briefly(stdout, explanation);
+    print_field(stdout, "severity", text_at(explanation, "severity"));
     json_decref(explanation);
     print_command(stdout, "shrunk",
                   path_of("from %lld elements to %lld, in %s",

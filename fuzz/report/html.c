@@ -39,7 +39,7 @@ static void put_index(FILE *to, const json_t *list) {
   fputs("<ol class=\"index card\">\n", to);
   json_array_foreach(list, i, json) {
     fputs("<li>", to);
-    html_status_badge(to, json);
+    html_badges(to, json);
     put_markup(to,
                "<span><a href=\"#finding-%lld\">%s</a> <span class=\"quiet\">%s</span></span>"
                "<span><b>%s</b> with %s</span></li>\n",

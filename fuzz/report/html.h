@@ -9,7 +9,7 @@ void html_style(FILE *to);
 
 /* One finding's card, whose anchor is "finding-NUMBER". */
 void html_finding(FILE *to, const json_t *report, const json_t *json, json_int_t number);
-void html_status_badge(FILE *to, const json_t *json);
+void html_badges(FILE *to, const json_t *json);
 
 /* A finding's storage pictures, and the legend for them. */
 void html_pictures(FILE *to, const json_t *pictures);

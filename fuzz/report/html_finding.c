@@ -1,14 +1,16 @@
 /* A finding's card: what went wrong, on which layout, why, and what to do next. */
 #include "fuzz/report/html.h"
 
-void html_status_badge(FILE *to, const json_t *json) {
+void html_badges(FILE *to, const json_t *json) {
   const char *status = flag_at(json, "known") ? "known" : "new";
   put_markup(to, "<span class=\"badge %s\">%s</span> ", status, status);
+  put_markup(to, "<span class=\"severity %s\" title=\"severity\">%s</span> ",
+             text_at(json, "severity"), text_at(json, "severity"));
 }
 
 static void put_heading(FILE *to, const json_t *entry, const json_t *json) {
   fputs("<h3>", to);
-  html_status_badge(to, json);
+  html_badges(to, json);
   put_markup(to,
              "%s: <span class=\"verdict\">%s</span> with %s</h3>\n<p class=\"quiet\">variant %s",
              text_at(json, "target"), text_at(json, "verdict"), text_at(json, "cause"),

@@ -27,10 +27,11 @@ static void put_heading(FILE *to, const json_t *report) {
 
 static void put_findings_table(FILE *to, const json_t *list) {
   if (!json_array_size(list)) return;
-  fputs("\n| | target | variant | verdict | with |\n|---|---|---|---|---|\n", to);
+  fputs("\n| | severity | target | variant | verdict | with |\n|---|---|---|---|---|---|\n", to);
   const json_t *json;
   for (size_t i = 0; i < MOST_ROWS && (json = json_array_get(list, i)); i++) {
     fputs(flag_at(json, "known") ? "| known " : "| **new** ", to);
+    fprintf(to, "| %s ", text_at(json, "severity"));
     put_markdown_row(to, "| %s | %s | %s | %s |\n", text_at(json, "target"),
                      text_at(json, "variant"), text_at(json, "verdict"), text_at(json, "cause"));
   }

@@ -2,6 +2,7 @@
 
 #include "fuzz/report/report.h"
 #include "fuzz/report/run_file.h"
+#include "fuzz/report/severity.h"
 #include "fuzz/report/shards.h"
 #include "fuzz/report/warnings.h"
 
@@ -176,12 +177,10 @@ static void index_items(json_t *index, const json_t *list, const char *key, comb
 }
 
 /* Frees the index. */
-static json_t *new_then_known(json_t *index) {
+static json_t *indexed_items(json_t *index) {
   json_t *list = json_array(), *item;
   const char *key;
-  for (int known = 0; known < 2; known++) json_object_foreach(index, key, item) {
-      if (flag_at(item, "known") == known) json_array_append(list, item);
-    }
+  json_object_foreach(index, key, item) json_array_append(list, item);
   json_decref(index);
   return list;
 }
@@ -190,7 +189,9 @@ static json_t *united_witnesses(json_t *kept, json_t *added) {
   json_t *by_cause = json_object();
   index_items(by_cause, kept, "cause", new_over_known);
   index_items(by_cause, added, "cause", new_over_known);
-  return new_then_known(by_cause);
+  json_t *all = indexed_items(by_cause), *ordered = new_then_known(all);
+  json_decref(all);
+  return ordered;
 }
 
 /* 0 says that only the corpus showed it. */
@@ -252,17 +253,14 @@ json_t *merge_runs(const string_list *folders, error *err) {
     }
     json_decref(in_folder);
   }
-  json_t *targets = json_array(), *item;
-  const char *name;
-  json_object_foreach(by_name, name, item) json_array_append(targets, item);
-  json_decref(by_name);
   const json_t *first_run = json_array_get(runs, 0);
-  json_t *merged =
-      json_pack("{sisssIsbsososo}", "layoutfuzz", RUN_FORMAT, "engine",
-                text_at(first_run, "engine"), "seed", integer_at(first_run, "seed"), "interrupted",
-                interrupted, "runs", runs, "targets", targets, "findings", new_then_known(by_id));
+  json_t *merged = json_pack("{sisssIsbsososo}", "layoutfuzz", RUN_FORMAT, "engine",
+                             text_at(first_run, "engine"), "seed", integer_at(first_run, "seed"),
+                             "interrupted", interrupted, "runs", runs, "targets",
+                             indexed_items(by_name), "findings", indexed_items(by_id));
   note_missing_shards(merged);
   note_warnings(merged);
+  rank_findings(merged);
   if (read_all) return merged;
   json_decref(merged);
   return NULL;

@@ -6,7 +6,8 @@
 
 #include <jansson.h>
 
-/* The folders' runs in the form of one, with new findings first and a list of "runs". A folder that
+/* The folders' runs in the form of one, with a list of "runs", and with warnings and severities
+ * worked out afresh. A folder that
  * is named twice counts once. NULL on error. */
 json_t *merge_runs(const string_list *folders, error *err);
 

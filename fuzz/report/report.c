@@ -91,6 +91,15 @@ path target_warning(const json_t *entry) {
   return out;
 }
 
+json_t *new_then_known(const json_t *list) {
+  json_t *ordered = json_array(), *item;
+  size_t i;
+  for (int known = 0; known < 2; known++) json_array_foreach(list, i, item) {
+      if (flag_at(item, "known") == known) json_array_append(ordered, item);
+    }
+  return ordered;
+}
+
 json_int_t count_findings(const json_t *report, const char *target_name, bool known) {
   json_int_t count = 0;
   const json_t *json;
@@ -175,6 +184,7 @@ char *finding_text(const json_t *json, text_length length) {
     if (*fix) print_field(to, "usual fix", fix);
   }
   json_decref(explanation);
+  print_field(to, "severity", text_at(json, "severity"));
   path others = {""};
   const json_t *one;
   json_array_foreach(json_object_get(json, "witnesses"), i, one) {

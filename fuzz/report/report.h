@@ -1,4 +1,5 @@
-/* The four reports, and what they say alike. A `report` is the JSON that merge_runs() gives. */
+/* The four reports, and what they say alike. A `report` is the JSON that merge_runs() gives, with
+ * the new findings moved before the known ones. */
 #ifndef FUZZ_REPORT_REPORT_H
 #define FUZZ_REPORT_REPORT_H
 
@@ -32,6 +33,9 @@ json_int_t judged_cases(const json_t *entry);
 
 /* Why a target's result says less than it seems to, or "". */
 path target_warning(const json_t *entry);
+
+/* Findings or witnesses in a new list, in which both kinds keep their order. */
+json_t *new_then_known(const json_t *list);
 
 /* Of one target, or of all if that is NULL. */
 json_int_t count_findings(const json_t *report, const char *target_name, bool known);

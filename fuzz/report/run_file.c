@@ -120,7 +120,11 @@ static const rule EXPLANATION_KEYS[] = {MAY("scalars", TEXT),
                                         {"diagnoses", LIST, OPTIONAL, EACH(RECORD, DIAGNOSIS_KEYS)},
                                         {0}};
 
-static const rule WITNESS_KEYS[] = {MAY("cause", TEXT), MAY("known", FLAG), {0}};
+static const rule WITNESS_KEYS[] = {MAY("cause", TEXT),
+                                    MAY("known", FLAG),
+                                    MAY("verdict", VERDICT),
+                                    {"traits", LIST, OPTIONAL, STRINGS},
+                                    {0}};
 
 static const rule FINDING_KEYS[] = {MUST("target", TEXT),
                                     MUST("variant", TEXT),

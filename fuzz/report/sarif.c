@@ -1,6 +1,7 @@
 /* SARIF 2.1.0: a rule for each failing verdict, and a result for each finding. */
 #include "fuzz/report/escape.h"
 #include "fuzz/report/report.h"
+#include "fuzz/report/severity.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -25,8 +26,13 @@ static json_t *draft_close(draft *d) {
   return string;
 }
 
-/* A refusal is loud; every other failure gives wrong results or worse. */
-static const char *level_of(verdict v) { return v == VERDICT_REFUSED ? "warning" : "error"; }
+static const char *const LEVELS[] = {
+    [SEVERITY_LOW] = "note", [SEVERITY_MEDIUM] = "warning", [SEVERITY_HIGH] = "error"};
+
+/* A rule's level is that of its findings on everyday layouts. */
+static const char *rule_level(verdict v) {
+  return LEVELS[v == VERDICT_REFUSED ? SEVERITY_MEDIUM : SEVERITY_HIGH];
+}
 
 static json_t *rules_json(void) {
   json_t *rules = json_array();
@@ -38,7 +44,7 @@ static json_t *rules_json(void) {
                   ", on a memory layout that the target allows.", "help", "text",
                   "Run the command that ends the message, to see the layout, the values and the "
                   "cause. `layoutfuzz accept CASE` marks a finding as known.",
-                  "defaultConfiguration", "level", level_of(v)));
+                  "defaultConfiguration", "level", rule_level(v)));
   return rules;
 }
 
@@ -90,7 +96,8 @@ static json_t *message_json(const json_t *json) {
     put_sarif_text(text.to, "Diagnosis: %s\n", text_at(likeliest, "text"));
   if (*text_at(explanation, "fix"))
     put_sarif_text(text.to, "Usual fix: %s\n", text_at(explanation, "fix"));
-  put_sarif_text(text.to, "Next: %s", text_at(json, "next"));
+  put_sarif_text(text.to, "Severity: %s\nNext: %s", text_at(json, "severity"),
+                 text_at(json, "next"));
   return json_pack("{so}", "text", draft_close(&text));
 }
 
@@ -102,14 +109,14 @@ static json_t *result_json(const json_t *report, const json_t *json) {
     json_array_append_new(suppressions,
                           json_pack("{ssssss}", "kind", "external", "status", "accepted",
                                     "justification", "The corpus expects it."));
-  return json_pack("{sssisssssososos{ss}s{sssssOsO}}", "ruleId", VERDICT_NAMES[v], "ruleIndex",
-                   (int)v - VERDICT_WRONG_VALUE, "level", known ? "note" : level_of(v),
-                   "baselineState", known ? "unchanged" : "new", "message", message_json(json),
-                   "locations", locations_json(target_named(report, text_at(json, "target"))),
-                   "suppressions", suppressions, "partialFingerprints", "layoutfuzzFinding/v1",
-                   text_at(json, "id"), "properties", "variant", text_at(json, "variant"), "case",
-                   text_at(json, "case"), "operands", json_object_get(json, "operands"), "traits",
-                   json_object_get(json, "traits"));
+  return json_pack(
+      "{sssisssssososos{ss}s{sssssssOsO}}", "ruleId", VERDICT_NAMES[v], "ruleIndex",
+      (int)v - VERDICT_WRONG_VALUE, "level", known ? "note" : LEVELS[severity_of(json)],
+      "baselineState", known ? "unchanged" : "new", "message", message_json(json), "locations",
+      locations_json(target_named(report, text_at(json, "target"))), "suppressions", suppressions,
+      "partialFingerprints", "layoutfuzzFinding/v1", text_at(json, "id"), "properties", "severity",
+      text_at(json, "severity"), "variant", text_at(json, "variant"), "case", text_at(json, "case"),
+      "operands", json_object_get(json, "operands"), "traits", json_object_get(json, "traits"));
 }
 
 static json_t *invocation_json(const json_t *report) {
