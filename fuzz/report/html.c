@@ -1,6 +1,10 @@
 /* One page that needs no script and no other file. */
 #include "fuzz/report/html.h"
 
+#include "fuzz/report/warnings.h"
+
+enum { MOST_UNFOLDED_WARNINGS = 10 };
+
 static void put_head(FILE *to, const json_t *report) {
   put_markup(to,
              "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
@@ -13,23 +17,34 @@ static void put_head(FILE *to, const json_t *report) {
   fputs("</style>\n</head>\n", to);
 }
 
+/* A sweep may have hundreds, which must not push the findings out of sight. */
+static void put_warnings(FILE *to, const json_t *report) {
+  const json_t *entry, *remark;
+  size_t i, n, count = 0;
+  json_array_foreach(json_object_get(report, "targets"), i, entry) {
+    json_t *remarks = target_remarks(entry);
+    json_array_foreach(remarks, n, remark) {
+      if (count++ == MOST_UNFOLDED_WARNINGS)
+        fputs("<details><summary>More warnings</summary>\n", to);
+      put_markup(to, "<p class=\"warning\"><b>%s</b>: %s</p>\n", text_at(entry, "name"),
+                 json_string_value(remark));
+    }
+    json_decref(remarks);
+  }
+  if (count > MOST_UNFOLDED_WARNINGS) fputs("</details>\n", to);
+}
+
 static void put_banner(FILE *to, const json_t *report) {
   const bool is_bad = count_findings(report, NULL, false) || count_idle_targets(report);
+  const char *state = is_bad ? "bad" : count_warned_targets(report) ? "warned" : "good";
   put_markup(to,
              "<header>\n<p class=\"brand\">layoutfuzz report</p>\n<h1 class=\"%s\">%s</h1>\n"
              "<p class=\"quiet\">%s",
-             is_bad ? "bad" : "good", report_headline(report).text, report_extent(report).text);
+             state, report_headline(report).text, report_extent(report).text);
   fputs("</p>\n<nav><a href=\"#findings\">Findings</a> <a href=\"#survey\">Survey</a> "
         "<a href=\"#coverage\">Coverage of traits</a></nav>\n",
         to);
-  const json_t *entry;
-  size_t i;
-  json_array_foreach(json_object_get(report, "targets"), i, entry) {
-    const path warning = target_warning(entry);
-    if (warning.text[0])
-      put_markup(to, "<p class=\"warning\"><b>%s</b>: %s</p>\n", text_at(entry, "name"),
-                 warning.text);
-  }
+  put_warnings(to, report);
   fputs("</header>\n", to);
 }
 

@@ -30,6 +30,8 @@ static const char PAGE[] =
     ".quiet, figcaption { color: var(--quiet); font-size: .9rem }\n"
     ".bad, .new .verdict { color: var(--bad) }\n"
     ".good { color: var(--good) }\n"
+    ".warned { color: var(--warn) }\n"
+    "summary { margin-top: .6rem; color: var(--warn); cursor: pointer }\n"
     ".warning { margin-top: .6rem; padding: .5rem .8rem; border-radius: 6px; color: var(--warn);\n"
     "  background: var(--warn-wash) }\n"
     ".card { margin-top: .9rem; padding: 1rem 1.25rem; border: 1px solid var(--line);\n"

@@ -1,6 +1,9 @@
 /* The two tables of operands against traits: what happened, and how often it was tried. */
 #include "fuzz/report/html.h"
 
+#include "fuzz/report/reasons.h"
+
+#include <stdlib.h>
 #include <string.h>
 
 /* Adds the traits that a table's rows have, as keys. */
@@ -118,6 +121,14 @@ static void put_bounds(FILE *to, const json_t *limits) {
              integer_at(limits, "max_stride"), integer_at(limits, "max_offset"));
 }
 
+static void put_reasons(FILE *to, const json_t *entry) {
+  const reason_list reasons = target_reasons(entry);
+  for (const reason *r = reasons.items; r < reasons.items + reasons.count; r++)
+    put_markup(to, "<p class=\"quiet reason\">%lld %s: <code>%s</code></p>\n", r->cases, r->kind,
+               r->text);
+  free(reasons.items);
+}
+
 void html_coverage(FILE *to, const json_t *report) {
   fputs(
       "<section id=\"coverage\">\n<h2>Coverage of traits</h2>\n<p class=\"quiet\">The judged cases "
@@ -132,6 +143,7 @@ void html_coverage(FILE *to, const json_t *report) {
         "<p class=\"quiet\">%lld cases in %.1f s: %lld judged, %lld skipped, %lld unstable.</p>\n",
         integer_at(entry, "cases"), json_number_value(json_object_get(entry, "seconds")),
         judged_cases(entry), integer_at(entry, "skipped"), integer_at(entry, "unstable"));
+    put_reasons(to, entry);
     if (json_is_object(json_object_get(entry, "exhaustive")))
       put_bounds(to, json_object_get(entry, "exhaustive"));
     if (json_is_object(json_object_get(entry, "traits")))

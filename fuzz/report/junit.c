@@ -1,6 +1,8 @@
 /* JUnit XML: a suite for each target, with a test for each finding and for each clean variant. */
 #include "fuzz/report/escape.h"
+#include "fuzz/report/reasons.h"
 #include "fuzz/report/report.h"
+#include "fuzz/report/warnings.h"
 
 #include <stdlib.h>
 
@@ -64,18 +66,33 @@ static void put_finding(FILE *to, const json_t *entry, const json_t *json) {
   free(text);
 }
 
+/* JUnit has no element for a warning, so they go in the suite's output. */
+static void put_output(FILE *to, const json_t *report, const json_t *entry) {
+  put_markup(to, "    <system-out>%lld of %lld cases judged.%s\n", judged_cases(entry),
+             integer_at(entry, "cases"),
+             flag_at(report, "interrupted") ? " A run was interrupted." : "");
+  const reason_list reasons = target_reasons(entry);
+  for (const reason *r = reasons.items; r < reasons.items + reasons.count; r++)
+    put_markup(to, "%lld %s: %s\n", r->cases, r->kind, r->text);
+  free(reasons.items);
+  json_t *remarks = target_remarks(entry), *remark;
+  size_t i;
+  json_array_foreach(remarks, i, remark) put_markup(to, "warning: %s\n", json_string_value(remark));
+  json_decref(remarks);
+  fputs("</system-out>\n", to);
+}
+
 static void put_suite(FILE *to, const json_t *report, const json_t *entry) {
   totals own = {0};
   add_target(&own, report, entry);
   put_markup(to, "  <testsuite name=\"%s\"", text_at(entry, "name"));
   put_totals(to, &own);
-  const path warning = target_warning(entry);
   if (no_case_ran(entry)) {
     begin_test(to, entry);
     put_markup(to,
                " name=\"any case runs\">\n      <error type=\"no-case-ran\" message=\"%s\"/>\n"
                "    </testcase>\n",
-               warning.text);
+               json_string_value(json_array_get(warnings_of(entry), 0)));
   }
   const json_t *item;
   size_t i;
@@ -88,9 +105,8 @@ static void put_suite(FILE *to, const json_t *report, const json_t *entry) {
     put_markup(to, " name=\"%s\"/>\n", json_object_iter_key(at));
   }
   json_decref(clean);
-  put_markup(to, "    <system-out>%lld of %lld cases judged.%s%s%s</system-out>\n  </testsuite>\n",
-             judged_cases(entry), integer_at(entry, "cases"), warning.text[0] ? " " : "",
-             warning.text, flag_at(report, "interrupted") ? " A run was interrupted." : "");
+  put_output(to, report, entry);
+  fputs("  </testsuite>\n", to);
 }
 
 void write_junit(FILE *to, const json_t *report) {

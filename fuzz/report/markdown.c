@@ -1,5 +1,6 @@
 /* A summary for a CI job, in GitHub's Markdown. */
 #include "fuzz/report/escape.h"
+#include "fuzz/report/reasons.h"
 #include "fuzz/report/report.h"
 #include "fuzz/report/shards.h"
 
@@ -69,14 +70,34 @@ static void put_fixed(FILE *to, const json_t *report) {
 }
 
 static void put_warnings(FILE *to, const json_t *entries) {
+  const json_t *entry, *remark;
+  size_t i, n, count = 0;
+  json_array_foreach(entries, i, entry) {
+    json_t *remarks = target_remarks(entry);
+    json_array_foreach(remarks, n, remark) {
+      if (count == 0) fputs("\n### Warnings\n\n", to);
+      if (count++ < MOST_ROWS)
+        put_markdown(to, "- %s: %s\n", text_at(entry, "name"), json_string_value(remark));
+    }
+    json_decref(remarks);
+  }
+  put_rest(to, count, MOST_ROWS);
+}
+
+static void put_reasons(FILE *to, const json_t *entries) {
   const json_t *entry;
   size_t i, count = 0;
   json_array_foreach(entries, i, entry) {
-    const path warning = target_warning(entry);
-    if (!warning.text[0] || count++ >= MOST_ROWS) continue;
-    if (count == 1) fputs("\n### Warnings\n\n", to);
-    put_markdown(to, "- %s: ", text_at(entry, "name"));
-    fprintf(to, "%s\n", warning.text);
+    const reason_list reasons = target_reasons(entry);
+    for (const reason *r = reasons.items; r < reasons.items + reasons.count; r++) {
+      if (count == 0)
+        fputs("\n### Cases not judged\n\n| target | cases | were | because |\n|---|--:|---|---|\n",
+              to);
+      if (count++ < MOST_ROWS)
+        put_markdown_row(to, "| %s | %lld | %s | %s |\n", text_at(entry, "name"), r->cases, r->kind,
+                         r->text);
+    }
+    free(reasons.items);
   }
   put_rest(to, count, MOST_ROWS);
 }
@@ -100,4 +121,5 @@ void write_markdown(FILE *to, const json_t *report) {
   put_fixed(to, report);
   put_warnings(to, json_object_get(report, "targets"));
   put_targets_table(to, report);
+  put_reasons(to, json_object_get(report, "targets"));
 }

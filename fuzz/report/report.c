@@ -1,6 +1,7 @@
 #include "fuzz/report/report.h"
 
 #include "fuzz/report/shards.h"
+#include "fuzz/report/warnings.h"
 
 #include <limits.h>
 #include <string.h>
@@ -67,28 +68,20 @@ json_int_t judged_cases(const json_t *entry) {
   return max64(integer_at(entry, "cases") - left_out, 0);
 }
 
-path target_warning(const json_t *entry) {
-  path out = {""};
-  const json_int_t cases = integer_at(entry, "cases");
+json_t *target_remarks(const json_t *entry) {
+  json_t *remarks = json_array();
+  json_array_extend(remarks, json_object_get(entry, "warnings"));
   const json_t *limits = json_object_get(entry, "exhaustive");
-  if (no_case_ran(entry))
-    APPEND(out.text, "No case ran: %lld of %lld were skipped. ", integer_at(entry, "skipped"),
-           cases);
-  else if (integer_at(entry, "unstable") > cases / 2)
-    APPEND(out.text, "Most results were unstable, and could not be judged. ");
-  if (integer_at(entry, "unconfirmed"))
-    APPEND(out.text, "Failures that did not recur in a fresh process, and are left out: %lld. ",
-           integer_at(entry, "unconfirmed"));
   if (integer_at(entry, "fixed"))
-    APPEND(out.text, "Expected failures in the corpus that now pass: %lld. ",
-           integer_at(entry, "fixed"));
+    json_array_append_new(remarks,
+                          json_sprintf("Expected failures in the corpus that now pass: %lld.",
+                                       integer_at(entry, "fixed")));
   if (integer_at(entry, "missing_shards"))
-    APPEND(out.text, "Shards whose results are missing: %lld. ",
-           integer_at(entry, "missing_shards"));
+    json_array_append_new(remarks, json_sprintf("Shards whose results are missing: %lld.",
+                                                integer_at(entry, "missing_shards")));
   if (json_is_object(limits) && !flag_at(limits, "complete"))
-    APPEND(out.text, "The exhaustive search is incomplete. ");
-  if (out.text[0]) out.text[strlen(out.text) - 1] = '\0';
-  return out;
+    json_array_append_new(remarks, json_string("The exhaustive search is incomplete."));
+  return remarks;
 }
 
 json_t *new_then_known(const json_t *list) {
@@ -132,6 +125,10 @@ phrase report_headline(const json_t *report) {
   if (fresh) PRINT_TO(out.text, "%lld new finding%s", fresh, plural(fresh));
   if (known) APPEND(out.text, ", %lld known", known);
   if (idle) APPEND(out.text, "; no case ran for %lld target%s", idle, plural(idle));
+  const json_int_t warned = count_warned_targets(report) - idle;
+  if (warned)
+    APPEND(out.text, "; warnings for %lld %starget%s", warned, idle ? "other " : "",
+           plural(warned));
   const json_int_t missing = count_missing_shards(report);
   if (missing) APPEND(out.text, "; %lld shard%s missing", missing, plural(missing));
   if (flag_at(report, "interrupted")) APPEND(out.text, "; interrupted");

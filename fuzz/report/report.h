@@ -31,8 +31,9 @@ bool no_case_ran(const json_t *entry);
 /* The cases of a target's entry that were neither skipped nor unstable. */
 json_int_t judged_cases(const json_t *entry);
 
-/* Why a target's result says less than it seems to, or "". */
-path target_warning(const json_t *entry);
+/* A new list of sentences: a target's warnings, and then its fixed failures, its missing shards and
+ * an incomplete search. */
+json_t *target_remarks(const json_t *entry);
 
 /* Findings or witnesses in a new list, in which both kinds keep their order. */
 json_t *new_then_known(const json_t *list);

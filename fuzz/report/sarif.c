@@ -1,5 +1,6 @@
 /* SARIF 2.1.0: a rule for each failing verdict, and a result for each finding. */
 #include "fuzz/report/escape.h"
+#include "fuzz/report/reasons.h"
 #include "fuzz/report/report.h"
 #include "fuzz/report/severity.h"
 
@@ -119,21 +120,37 @@ static json_t *result_json(const json_t *report, const json_t *json) {
       "operands", json_object_get(json, "operands"), "traits", json_object_get(json, "traits"));
 }
 
+static json_t *notification_json(const json_t *entry, const char *level, json_t *text) {
+  return json_pack("{sss{so}so}", "level", level, "message", "text", text, "locations",
+                   locations_json(entry));
+}
+
+static void add_notifications(json_t *notifications, const json_t *entry) {
+  json_t *remarks = target_remarks(entry), *remark;
+  draft text;
+  size_t i;
+  json_array_foreach(remarks, i, remark) {
+    const char *level = i == 0 && no_case_ran(entry) ? "error" : "warning";
+    draft_open(&text);
+    put_sarif_text(text.to, "%s: %s", text_at(entry, "name"), json_string_value(remark));
+    json_array_append_new(notifications, notification_json(entry, level, draft_close(&text)));
+  }
+  json_decref(remarks);
+  const reason_list reasons = target_reasons(entry);
+  for (const reason *r = reasons.items; r < reasons.items + reasons.count; r++) {
+    draft_open(&text);
+    put_sarif_text(text.to, "%s: %lld %s: %s", text_at(entry, "name"), r->cases, r->kind, r->text);
+    json_array_append_new(notifications, notification_json(entry, "note", draft_close(&text)));
+  }
+  free(reasons.items);
+}
+
 static json_t *invocation_json(const json_t *report) {
   json_t *notifications = json_array();
   const json_t *entry;
   size_t i;
-  json_array_foreach(json_object_get(report, "targets"), i, entry) {
-    const path warning = target_warning(entry);
-    if (!warning.text[0]) continue;
-    draft text;
-    draft_open(&text);
-    put_sarif_text(text.to, "%s: %s", text_at(entry, "name"), warning.text);
-    json_array_append_new(notifications,
-                          json_pack("{sss{so}so}", "level",
-                                    no_case_ran(entry) ? "error" : "warning", "message", "text",
-                                    draft_close(&text), "locations", locations_json(entry)));
-  }
+  json_array_foreach(json_object_get(report, "targets"), i, entry)
+      add_notifications(notifications, entry);
   return json_pack("{sbso}", "executionSuccessful",
                    !count_idle_targets(report) && !flag_at(report, "interrupted"),
                    "toolExecutionNotifications", notifications);
