@@ -111,6 +111,8 @@ static const rule DIAGNOSIS_KEYS[] = {MAY("text", TEXT), {0}};
 
 static const rule EXPLANATION_KEYS[] = {MAY("scalars", TEXT),
                                         MAY("fix", TEXT),
+                                        MAY("tolerance", TEXT),
+                                        MAY("needs_values", TEXT),
                                         MAY("earlier_cases", COUNT),
                                         {"frames", LIST, OPTIONAL, STRINGS},
                                         {"nearest_passing", RECORD, OPTIONAL, TENSOR_KEYS},

@@ -85,6 +85,10 @@ static json_t *locations_json(const json_t *entry) {
   return json_pack("[o]", location);
 }
 
+static void put_part(FILE *to, const char *label, const char *text) {
+  if (*text) put_sarif_text(to, "%s: %s\n", label, text);
+}
+
 static json_t *message_json(const json_t *json) {
   const json_t *explanation = json_object_get(json, "explanation");
   const json_t *likeliest = json_array_get(json_object_get(explanation, "diagnoses"), 0);
@@ -93,10 +97,10 @@ static json_t *message_json(const json_t *json) {
   put_sarif_text(text.to, "%s, variant %s: %s with %s.\n%s\n", text_at(json, "target"),
                  text_at(json, "variant"), text_at(json, "verdict"), text_at(json, "cause"),
                  finding_detail(json));
-  if (*text_at(likeliest, "text"))
-    put_sarif_text(text.to, "Diagnosis: %s\n", text_at(likeliest, "text"));
-  if (*text_at(explanation, "fix"))
-    put_sarif_text(text.to, "Usual fix: %s\n", text_at(explanation, "fix"));
+  put_part(text.to, "Diagnosis", text_at(likeliest, "text"));
+  put_part(text.to, "Needs values", text_at(explanation, "needs_values"));
+  put_part(text.to, "Tolerance", text_at(explanation, "tolerance"));
+  put_part(text.to, "Usual fix", text_at(explanation, "fix"));
   put_sarif_text(text.to, "Severity: %s\nNext: %s", text_at(json, "severity"),
                  text_at(json, "next"));
   return json_pack("{so}", "text", draft_close(&text));
