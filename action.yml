@@ -1,5 +1,5 @@
 name: layoutfuzz
-description: Replays a corpus and fuzzes tensor kernels' memory layouts. Fails on a new finding only.
+description: Replays a corpus and fuzzes tensor kernels' memory layouts. Fails on a new finding.
 
 inputs:
   sources:
@@ -23,6 +23,9 @@ inputs:
   seed:
     description: By default random, and printed.
     default: ""
+  strict:
+    description: If "true", a warning also fails the step, with status 2.
+    default: "false"
   corpus:
     description: The folder of known cases, if not "corpus".
     default: ""
@@ -41,7 +44,7 @@ inputs:
 
 outputs:
   status:
-    description: 0 for nothing new, 1 for a new finding, 2 for bad input.
+    description: 0 for nothing new, 1 for a new finding, 2 for bad input or, if strict, a warning.
     value: ${{ steps.fuzz.outputs.status }}
   sarif:
     description: The SARIF file, if one was written.
@@ -67,6 +70,7 @@ runs:
         INPUT_TIME: ${{ inputs.time }}
         INPUT_JOBS: ${{ inputs.jobs }}
         INPUT_SEED: ${{ inputs.seed }}
+        INPUT_STRICT: ${{ inputs.strict }}
         INPUT_CORPUS: ${{ inputs.corpus }}
         INPUT_OUT: ${{ inputs.out }}
         INPUT_PROGRAM: ${{ inputs.program }}

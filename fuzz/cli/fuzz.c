@@ -2,6 +2,7 @@
 #include "fuzz/cli/run_store.h"
 #include "fuzz/cli/run_summary.h"
 #include "fuzz/cli/shard.h"
+#include "fuzz/cli/strict.h"
 #include "fuzz/cli/sweep.h"
 #include "fuzz/report/report.h"
 
@@ -246,8 +247,9 @@ static int fuzz_targets(workbench *w, error *err) {
   if (has_results && o->json) print_json(json_incref(summary));
   if (has_results && !o->json) print_run(summary, w);
   const int status = !ran || (!is_sweep && !every_target_ran(summary, err)) ? EXIT_BAD_INPUT
-                     : count_findings(summary, NULL, false)                 ? EXIT_FINDING
-                                                                            : EXIT_NOTHING_NEW;
+                     : o->strict                            ? strict_status(summary, err)
+                     : count_findings(summary, NULL, false) ? EXIT_FINDING
+                                                            : EXIT_NOTHING_NEW;
   json_decref(summary);
   return status;
 }

@@ -1,5 +1,6 @@
 #include "fuzz/report/report.h"
 
+#include "fuzz/cli/strict.h"
 #include "fuzz/cli/workbench.h"
 #include "fuzz/report/merge.h"
 #include "fuzz/report/shards.h"
@@ -50,7 +51,10 @@ int run_report(const options *o, error *err) {
   else if (!any_file)
     write_markdown(stdout, shown);
   json_decref(shown);
-  json_decref(report);
   /* Findings leave the status alone: in CI this step follows the one that has failed for them. */
-  return saved ? EXIT_NOTHING_NEW : EXIT_BAD_INPUT;
+  const int status = !saved      ? EXIT_BAD_INPUT
+                     : o->strict ? strict_status(report, err)
+                                 : EXIT_NOTHING_NEW;
+  json_decref(report);
+  return status;
 }

@@ -1,0 +1,12 @@
+/* What --strict holds against a run, or against merged runs. */
+#ifndef FUZZ_CLI_STRICT_H
+#define FUZZ_CLI_STRICT_H
+
+#include "oracle/model/error.h"
+
+#include <jansson.h>
+
+/* 1 for a new finding; else 2, with the cause in `err`, for any warning; else 0. */
+int strict_status(const json_t *run, error *err);
+
+#endif
