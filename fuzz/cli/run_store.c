@@ -13,8 +13,21 @@
 
 #define RECHECK_SECONDS 1.0 /* after which a witness of a hang still hangs */
 
-static path unused_name(const char *out) {
-  return path_of("%s/" OTHER_RUNS_NAME "/%016" PRIx64 OTHER_RUN_ENDING, out, unique_number());
+/* A file in runs/ is named RUN-UNIQUE, and never rewritten. RUN is the same for a run's checkpoints
+ * and for what other runs keep of them, so that the run can remove them all when it has more. */
+enum { RUN_ID_LENGTH = 16, MOST_PASSES = 16 };
+
+static phrase new_run_id(void) {
+  phrase id;
+  PRINT_TO(id.text, "%0*" PRIx64, RUN_ID_LENGTH, unique_number());
+  return id;
+}
+
+static const char *run_id_in(const char *name) { return strrchr(name, '/') + 1; }
+
+static path unused_name(const char *out, const char *run_id) {
+  return path_of("%s/" OTHER_RUNS_NAME "/%.*s-%016" PRIx64 OTHER_RUN_ENDING, out, RUN_ID_LENGTH,
+                 run_id, unique_number());
 }
 
 /* 0 if it cannot be read. */
@@ -31,7 +44,7 @@ static uint64_t file_hash(const char *name) {
 
 bool run_store_open(run_store *store, workbench *w, error *err) {
   const char *out = w->options->out;
-  *store = (run_store){.bench = w, .own = unused_name(out)};
+  *store = (run_store){.bench = w, .id = new_run_id()};
   const path probe = path_of("%s/" OTHER_RUNS_NAME "/.%" PRIx64, out, unique_number());
   if (!write_file(probe.text, "\n", 1, err)) return FAIL_AT(err, "the output folder %s", out);
   unlink(probe.text);
@@ -45,13 +58,36 @@ bool run_store_open(run_store *store, workbench *w, error *err) {
 
 void run_store_close(run_store *store) { free(store->earlier); }
 
+/* Looks again after each pass, as another run may have just put a copy in place of one. */
+static void remove_checkpoints(const run_store *store, const char *spared) {
+  bool again = true;
+  for (int pass = 0; again && pass < MOST_PASSES; pass++) {
+    again = false;
+    string_list names = list_run_files(store->bench->options->out);
+    for (int i = 0; i < names.count; i++) {
+      const char *file = run_id_in(names.items[i]);
+      if (strncmp(file, store->id.text, RUN_ID_LENGTH) == 0 && strcmp(file, run_id_in(spared)) != 0)
+        again |= unlink(names.items[i]) == 0 || errno == ENOENT;
+    }
+    list_free(&names);
+  }
+}
+
+static bool save_over_checkpoints(const run_store *store, const char *name, const json_t *summary,
+                                  error *err) {
+  if (!json_write_file(name, summary, err)) return false;
+  remove_checkpoints(store, name);
+  return true;
+}
+
 bool run_store_checkpoint(run_store *store, const json_t *summary, error *err) {
   const size_t count = json_array_size(json_object_get(summary, "findings"));
   if (count == store->findings_saved) return true;
   store->findings_saved = count;
   json_t *so_far = json_copy((json_t *)summary);
   json_object_set_new(so_far, "interrupted", json_true());
-  const bool saved = json_write_file(store->own.text, so_far, err);
+  const path name = unused_name(store->bench->options->out, store->id.text);
+  const bool saved = save_over_checkpoints(store, name.text, so_far, err);
   json_decref(so_far);
   return saved;
 }
@@ -61,19 +97,17 @@ static bool become_latest(const run_store *store, const json_t *summary, error *
   const char *out = store->bench->options->out;
   const path latest = path_of("%s/" RUN_SUMMARY_NAME, out);
   struct stat status;
-  if (lstat(latest.text, &status) == 0 && !S_ISREG(status.st_mode)) {
-    if (!json_write_file(latest.text, summary, err)) return false;
-    unlink(store->own.text);
-    return true;
-  }
-  if (!json_write_file(store->own.text, summary, err)) return false;
-  while (rename(latest.text, unused_name(out).text) == 0 || errno == ENOENT) {
-    if (link(store->own.text, latest.text) == 0) {
-      unlink(store->own.text);
+  if (lstat(latest.text, &status) == 0 && !S_ISREG(status.st_mode))
+    return save_over_checkpoints(store, latest.text, summary, err);
+  const path own = unused_name(out, new_run_id().text);
+  if (!save_over_checkpoints(store, own.text, summary, err)) return false;
+  while (rename(latest.text, unused_name(out, new_run_id().text).text) == 0 || errno == ENOENT) {
+    if (link(own.text, latest.text) == 0) {
+      unlink(own.text);
       return true;
     }
     if (errno == EEXIST) continue;
-    if (rename(store->own.text, latest.text) == 0) return true; /* there are no hard links here */
+    if (rename(own.text, latest.text) == 0) return true; /* there are no hard links here */
     break;
   }
   return FAIL(err, "cannot write %s: %s", latest.text, strerror(errno));
@@ -160,10 +194,11 @@ static bool replace_earlier(const run_store *store, const char *name, const json
   bool done = true;
   if (!old || !are_sibling_shards(old, summary)) {
     if (old) cut_down(store->bench, old, summary);
-    /* Under a new name, as this one may be the checkpoint of a run that is still going. */
+    const path rest = unused_name(store->bench->options->out, run_id_in(name));
     if (json_array_size(json_object_get(old, "findings")))
-      done = json_write_file(unused_name(store->bench->options->out).text, old, err);
-    if (done) unlink(name);
+      done = json_write_file(rest.text, old, err);
+    /* If it is gone, its own run or a third has replaced it meanwhile, and that stands. */
+    if (done && unlink(name) != 0 && errno == ENOENT) unlink(rest.text);
   }
   json_decref(old);
   return done;

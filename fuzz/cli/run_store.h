@@ -10,7 +10,7 @@
 
 typedef struct {
   workbench *bench;
-  path own;          /* this run's summary, until it ends */
+  phrase id;         /* starts the names of this run's checkpoints */
   uint64_t *earlier; /* the hashes of the summaries that were there at the start */
   int earlier_count;
   size_t findings_saved;

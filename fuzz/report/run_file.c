@@ -312,17 +312,29 @@ json_t *run_read(const char *name, error *err) {
   return run;
 }
 
-json_t *runs_read(const char *folder, error *err) {
-  if (!check_folder(folder, err)) return NULL;
+/* `*moved` is set if a file went meanwhile, as happens when a run in the folder saves or ends. */
+static bool read_listed(const char *folder, json_t *runs, bool *moved, error *err) {
   string_list names = list_run_files(folder);
-  json_t *runs = json_array();
   bool sound = true;
+  *moved = false;
+  json_array_clear(runs);
   for (int i = 0; sound && i < names.count; i++) {
     json_t *run = run_read(names.items[i], err);
     if (run) json_array_append_new(runs, run);
-    sound = run || access(names.items[i], F_OK) != 0; /* a run that ends moves the others' files */
+    sound = run || access(names.items[i], F_OK) != 0;
+    *moved |= !run;
   }
   list_free(&names);
+  return sound;
+}
+
+json_t *runs_read(const char *folder, error *err) {
+  enum { MOST_ATTEMPTS = 4 };
+  if (!check_folder(folder, err)) return NULL;
+  json_t *runs = json_array();
+  bool sound = true, moved = true;
+  for (int attempt = 0; sound && moved && attempt < MOST_ATTEMPTS; attempt++)
+    sound = read_listed(folder, runs, &moved, err);
   if (sound && json_array_size(runs)) return runs;
   if (sound)
     error_set(err,

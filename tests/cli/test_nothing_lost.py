@@ -130,6 +130,21 @@ def test_runs_share_a_folder_at_once(lf):
     assert {f["target"] for f in report["findings"]} == {"bad_read", "bad_write"}
 
 
+def test_a_run_counts_once_though_another_began_and_ended_beside_it(lf):
+    lf.write("k.c", BAD_READ + BAD_WRITE)
+    with running(lf, "-t", "bad_write", "--engine", "random") as run:
+        wait_for(lambda: stored(lf, "runs/*.summary"))
+        run.send_signal(signal.SIGSTOP)  # so that its checkpoint stays as it is
+        lf("fuzz", "k.c", "-t", "bad_read", "--engine", "random", "--cases", 300, status=1)
+        assert "bad_write" in {f["target"] for f in lf.json("report", OUT)["findings"]}
+        run.terminate()
+        run.send_signal(signal.SIGCONT)
+        run.communicate(timeout=120)
+    report = lf.json("report", OUT)
+    assert len(report["runs"]) == 2
+    assert {f["target"] for f in report["findings"]} == {"bad_read", "bad_write"}
+
+
 def test_a_later_run_keeps_earlier_findings_only_while_they_fail(lf):
     def reported_after(*args, status):
         lf("fuzz", "k.c", "--engine", "random", "--seed", 1, *args, status=status)
