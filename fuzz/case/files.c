@@ -41,14 +41,23 @@ phrase safe_file_name(const char *name) {
   return out;
 }
 
-path shell_quoted(const char *word) {
+void put_shell_word(FILE *to, const char *word) {
   bool plain = *word;
   for (const char *c = word; *c; c++)
     plain &= isalnum((unsigned char)*c) || strchr("_-+=./,:@", *c);
-  if (plain) return path_of("%s", word);
-  path out = {"'"};
-  for (; *word; word++) APPEND(out.text, *word == '\'' ? "'\\'%c" : "%c", *word);
-  APPEND(out.text, "'");
+  if (!plain) fputc('\'', to);
+  for (; *word; word++) fprintf(to, *word == '\'' ? "'\\'%c" : "%c", *word);
+  if (!plain) fputc('\'', to);
+}
+
+path shell_quoted(const char *word) {
+  char *text = NULL;
+  size_t size;
+  FILE *to = must(open_memstream(&text, &size));
+  put_shell_word(to, word);
+  fclose(to);
+  const path out = path_of("%s", (const char *)must(text));
+  free(text);
   return out;
 }
 

@@ -5,6 +5,8 @@
 #include "oracle/model/error.h"
 #include "oracle/model/text.h"
 
+#include <stdio.h>
+
 typedef struct {
   char text[4096];
 } path;
@@ -15,7 +17,8 @@ path path_of(const char *format, ...) __attribute__((format(printf, 1, 2)));
 phrase safe_file_name(const char *name);
 
 /* A word as a shell would have to be given it. */
-path shell_quoted(const char *word);
+void put_shell_word(FILE *to, const char *word);
+path shell_quoted(const char *word); /* dies if that is too long, as path_of() does */
 
 uint64_t content_hash(const void *bytes, size_t size);
 
