@@ -5,12 +5,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-path accept_command(const workbench *w, const char *arguments) {
-  path all = path_of("%s", arguments);
-  if (w->options->corpus) APPEND(all.text, " --corpus %s", shell_quoted(w->options->corpus).text);
-  return next_command(w, "accept", all.text);
-}
-
 static json_t *without_remarks(const json_t *json) {
   json_t *bare = json_copy((json_t *)json);
   json_object_del(bare, "note");

@@ -1,23 +1,30 @@
 #include "fuzz/triage/explain.h"
 
+#include "fuzz/cli/suggest.h"
 #include "fuzz/cli/workbench.h"
 #include "fuzz/report/severity.h"
 
 enum { SMALL_ENOUGH = 64 };
 
-static path what_next(const workbench *w, const named_case *given, int variant) {
+static json_t *what_next(const workbench *w, const named_case *given, int variant) {
   const target *t = given->file.target;
   bool is_large = false;
   for (int i = 0; i < t->sig.operand_count; i++)
     is_large |= layout_count(&given->file.c.tensors[i].layout) > SMALL_ENOUGH;
   /* What `fuzz` and `shrink` write is as small as it goes, and has its values. */
   for (int i = 0; i < t->sig.operand_count; i++) is_large &= !given->file.c.tensors[i].values;
-  path arguments = shell_quoted(given->name);
-  if (variant > 0)
-    APPEND(arguments.text, " --variant %s", shell_quoted(t->variants[variant].name).text);
-  if (!is_large && t->framework[0]) APPEND(arguments.text, " --lang %s -o repro.py", t->framework);
-  if (!is_large && !t->framework[0]) APPEND(arguments.text, " --lang c -o repro.c");
-  return next_command(w, is_large ? "shrink" : "repro", arguments.text);
+  const char *words[8] = {given->name}, **end = words + 1;
+  if (variant > 0) {
+    *end++ = "--variant";
+    *end++ = t->variants[variant].name;
+  }
+  if (!is_large) {
+    *end++ = "--lang";
+    *end++ = t->framework[0] ? t->framework : "c";
+    *end++ = "-o";
+    *end = t->framework[0] ? "repro.py" : "repro.c";
+  }
+  return next_command_json(w, is_large ? "shrink" : "repro", words);
 }
 
 static json_t *explain_failure(workbench *w, const named_case *given, const witness *shown) {
@@ -25,7 +32,7 @@ static json_t *explain_failure(workbench *w, const named_case *given, const witn
   witness_reduce(&w->client, &reduced);
   json_t *json = explain_json(&w->client, shown, &reduced);
   note_severity(json);
-  json_object_set_new(json, "next", text_to_json(what_next(w, given, shown->cause.variant).text));
+  json_object_set_new(json, "next", what_next(w, given, shown->cause.variant));
   witness_free(&reduced);
   return json;
 }

@@ -1,3 +1,4 @@
+#include "fuzz/cli/suggest.h"
 #include "fuzz/cli/workbench.h"
 #include "fuzz/triage/explain.h"
 
@@ -109,14 +110,11 @@ static void print_totals(const workbench *w, const replay_totals *totals) {
   printf("%d case%s: %d unexpected failure%s, %d fixed\n", w->case_count,
          w->case_count > 1 ? "s" : "", totals->unexpected, totals->unexpected == 1 ? "" : "s",
          totals->fixed);
-  if (totals->unexpected)
-    printf("Next: %s\n",
-           next_command(w, "explain", shell_quoted(totals->first_unexpected).text).text);
+  if (totals->unexpected) print_next_command("Next", w, "explain", WORDS(totals->first_unexpected));
   if (!totals->fixed) return;
   /* Of the cases that were named, only the first: they need not be the corpus's. */
-  const path arguments =
-      w->options->paths.count ? shell_quoted(totals->first_fixed) : (path){"--fixed"};
-  printf("To expect a fixed case to pass: %s\n", accept_command(w, arguments.text).text);
+  print_next_command("To expect a fixed case to pass", w, "accept",
+                     WORDS(w->options->paths.count ? totals->first_fixed : "--fixed"));
 }
 
 static int replay_cases(workbench *w, error *err) {

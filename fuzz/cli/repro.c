@@ -1,39 +1,10 @@
 #include "fuzz/triage/repro.h"
 
+#include "fuzz/cli/suggest.h"
 #include "fuzz/cli/workbench.h"
 
 #include <stdlib.h>
 #include <string.h>
-
-/* The words of the command that builds the test with the user's code, as a shell takes them. */
-static path build_command(const workbench *w, const char *file_name, const witness *found) {
-  const options *o = w->options;
-  /* As the failure was found: only a sanitizer sees some strays and crashes. */
-  const bool with_clang = w->program.build != BUILD_PLAIN && !w->program.built_in;
-  const bool may_need_asan = !o->no_sanitizers && found->outcome.verdict >= VERDICT_CRASH &&
-                             found->outcome.verdict <= VERDICT_STRAY_WRITE;
-  path line = path_of(
-      "%s -g -O1%s%s -I%s %s", compiler_for(with_clang ? w->program.build : BUILD_PLAIN, false),
-      with_clang || may_need_asan ? " -fsanitize=address,undefined -fno-sanitize-recover=all" : "",
-      with_clang ? " -fno-sanitize=vptr,function,pointer-overflow -fno-finite-loops" : "",
-      shell_quoted(installed_path("include").text).text, shell_quoted(file_name).text);
-  bool any_cpp = false;
-  for (int i = 0; i < o->sources.count; i++) {
-    const char *source = o->sources.items[i];
-    const bool is_library = !text_ends_with(source, ".c") && !is_cpp_name(source);
-    any_cpp |= is_cpp_name(source);
-    APPEND(line.text, " %s%s%s", is_library ? "-Wl,--no-as-needed " : "",
-           is_library && !strchr(source, '/') ? "./" : "", shell_quoted(source).text);
-  }
-  if (w->program.built_in)
-    APPEND(line.text, " -Wl,--no-as-needed %s",
-           shell_quoted(installed_path("lib/layoutfuzz/builtin-plain.so").text).text);
-  for (int i = 0; i < o->compiler_flags.count; i++)
-    APPEND(line.text, " %s", shell_quoted(o->compiler_flags.items[i]).text);
-  if (with_clang) APPEND(line.text, " %s", shell_quoted(clang_builtins()).text);
-  APPEND(line.text, "%s -lcmocka -lm -o repro && ./repro", any_cpp ? " -lstdc++" : "");
-  return line;
-}
 
 static bool deliver(const workbench *w, const char *language, const char *text,
                     const char *how_to_run, error *err) {
@@ -67,14 +38,15 @@ static int write_reproducer(workbench *w, error *err) {
     fprintf(stderr, "%s does not fail (%s), so this program should pass\n", given->name,
             VERDICT_NAMES[found.outcome.verdict]);
   const char *file_name = o->output ? o->output : is_c ? "repro.c" : "repro.py";
-  const path how_to_run = is_c ? build_command(w, file_name, &found)
-                               : path_of("python3 %s", shell_quoted(file_name).text);
+  char *how_to_run = is_c ? build_command(w, file_name, found.outcome.verdict)
+                          : must(strdup(path_of("python3 %s", shell_quoted(file_name).text).text));
   char *text = !done             ? NULL
                : t->framework[0] ? repro_of_python_target(&w->client, &found, err)
-               : is_c            ? repro_in_c(&w->client, &found, how_to_run.text, err)
+               : is_c            ? repro_in_c(&w->client, &found, how_to_run, err)
                       : repro_in_python(&w->client, &found, strcmp(language, "torch") == 0, err);
-  done = text && deliver(w, language, text, how_to_run.text, err);
+  done = text && deliver(w, language, text, how_to_run, err);
   free(text);
+  free(how_to_run);
   witness_free(&found);
   return done ? EXIT_NOTHING_NEW : EXIT_BAD_INPUT;
 }

@@ -1,5 +1,6 @@
 #include "fuzz/cli/run_screen.h"
 
+#include "fuzz/cli/suggest.h"
 #include "fuzz/report/escape.h"
 #include "fuzz/report/reasons.h"
 #include "fuzz/report/report.h"
@@ -191,6 +192,5 @@ void print_run(const json_t *summary, const workbench *w) {
     printf("Known failures are fixed. To expect them to pass: %s\n",
            text_at(summary, "accept_fixed"));
   if (count_findings(summary, NULL, false) && !o->no_corpus && is_directory(stored.text))
-    printf("To keep them all as known: %s\n",
-           accept_command(w, shell_quoted(stored.text).text).text);
+    print_next_command("To keep them all as known", w, "accept", WORDS(stored.text));
 }

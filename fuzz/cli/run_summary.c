@@ -1,6 +1,7 @@
 #include "fuzz/cli/run_summary.h"
 
 #include "fuzz/case/decode.h"
+#include "fuzz/cli/suggest.h"
 #include "fuzz/report/severity.h"
 #include "fuzz/report/warnings.h"
 #include "fuzz/triage/explain.h"
@@ -52,12 +53,11 @@ static json_t *finding_json(workbench *w, const finding *group) {
   const uint64_t key =
       hash_add(hash_add(shown->cause.kind, cause_operands(&shown->cause)), (uint64_t)group->label);
   const uint64_t id = hash_name(hash_name(key, text_at(json, "target")), text_at(json, "variant"));
-  const path next = next_command(w, "explain", shell_quoted(first->case_path).text);
-  json_object_update_new(json, json_pack("{sbsIsosososo}", "known", first->known, "found_after",
-                                         (json_int_t)group->found_after, "case",
-                                         text_to_json(first->case_path), "id",
-                                         json_sprintf("%016" PRIx64, id), "next",
-                                         text_to_json(next.text), "witnesses", witnesses));
+  json_t *next = next_command_json(w, "explain", WORDS(first->case_path));
+  json_object_update_new(
+      json, json_pack("{sbsIsosososo}", "known", first->known, "found_after",
+                      (json_int_t)group->found_after, "case", text_to_json(first->case_path), "id",
+                      json_sprintf("%016" PRIx64, id), "next", next, "witnesses", witnesses));
   return json;
 }
 
@@ -155,7 +155,7 @@ void summary_add_fixed(json_t *summary, const workbench *w, json_t *fixed_cases)
   json_object_set(json_array_get(targets, json_array_size(targets) - 1), "fixed_cases",
                   fixed_cases);
   if (json_array_size(fixed_cases))
-    json_object_set_new(summary, "accept_fixed", text_to_json(accept_command(w, "--fixed").text));
+    json_object_set_new(summary, "accept_fixed", next_command_json(w, "accept", WORDS("--fixed")));
 }
 
 void summary_finish(json_t *summary, bool interrupted) {

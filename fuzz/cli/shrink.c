@@ -1,6 +1,9 @@
+#include "fuzz/cli/suggest.h"
 #include "fuzz/cli/workbench.h"
 #include "fuzz/report/severity.h"
 #include "fuzz/triage/explain.h"
+
+#include <stdlib.h>
 
 static int64_t element_count(const case_file *file) {
   int64_t count = 0;
@@ -37,7 +40,9 @@ static bool store_shrunk(workbench *w, const named_case *given, const witness *s
                           (long long)element_count(&given->file),
                           (long long)element_count(&small->file), name.text)
                       .text);
-    print_command(stdout, "next", next_command(w, "explain", shell_quoted(name.text).text).text);
+    char *next = next_command(w, "explain", WORDS(name.text));
+    print_command(stdout, "next", next);
+    free(next);
   }
   json_decref(stored);
   return written;

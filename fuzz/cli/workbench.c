@@ -233,23 +233,6 @@ bool workbench_first_failure(workbench *w, const named_case *c, witness *found, 
   return !found->outcome.target_bug || explain_target_bug(t, &found->outcome, c->name, err);
 }
 
-path next_command(const workbench *w, const char *name, const char *arguments) {
-  const options *o = w->options;
-  path line = path_of("%s %s", shell_quoted(o->program_name).text, name);
-  for (int i = 0; i < o->sources.count; i++)
-    APPEND(line.text, " %s", shell_quoted(o->sources.items[i]).text);
-  APPEND(line.text, " %s%s", arguments, o->no_sanitizers ? " --no-sanitizers" : "");
-  /* An engine's raw input does not name its target. */
-  const bool is_of_one_case =
-      !strcmp(name, "explain") || !strcmp(name, "shrink") || !strcmp(name, "repro");
-  for (int i = 0; is_of_one_case && !strstr(arguments, ".json") && i < o->globs.count; i++)
-    APPEND(line.text, " -t %s", shell_quoted(o->globs.items[i]).text);
-  if (o->timeout != 10) APPEND(line.text, " --timeout %g", o->timeout);
-  for (int i = 0; i < o->compiler_flags.count; i++)
-    APPEND(line.text, "%s %s", i ? "" : " --", shell_quoted(o->compiler_flags.items[i]).text);
-  return line;
-}
-
 void print_json(json_t *json) {
   char *text = json_for_people(json);
   fputs(text, stdout);

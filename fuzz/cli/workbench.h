@@ -53,12 +53,6 @@ bool workbench_first_failure(workbench *w, const named_case *c, witness *found, 
 bool workbench_check_variant(const workbench *w, const target *t, error *err);
 bool workbench_wants_variant(const workbench *w, const target *t, int variant);
 
-/* "layoutfuzz NAME SOURCE... ARGUMENTS -- FLAGS", as a shell takes it. `arguments` is quoted. */
-path next_command(const workbench *w, const char *name, const char *arguments);
-
-/* The same for `accept`, with this command's corpus. */
-path accept_command(const workbench *w, const char *arguments);
-
 /* Prints the JSON, and frees it. */
 void print_json(json_t *json);
 

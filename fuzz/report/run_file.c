@@ -261,9 +261,14 @@ static void complete_finding(json_t *json) {
   for (int i = 0; i < COUNT_OF(identifying); i++)
     id = hash_name(hash_add(id, 0), text_at(json, identifying[i]));
   set_default(json, "id", path_of("%016" PRIx64, id).text);
-  path next = {"layoutfuzz explain "};
-  APPEND(next.text, "%s", shell_quoted(text_at(json, "case")).text);
-  set_default(json, "next", next.text);
+  char *next = NULL;
+  size_t size;
+  FILE *to = must(open_memstream(&next, &size));
+  fputs("layoutfuzz explain ", to);
+  put_shell_word(to, text_at(json, "case"));
+  fclose(to);
+  set_default(json, "next", must(next));
+  free(next);
 }
 
 static json_t *parse_run(const char *text, size_t size, error *err) {
