@@ -60,6 +60,17 @@ def store(lf, run, folder="edited"):
     return folder
 
 
+def stored_run(lf, folder, targets=({},), findings=(), **keys):
+    """Writes a run whose targets and findings have the given keys, and plain values otherwise."""
+    target = {"name": "t", "cases": 100, "skipped": 0, "unstable": 0, "seconds": 1}
+    finding = {"target": "t", "variant": "v", "verdict": "wrong-value", "known": False}
+    finding |= {"operands": ["x"], "traits": ["gapped"], "found_after": 1, "case": "c.json"}
+    run = {"layoutfuzz": 1, "engine": "random", "seed": 1, **keys}
+    run["targets"] = [target | given for given in targets]
+    run["findings"] = [finding | {"id": str(i)} | given for i, given in enumerate(findings)]
+    return store(lf, run, folder)
+
+
 def by(key, items):
     return {item[key]: item for item in items}
 

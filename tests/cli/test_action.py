@@ -36,6 +36,17 @@ def test_it_is_red_for_a_new_finding_only_and_reports_a_fix(lf):
     assert re.search(r"fixed case.* accept ", log)
 
 
+def test_strict_is_red_for_a_warning_and_still_reports(lf):
+    given = {"sources": lf.write("k.c", copier(before="if (M != 2) return LF_SKIP;"))}
+    given |= {"engines": "random", "time": 0.2}
+    action(lf, 0, strict="false", **given)
+    log, outputs, summary = action(lf, 2, strict="true", **given)
+    assert "--strict: warnings for 1 target" in log
+    assert "sarif" in outputs
+    assert "### Warnings" in summary
+    assert "true or false" in action(lf, 2, strict="yes", **given)[0]
+
+
 def test_inputs_stay_text(lf):
     name = lf.write("-$(touch ran);`touch ran`.c", copier() + copier(name="other", read="0.5F * i"))
     _, outputs, _ = action(lf, 0, sources=name, targets="co*", out="$(touch ran)")

@@ -27,7 +27,7 @@ def test_hostile_text_in_markdown(lf, runs):
     assert [part.tag for part in body] == ["h2", "p", "table", "h3", "pre", "h3", "table"]
     assert not {element.tag for element in body.iter()} & {"a", "img", "script", "b", "em"}
     findings, targets = map(rows, body.findall("table"))
-    assert findings == [["new", NAME, VARIANT, "refused", "contiguous operands"]]
+    assert findings == [["new", "medium", NAME, VARIANT, "refused", "contiguous operands"]]
     assert targets[0][0] == NAME
     assert " ".join(REFUSAL_SHOWN.split()) in " ".join(body.findtext("pre/code").split())
 

@@ -2,7 +2,17 @@
 
 import junitparser
 import pytest
-from reports import ALL_FORMATS, KERNELS, load, read_junit, read_markdown, read_sarif, rows, store
+from reports import (
+    ALL_FORMATS,
+    KERNELS,
+    load,
+    read_junit,
+    read_markdown,
+    read_sarif,
+    rows,
+    store,
+    stored_run,
+)
 
 pytest_plugins = ["report_fixtures"]
 
@@ -15,10 +25,10 @@ def test_files_are_written_in_silence_and_markdown_is_the_default(lf, runs):
 def test_markdown(lf, runs):
     body = read_markdown(lf, runs / "mixed")
     assert body.findtext("h2") == "layoutfuzz: 1 new finding, 1 known; no case ran for 1 target"
-    findings, targets = map(rows, body.findall("table"))
+    findings, targets = map(rows, body.findall("table")[:2])
     assert findings == [
-        ["new", "flat_write", "kernel", "wrong-value", "y permuted"],
-        ["known", "picky", "kernel", "refused", "x reversed"],
+        ["new", "high", "flat_write", "kernel", "wrong-value", "y permuted"],
+        ["known", "medium", "picky", "kernel", "refused", "x reversed"],
     ]
     assert targets[2:] == [["clean", "300", "300", "0", "0"], ["idle", "300", "0", "0", "0"]]
     assert body.findtext("pre/code").rstrip().endswith(load(runs / "mixed")["findings"][0]["next"])
@@ -36,6 +46,13 @@ def test_markdown_stays_under_githubs_limit(lf, runs):
     assert len(text.encode()) < 2**20
     assert "200 new findings" in text
     assert "And 150 more" in text
+
+
+def test_every_report_shows_the_tolerance_and_the_values_needed(lf):
+    explanation = {"tolerance": "rtol 0.01 would accept it", "needs_values": "a zero in x"}
+    lf("report", stored_run(lf, "out", findings=[{"explanation": explanation}]), *ALL_FORMATS)
+    for name in ALL_FORMATS[1::2]:
+        assert all(part in (lf.folder / name).read_text() for part in explanation.values()), name
 
 
 def test_junit(lf, runs):

@@ -25,9 +25,8 @@ def test_page_shows_findings_then_survey_then_coverage(runs, open_report):
     page = open_report(runs / "mixed", runs / "stray")
     assert page.locator("h2").all_inner_texts() == ["Findings", "Survey", "Coverage of traits"]
     assert page.locator(".finding .badge").all_text_contents() == ["new"] * 3 + ["known"]
-    assert page.locator(".warning").all_inner_texts() == [
-        "idle: No case ran: 300 of 300 were skipped."
-    ]
+    (warning,) = page.locator(".warning").all_inner_texts()
+    assert warning.startswith("idle: No case ran: 300 of 300 were skipped.")
 
     run = load(runs / "mixed")
     finding, card = run["findings"][0], page.locator(".finding").first
