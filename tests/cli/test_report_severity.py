@@ -11,14 +11,6 @@ EVERYDAY = ["permuted", "gapped", "offset", "unit", "broadcast", "reversed", "em
 RARE = ["overlapping", "huge", "misaligned", "aliased", "field", "lazy"]
 FAULTS = ["wrong-value", "unwritten", "input-modified", "crash", "hang"]
 FAULTS += ["stray-read", "stray-write"]
-    "wrong-value",
-    "unwritten",
-    "input-modified",
-    "crash",
-    "stray-read",
-    "stray-write",
-    "hang",
-]
 
 
 @pytest.mark.parametrize(
