@@ -9,7 +9,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { MOST_REASONS = 4, MOST_WARNED_IN_A_SWEEP = 10 };
+enum { MOST_REASONS = 4, MOST_WARNED_IN_A_SWEEP = 5 };
 
 static bool is_known(const json_t *json) { return flag_at(json, "known"); }
 
