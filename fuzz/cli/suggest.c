@@ -27,7 +27,8 @@ char *next_command(const workbench *w, const char *name, const char *const *argu
   /* An engine's raw input does not name its target. */
   const bool is_of_one_case =
       !strcmp(name, "explain") || !strcmp(name, "shrink") || !strcmp(name, "repro");
-  if (is_of_one_case && !strstr(arguments[0], ".json")) put_words(to, "-t ", &o->globs);
+  if (is_of_one_case && arguments[0] && !strstr(arguments[0], ".json"))
+    put_words(to, "-t ", &o->globs);
   if (o->timeout != 10) fprintf(to, " --timeout %g", o->timeout);
   if (o->compiler_flags.count) fputs(" --", to);
   put_words(to, "", &o->compiler_flags);
