@@ -69,6 +69,13 @@ static const rule TARGET_KEYS[] = {
     MAY("line", INTEGER),
     MAY("unconfirmed", COUNT),
     MAY("fixed", COUNT),
+    MAY("unjudged_because", TEXT),
+    {"skipped_because", MAP, OPTIONAL, EACH(COUNT, NULL)},
+    {"unstable_because", MAP, OPTIONAL, EACH(COUNT, NULL)},
+    {"judged_by_variant", MAP, OPTIONAL, EACH(COUNT, NULL)},
+    {"unjudged_traits", MAP, OPTIONAL, EACH(LIST, STRINGS)},
+    {"unreached_ends", LIST, OPTIONAL, STRINGS},
+    {"not_checked", LIST, OPTIONAL, STRINGS},
     {"fixed_cases", LIST, OPTIONAL, STRINGS},
     {"variants", LIST, OPTIONAL, STRINGS},
     {"traits", MAP, OPTIONAL, EACH(MAP, EACH(COUNT, NULL))},
@@ -104,6 +111,8 @@ static const rule DIAGNOSIS_KEYS[] = {MAY("text", TEXT), {0}};
 
 static const rule EXPLANATION_KEYS[] = {MAY("scalars", TEXT),
                                         MAY("fix", TEXT),
+                                        MAY("tolerance", TEXT),
+                                        MAY("needs_values", TEXT),
                                         MAY("earlier_cases", COUNT),
                                         {"frames", LIST, OPTIONAL, STRINGS},
                                         {"nearest_passing", RECORD, OPTIONAL, TENSOR_KEYS},
@@ -113,7 +122,11 @@ static const rule EXPLANATION_KEYS[] = {MAY("scalars", TEXT),
                                         {"diagnoses", LIST, OPTIONAL, EACH(RECORD, DIAGNOSIS_KEYS)},
                                         {0}};
 
-static const rule WITNESS_KEYS[] = {MAY("cause", TEXT), MAY("known", FLAG), {0}};
+static const rule WITNESS_KEYS[] = {MAY("cause", TEXT),
+                                    MAY("known", FLAG),
+                                    MAY("verdict", VERDICT),
+                                    {"traits", LIST, OPTIONAL, STRINGS},
+                                    {0}};
 
 static const rule FINDING_KEYS[] = {MUST("target", TEXT),
                                     MUST("variant", TEXT),
@@ -248,9 +261,14 @@ static void complete_finding(json_t *json) {
   for (int i = 0; i < COUNT_OF(identifying); i++)
     id = hash_name(hash_add(id, 0), text_at(json, identifying[i]));
   set_default(json, "id", path_of("%016" PRIx64, id).text);
-  path next = {"layoutfuzz explain "};
-  APPEND(next.text, "%s", shell_quoted(text_at(json, "case")).text);
-  set_default(json, "next", next.text);
+  char *next = NULL;
+  size_t size;
+  FILE *to = must(open_memstream(&next, &size));
+  fputs("layoutfuzz explain ", to);
+  put_shell_word(to, text_at(json, "case"));
+  fclose(to);
+  set_default(json, "next", must(next));
+  free(next);
 }
 
 static json_t *parse_run(const char *text, size_t size, error *err) {
@@ -299,17 +317,29 @@ json_t *run_read(const char *name, error *err) {
   return run;
 }
 
-json_t *runs_read(const char *folder, error *err) {
-  if (!check_folder(folder, err)) return NULL;
+/* `*moved` is set if a file went meanwhile, as happens when a run in the folder saves or ends. */
+static bool read_listed(const char *folder, json_t *runs, bool *moved, error *err) {
   string_list names = list_run_files(folder);
-  json_t *runs = json_array();
   bool sound = true;
+  *moved = false;
+  json_array_clear(runs);
   for (int i = 0; sound && i < names.count; i++) {
     json_t *run = run_read(names.items[i], err);
     if (run) json_array_append_new(runs, run);
-    sound = run || access(names.items[i], F_OK) != 0; /* a run that ends moves the others' files */
+    sound = run || access(names.items[i], F_OK) != 0;
+    *moved |= !run;
   }
   list_free(&names);
+  return sound;
+}
+
+json_t *runs_read(const char *folder, error *err) {
+  enum { MOST_ATTEMPTS = 4 };
+  if (!check_folder(folder, err)) return NULL;
+  json_t *runs = json_array();
+  bool sound = true, moved = true;
+  for (int attempt = 0; sound && moved && attempt < MOST_ATTEMPTS; attempt++)
+    sound = read_listed(folder, runs, &moved, err);
   if (sound && json_array_size(runs)) return runs;
   if (sound)
     error_set(err,
