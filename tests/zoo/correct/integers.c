@@ -1,0 +1,57 @@
+/* Integer kernels. Some are undefined on values that their callers never give, on any layout. */
+#include "../two_paths.h"
+
+DEFINE_BINARY(square_of_sum_overflows, i32, (a + b) * (a + b), (a * a) + (2 * a * b) + (b * b))
+LF_TARGET(square_of_sum_overflows, "a: i32[M, N], b: i32[M, N] -> y: i32[M, N]");
+
+/* Traps on a divisor of 0, and on the least integer over -1. */
+DEFINE_BINARY(remainder_traps, i32, a % b, a - a / b * b)
+LF_TARGET(remainder_traps, "a: i32[M, N], b: i32[M, N] -> y: i32[M, N]");
+
+DEFINE_UNARY(magnitude_overflows, i64, i64, (x ^ (x >> 63)) - (x >> 63), x < 0 ? -x : x)
+LF_TARGET(magnitude_overflows, "x: i64[*D] -> y: i64[*D]");
+
+/* Exact on all values. */
+DEFINE_BINARY(midpoint_without_carry, i32, (a & b) + ((a ^ b) >> 1), ((int64_t)a + b) >> 1)
+LF_TARGET(midpoint_without_carry, "a: i32[N], b: i32[N] -> y: i32[N]");
+
+DEFINE_BINARY(blend_bytes_by_shifts, u8, ((a * b + 128) * 257) >> 16, (a * b + 127) / 255)
+LF_TARGET(blend_bytes_by_shifts, "a: u8[M, N], b: u8[M, N] -> y: u8[M, N]");
+
+/* With bold values, a partial sum overflows in one order and not in another. */
+static lf_status signed_sum_in_memory_order(lf_call *call) {
+  const DLTensor *x = lf_tensor(call, "x");
+  int order[MAX_RANK];
+  memory_order(x, order);
+  int32_t sum = 0;
+  for (int64_t step = 0, count = element_count(x); step < count; step++)
+    sum += *i32_at(x, flat_at_step(x, order, step));
+  *i32_at(lf_tensor(call, "y"), 0) = sum;
+  return LF_OK;
+}
+LF_TARGET(signed_sum_in_memory_order, "x: i32[M, N] -> y: i32[]");
+
+static lf_status wrapping_sum_in_memory_order(lf_call *call) {
+  const DLTensor *x = lf_tensor(call, "x");
+  int order[MAX_RANK];
+  memory_order(x, order);
+  uint64_t sum = 0;
+  for (int64_t step = 0, count = element_count(x); step < count; step++)
+    sum += (uint64_t)*i64_at(x, flat_at_step(x, order, step));
+  *i64_at(lf_tensor(call, "y"), 0) = (int64_t)sum;
+  return LF_OK;
+}
+LF_TARGET(wrapping_sum_in_memory_order, "x: i64[*D] -> y: i64[]");
+
+/* Packed operands add two products in 32 bits, which overflows only if all four are -32,768. */
+static lf_status i16_dot_in_pairs(lf_call *call) {
+  const DLTensor *a = lf_tensor(call, "a"), *b = lf_tensor(call, "b");
+  int64_t count = a->shape[0], done = 0, sum = 0;
+  if (is_contiguous(a) && is_contiguous(b))
+    for (const int16_t *left = lf_data(a), *right = lf_data(b); done + 2 <= count; done += 2)
+      sum += left[done] * right[done] + left[done + 1] * right[done + 1];
+  for (; done < count; done++) sum += (int64_t)*i16_at(a, done) * *i16_at(b, done);
+  *i64_at(lf_tensor(call, "y"), 0) = sum;
+  return LF_OK;
+}
+LF_TARGET(i16_dot_in_pairs, "a: i16[N], b: i16[N] -> y: i64[] where a in -32767..32767");
