@@ -1,0 +1,1 @@
+"""The mutation benchmark: how many mechanically planted faults layoutfuzz finds."""
