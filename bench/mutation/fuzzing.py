@@ -5,11 +5,12 @@ import os
 import signal
 import subprocess
 import tempfile
+import time
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple, Optional
 
-_POLL_SECONDS = 0.01
+_POLL_SECONDS = 0.02
 
 
 class Run(NamedTuple):
@@ -25,23 +26,22 @@ class Fuzzer(NamedTuple):
     options: Sequence[str]
 
     def run(self, source: Path, target: str, cases: int) -> Run:
-        command = [str(self.program), "fuzz", str(source), "--json", "--no-corpus", "-t", target]
-        command += ["--cases", str(cases), "--seed", str(self.seed), *self.options]
         environment = {**os.environ, "LAYOUTFUZZ_CACHE": str(source.parent / "cache")}
         with tempfile.TemporaryDirectory(dir=source.parent) as name:
-            folder = Path(name)
-            with (folder / "stdout").open("w") as stdout, (folder / "stderr").open("w") as stderr:
+            out, log, summary = Path(name), Path(name, "log"), Path(name, "report.json")
+            command = [str(self.program), "fuzz", str(source), "-t", target, "--out", name]
+            command += ["--no-corpus", "--cases", str(cases), "--seed", str(self.seed)]
+            with log.open("w") as stream:
                 process = subprocess.Popen(
-                    command,
-                    cwd=folder,
+                    [*command, *self.options],
+                    cwd=source.parent,  # in another folder, the source would be compiled again
                     env=environment,
-                    stdout=stdout,
-                    stderr=stderr,
+                    stdout=stream,
+                    stderr=stream,
                 )
-            _stop_at_first_witness(process, folder / "layoutfuzz-out/findings")
-            summary = folder / "layoutfuzz-out/report.json"
+            _stop_at_first_witness(process, out / "findings")
             if process.returncode == 2 or not summary.exists():
-                errors = (folder / "stderr").read_text(errors="replace")[-3000:]
+                errors = log.read_text(errors="replace")[-3000:]
                 raise SystemExit(f"{target}: status {process.returncode} from fuzz:\n{errors}")
             return _read_summary(summary)
 
@@ -49,11 +49,9 @@ class Fuzzer(NamedTuple):
 def _stop_at_first_witness(process: "subprocess.Popen[bytes]", findings: Path) -> None:
     """Triage of further findings would take most of the benchmark's time."""
     while not any(findings.rglob("*.json")):
-        try:
-            process.wait(_POLL_SECONDS)
+        if process.poll() is not None:
             return
-        except subprocess.TimeoutExpired:
-            pass
+        time.sleep(_POLL_SECONDS)
     process.send_signal(signal.SIGTERM)
     process.wait()
 
