@@ -26,11 +26,12 @@ struct lf_call {
   operand x, w, y;
 };
 
-static lf_target targets[MAX_TARGETS];
+static lf_variant targets[MAX_TARGETS]; /* each under its target's name */
 static int target_count;
 
 void lf_register(const lf_target *declared) {
-  if (target_count < MAX_TARGETS) targets[target_count++] = *declared;
+  if (target_count < MAX_TARGETS)
+    targets[target_count++] = (lf_variant){declared->name, declared->variants[0].kernel};
 }
 
 const DLTensor *lf_tensor(lf_call *call, const char *name) {
@@ -44,7 +45,7 @@ static _Noreturn void fail(const char *problem, const char *subject) {
 
 static lf_kernel kernel_named(const char *name) {
   for (int i = 0; i < target_count; i++)
-    if (strcmp(targets[i].name, name) == 0) return targets[i].variants[0].kernel;
+    if (strcmp(targets[i].name, name) == 0) return targets[i].kernel;
   fail("no such target", name);
 }
 
