@@ -7,6 +7,9 @@
 #include <math.h>
 #include <stdlib.h>
 
+/* Of each storage, as in the helpers below. A huge layout spans more than there is memory. */
+enum { FILLED_BYTES = 1 << 24 };
+
 static const char NUMPY_HELPERS[] =
     "def view(storage, dtype, shape, strides, offset, values=None):\n"
     "    \"\"\"Strides and offset are in bytes.\"\"\"\n"
@@ -16,7 +19,7 @@ static const char NUMPY_HELPERS[] =
     "    return t\n\n\n"
     "def storage(size):\n"
     "    raw = np.zeros(size + 64, np.uint8)\n"
-    "    raw[: 1 << 20] = 0x7B  # what the gaps hold\n"
+    "    raw[: 1 << 24] = 0x7B  # what the gaps hold\n"
     "    return raw[-raw.ctypes.data % 64 :][:size]\n\n\n"
     "def copy(t):\n"
     "    return np.array(t.tolist(), t.dtype).reshape(t.shape)\n\n\n"
@@ -37,7 +40,7 @@ static const char TORCH_HELPERS[] =
     "    return t\n\n\n"
     "def storage(size):\n"
     "    raw = torch.empty(size, dtype=torch.uint8)\n"
-    "    raw[: 1 << 20] = 0x7B  # what the gaps hold\n"
+    "    raw[: 1 << 24] = 0x7B  # what the gaps hold\n"
     "    return raw\n\n\n"
     "def copy(t):\n"
     "    return torch.tensor(t.tolist(), dtype=t.dtype).reshape(t.shape)\n\n\n"
@@ -62,7 +65,7 @@ static const char CHECK[] =
     "def check(tensors, scalars, storages, aliased=()):\n"
     "    expected = run({name: copy(t) for name, t in tensors.items()}, scalars)\n"
     "    before = {name: copy(t) for name, t in tensors.items()}\n"
-    "    gaps = [copy(raw[: 1 << 16]) for raw in storages]\n"
+    "    gaps = [raw[: 1 << 24] * 1 for raw in storages]\n"
     "    actual = run(tensors, scalars)\n"
     "    for name in tensors:\n"
     "        if name in WRITTEN:\n"
@@ -127,6 +130,7 @@ static void write_tensor(FILE *to, const signature *sig, const test_case *c, int
 
 static void write_call(FILE *to, const signature *sig, const test_case *c, const value_set *inputs,
                        bool for_torch) {
+  bool is_partly_filled = false;
   fputs("\nmemory = [", to);
   for (int i = 0; i < sig->operand_count; i++) {
     int64_t bytes = 0;
@@ -134,8 +138,13 @@ static void write_call(FILE *to, const signature *sig, const test_case *c, const
       if (j == i || c->tensors[j].alias == i)
         bytes = max64(bytes, layout_end(&c->tensors[j].layout));
     fprintf(to, "%sstorage(%" PRId64 ")", i ? ", " : "", round_up(bytes, 64) + 64);
+    is_partly_filled |= bytes > FILLED_BYTES;
   }
-  fputs("]\ntensors = {\n", to);
+  fputs("]\n", to);
+  if (is_partly_filled)
+    fputs("print(\"Left out: only the first 16 MiB of each storage are filled and checked.\")\n",
+          to);
+  fputs("tensors = {\n", to);
   for (int i = 0; i < sig->operand_count; i++) write_tensor(to, sig, c, i, inputs, for_torch);
   fputs("}\ncheck(tensors, {", to);
   for (int i = 0, written = 0; i < sig->symbol_count; i++) {
@@ -157,17 +166,15 @@ static void write_call(FILE *to, const signature *sig, const test_case *c, const
 }
 
 /* The names of the inputs, tensors and scalars alike, in the signature's order. */
-static phrase input_names(const signature *sig, const char *quote) {
-  phrase names = {""};
-  for (int column = 0; sig->text[column]; column++) {
+static void write_input_names(FILE *to, const signature *sig, const char *quote) {
+  for (int column = 0, written = 0; sig->text[column]; column++) {
     for (const operand *o = sig->operands; o < sig->operands + sig->operand_count; o++)
       if (is_read(o) && o->column == column)
-        APPEND(names.text, "%s%s%s%s", names.text[0] ? ", " : "", quote, o->name, quote);
+        fprintf(to, "%s%s%s%s", written++ ? ", " : "", quote, o->name, quote);
     for (const symbol *s = sig->symbols; s < sig->symbols + sig->symbol_count; s++)
       if (is_scalar(s) && s->column == column)
-        APPEND(names.text, "%s%s%s%s", names.text[0] ? ", " : "", quote, s->name, quote);
+        fprintf(to, "%s%s%s%s", written++ ? ", " : "", quote, s->name, quote);
   }
-  return names;
 }
 
 static void write_names(FILE *to, const char *list, const signature *sig, bool inout_too) {
@@ -202,8 +209,11 @@ char *repro_in_python(client *c, const witness *w, bool for_torch, error *err) {
   fputs(for_torch ? "import inspect\nimport itertools\n\nimport torch\n"
                   : "import inspect\n\nimport numpy as np\n",
         to);
-  fprintf(to, "\nkernel = None  # FILL IN: the function under test, taking (%s)\n\nINPUTS = [%s]\n",
-          input_names(sig, "").text, input_names(sig, "\"").text);
+  fputs("\nkernel = None  # FILL IN: the function under test, taking (", to);
+  write_input_names(to, sig, "");
+  fputs(")\n\nINPUTS = [", to);
+  write_input_names(to, sig, "\"");
+  fputs("]\n", to);
   write_names(to, "OUTPUTS", sig, false);
   write_names(to, "WRITTEN", sig, true);
   fprintf(to, "TOLERANCE = %.3g\n\n\n%s%s\n", repro_tolerance(w),
