@@ -5,15 +5,18 @@ from __future__ import annotations
 import contextlib
 import dataclasses
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from . import _core
-from ._call import Example, Slot, unique_name
+from ._call import Slot, unique_name
 from ._core import FIRST_ADDRESS, ITEM_BYTES, MAX_ELEMENTS, MAX_RANK, MAX_TENSORS, MEMORY
+from ._example import Example
+from ._parts import MOST_PAIRING_PARTS, in_turns, pairing_parts
 from ._probe import Copy, Facts, probe_apart, run_example
 from ._results import read
 from ._runner import Call, Outline, Runner, Settings, say, say_other_form
+from ._warnings import listed, sentences
 from .adapters import owner_of
 
 HUNG_IN_A_FORK = "the example hangs in a forked process"
@@ -42,6 +45,25 @@ def plan_sinks(facts: Facts, room: int, taken: set[str]) -> list[Sink]:
         count = sum(math.prod(forms[k].shape) for k in leaves)
         sinks.append(Sink(unique_name(f"results.{dtype}", taken), dtype, (count,), leaves))
     return sinks
+
+
+def is_within(name: str, whole: str) -> bool:
+    """A gradient is no part of its operand."""
+    is_gradient = name == f"{whole}.grad" and not whole.startswith("result")
+    return name == whole or (name.startswith(f"{whole}.") and not is_gradient)
+
+
+def uncompared(facts: Facts, ignore: Sequence[str]) -> list[str]:
+    """Warnings of the results that go unchecked, though the user did not ask for that."""
+    reasons = {}
+    for k, (name, form) in enumerate(zip(facts.names, facts.forms)):
+        if any(is_within(name, whole) for whole in ignore):
+            continue
+        if form.opaque:
+            reasons[name] = form.opaque
+        elif k in facts.varying and not facts.unjudgeable:  # which has a warning of its own
+            reasons[name] = "it differs from call to call, so it is random or uninitialised"
+    return sentences("{} cannot be compared", reasons)
 
 
 def declaration(name: str, dtype: str, shape: tuple[int, ...]) -> str:
@@ -166,6 +188,12 @@ class ExampleRunner(Runner):
             [facts.accesses[k] for k in sorted(compared)],
             list(zip(outputs, cotangents)),
             [sink.dtype for sink in self.sinks],
+            [
+                access
+                for k, (access, form) in enumerate(zip(facts.accesses, facts.forms))
+                if not (form.dtype or form.opaque or k in facts.ignored)
+                if form.tells or access != "result"
+            ],
         )
 
 
@@ -179,7 +207,9 @@ class ExampleTarget:
         """Enough for each pair of traits on each operand, and fewer as the tensors grow."""
         slots = self.example.slots
         operands = min(len(slots) + self.settings.grad, MAX_TENSORS)
-        elements = sum(math.prod(slot.shape) for slot in slots) * -(-len(slots) // MAX_TENSORS)
+        turns = -(-len(slots) // MAX_TENSORS)
+        parts = min(turns * turns, turns + MOST_PAIRING_PARTS)  # about
+        elements = sum(math.prod(slot.shape) for slot in slots) * parts
         return max(30 * (operands + 1), min(500 + 250 * operands, (1 << 24) // (elements + 1)))
 
     def runners(self, timeout: float) -> list[tuple[Runner, str]]:
@@ -189,7 +219,13 @@ class ExampleTarget:
         facts = probe_apart(example.node, example.slots, timeout)
         if facts.hung and self.gives_up_on_hang:
             raise ValueError(HUNG_IN_A_FORK)
-        runners = self.runners_for(facts)
+        if facts.failed and example.opens_objects and example.outside:
+            # The function may need the very object, as a key for one, or the layouts that it has.
+            other = example.with_objects_as_given("the call fails on a copy of the object")
+            other_facts = probe_apart(other.node, other.slots, timeout)
+            if not other_facts.failed:
+                example, facts = other, other_facts
+        runners = dataclasses.replace(self, example=example).runners_for(facts)
         # One call here spares each child the imports and set-up of a first call.
         call = runners[0][0].call
         if not (facts.failed or facts.starts_threads or call.finishers):
@@ -198,26 +234,43 @@ class ExampleTarget:
                 run_example(call, facts, [Copy(slot, slot.values).make() for slot in every])
         return runners
 
+    def apply_ignore(self, facts: Facts) -> None:
+        names = [*facts.names, *[slot.name for slot in self.example.slots]]
+        for whole in self.settings.ignore:
+            if not facts.failed and not any(is_within(name, whole) for name in names):
+                raise ValueError(f"ignore: there is no {whole!r}; choose from: {', '.join(names)}")
+            facts.ignored |= {k for k, name in enumerate(facts.names) if is_within(name, whole)}
+            for slot in self.example.slots:
+                slot.is_scratch |= is_within(slot.name, whole)
+
     def runners_for(self, facts: Facts) -> list[tuple[Runner, str]]:
         """A signature has room for 16 tensors, so more are varied in turns, as targets NAME#2..."""
-        slots = self.example.slots
-        for name in self.settings.ignore:
-            names = [*facts.names, *[slot.name for slot in slots]]
-            if name not in names and not facts.failed:
-                raise ValueError(f"ignore: there is no {name!r}; choose from: {', '.join(names)}")
-            facts.ignored |= {k for k, known in enumerate(facts.names) if known == name}
-            for slot in slots:
-                slot.is_scratch |= slot.name == name
+        slots, outside = self.example.slots, self.example.outside
+        self.apply_ignore(facts)
         every = [*slots, *facts.apply(slots)]
         call = Call(self.example.node, slots)
-        sinks = plan_sinks(facts, MAX_TENSORS - len(every), {slot.name for slot in every})
+        # Stored cases name parts and results, so operands inside objects only take the room left.
+        ordered = [*slots[:outside], *every[len(slots) :], *slots[outside:]]
+        reserved = max(len(every) - len(slots[outside:]), min(len(every), MAX_TENSORS // 4))
+        sinks = plan_sinks(facts, MAX_TENSORS - reserved, {slot.name for slot in every})
         for sink in sinks:
             if math.prod(sink.shape) > MAX_ELEMENTS:
                 raise ValueError(f"{sink.name} has over 2^24 elements; give a smaller example")
-        room, made = MAX_TENSORS - len(sinks), []
-        for start in range(0, len(every), room):
-            name = self.settings.name + (f"#{start // room + 1}" if start else "")
+        room = MAX_TENSORS - len(sinks)
+        parts = in_turns(range(len(ordered)), room)
+        written = [i for i, s in enumerate(ordered) if s.role != "input" and not s.is_scratch]
+        further, apart = pairing_parts(len(ordered), room, parts, written)
+        made: list[tuple[Runner, str]] = []
+        for number, part in enumerate(parts if facts.failed else parts + further, 1):
+            name = self.settings.name + f"#{number}" * (number > 1)
             settings = dataclasses.replace(self.settings, name=name)
-            runner = ExampleRunner(settings, call, facts, every, every[start : start + room], sinks)
+            runner = ExampleRunner(settings, call, facts, every, [ordered[i] for i in part], sinks)
+            runner.warnings = uncompared(facts, settings.ignore) + self.example.warnings
             made.append((runner, runner.signature()))
-        return list(made)
+        if apart:
+            pairs = listed([f"({ordered[i].name}, {ordered[j].name})" for i, j in apart])
+            made[0][0].warnings.append(
+                f"{len(apart)} pairs of operands never vary together, as the example has too many "
+                f"tensors: {pairs}"
+            )
+        return made

@@ -12,9 +12,9 @@ from typing import Any, NamedTuple
 from . import _core
 from ._call import Constant, Slot, call_node
 from ._core import FIRST_ADDRESS, MEMORY, Layout
-from ._results import NUMBER_DTYPES, Form, leaves_of, read
+from ._results import NUMBER_DTYPES, Form, holds_tensor, leaves_of, read
 from ._runner import Call, Outline, Runner, Settings, say_other_form
-from .adapters import Adapter, loaded
+from .adapters import Adapter, loaded, owner_of
 
 
 class Entry(NamedTuple):
@@ -99,7 +99,9 @@ class SignatureRunner(Runner):
         result, collectors = self.call.forward(values)
         if states is not None:
             self.seeds_itself = states != [adapter.random_state() for adapter in loaded()]
-        leaves = leaves_of(result) if self.returned else []
+        leaves = leaves_of(result, direct=True) if self.returned else []
+        if any(not owner_of(type(leaf)) and holds_tensor(leaf) for leaf in leaves):  # deeper inside
+            leaves = [leaf for leaf in leaves_of(result) if owner_of(type(leaf))]
         if len(leaves) > len(self.returned):  # it may return what it was given to write, too
             written = [v for v, slot in zip(values, self.call.slots) if slot.role != "input"]
             leaves = [leaf for leaf in leaves if not any(leaf is value for value in written)]

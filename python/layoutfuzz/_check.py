@@ -22,6 +22,8 @@ from ._declare import Target, example_target, settings_for
 from ._report import LayoutError, LayoutWarning, Report
 
 FOLDER_PREFIX, KEPT_SECONDS = "layoutfuzz-check-", 7 * 24 * 3600
+LONGEST_SHOWN = 1 << 15  # characters of a reproducer
+UNJUDGED = "no values could be judged"
 
 
 @functools.cache
@@ -64,11 +66,14 @@ def fuzz(target: Target, cases: int | None, seed: int, corpus: Any, timeout: flo
             shutil.rmtree(out)
     if not json or (error and not error.startswith("no case of target")):
         raise ValueError(error.removeprefix("--"))  # our options are the command's
+    for number, finding in enumerate(json["findings"], 1):
+        if len(finding["reproducer"]) > LONGEST_SHOWN:
+            finding["reproducer_file"] = os.path.join(out, f"reproducer-{number}.py")
+            Path(finding["reproducer_file"]).write_text(finding["reproducer"], "utf-8")
     report = Report.from_json(json)
-    if report.cases == report.skipped + report.unstable and not report.findings:
-        why = next((t["unjudged_because"] for t in json["targets"] if "unjudged_because" in t), "")
-        message = f"no values of {target.settings.name} could be judged: {why}"
-        warnings.warn(message, LayoutWarning, stacklevel=3)
+    for sentence in report.warnings:
+        named = f"no values of {target.settings.name} could be judged"
+        warnings.warn(sentence.replace(UNJUDGED, named, 1), LayoutWarning, stacklevel=3)
     return report
 
 
@@ -111,7 +116,8 @@ def check(
     if reason:
         message = f"no values of {settings.name} could be judged: {reason}"
         warnings.warn(message, LayoutWarning, stacklevel=2)
-        return Report.from_json({"targets": [], "findings": []})
+        report = Report.from_json({"targets": [], "findings": []})
+        return dataclasses.replace(report, warnings=[f"{UNJUDGED}: {reason}"])
     report = fuzz(target, cases, seed, corpus, timeout)
     if raise_exception and report.new_findings:
         raise LayoutError(report)

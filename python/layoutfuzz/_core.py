@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 MAX_RANK, MAX_TENSORS, MAX_SYMBOLS, MAX_NAME, MAX_DETAIL = 8, 16, 32, 80, 400
-MAX_ELEMENTS = 1 << 24
+MAX_ELEMENTS, MAX_WARNINGS = 1 << 24, 1024
 
 # In the core's order.
 ITEM_BYTES = {
@@ -108,7 +108,7 @@ class Frame(ctypes.Structure):
 
 class Declaration(ctypes.Structure):
     _fields_ = [
-        *[(key, ctypes.c_char_p) for key in ("name", "signature", "file", "framework")],
+        *[(key, ctypes.c_char_p) for key in ("name", "signature", "file", "framework", "warnings")],
         *[(key, ctypes.c_int64) for key in ("line", "function", "by_example", "scratch")],
         *[(key, ctypes.c_double) for key in ("rtol", "atol")],
         *[(key, ctypes.c_int64 * MAX_TENSORS) for key in ("usual", "expressible", "gradients")],

@@ -11,7 +11,7 @@ from typing import Any, TypeVar, Union
 from . import adapters
 from ._by_example import ExampleTarget
 from ._by_signature import SignatureRunner, SignatureTarget
-from ._call import Example
+from ._example import Example
 from ._runner import Settings
 
 Target = Union[ExampleTarget, SignatureTarget]

@@ -17,7 +17,7 @@ from torch.testing._internal.common_methods_invocations import op_db
 from . import adapters
 from ._by_definition import reason_for
 from ._by_example import ExampleTarget
-from ._call import Example
+from ._example import Example
 from ._probe import probe
 from ._results import leaves_of
 from ._runner import Runner, Settings
@@ -49,7 +49,7 @@ def features(sample: Any) -> set[Any] | None:
     found: set[Any] = set()
     counts = []
     for key, value in given.items():
-        tensors = [leaf for leaf in leaves_of(value) if isinstance(leaf, torch.Tensor)]
+        tensors = [leaf for leaf in leaves_of(value, direct=True) if isinstance(leaf, torch.Tensor)]
         for tensor in tensors:
             counts.append(tensor.numel())
             units = tuple(extent == 1 for extent in tensor.shape)

@@ -100,6 +100,7 @@ class Facts:
     accesses: list[str] = dataclasses.field(default_factory=list)
     forms: list[Form] = dataclasses.field(default_factory=list)
     ignored: set[int] = dataclasses.field(default_factory=set)  # leaves that vary, or are operands
+    varying: set[int] = dataclasses.field(default_factory=set)
     unjudgeable: str = ""
     seeds_itself: bool = False
     starts_threads: bool = False
@@ -221,7 +222,7 @@ class Probe:
         leaves, held = self.run({})
         self.find_written()
         facts.forms = [form for form, _ in leaves]
-        varying = set()
+        varying = facts.varying
         for byte in (0x11, 0xEE, 0x77):
             set_heap_byte(byte)
             for size in {len(data) for _, data in leaves}:
@@ -230,7 +231,7 @@ class Probe:
                     del _
             again, held_again = self.run({})
             varying |= {k for k, pair in enumerate(zip(leaves, again)) if pair[0] != pair[1]}
-            if held != held_again or facts.forms != [form for form, _ in again]:
+            if held != held_again or len(leaves) != len(again):
                 facts.unjudgeable = "the same call gives different results"
         set_heap_byte(HEAP_BYTE)
         facts.ignored |= varying

@@ -2,8 +2,18 @@
 
 from __future__ import annotations
 
+import collections
 import dataclasses
+from collections.abc import Iterable
 from typing import Any
+
+
+def total(counts: Iterable[dict[str, int]]) -> dict[str, int]:
+    """Over the parts of an example."""
+    summed: collections.Counter[str] = collections.Counter()
+    for some in counts:
+        summed.update(some)
+    return dict(summed)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -22,10 +32,11 @@ class Finding:
     screen: str = dataclasses.field(repr=False)  # as `explain` prints it
     reproducer: str = dataclasses.field(repr=False)
     json: dict[str, Any] = dataclasses.field(repr=False, compare=False)
+    severity: str = ""  # high, medium or low
 
     @classmethod
     def from_json(cls, json: dict[str, Any]) -> Finding:
-        keys = [field.name for field in dataclasses.fields(cls) if field.name != "json"]
+        keys = [field.name for field in dataclasses.fields(cls) if field.name in json]
         return cls(**{key: json[key] for key in keys}, json=json)
 
     def __getitem__(self, key: str) -> Any:
@@ -34,7 +45,9 @@ class Finding:
     def __str__(self) -> str:
         others = " | ".join(witness["cause"] for witness in self["witnesses"][1:])
         also = f"  also with  {others}\n" if others else ""
-        return f"{self.screen}{also}  case       {self.case}\n\nReproducer:\n\n{self.reproducer}"
+        file = self.json.get("reproducer_file")
+        script = f" too long to show, so it is in {file}" if file else f"\n\n{self.reproducer}"
+        return f"{self.screen}{also}  case       {self.case}\n\nReproducer:{script}"
 
 
 @dataclasses.dataclass(frozen=True)
@@ -45,14 +58,23 @@ class Report:
     unstable: int
     traits: dict[str, dict[str, int]]  # for each operand and trait, the judged cases that had it
     json: dict[str, Any] = dataclasses.field(repr=False, compare=False)  # as `fuzz --json` gives it
+    warnings: list[str] = dataclasses.field(default_factory=list)  # what the run does not prove
+    skipped_because: dict[str, int] = dataclasses.field(default_factory=dict)  # cases, by reason
+    unstable_because: dict[str, int] = dataclasses.field(default_factory=dict)
 
     @classmethod
     def from_json(cls, json: dict[str, Any]) -> Report:
         targets = json["targets"]
         counts = [sum(t[key] for t in targets) for key in ("cases", "skipped", "unstable")]
-        traits = {name: tried for t in targets for name, tried in t["traits"].items()}
+        operands = dict.fromkeys(name for t in targets for name in t["traits"])
+        traits = {name: total(t["traits"].get(name, {}) for t in targets) for name in operands}
         findings = [Finding.from_json(finding) for finding in json["findings"]]
-        return cls(findings, counts[0], counts[1], counts[2], traits, json)
+        warnings = list(dict.fromkeys(line for t in targets for line in t.get("warnings", [])))
+        skipped = total(t.get("skipped_because", {}) for t in targets)
+        unstable = total(t.get("unstable_because", {}) for t in targets)
+        return cls(
+            findings, counts[0], counts[1], counts[2], traits, json, warnings, skipped, unstable
+        )
 
     @property
     def new_findings(self) -> list[Finding]:
@@ -74,4 +96,4 @@ class LayoutError(AssertionError):
 
 
 class LayoutWarning(UserWarning):
-    """A check passed without proving much."""
+    """A check proves less than it seems to."""

@@ -15,6 +15,7 @@ from typing import Any
 from . import _core
 from ._call import Node, Slot, compile_call
 from ._core import MAX_TENSORS, ROUNDOFF, TENSOR_FRAME, Layout, Trait
+from ._warnings import packed
 from .adapters import Adapter, Unsupported, loaded
 
 MOST_CACHED = 8192
@@ -106,6 +107,7 @@ class Runner:
         self.settings, self.call, self.operands = settings, call, list(operands)
         self.steady: set[Slot] = set()  # the function leaves their tensors as they are
         self.seeds_itself = False  # it draws random numbers, and the same ones each time
+        self.warnings: list[str] = []
         self._frame = memoryview(_core.frame()).cast("B")
         size = TENSOR_FRAME.size
         self._places: list[tuple[slice, dict[bytes, Any]]]
@@ -117,7 +119,7 @@ class Runner:
         d.name, d.file = _core.encode(settings.name), os.fsencode(settings.file)
         d.signature, d.framework = _core.encode(signature), self.call.adapters[0].name.encode()
         d.line, d.function, d.by_example = settings.line, function, by_example
-        d.rtol, d.atol = settings.rtol, settings.atol
+        d.rtol, d.atol, d.warnings = settings.rtol, settings.atol, packed(self.warnings)
         for i, slot in enumerate(self.operands[:MAX_TENSORS]):
             adapter = slot.adapter if slot else None
             d.usual[i] = adapter.usual if adapter else Trait.EMPTY
@@ -231,3 +233,5 @@ class Outline:
     results: list[str]  # the text that reaches each leaf that is compared
     backward: list[tuple[str | Slot, Slot]]  # each output, and its cotangent
     dtypes: list[str]  # of the results
+    # As `results`, for leaves that are no numbers and are compared by their repr().
+    others: list[str] = dataclasses.field(default_factory=list)

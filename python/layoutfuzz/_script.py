@@ -8,31 +8,54 @@ import re
 import textwrap
 from typing import Any
 
-from ._call import Slot, source_of
+from ._call import Named, Slot, source_of
 from ._core import ROUNDOFF, Layout
+from ._literals import list_text, number_text, tensor_text
 from ._runner import Outline, Runner
-from ._spelling import Speller, number_text, shortest, tensor_text
+from ._spelling import Speller
 from .adapters import Adapter
 
 MOST_VALUES = 4096
+FILLED_BYTES = 1 << 24  # of each storage, as in the adapters' helpers
+PERIOD = 251  # which few shapes share
 OWN_NAMES = {"run", "storage", "strided", "result", "expected", "actual", "got", "want", "fill"}
-OWN_NAMES |= {"outputs", "untouched"}
+OWN_NAMES |= {"outputs", "untouched", "unpacked"}
+BUILT_INS = {"object", "vars", "repr", "float", "complex", "len", "zip", "list", "dict", "sorted"}
 MODULES = {"torch", "np", "numpy", "paddle", "sys", "mock", "itertools", "random"}
+MODULES |= {"base64", "pickle", "struct", "zlib"}
+OTHERS_ARE_EQUAL = [
+    "    if isinstance(want, str):",
+    "        assert got == want, (got, want)",
+    "        continue",
+]
 
 
 class Script:
     def __init__(self, runner: Runner) -> None:
         self.runner = runner
-        self.spell = Speller({*OWN_NAMES, *MODULES, *keyword.kwlist})
+        self.spell = Speller({*OWN_NAMES, *BUILT_INS, *MODULES, *keyword.kwlist})
         self.adapters = runner.call.adapters
         self.names: dict[Slot, str] = {}
         self.function = ""
         self.calls: list[str] = []
+        self.left_out: list[str] = []  # sentences, which the script prints
+        self.failure = ""  # why a call is missing
 
     def helper(self, name: str, adapter: Adapter) -> str:
         return name if len(self.adapters) == 1 else f"{adapter.name}_{name}"
 
     def add_call(self) -> None:
+        if self.failure:
+            return
+        self.failure = "it took too long"  # this stands if the core cuts the call short
+        try:
+            self.write_call()
+        except Exception as error:
+            self.failure = f"{type(error).__name__}: {error}"
+        else:
+            self.failure = ""
+
+    def write_call(self) -> None:
         outline = self.runner.outline(self.runner.views())
         if not self.names:
             # The function first, so that no operand takes a name that it refers to.
@@ -43,6 +66,9 @@ class Script:
             self.function = self.write_function(outline)
         layouts = {s: lay for s, lay in zip(self.runner.operands, self.runner.layouts()) if s}
         self.calls.append(self.write_values(outline) + self.write_comparison(outline, layouts))
+
+    def variable(self, part: Slot | Named) -> str:
+        return self.names[part] if isinstance(part, Slot) else self.spell.variable(part.name)
 
     def resident_text(self, slot: Slot) -> str:
         text = self.spell(slot.holder)
@@ -65,13 +91,15 @@ class Script:
                 lines += form.format(leaf=leaf, tensor=name).splitlines()
                 gradients += [f"{leaf}.grad"] * slot.tracked
         lines = [line for line in lines if not re.fullmatch(r"(\w+) = \1", line)]
-        lines.append(f"result = {source_of(self.runner.call.node, self.spell, names.__getitem__)}")
+        building, call = source_of(self.runner.call.node, self.spell, self.variable)
+        lines += [*building, f"result = {call}"]
         if outline.backward and (adapter := outline.backward[0][1].adapter):
             outputs = ", ".join(o if isinstance(o, str) else names[o] for o, _ in outline.backward)
             given = ", ".join(names[cotangent] for _, cotangent in outline.backward)
             lines.append(adapter.backward_line.format(outputs=outputs, gradients=given))
         operands = [name for slot, name in names.items() if slot.adapter and not slot.is_scratch]
-        lines.append(f"outputs = [{', '.join(outline.results + gradients + operands)}]")
+        others = [f"repr({access})" for access in outline.others]
+        lines.append(f"outputs = [{', '.join(others + outline.results + gradients + operands)}]")
         lines.append("return [output for output in outputs if output is not None]")
         if not gradients:
             lines[-2:] = [lines[-2].replace("outputs =", "return", 1)]
@@ -83,18 +111,24 @@ class Script:
         count, dtype = math.prod(tensor.shape), slot.adapter.dtypes[tensor.dtype]
         if slot.role == "output":
             return tensor_text(slot.adapter, tensor, f"[0] * {count}")
-        if count <= MOST_VALUES:
-            return tensor_text(slot.adapter, tensor)
-        # Too many to list, so the first ones repeat, at a period that few shapes share.
-        first = ", ".join(shortest(v, dtype) for v in slot.adapter.to_list(tensor)[:251])
-        return tensor_text(slot.adapter, tensor, f"([{first}] * {count // 251 + 1})[:{count}]")
+        values = self.spell.values(slot.adapter, tensor)
+        if not values:
+            first = list_text(slot.adapter.to_list(tensor)[:PERIOD], dtype)
+            values = f"({first} * {count // PERIOD + 1})[:{count}]"
+            self.left_out.append(
+                f"the {count} values of {self.names[slot]} are too many to hold, so the first "
+                f"{PERIOD} repeat; a fault that needs the others will not show"
+            )
+        return tensor_text(slot.adapter, tensor, values)
 
     def write_values(self, outline: Outline) -> str:
         lines = []
         for slot, value in outline.values.items():
             text = self.values_text(slot, value) if slot.adapter else number_text(value)
             line = f"{self.names[slot]} = {text}"
-            lines += textwrap.wrap(line, 100, subsequent_indent="    ", break_long_words=False)
+            if "\n" not in line:
+                line = textwrap.fill(line, 100, subsequent_indent="    ", break_long_words=False)
+            lines.append(line)
         return "\n".join(lines) + "\n"
 
     def write_comparison(self, outline: Outline, layouts: dict[Slot, Layout]) -> str:
@@ -112,6 +146,8 @@ class Script:
             memory = f"{names[group[0]]}_storage"
             allocate = f"{self.helper('storage', adapter)}({first.storage_bytes}, fill)"
             before.append(f"{memory} = {allocate}")
+            if first.storage_bytes > FILLED_BYTES:
+                self.left_out.append(f"only the first 16 MiB of {memory} are filled and checked")
             for slot in group:
                 given[slot] = f"{names[slot]}_view"
                 place = placement(adapter, layouts[slot])
@@ -134,6 +170,7 @@ class Script:
             *after,
             "assert len(actual) == len(expected)",
             "for got, want in zip(actual, expected):",
+            *OTHERS_ARE_EQUAL * bool(outline.others),
             *[f"    {line}" for line in self.closeness(outline).splitlines()],
         ]
         return (
@@ -162,7 +199,12 @@ class Script:
 
     def text(self, verdict: str) -> str:
         """Less the lines that this case has no use for."""
-        calls, blocks = "\n".join(self.calls), []
+        if self.failure:
+            return (
+                f"raise SystemExit({f'this reproducer could not be written: {self.failure}'!r})\n"
+            )
+        notes = [f"print({f'Left out: {note}.'!r})\n" for note in dict.fromkeys(self.left_out)]
+        calls, blocks = "".join(notes) + "\n".join(self.calls), []
         if verdict != "stray-write":
             calls = re.sub(r".*\buntouched\b.*\n", "", calls)
         for adapter in self.adapters:

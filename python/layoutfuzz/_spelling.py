@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import ast
+import builtins
 import contextlib
 import copy
 import enum
 import inspect
-import math
+import io
 import os
+import pickle
 import re
 import sys
 import sysconfig
@@ -16,7 +18,19 @@ import types
 from typing import Any
 
 from . import adapters
-from .adapters import Unsupported, owner_of
+from ._definitions import Unspeakable, class_definition_of, definition_of, free_names, methods_of
+from ._literals import (
+    MOST_PACKED,
+    UNPACKER,
+    UNPACKER_IMPORTS,
+    base64_text,
+    number_text,
+    tensor_text,
+    values_text,
+)
+from ._objects import allocator, attributes, is_library, is_module, is_plain, is_users, slots_of
+from ._results import holds_tensor
+from .adapters import Adapter, Unsupported, owner_of
 
 # A file of targets imports this package, which the reproducer must do without.
 STAND_IN = (
@@ -25,59 +39,18 @@ STAND_IN = (
 )
 
 
-class Unspeakable(Exception):
-    pass
+class LibraryPickler(pickle.Pickler):
+    """Takes only what a script can load without the user's files."""
 
-
-def number_text(value: Any) -> str:
-    if isinstance(value, complex):
-        return f"complex({number_text(value.real)}, {number_text(value.imag)})"
-    is_odd = isinstance(value, float) and not math.isfinite(value)
-    return f'float("{value}")' if is_odd else repr(value)
-
-
-def shortest(value: Any, dtype: str) -> str:
-    """Nine digits tell any two floats of 32 bits apart."""
-    if dtype in ("f64", "c128") or isinstance(value, int):
-        return number_text(value)
-    if isinstance(value, complex):
-        return number_text(complex(float(f"{value.real:.9g}"), float(f"{value.imag:.9g}")))
-    return number_text(float(f"{value:.9g}"))
-
-
-def tensor_text(adapter: adapters.Adapter, tensor: Any, values: str | None = None) -> str:
-    dtype = adapter.dtypes[tensor.dtype]
-    values = values or f"[{', '.join(shortest(v, dtype) for v in adapter.to_list(tensor))}]"
-    spelt = adapter.spell_dtype(tensor.dtype)
-    return adapter.literal.format(values=values, dtype=spelt, shape=list(tensor.shape))
-
-
-def definition_of(function: Any) -> ast.Lambda | ast.FunctionDef:
-    """Several lambdas can start on one line, so it goes by what each compiles to."""
-    code = function.__code__
-    try:
-        tree = ast.parse("".join(inspect.findsource(code)[0]))
-    except (OSError, SyntaxError, TypeError) as error:
-        raise Unspeakable from error
-
-    def essence(c: types.CodeType) -> Any:
-        constants = [k for k in c.co_consts if not isinstance(k, (types.CodeType, str))]
-        return {*c.co_names, *c.co_freevars}, c.co_varnames[: c.co_argcount], constants
-
-    found: list[ast.Lambda | ast.FunctionDef] = []
-    for node in ast.walk(tree):
-        if isinstance(node, ast.FunctionDef) and node.name == code.co_name:
-            if min([node.lineno, *[d.lineno for d in node.decorator_list]]) == code.co_firstlineno:
-                return node
-        if isinstance(node, ast.Lambda) and node.lineno == code.co_firstlineno:
-            found.append(node)
-    if len(found) > 1:
-        compiled = [compile(ast.unparse(node), "", "eval").co_consts for node in found]
-        codes = [next(k for k in ks if isinstance(k, types.CodeType)) for ks in compiled]
-        found = [node for node, c in zip(found, codes) if essence(c) == essence(code)]
-    if len({ast.dump(node) for node in found}) != 1:
-        raise Unspeakable
-    return found[0]
+    def reducer_override(self, value: Any) -> Any:
+        is_named = isinstance(value, type) or inspect.isroutine(value)
+        home = str(getattr(value if is_named else type(value), "__module__", None) or "builtins")
+        adapter = owner_of(type(value))
+        # A parameter now lies over the worker's memory, all of which would be written out.
+        is_resident = is_module(value) or (adapter and adapter.is_parameter(value))
+        if is_resident or not is_library(home) or home.partition(".")[0] == "layoutfuzz":
+            raise Unspeakable
+        return NotImplemented
 
 
 def looks_like(built: Any, value: Any) -> bool:
@@ -116,6 +89,7 @@ class Speller:
         self.taken = taken
         self.variables: dict[int, str] = {}
         self.bound: dict[str, Any] = {}
+        self.unpacks = False
 
     def variable(self, stem: str) -> str:
         name = re.sub(r"\W", "_", stem)
@@ -127,13 +101,14 @@ class Speller:
     def __call__(self, value: Any) -> str:
         if id(value) not in self.variables:
             lists = [self.imports, self.set_up, self.late_imports, self.definitions]
-            lengths, bound = [len(items) for items in lists], dict(self.bound)
+            lengths = [len(items) for items in lists]
+            before = dict(self.bound), dict(self.variables), set(self.taken)
             try:
                 return self.spell(value)
-            except Unspeakable:
+            except (Unspeakable, RecursionError):
                 for items, length in zip(lists, lengths):
                     del items[length:]
-                self.bound = bound
+                self.bound, self.variables, self.taken = before
                 name = self.variable("function" if callable(value) else "argument")
                 self.blanks[name] = getattr(value, "__qualname__", type(value).__qualname__)
                 self.variables[id(value)] = name
@@ -142,7 +117,8 @@ class Speller:
     def spell(self, value: Any) -> str:
         if id(value) in self.variables:
             return self.variables[id(value)]
-        for way in (self.as_literal, self.as_framework_value, self.as_import, self.as_definition):
+        ways = [self.as_literal, self.as_framework_value, self.as_import, self.as_definition]
+        for way in [*ways, self.as_class, self.as_instance, self.as_pickle]:
             text = way(value)
             if text:
                 return text
@@ -162,23 +138,36 @@ class Speller:
             return f"[{items}]" if kind is list else f"({items}{',' * (len(value) == 1)})"
         if isinstance(value, enum.Enum):
             return f"{self.spell(kind)}[{value.name!r}]"
-        return f"{kind.__name__}()" if kind in (set, frozenset) and not value else ""
+        if kind in (set, frozenset):
+            return f"{kind.__name__}([{', '.join(sorted(map(self.spell, value)))}])"
+        return ""
+
+    def values(self, adapter: Adapter, tensor: Any) -> str:
+        """A tensor's elements as a flat list, or nothing if they are too many."""
+        text = values_text(adapter.to_list(tensor), adapter.dtypes[tensor.dtype])
+        self.unpacks |= text.startswith("unpacked")
+        return text
 
     def as_framework_value(self, value: Any) -> str:
         """A tensor that is no operand, a dtype, or a module that can be built again."""
         adapter = owner_of(type(value))
-        if adapter and value.dtype in adapter.dtypes and math.prod(value.shape) <= 4096:
+        if adapter and value.dtype in adapter.dtypes:
             try:
                 adapter.describe(value)
             except Unsupported:
                 return ""
+            values = self.values(adapter, value)
+            if not values:
+                raise Unspeakable
             self.imports.append(adapter.import_line)
-            return tensor_text(adapter, value) + "[()]" * (not hasattr(value, "__setitem__"))
+            return tensor_text(adapter, value, values) + "[()]" * (
+                not hasattr(value, "__setitem__")
+            )
         if type(value).__module__ == "torch._ops" and callable(value):
             self.imports.append("import torch")
             return f"torch.ops.{value}"
         text = self.constructor(value)
-        if not text or all(adapter.held_tensors(value) is None for adapter in adapters.loaded()):
+        if not text or not is_module(value):
             return text
         name = self.variables[id(value)] = self.variable("module")
         self.definitions.append(f"{name} = {text}")
@@ -187,14 +176,16 @@ class Speller:
 
     def constructor(self, value: Any) -> str:
         package = type(value).__module__.partition(".")[0]
-        if package in adapters.NAMES and not inspect.isroutine(value):
+        # The repr() of an array rounds its values, and leaves out the middle of many.
+        is_exact = is_module(value) or not (owner_of(type(value)) or holds_tensor(value))
+        if package in adapters.NAMES and is_exact and not inspect.isroutine(value):
             scope = {package: sys.modules[package], "__builtins__": {}}
             for prefix in ("", f"{package}.", f"{package}.nn."):
                 with contextlib.suppress(Exception):
                     if looks_like(eval(prefix + repr(value), scope), value):
                         self.imports.append(f"import {package}")
                         return prefix + repr(value)
-        if any(adapter.held_tensors(value) is not None for adapter in adapters.loaded()):
+        if is_module(value):
             with contextlib.suppress(Exception):
                 if looks_like(type(value)(), value):
                     return f"{self.spell(type(value))}()"
@@ -209,7 +200,7 @@ class Speller:
         own_name = str(getattr(value, "__name__", ""))
         if home == "builtins" and getattr(sys.modules[home], own_name, None) is value:
             return own_name
-        if uses_layoutfuzz(home) and only_calls_another(value):
+        if not isinstance(value, type) and uses_layoutfuzz(home) and only_calls_another(value):
             return ""
         # The shortest public path to it, since a function's own module is often a private one.
         package = home.partition(".")[0]
@@ -272,8 +263,71 @@ class Speller:
         self.variables[id(value)] = name
         return name
 
+    def as_class(self, kind: Any) -> str:
+        """One that is local or in the main script, with all that it refers to."""
+        if not isinstance(kind, type) or not is_users(kind) or kind.__name__ in self.taken:
+            return ""
+        node = class_definition_of(kind)
+        name = self.variables[id(kind)] = self.variable(kind.__name__)
+        node.bases = []
+        scope = dict(getattr(sys.modules.get(kind.__module__), "__dict__", {}))
+        for method in methods_of(kind):
+            if method.__module__ == kind.__module__:
+                cells = zip(method.__code__.co_freevars, method.__closure__ or ())
+                scope = {**method.__globals__, **scope, **{n: c.cell_contents for n, c in cells}}
+        for free in free_names(node):
+            if free in scope and free != name:
+                self.bind(free, scope[free])
+            elif free != name and not hasattr(builtins, free):
+                raise Unspeakable
+        given = vars(kind).get("__orig_bases__", kind.__bases__)
+        node.bases = [ast.Name(self.spell(base)) for base in given if base is not object]
+        self.definitions.append(f"\n\n{ast.unparse(node)}\n\n")
+        return name
+
+    def as_instance(self, value: Any) -> str:
+        """Of a class of the user's. It is made empty and then filled, so it can refer to itself."""
+        kind = type(value)
+        if isinstance(value, tuple) and hasattr(value, "_fields"):
+            return f"{self.spell(kind)}({', '.join(map(self.spell, value))})"
+        if not (is_users(kind) and is_plain(kind)) or is_module(value):
+            return ""
+        empty = f"{self.spell(allocator(kind))}.__new__({self.spell(kind)})"
+        if id(value) in self.variables:  # its class refers to it
+            return self.variables[id(value)]
+        name = self.variables[id(value)] = self.variable(kind.__name__.lower())
+        self.definitions.append(f"{name} = {empty}")
+        for key, item in attributes(value).items():
+            text = self.spell(item)
+            self.definitions.append(
+                f"object.__setattr__({name}, {key!r}, {text})"
+                if key in slots_of(kind)
+                else f"vars({name})[{key!r}] = {text}"
+            )
+        return name
+
+    def as_pickle(self, value: Any) -> str:
+        """An object of a library. A bare object() has nothing but its identity, which is lost."""
+        data = io.BytesIO()
+        try:
+            LibraryPickler(data, 4).dump(value)
+        except Exception:
+            return ""
+        if type(value) is object or data.tell() > MOST_PACKED:
+            return ""
+        self.imports.append("import base64\nimport pickle")
+        name = self.variables[id(value)] = self.variable(type(value).__name__.lower())
+        text = base64_text(data.getvalue())
+        self.definitions.append(f"{name} = pickle.loads(base64.b64decode({text}))")
+        return name
+
     def bind(self, name: str, value: Any) -> None:
-        if self.bound.get(name, value) is not value or name in ("run", "storage", "strided"):
+        if self.bound.get(name, value) is not value or name in (
+            "run",
+            "storage",
+            "strided",
+            "unpacked",
+        ):
             raise Unspeakable
         if name not in self.bound:
             self.bound[name] = value
@@ -282,8 +336,10 @@ class Speller:
             self.definitions += [f"{name} = {text}"] * (text != name)
 
     def preamble(self) -> str:
-        imports = sorted({line for lines in self.imports for line in lines.splitlines()})
+        needed = [*self.imports, *[UNPACKER_IMPORTS] * self.unpacks]
+        imports = sorted({line for lines in needed for line in lines.splitlines()})
         blocks = [imports, *(list(dict.fromkeys(b)) for b in (self.set_up, self.late_imports))]
+        blocks.append([UNPACKER] * self.unpacks)
         if self.blanks:
             names, blanks = ", ".join(self.blanks), ", ".join("None" for _ in self.blanks)
             what = " ".join(", ".join(self.blanks.values()).split())

@@ -35,7 +35,7 @@ enum { LOAD_DONE = 1, LOAD_FAILED, LOAD_LACKS_MODULE };
 enum { CALL_OK = 101, CALL_SKIP, CALL_REFUSED, CALL_UNSTABLE, CALL_OTHER_FORM, CALL_BROKEN };
 
 typedef struct {
-  const char *name, *signature, *file, *framework;
+  const char *name, *signature, *file, *framework, *warnings;
   int64_t line, function, by_example, scratch;
   double rtol, atol;
   int64_t usual[MAX_TENSORS], expressible[MAX_TENSORS], gradients[MAX_TENSORS];
@@ -166,6 +166,7 @@ const char *lfpy_register(const declaration *d) {
                              &rules);
   if (!t) return registration_error();
   PRINT_TO(t->framework, "%s", d->framework);
+  PRINT_TO(t->warnings, "%s", d->warnings);
   t->function = (int)d->function;
   t->by_example = d->by_example;
   for (int i = 0; i < MAX_TENSORS; i++) {

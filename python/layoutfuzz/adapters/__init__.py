@@ -109,6 +109,10 @@ class Adapter:
         """A module's parameters and buffers by their paths, or None if it is no module."""
         return None
 
+    def unregistered_tensors(self, module: Any) -> list[tuple[str, type, Any]]:
+        """Ordinary attributes in a module, each with its path and its holder's class."""
+        return []
+
     def is_parameter(self, tensor: Any) -> bool:
         return False
 
