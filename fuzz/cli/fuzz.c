@@ -182,6 +182,14 @@ static void note_not_reached(json_t *summary, const target *t) {
   json_array_append_new(json_object_get(summary, "not_reached"), text_to_json(t->name));
 }
 
+/* An example with many tensors has the parts NAME, NAME#2 and so on, which share operands. */
+static bool are_parts_of_one_example(const target *a, const target *b) {
+  const char *mark = strrchr(b->name, '#');
+  const size_t stem = mark ? (size_t)(mark - b->name) : 0;
+  return a->by_example && b->by_example && stem && strncmp(a->name, b->name, stem) == 0 &&
+         (!a->name[stem] || a->name[stem] == '#') && a->line == b->line;
+}
+
 static bool has_clang(void) { return program_on_path(compiler_for(BUILD_LIBFUZZER, false)); }
 
 static int fuzz_targets(workbench *w, error *err) {
@@ -220,6 +228,8 @@ static int fuzz_targets(workbench *w, error *err) {
   saving.store = &store;
   saving.summary = summary;
   double seconds_left = plan.seconds;
+  siblings parts = {0};
+  const target *previous = NULL;
   for (int i = 0, left = w->selected_count; ran && left; i++) {
     if (!w->selected[i]) continue;
     if (interrupted && left < w->selected_count) { /* a summary needs one target */
@@ -229,10 +239,14 @@ static int fuzz_targets(workbench *w, error *err) {
     }
     campaign own = plan;
     own.seconds = fmax(seconds_left / left--, plan.seconds / w->selected_count / 2);
-    ran = fuzz_target(w, &w->client.targets[i], &own, NULL, summary, err) &&
-          run_store_checkpoint(&store, summary, err);
+    const target *t = &w->client.targets[i];
+    if (!previous || !are_parts_of_one_example(previous, t)) parts.count = 0;
+    previous = t;
+    ran =
+        fuzz_target(w, t, &own, &parts, summary, err) && run_store_checkpoint(&store, summary, err);
     seconds_left -= own.seconds;
   }
+  free(parts.items);
   json_object_set_new(summary, "interrupted", json_boolean(interrupted));
 
   /* What earlier targets gave is kept, even if a later one was in error. */
