@@ -1,4 +1,5 @@
-/* The four reports, and what they say alike. A `report` is the JSON that merge_runs() gives. */
+/* The four reports, and what they say alike. A `report` is the JSON that merge_runs() gives, with
+ * the new findings moved before the known ones. */
 #ifndef FUZZ_REPORT_REPORT_H
 #define FUZZ_REPORT_REPORT_H
 
@@ -30,12 +31,22 @@ bool no_case_ran(const json_t *entry);
 /* The cases of a target's entry that were neither skipped nor unstable. */
 json_int_t judged_cases(const json_t *entry);
 
-/* Why a target's result says less than it seems to, or "". */
-path target_warning(const json_t *entry);
+/* A new list of sentences: a target's warnings, and then its fixed failures, its missing shards and
+ * an incomplete search. */
+json_t *target_remarks(const json_t *entry);
+
+/* Findings or witnesses in a new list, in which both kinds keep their order. */
+json_t *new_then_known(const json_t *list);
 
 /* Of one target, or of all if that is NULL. */
 json_int_t count_findings(const json_t *report, const char *target_name, bool known);
 json_int_t count_idle_targets(const json_t *report);
+
+/* The parts of a sweep that ended in an error. */
+json_int_t count_failed_operators(const json_t *run);
+
+/* "s", or "" for 1. */
+const char *plural(json_int_t count);
 
 /* "2 new findings, 1 known" */
 phrase report_headline(const json_t *report);

@@ -69,6 +69,13 @@ static const rule TARGET_KEYS[] = {
     MAY("line", INTEGER),
     MAY("unconfirmed", COUNT),
     MAY("fixed", COUNT),
+    MAY("unjudged_because", TEXT),
+    {"skipped_because", MAP, OPTIONAL, EACH(COUNT, NULL)},
+    {"unstable_because", MAP, OPTIONAL, EACH(COUNT, NULL)},
+    {"judged_by_variant", MAP, OPTIONAL, EACH(COUNT, NULL)},
+    {"unjudged_traits", MAP, OPTIONAL, EACH(LIST, STRINGS)},
+    {"unreached_ends", LIST, OPTIONAL, STRINGS},
+    {"not_checked", LIST, OPTIONAL, STRINGS},
     {"fixed_cases", LIST, OPTIONAL, STRINGS},
     {"variants", LIST, OPTIONAL, STRINGS},
     {"traits", MAP, OPTIONAL, EACH(MAP, EACH(COUNT, NULL))},
@@ -104,6 +111,8 @@ static const rule DIAGNOSIS_KEYS[] = {MAY("text", TEXT), {0}};
 
 static const rule EXPLANATION_KEYS[] = {MAY("scalars", TEXT),
                                         MAY("fix", TEXT),
+                                        MAY("tolerance", TEXT),
+                                        MAY("needs_values", TEXT),
                                         MAY("earlier_cases", COUNT),
                                         {"frames", LIST, OPTIONAL, STRINGS},
                                         {"nearest_passing", RECORD, OPTIONAL, TENSOR_KEYS},
@@ -113,7 +122,11 @@ static const rule EXPLANATION_KEYS[] = {MAY("scalars", TEXT),
                                         {"diagnoses", LIST, OPTIONAL, EACH(RECORD, DIAGNOSIS_KEYS)},
                                         {0}};
 
-static const rule WITNESS_KEYS[] = {MAY("cause", TEXT), MAY("known", FLAG), {0}};
+static const rule WITNESS_KEYS[] = {MAY("cause", TEXT),
+                                    MAY("known", FLAG),
+                                    MAY("verdict", VERDICT),
+                                    {"traits", LIST, OPTIONAL, STRINGS},
+                                    {0}};
 
 static const rule FINDING_KEYS[] = {MUST("target", TEXT),
                                     MUST("variant", TEXT),

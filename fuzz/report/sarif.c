@@ -1,6 +1,8 @@
 /* SARIF 2.1.0: a rule for each failing verdict, and a result for each finding. */
 #include "fuzz/report/escape.h"
+#include "fuzz/report/reasons.h"
 #include "fuzz/report/report.h"
+#include "fuzz/report/severity.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -25,8 +27,13 @@ static json_t *draft_close(draft *d) {
   return string;
 }
 
-/* A refusal is loud; every other failure gives wrong results or worse. */
-static const char *level_of(verdict v) { return v == VERDICT_REFUSED ? "warning" : "error"; }
+static const char *const LEVELS[] = {
+    [SEVERITY_LOW] = "note", [SEVERITY_MEDIUM] = "warning", [SEVERITY_HIGH] = "error"};
+
+/* A rule's level is that of its findings on everyday layouts. */
+static const char *rule_level(verdict v) {
+  return LEVELS[v == VERDICT_REFUSED ? SEVERITY_MEDIUM : SEVERITY_HIGH];
+}
 
 static json_t *rules_json(void) {
   json_t *rules = json_array();
@@ -38,7 +45,7 @@ static json_t *rules_json(void) {
                   ", on a memory layout that the target allows.", "help", "text",
                   "Run the command that ends the message, to see the layout, the values and the "
                   "cause. `layoutfuzz accept CASE` marks a finding as known.",
-                  "defaultConfiguration", "level", level_of(v)));
+                  "defaultConfiguration", "level", rule_level(v)));
   return rules;
 }
 
@@ -78,6 +85,10 @@ static json_t *locations_json(const json_t *entry) {
   return json_pack("[o]", location);
 }
 
+static void put_part(FILE *to, const char *label, const char *text) {
+  if (*text) put_sarif_text(to, "%s: %s\n", label, text);
+}
+
 static json_t *message_json(const json_t *json) {
   const json_t *explanation = json_object_get(json, "explanation");
   const json_t *likeliest = json_array_get(json_object_get(explanation, "diagnoses"), 0);
@@ -86,11 +97,12 @@ static json_t *message_json(const json_t *json) {
   put_sarif_text(text.to, "%s, variant %s: %s with %s.\n%s\n", text_at(json, "target"),
                  text_at(json, "variant"), text_at(json, "verdict"), text_at(json, "cause"),
                  finding_detail(json));
-  if (*text_at(likeliest, "text"))
-    put_sarif_text(text.to, "Diagnosis: %s\n", text_at(likeliest, "text"));
-  if (*text_at(explanation, "fix"))
-    put_sarif_text(text.to, "Usual fix: %s\n", text_at(explanation, "fix"));
-  put_sarif_text(text.to, "Next: %s", text_at(json, "next"));
+  put_part(text.to, "Diagnosis", text_at(likeliest, "text"));
+  put_part(text.to, "Needs values", text_at(explanation, "needs_values"));
+  put_part(text.to, "Tolerance", text_at(explanation, "tolerance"));
+  put_part(text.to, "Usual fix", text_at(explanation, "fix"));
+  put_sarif_text(text.to, "Severity: %s\nNext: %s", text_at(json, "severity"),
+                 text_at(json, "next"));
   return json_pack("{so}", "text", draft_close(&text));
 }
 
@@ -102,31 +114,47 @@ static json_t *result_json(const json_t *report, const json_t *json) {
     json_array_append_new(suppressions,
                           json_pack("{ssssss}", "kind", "external", "status", "accepted",
                                     "justification", "The corpus expects it."));
-  return json_pack("{sssisssssososos{ss}s{sssssOsO}}", "ruleId", VERDICT_NAMES[v], "ruleIndex",
-                   (int)v - VERDICT_WRONG_VALUE, "level", known ? "note" : level_of(v),
-                   "baselineState", known ? "unchanged" : "new", "message", message_json(json),
-                   "locations", locations_json(target_named(report, text_at(json, "target"))),
-                   "suppressions", suppressions, "partialFingerprints", "layoutfuzzFinding/v1",
-                   text_at(json, "id"), "properties", "variant", text_at(json, "variant"), "case",
-                   text_at(json, "case"), "operands", json_object_get(json, "operands"), "traits",
-                   json_object_get(json, "traits"));
+  return json_pack(
+      "{sssisssssososos{ss}s{sssssssOsO}}", "ruleId", VERDICT_NAMES[v], "ruleIndex",
+      (int)v - VERDICT_WRONG_VALUE, "level", known ? "note" : LEVELS[severity_of(json)],
+      "baselineState", known ? "unchanged" : "new", "message", message_json(json), "locations",
+      locations_json(target_named(report, text_at(json, "target"))), "suppressions", suppressions,
+      "partialFingerprints", "layoutfuzzFinding/v1", text_at(json, "id"), "properties", "severity",
+      text_at(json, "severity"), "variant", text_at(json, "variant"), "case", text_at(json, "case"),
+      "operands", json_object_get(json, "operands"), "traits", json_object_get(json, "traits"));
+}
+
+static json_t *notification_json(const json_t *entry, const char *level, json_t *text) {
+  return json_pack("{sss{so}so}", "level", level, "message", "text", text, "locations",
+                   locations_json(entry));
+}
+
+static void add_notifications(json_t *notifications, const json_t *entry) {
+  json_t *remarks = target_remarks(entry), *remark;
+  draft text;
+  size_t i;
+  json_array_foreach(remarks, i, remark) {
+    const char *level = i == 0 && no_case_ran(entry) ? "error" : "warning";
+    draft_open(&text);
+    put_sarif_text(text.to, "%s: %s", text_at(entry, "name"), json_string_value(remark));
+    json_array_append_new(notifications, notification_json(entry, level, draft_close(&text)));
+  }
+  json_decref(remarks);
+  const reason_list reasons = target_reasons(entry);
+  for (const reason *r = reasons.items; r < reasons.items + reasons.count; r++) {
+    draft_open(&text);
+    put_sarif_text(text.to, "%s: %lld %s: %s", text_at(entry, "name"), r->cases, r->kind, r->text);
+    json_array_append_new(notifications, notification_json(entry, "note", draft_close(&text)));
+  }
+  free(reasons.items);
 }
 
 static json_t *invocation_json(const json_t *report) {
   json_t *notifications = json_array();
   const json_t *entry;
   size_t i;
-  json_array_foreach(json_object_get(report, "targets"), i, entry) {
-    const path warning = target_warning(entry);
-    if (!warning.text[0]) continue;
-    draft text;
-    draft_open(&text);
-    put_sarif_text(text.to, "%s: %s", text_at(entry, "name"), warning.text);
-    json_array_append_new(notifications,
-                          json_pack("{sss{so}so}", "level",
-                                    no_case_ran(entry) ? "error" : "warning", "message", "text",
-                                    draft_close(&text), "locations", locations_json(entry)));
-  }
+  json_array_foreach(json_object_get(report, "targets"), i, entry)
+      add_notifications(notifications, entry);
   return json_pack("{sbso}", "executionSuccessful",
                    !count_idle_targets(report) && !flag_at(report, "interrupted"),
                    "toolExecutionNotifications", notifications);
