@@ -182,7 +182,7 @@ class Search:
             return None
         if not is_plain(kind):
             if is_users(kind) and not isinstance(value, (Mapping, list, tuple)):
-                self.left_out[path] = f"a {kind.__name__} cannot be copied safely"
+                self.left_out[path] = f"a copy of its {kind.__name__} would not be safe"
             return None
         self.objects.add(id(value))
         return [(name, item) for name, item in attributes(value).items() if may_vary(kind, name)]

@@ -63,7 +63,7 @@ def uncompared(facts: Facts, ignore: Sequence[str]) -> list[str]:
             reasons[name] = form.opaque
         elif k in facts.varying and not facts.unjudgeable:  # which has a warning of its own
             reasons[name] = "it differs from call to call, so it is random or uninitialised"
-    return sentences("{} cannot be compared", reasons)
+    return sentences("The value of {} cannot be compared", reasons)
 
 
 def declaration(name: str, dtype: str, shape: tuple[int, ...]) -> str:
@@ -271,6 +271,6 @@ class ExampleTarget:
             pairs = listed([f"({ordered[i].name}, {ordered[j].name})" for i, j in apart])
             made[0][0].warnings.append(
                 f"{len(apart)} pairs of operands never vary together, as the example has too many "
-                f"tensors: {pairs}"
+                f"tensors: {pairs}."
             )
         return made

@@ -23,7 +23,6 @@ from ._report import LayoutError, LayoutWarning, Report
 
 FOLDER_PREFIX, KEPT_SECONDS = "layoutfuzz-check-", 7 * 24 * 3600
 LONGEST_SHOWN = 1 << 15  # characters of a reproducer
-UNJUDGED = "no values could be judged"
 
 
 @functools.cache
@@ -49,6 +48,10 @@ def run_fuzz(target: Target, arguments: list[Any], timeout: float) -> tuple[Any,
     return _session.run(target, "fuzz", arguments, timeout)
 
 
+def unjudged(name: str, why: str) -> str:
+    return f"no values of {name} could be judged: {why}"
+
+
 def fuzz(target: Target, cases: int | None, seed: int, corpus: Any, timeout: float) -> Report:
     """Witnesses stay in a temporary folder, so that they can be replayed and accepted."""
     remove_old_witnesses()
@@ -71,9 +74,13 @@ def fuzz(target: Target, cases: int | None, seed: int, corpus: Any, timeout: flo
             finding["reproducer_file"] = os.path.join(out, f"reproducer-{number}.py")
             Path(finding["reproducer_file"]).write_text(finding["reproducer"], "utf-8")
     report = Report.from_json(json)
-    for sentence in report.warnings:
-        named = f"no values of {target.settings.name} could be judged"
-        warnings.warn(sentence.replace(UNJUDGED, named, 1), LayoutWarning, stacklevel=3)
+    messages = list(report.warnings)
+    if report.cases == report.skipped + report.unstable and not report.findings:
+        # The first sentence says so too. People filter on these words, so they lead it.
+        why = next((t["unjudged_because"] for t in json["targets"] if "unjudged_because" in t), "")
+        messages[:1] = ["\n".join([unjudged(target.settings.name, why), *messages[:1]])]
+    for message in messages:
+        warnings.warn(message, LayoutWarning, stacklevel=3)
     return report
 
 
@@ -114,10 +121,10 @@ def check(
     target = example_target(fn, args, kwargs, settings, where, ignore, device)
     reason = reason_to_leave(fn)
     if reason:
-        message = f"no values of {settings.name} could be judged: {reason}"
+        message = unjudged(settings.name, reason)
         warnings.warn(message, LayoutWarning, stacklevel=2)
         report = Report.from_json({"targets": [], "findings": []})
-        return dataclasses.replace(report, warnings=[f"{UNJUDGED}: {reason}"])
+        return dataclasses.replace(report, warnings=[message])
     report = fuzz(target, cases, seed, corpus, timeout)
     if raise_exception and report.new_findings:
         raise LayoutError(report)

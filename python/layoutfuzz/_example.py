@@ -71,7 +71,7 @@ class Example:
         self.node = searched_call(second, function, args, kwargs)
         self.slots = operands.slots
         self.opens_objects = bool(second.objects & second.rebuilt) or len(self.slots) > self.outside
-        self.warnings = sentences("no layouts are tried on {}", second.left_out)
+        self.warnings = sentences("No layouts are tried on {}", second.left_out)
         for slot in scratch_slots(function, args, kwargs, second.slots_in):
             slot.is_scratch = True
         if not self.slots:
@@ -85,7 +85,7 @@ class Example:
         other = copy.copy(self)
         other.node, other.slots = self.outside_node, self.slots[: self.outside]
         left_out = {slot.name: why for slot in self.slots[self.outside :]}
-        other.warnings = self.warnings + sentences("no layouts are tried on {}", left_out)
+        other.warnings = self.warnings + sentences("No layouts are tried on {}", left_out)
         return other
 
     def choose_tracked(self) -> None:

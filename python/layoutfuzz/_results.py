@@ -8,6 +8,7 @@ import dataclasses
 import enum
 import inspect
 import numbers
+import sys
 import types
 from collections.abc import ItemsView, Iterator, KeysView, Mapping, ValuesView
 from typing import Any
@@ -43,11 +44,18 @@ def is_described_by_repr(value: Any) -> bool:
         or isinstance(value, (str, int, enum.Enum, range, slice, type))
     ):
         return True
-    if kind is types.FunctionType:
-        return "<" not in value.__qualname__ and not value.__closure__
+    if callable(value) and is_importable(value):
+        return True
     if kind is types.BuiltinFunctionType:
         return value.__self__ is None or inspect.ismodule(value.__self__)
     return has_plain_class(kind)
+
+
+def is_importable(function: Any) -> bool:
+    found: Any = sys.modules.get(str(getattr(function, "__module__", "")))
+    for step in str(getattr(function, "__qualname__", "<none>")).split("."):
+        found = getattr(found, step, None)
+    return found is function
 
 
 def has_plain_class(kind: type) -> bool:
@@ -247,7 +255,7 @@ def opaque_form(leaf: Any) -> Form:
         return Form("", (), kind, "it is an iterator; return a list of its items")
     if inspect.isroutine(leaf):
         return Form("", (), kind, "it is a function; return what it gives")
-    return Form("", (), kind, f"it is {kind}, whose contents are hidden; return them as tensors")
+    return Form("", (), kind, f"the contents of its {type(leaf).__name__} are hidden")
 
 
 def read(leaf: Any) -> tuple[Form, bytes]:

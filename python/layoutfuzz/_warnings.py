@@ -20,7 +20,7 @@ def sentences(form: str, reasons: Mapping[str, str]) -> list[str]:
     names: dict[str, list[str]] = {}
     for name, reason in reasons.items():
         names.setdefault(reason, []).append(name)
-    return [f"{form.format(listed(group))}: {reason}" for reason, group in names.items()]
+    return [f"{form.format(listed(group))}: {reason}." for reason, group in names.items()]
 
 
 def packed(warnings: Sequence[str]) -> bytes:
@@ -28,7 +28,7 @@ def packed(warnings: Sequence[str]) -> bytes:
     lines = [" ".join(warning.split()) for warning in warnings]
     lines = [line if len(line) <= LONGEST else f"{line[:LONGEST]}..." for line in lines]
     for kept in range(len(lines), -1, -1):
-        rest = [f"{len(lines) - kept} more warnings are not shown"] * (kept < len(lines))
+        rest = [f"{len(lines) - kept} more warnings are not shown."] * (kept < len(lines))
         text = encode("".join(f"{line}\n" for line in lines[:kept] + rest))
         if len(text) < MAX_WARNINGS:
             break

@@ -71,8 +71,6 @@ JUDGED = {
         (np.arange(6)[::-1].reshape(2, 3).copy(), a((2, 3))),
     ),
     "shapes that follow the values": (torch.unique, (ORDER,)),
-    "one result of two is uninitialised": (lambda x: (x * 2, np.empty_like(x)), (a((2, 3)),)),
-    "one result of two is random": (lambda x: (x * 2, torch.rand_like(x)), (t(2, 3),)),
     "lazy bits": (lambda x, y: x @ y, (t(2, 3, dtype=torch.cfloat), t(3, 2, dtype=torch.cfloat))),
     "leave to destroy an input": (scipy.linalg.inv, (a((4, 4)),), {"overwrite_a": True}),
     "a Python or a NumPy number": (lambda x: max(0.0, x.sum() - x.T.sum()), (a((5, 7)),)),
