@@ -1,12 +1,16 @@
 """Each script fails on the bug, passes once it is fixed, and needs no layoutfuzz."""
 
 import importlib
+import json
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
 import torch
 from helpers import findings, run_script
+
+from layoutfuzz import _literals, _script, adapters
 
 LIBRARY = """
 import os
@@ -118,3 +122,55 @@ def test_one_marked_line_is_left_for_what_cannot_be_spelt(library, tmp_path):
         "function, argument = lambda x, k: library.misreads(x), 0"
     )
     assert_tells_the_bug_from_the_fix(script.replace(line, filled), tmp_path)
+
+
+@pytest.mark.filterwarnings("ignore:invalid value")
+@pytest.mark.parametrize("dtype", ["f2", "f4", "f8", "c8", "c16", "u8", "i1", "?"])
+def test_packed_values_are_exact(dtype):
+    x = np.frombuffer(np.random.default_rng(0).bytes(5000 * 16), dtype)[:5000]
+    x = x.view("u1") > 99 if dtype == "?" else x
+    adapter, scope = adapters.named("numpy"), {"np": np}
+    values = _literals.values_text(adapter.to_list(x), adapter.dtypes[x.dtype])
+    exec(_literals.UNPACKER_IMPORTS + _literals.UNPACKER, scope)
+    np.testing.assert_array_equal(eval(_literals.tensor_text(adapter, x, values), scope), x)
+
+
+LARGE = np.random.default_rng(0).random((80, 90))
+LARGE[-1, -1] = 9
+
+
+def test_a_large_tensor_keeps_all_its_values(tmp_path):
+    scale = np.ma.array(LARGE)
+
+    def function(x):
+        return x[0, 0] + (x.flags.f_contiguous and x[-1, -1] > 8 * scale[40, 3])
+
+    (finding,) = findings(function, (LARGE,), cases=60)
+    assert "Not equal to tolerance" in run_script(finding.reproducer, tmp_path).stderr
+    assert len(str(finding)) < 5000 and finding["reproducer_file"] in str(finding)
+    assert Path(finding["reproducer_file"]).read_text() == finding.reproducer
+
+
+def test_values_that_are_too_many_are_said_to_be_left_out(tmp_path, monkeypatch):
+    monkeypatch.setattr(_literals, "MOST_PACKED", 1000)
+    (finding,) = findings(lambda x: x[0, 1] + x.flags.f_contiguous, (LARGE,), cases=60)
+    assert "Left out: the 7200 values of x" in run_script(finding.reproducer, tmp_path).stdout
+
+
+def test_a_script_that_could_not_be_finished_does_not_pass(tmp_path, monkeypatch):
+    monkeypatch.setattr(_script.Script, "write_comparison", lambda *_: 1 / 0)
+    (finding,) = findings(lambda x: x + x.flags.f_contiguous, (X,), cases=60)
+    done = run_script(finding.reproducer, tmp_path)
+    assert done.returncode and "could not be written: ZeroDivisionError" in done.stderr
+
+
+def test_a_c_kernel_with_long_names_keeps_them_all(lf):
+    names = [f"input_{i}_{'x' * 60}" for i in range(8)]
+    signature = f"{', '.join(f'{name}: f32[N]' for name in names)} -> y: f32[N]"
+    lf.write(
+        "k.c",
+        "#include <layoutfuzz.h>\nstatic lf_status k(lf_call *call) { return LF_OK; }\n"
+        f'LF_TARGET(k, "{signature}");\n',
+    )
+    script = lf("repro", "k.c", lf.case("k", y=([2], [2])), "--lang", "numpy").stdout
+    assert f"INPUTS = {json.dumps(names)}\n" in script
