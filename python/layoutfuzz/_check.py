@@ -22,6 +22,7 @@ from ._declare import Target, example_target, settings_for
 from ._report import LayoutError, LayoutWarning, Report
 
 FOLDER_PREFIX, KEPT_SECONDS = "layoutfuzz-check-", 7 * 24 * 3600
+LONGEST_SHOWN = 1 << 15  # characters of a reproducer
 
 
 @functools.cache
@@ -47,6 +48,10 @@ def run_fuzz(target: Target, arguments: list[Any], timeout: float) -> tuple[Any,
     return _session.run(target, "fuzz", arguments, timeout)
 
 
+def unjudged(name: str, why: str) -> str:
+    return f"no values of {name} could be judged: {why}"
+
+
 def fuzz(target: Target, cases: int | None, seed: int, corpus: Any, timeout: float) -> Report:
     """Witnesses stay in a temporary folder, so that they can be replayed and accepted."""
     remove_old_witnesses()
@@ -64,10 +69,17 @@ def fuzz(target: Target, cases: int | None, seed: int, corpus: Any, timeout: flo
             shutil.rmtree(out)
     if not json or (error and not error.startswith("no case of target")):
         raise ValueError(error.removeprefix("--"))  # our options are the command's
+    for number, finding in enumerate(json["findings"], 1):
+        if len(finding["reproducer"]) > LONGEST_SHOWN:
+            finding["reproducer_file"] = os.path.join(out, f"reproducer-{number}.py")
+            Path(finding["reproducer_file"]).write_text(finding["reproducer"], "utf-8")
     report = Report.from_json(json)
+    messages = list(report.warnings)
     if report.cases == report.skipped + report.unstable and not report.findings:
+        # The first sentence says so too. People filter on these words, so they lead it.
         why = next((t["unjudged_because"] for t in json["targets"] if "unjudged_because" in t), "")
-        message = f"no values of {target.settings.name} could be judged: {why}"
+        messages[:1] = ["\n".join([unjudged(target.settings.name, why), *messages[:1]])]
+    for message in messages:
         warnings.warn(message, LayoutWarning, stacklevel=3)
     return report
 
@@ -109,9 +121,10 @@ def check(
     target = example_target(fn, args, kwargs, settings, where, ignore, device)
     reason = reason_to_leave(fn)
     if reason:
-        message = f"no values of {settings.name} could be judged: {reason}"
+        message = unjudged(settings.name, reason)
         warnings.warn(message, LayoutWarning, stacklevel=2)
-        return Report.from_json({"targets": [], "findings": []})
+        report = Report.from_json({"targets": [], "findings": []})
+        return dataclasses.replace(report, warnings=[message])
     report = fuzz(target, cases, seed, corpus, timeout)
     if raise_exception and report.new_findings:
         raise LayoutError(report)
