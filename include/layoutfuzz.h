@@ -50,6 +50,15 @@ static inline void *lf_data(const DLTensor *tensor) {
 LF_API lf_status lf_refuse(lf_call *call, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 
+/* Records why the case is invalid, and returns LF_SKIP. A run counts its skipped cases by reason. */
+LF_API lf_status lf_skip(lf_call *call, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+
+/* For a fault of the environment, such as a missing device or a library that will not start. The
+ * command ends with this message and status 2. Return what it returns. */
+LF_API lf_status lf_broken(lf_call *call, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+
 /* Zeroed, 64-byte aligned memory that lasts until the kernel returns. Never NULL. Unlike malloc's,
  * it is not lost when the kernel crashes. Call it from the kernel's own thread. */
 LF_API void *lf_scratch(lf_call *call, size_t bytes);

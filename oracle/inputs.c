@@ -107,7 +107,7 @@ static bool hook_runs_on(judge *j, const value_set *inputs) {
   outcome seen;
   if (j->stopped) return false;
   run_hook(j, inputs, true, &seen);
-  j->stopped = seen.cut_short;
+  j->stopped = seen.cut_short || seen.excused;
   return seen.verdict == VERDICT_OK;
 }
 

@@ -69,7 +69,7 @@ bool judge_try(judge *j, lf_kernel kernel, const test_case *c, const conditions 
   excused.excused = true;
   outcome seen;
   trial_run(&j->bench, kernel, c, &excused, inputs, results, &seen);
-  j->stopped = seen.cut_short;
+  j->stopped = seen.cut_short || seen.excused;
   return gave_results(&seen);
 }
 

@@ -27,7 +27,7 @@ typedef struct {
   value_set inputs, expected, actual; /* of the last verdict */
 
   /* For the experiments of a recheck. */
-  bool stopped; /* one of their calls was cut short */
+  bool stopped; /* one of their calls was cut short, or was not made */
   value_set again, again_laid_out; /* results */
   value_set nudged, other_inputs;
   value_set suspects; /* two lists, not tensors */

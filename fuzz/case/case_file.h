@@ -3,6 +3,7 @@
 #define FUZZ_CASE_CASE_FILE_H
 
 #include "fuzz/case/json_values.h"
+#include "fuzz/case/symptom.h"
 #include "oracle/model/target.h"
 #include "oracle/value_set.h"
 #include "oracle/verdict.h"
@@ -17,6 +18,8 @@ typedef struct {
   int before_count; /* cases to run first, for a kernel that keeps state */
   test_case *before;
   verdict expect[MAX_VARIANTS];
+  symptom symptoms[MAX_VARIANTS]; /* of the expected failures */
+  bool sanitized;                 /* those were seen under the sanitizers */
   bool has_expect;
   char *note;   /* or NULL */
   void **owned; /* the tensors' values */

@@ -281,13 +281,32 @@ static bool read_seed(const json_t *json, uint64_t *seed, error *err) {
   return value >= 0 || FAIL(err, "seed: it cannot be negative");
 }
 
+/* Sets `*found` to the place of a string among the names. */
+static bool read_name(const json_t *json, const char *what, const char *const *names, int count,
+                      int *found, error *err) {
+  name_hint hint = {.typed = json_is_string(json) ? json_string_value(json) : json_kind(json)};
+  for (*found = 0; *found < count; ++*found) {
+    if (strcmp(hint.typed, names[*found]) == 0) return true;
+    hint_consider(&hint, names[*found]);
+  }
+  return FAIL(err, "'%.40s' is no %s; %s", hint.typed, what, hint_text(&hint).text);
+}
+
+static bool read_style(const json_t *json, value_style *style, error *err) {
+  int found = STYLE_GRID;
+  if (json && !read_name(json, "style", STYLE_NAMES, STYLE_COUNT, &found, err))
+    return FAIL_AT(err, "value_style");
+  *style = (value_style)found;
+  return true;
+}
+
 static bool read_case(case_file *file, const json_t *json, test_case *c, error *err) {
   static const char *const keys[] = {"layoutfuzz", "target", "seed", "scalars", "tensors",
-                                     "expect",     "note",   "dims", "before"};
+                                     "expect",     "note",   "dims", "before", "value_style", "symptoms", "sanitized"};
   const signature *sig = &file->target->sig;
   const json_t *tensors = member(json, "tensors");
   if (!check_keys(json, "key", keys, COUNT_OF(keys), err) ||
-      !read_seed(member(json, "seed"), &c->seed, err) || !read_binding(sig, json, &c->bound, err) ||
+      !read_seed(member(json, "seed"), &c->seed, err) || !read_style(member(json, "value_style"), &c->style, err) || !read_binding(sig, json, &c->bound, err) ||
       !read_dtypes(sig, tensors, c, err))
     return false;
   case_make_plain(sig, c);
@@ -323,23 +342,37 @@ static bool read_before(case_file *file, const json_t *list, error *err) {
   return true;
 }
 
-static bool read_expect(case_file *file, const json_t *expect, error *err) {
-  const target *t = file->target;
-  const char *names[MAX_VARIANTS];
-  for (int v = 0; v < t->variant_count; v++) names[v] = t->variants[v].name;
-  if (!check_keys(expect, "variant", names, t->variant_count, err)) return FAIL_AT(err, "expect");
-  file->has_expect = expect != NULL;
+/* Reads an object that has one of the names for some of the variants. The others get 0. */
+static bool read_by_variant(const target *t, const json_t *json, const char *key, const char *what,
+                            const char *const *names, int count, int found[MAX_VARIANTS],
+                            error *err) {
+  const char *variants[MAX_VARIANTS];
+  for (int v = 0; v < t->variant_count; v++) variants[v] = t->variants[v].name;
+  const json_t *object = member(json, key);
+  if (!check_keys(object, "variant", variants, t->variant_count, err)) return FAIL_AT(err, "%s", key);
   for (int v = 0; v < t->variant_count; v++) {
-    const json_t *given = member(expect, names[v]);
-    if (!given) continue;
-    name_hint hint = {.typed = json_is_string(given) ? json_string_value(given) : json_kind(given)};
-    int found = 0;
-    for (; found < VERDICT_COUNT && strcmp(hint.typed, VERDICT_NAMES[found]) != 0; found++)
-      hint_consider(&hint, VERDICT_NAMES[found]);
-    if (found == VERDICT_COUNT)
-      return FAIL(err, "expect.%s: '%.40s' is no verdict; %s", names[v], hint.typed,
-                  hint_text(&hint).text);
-    file->expect[v] = (verdict)found;
+    const json_t *given = member(object, variants[v]);
+    found[v] = 0;
+    if (given && !read_name(given, what, names, count, &found[v], err))
+      return FAIL_AT(err, "%s.%s", key, variants[v]);
+  }
+  return true;
+}
+
+static bool read_expect(case_file *file, const json_t *json, error *err) {
+  const target *t = file->target;
+  int verdicts[MAX_VARIANTS], symptoms[MAX_VARIANTS];
+  int64_t sanitized = 0;
+  if (!read_by_variant(t, json, "expect", "verdict", VERDICT_NAMES, VERDICT_COUNT, verdicts, err) ||
+      !read_by_variant(t, json, "symptoms", "symptom", SYMPTOM_NAMES, SYMPTOM_COUNT, symptoms, err))
+    return false;
+  if (member(json, "sanitized") && !integer_from_json(member(json, "sanitized"), &sanitized, err))
+    return FAIL_AT(err, "sanitized");
+  file->has_expect = member(json, "expect") != NULL;
+  file->sanitized = sanitized != 0;
+  for (int v = 0; v < t->variant_count; v++) {
+    file->expect[v] = (verdict)verdicts[v];
+    file->symptoms[v] = (symptom)symptoms[v];
   }
   return true;
 }
@@ -352,7 +385,7 @@ bool case_from_json(const json_t *json, const target *t, case_file *file, error 
     return FAIL(err, "note: expected a string, not %s", json_kind(note));
   if (note) file->note = must(strdup(json_string_value(note)));
   return read_case(file, json, &file->c, err) && read_before(file, member(json, "before"), err) &&
-         read_expect(file, member(json, "expect"), err);
+         read_expect(file, json, err);
 }
 
 void case_file_free(case_file *file) {

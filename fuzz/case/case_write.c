@@ -51,22 +51,35 @@ static void add_case(json_t *json, const signature *sig, const test_case *c,
     json_object_set_new(tensors, sig->operands[i].name, tensor_to_json(sig, &c->tensors[i], drawn));
   }
   json_object_set_new(json, "seed", integer_to_json((int64_t)c->seed));
+  if (c->style != STYLE_GRID)
+    json_object_set_new(json, "value_style", json_string(STYLE_NAMES[c->style]));
   json_object_set_new(json, "scalars", scalars);
   if (json_object_size(dims)) json_object_set(json, "dims", dims);
   json_decref(dims);
   json_object_set_new(json, "tensors", tensors);
 }
 
+static void add_expectations(json_t *json, const case_file *file) {
+  const target *t = file->target;
+  json_t *expect = json_object(), *symptoms = json_object();
+  for (int v = 0; v < t->variant_count; v++) {
+    const char *name = t->variants[v].name;
+    json_object_set_new(expect, name, json_string(VERDICT_NAMES[file->expect[v]]));
+    if (is_failure(file->expect[v]) && file->symptoms[v] != SYMPTOM_UNKNOWN)
+      json_object_set_new(symptoms, name, json_string(SYMPTOM_NAMES[file->symptoms[v]]));
+  }
+  json_object_set_new(json, "expect", expect);
+  if (json_object_size(symptoms))
+    json_object_update_new(json,
+                           json_pack("{sOsb}", "symptoms", symptoms, "sanitized", file->sanitized));
+  json_decref(symptoms);
+}
+
 json_t *case_to_json(const case_file *file, const value_set *inputs) {
   const target *t = file->target;
   json_t *json = json_pack("{siso}", "layoutfuzz", CASE_FORMAT, "target", text_to_json(t->name));
   if (file->note) json_object_set_new(json, "note", text_to_json(file->note));
-  if (file->has_expect) {
-    json_t *expect = json_object();
-    for (int v = 0; v < t->variant_count; v++)
-      json_object_set_new(expect, t->variants[v].name, json_string(VERDICT_NAMES[file->expect[v]]));
-    json_object_set_new(json, "expect", expect);
-  }
+  if (file->has_expect) add_expectations(json, file);
   add_case(json, &t->sig, &file->c, inputs);
   if (file->before_count) {
     json_t *before = json_array();

@@ -126,6 +126,25 @@ static void draw_layouts(const signature *sig, const uint8_t *bytes, const steer
     if (alias_details[i]) draw_alias(sig, c, i, trait_rng(alias_details[i], TRAIT_ALIASED));
 }
 
+static bool has_range_ends(const signature *sig, const test_case *c) {
+  for (int i = 0; i < sig->operand_count; i++)
+    if (is_read(&sig->operands[i]) &&
+        (sig->operands[i].values.low != NONE || c->tensors[i].type == DTYPE_BOOL))
+      return true;
+  return false;
+}
+
+/* Half of the cases keep to the grid, on which most kernels give the same bits in any order. */
+static value_style pick_style(const signature *sig, const test_case *c, uint8_t byte,
+                              literal_list literals) {
+  static const int ends[STYLE_COUNT] = {128, 158, 178, 192, 214, 226, 256};
+  int64_t style = STYLE_GRID;
+  if (find_literal(literals, LITERAL_STYLE, 0, 0, &style) && style >= 0 && style < STYLE_COUNT)
+    return (value_style)style;
+  for (style = STYLE_GRID; byte >= ends[style];) style++;
+  return style == STYLE_ENDS && !has_range_ends(sig, c) ? STYLE_GRID : (value_style)style;
+}
+
 void decode_case(const signature *sig, const uint8_t *bytes, size_t size, const steering *steer,
                  test_case *c) {
   const size_t fixed = decode_size(sig);
@@ -153,6 +172,7 @@ void decode_case(const signature *sig, const uint8_t *bytes, size_t size, const 
     const dtype_choice *choice = &sig->choices[index];
     c->tensors[i].type = choice->options[bytes[HEADER_BYTES + index] * choice->count / 256];
   }
+  c->style = pick_style(sig, c, bytes[SEED_BYTE + 1], literals);
   case_make_plain(sig, c);
   draw_layouts(sig, bytes, steer, literals, c);
 }

@@ -7,7 +7,7 @@
 typedef struct {
   int count;
   int literal_count; /* of the differences that a literal can mend, those of shapes first */
-  literal literals[MAX_SYMBOLS + (MAX_GROUPS + MAX_TENSORS) * (MAX_RANK + 1)];
+  literal literals[MAX_SYMBOLS + (MAX_GROUPS + MAX_TENSORS) * (MAX_RANK + 1) + 1];
 } differences;
 
 static void compare(differences *d, int kind, int index, int dim, int64_t wanted, int64_t drawn) {
@@ -36,6 +36,7 @@ static void compare_all_but_layouts(const signature *sig, const test_case *wante
   }
   for (int i = 0; i < sig->operand_count; i++)
     compare(d, LITERAL_NONE, i, 0, wanted->tensors[i].type, drawn->tensors[i].type);
+  compare(d, LITERAL_STYLE, 0, 0, wanted->style, drawn->style);
 }
 
 static void compare_layouts(const signature *sig, const test_case *wanted, const test_case *drawn,

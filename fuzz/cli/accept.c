@@ -9,6 +9,8 @@ static json_t *without_remarks(const json_t *json) {
   json_t *bare = json_copy((json_t *)json);
   json_object_del(bare, "note");
   json_object_del(bare, "expect");
+  json_object_del(bare, "symptoms");
+  json_object_del(bare, "sanitized");
   return bare;
 }
 
@@ -60,11 +62,13 @@ static bool expect_as_it_does(workbench *w, named_case *c, bool *wanted, error *
   for (int v = 0; v < file->target->variant_count; v++) {
     if (w->options->fixed && !is_failure(file->expect[v])) continue;
     outcome out;
-    client_judge(&w->client, file, (query){v, 0, RIGOUR_FULL, .fresh = true}, &out);
+    judge_in_full(&w->client, file, (query){v, 0, RIGOUR_FULL, .fresh = true}, &out);
     if (out.target_bug) return explain_target_bug(file->target, &out, c->name, err);
-    if (w->options->fixed && is_failure(out.verdict)) continue;
+    if (w->options->fixed && !shows_it_is_fixed(&out)) continue;
     *wanted |= w->options->fixed || is_failure(out.verdict);
     file->expect[v] = out.verdict;
+    file->symptoms[v] = symptom_of(&out);
+    if (is_failure(out.verdict)) file->sanitized = out.sanitized;
   }
   return true;
 }

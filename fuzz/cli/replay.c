@@ -3,7 +3,7 @@
 #include "fuzz/triage/explain.h"
 
 typedef struct {
-  int unexpected, fixed;
+  int unexpected, fixed, unjudged;
   const char *first_unexpected, *first_fixed;
 } replay_totals;
 
@@ -40,15 +40,15 @@ static void add_values(workbench *w, const case_file *file, int variant, const c
 static json_t *replay_case(workbench *w, const named_case *c, replay_totals *totals, error *err) {
   const target *t = c->file.target;
   json_t *verdicts = json_object(), *details = json_object(), *unexpected = json_array(),
-         *fixed = json_array();
+         *fixed = json_array(), *unjudged = json_array();
   json_t *result =
-      json_pack("{sosososososo}", "case", text_to_json(c->name), "target", text_to_json(t->name),
-                "verdicts", verdicts, "details", details, "unexpected", unexpected, "fixed", fixed);
+      json_pack("{sososososososo}", "case", text_to_json(c->name), "target", text_to_json(t->name),
+                "verdicts", verdicts, "details", details, "unexpected", unexpected, "fixed", fixed, "unjudged", unjudged);
   for (int v = 0; v < t->variant_count; v++) {
     const char *name = t->variants[v].name;
     case_values values = {0};
     outcome out;
-    client_judge(
+    judge_in_full(
         &w->client, &c->file,
         (query){v, 0, RIGOUR_FULL, .fresh = true, .values = w->options->values ? &values : NULL},
         &out);
@@ -61,10 +61,17 @@ static json_t *replay_case(workbench *w, const named_case *c, replay_totals *tot
     }
     json_object_set_new(verdicts, name, json_string(VERDICT_NAMES[out.verdict]));
     if (out.detail[0]) json_object_set_new(details, name, text_to_json(out.detail));
-    if (meets_expectation(c->file.expect[v], out.verdict)) continue;
-    json_array_append_new(is_failure(out.verdict) ? unexpected : fixed, text_to_json(name));
-    if (is_failure(out.verdict) && !totals->unexpected++) totals->first_unexpected = c->name;
-    if (!is_failure(out.verdict) && !totals->fixed++) totals->first_fixed = c->name;
+    const bool should_fail = is_failure(c->file.expect[v]);
+    if (is_failure(out.verdict) && !is_expected_failure(&c->file, v, &out)) {
+      json_array_append_new(unexpected, text_to_json(name));
+      if (!totals->unexpected++) totals->first_unexpected = c->name;
+    } else if (should_fail && shows_it_is_fixed(&out)) {
+      json_array_append_new(fixed, text_to_json(name));
+      if (!totals->fixed++) totals->first_fixed = c->name;
+    } else if (should_fail && !is_failure(out.verdict)) {
+      json_array_append_new(unjudged, text_to_json(name));
+      totals->unjudged++;
+    }
   }
   return result;
 }
@@ -79,6 +86,14 @@ static void print_values(const char *label, json_t *tensors) {
   }
 }
 
+static phrase expectation_text(const case_file *file, int variant) {
+  phrase out;
+  PRINT_TO(out.text, "%s", VERDICT_NAMES[file->expect[variant]]);
+  if (is_failure(file->expect[variant]) && file->symptoms[variant] != SYMPTOM_UNKNOWN)
+    APPEND(out.text, ", with the symptom %s", SYMPTOM_NAMES[file->symptoms[variant]]);
+  return out;
+}
+
 static void print_result(const named_case *c, const json_t *result) {
   const target *t = c->file.target;
   printf("%s:", c->name);
@@ -86,7 +101,9 @@ static void print_result(const named_case *c, const json_t *result) {
     const char *name = t->variants[v].name;
     printf("%s %s %s", v ? "," : "", name, text_at(json_object_get(result, "verdicts"), name));
     if (lists(json_object_get(result, "unexpected"), name))
-      printf(" (FAILS; expected %s)", VERDICT_NAMES[c->file.expect[v]]);
+      printf(" (FAILS; expected %s)", expectation_text(&c->file, v).text);
+    else if (lists(json_object_get(result, "unjudged"), name))
+      printf(" (not judged, so not known to be fixed; expected %s)", VERDICT_NAMES[c->file.expect[v]]);
     else if (lists(json_object_get(result, "fixed"), name))
       printf(" (fixed; expected %s)", VERDICT_NAMES[c->file.expect[v]]);
     else if (is_failure(c->file.expect[v]))
@@ -97,7 +114,7 @@ static void print_result(const named_case *c, const json_t *result) {
     const char *name = t->variants[v].name,
                *detail = text_at(json_object_get(result, "details"), name);
     if (*detail &&
-        (!is_failure(c->file.expect[v]) || lists(json_object_get(result, "unexpected"), name)))
+        (!is_failure(c->file.expect[v]) || lists(json_object_get(result, "unexpected"), name) || lists(json_object_get(result, "unjudged"), name)))
       print_field(stdout, name, detail);
   }
   print_values("input", json_object_get(result, "inputs"));
@@ -107,9 +124,11 @@ static void print_result(const named_case *c, const json_t *result) {
 }
 
 static void print_totals(const workbench *w, const replay_totals *totals) {
-  printf("%d case%s: %d unexpected failure%s, %d fixed\n", w->case_count,
+  printf("%d case%s: %d unexpected failure%s, %d fixed", w->case_count,
          w->case_count > 1 ? "s" : "", totals->unexpected, totals->unexpected == 1 ? "" : "s",
          totals->fixed);
+  if (totals->unjudged) printf(", %d not judged", totals->unjudged);
+  putchar('\n');
   if (totals->unexpected) print_next_command("Next", w, "explain", WORDS(totals->first_unexpected));
   if (!totals->fixed) return;
   /* Of the cases that were named, only the first: they need not be the corpus's. */

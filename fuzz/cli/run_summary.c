@@ -2,6 +2,7 @@
 
 #include "fuzz/case/decode.h"
 #include "fuzz/cli/suggest.h"
+#include "fuzz/engine/judged.h"
 #include "fuzz/report/severity.h"
 #include "fuzz/report/warnings.h"
 #include "fuzz/triage/explain.h"
@@ -62,9 +63,9 @@ static json_t *finding_json(workbench *w, const finding *group) {
 }
 
 static void add_counts(json_t *json, const tally *counts, double seconds) {
-  json_object_update_new(json, json_pack("{sIsIsIsf}", "cases", (json_int_t)counts->cases,
+  json_object_update_new(json, json_pack("{sIsIsIsIsf}", "cases", (json_int_t)counts->cases,
                                          "skipped", (json_int_t)counts->skipped, "unstable",
-                                         (json_int_t)counts->unstable, "seconds",
+                                         (json_int_t)counts->unstable, "empty", (json_int_t)counts->empty, "seconds",
                                          round(seconds * 64) / 64));
 }
 
@@ -115,6 +116,7 @@ static void add_what_was_judged(json_t *json, workbench *w, const findings *f,
   json_object_set_new(json, "traits", exercised_json(&t->sig, &counts->tried));
   json_object_set_new(json, "unconfirmed", json_integer(f->unconfirmed));
   json_object_set_new(json, "not_checked", lines_json(t->warnings));
+  json_object_update_new(json, judged_json(t, counts));
   if (counts->cases == counts->skipped + counts->unstable)
     json_object_set_new(json, "unjudged_because", why_unjudged(&w->client, t));
 }

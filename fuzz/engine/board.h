@@ -4,6 +4,7 @@
 #define FUZZ_ENGINE_BOARD_H
 
 #include "fuzz/engine/exhaustive.h"
+#include "fuzz/engine/style_record.h"
 #include "fuzz/engine/tally.h"
 #include "fuzz/worker/sandbox.h"
 
@@ -24,6 +25,8 @@ typedef struct {
   _Alignas(4096) sandbox_state sandbox;
   volatile pid_t pid; /* of the process that runs the cases */
   tally tally;
+  style_record styles;
+  uint64_t slow_elements; /* if not 0, a plain call on so many elements was too slow */
   uint64_t quota; /* of cases */
   uint64_t opening_position, position;
   volatile bool opened, done;

@@ -14,6 +14,8 @@
  * as other forms of those traits may have another fault. */
 enum { MOST_REPEAT_DEATHS = 8 };
 
+static const char TOO_SLOW[] = "at the end of a range, a call takes longer than --timeout";
+
 void loop_open(loop *l, int board_fd, int lane_index) {
   struct stat status;
   board *b = MAP_FAILED;
@@ -31,6 +33,7 @@ void loop_open(loop *l, int board_fd, int lane_index) {
               .stream = (uint64_t)b->shard + (uint64_t)lane_index * (uint64_t)b->shard_count,
               .stream_count = (uint64_t)b->shard_count * (uint64_t)b->lane_count,
               .seed = hash_name(b->seed, t->name)};
+  list_range_ends(&t->sig, &l->ends);
 }
 
 static test_case *newest(lane *own) { return &own->history[(own->history_count - 1) % HISTORY]; }
@@ -52,23 +55,54 @@ static cause_list causes_seen(const loop *l) {
   return (cause_list){l->board->causes, l->board->cause_count};
 }
 
+/* The end of a range can give a case far larger than the kernel has been run on before. */
+static bool is_too_slow_at_its_size(loop *l, const test_case *c, const outcome *out) {
+  const int64_t elements = case_elements(&l->target->sig, c);
+  if (out->verdict != VERDICT_HANG || elements <= MOST_USUAL_ELEMENTS) return false;
+  l->lane->slow_elements = (uint64_t)elements;
+  return true;
+}
+
+static void count_traits(tally *t, const signature *sig, const test_case *c,
+                         const plain_forms *compared_with) {
+  for (int i = 0; i < sig->operand_count; i++)
+    for (traits left = c->tensors[i].traits; left && compared_with->of[i] != PLAIN_AS_GIVEN;
+         left &= left - 1)
+      t->tried.exercised[i][__builtin_ctz(left)]++;
+}
+
+/* For the case on which the last process ended. */
+static void count_death(loop *l) {
+  lane *own = l->lane;
+  const signature *sig = &l->target->sig;
+  const test_case *c = newest(own);
+  outcome death = own->sandbox.last_words;
+  own->running = false;
+  if (own->sandbox.excused) {
+    tally_skip(&own->tally, "with these values the call ends the process on plain layouts too");
+    note_style(&own->styles, c->style, false);
+    return;
+  }
+  if (sig->rules.in_python && is_too_slow_at_its_size(l, c, &death)) {
+    tally_skip(&own->tally, TOO_SLOW);
+    return;
+  }
+  own->tally.judged_by_variant[own->variant]++;
+  count_traits(&own->tally, sig, c, &(plain_forms){0});
+  if (sig->rules.in_python && is_bound_to_be_costly(causes_seen(l), sig, c, own->variant)) {
+    own->repeat_deaths += death.verdict == VERDICT_HANG ? MOST_REPEAT_DEATHS : 1;
+    return;
+  }
+  if (!death.fatal) death = (outcome){.verdict = VERDICT_CRASH, .operand = NONE, .fatal = true};
+  death.pass = first_pass_of(c);
+  post(l, c, own->variant, &death);
+}
+
 void loop_begin(loop *l) {
   lane *own = l->lane;
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   own->pid = getpid();
-  if (own->running && own->sandbox.excused) {
-    own->running = false;
-    own->tally.skipped++;
-  } else if (own->running && l->target->sig.rules.in_python &&
-             is_bound_to_be_costly(causes_seen(l), &l->target->sig, newest(own), own->variant)) {
-    own->running = false;
-    own->repeat_deaths += own->sandbox.last_words.verdict == VERDICT_HANG ? MOST_REPEAT_DEATHS : 1;
-  } else if (own->running) {
-    outcome death = own->sandbox.last_words;
-    if (!death.fatal) death = (outcome){.verdict = VERDICT_CRASH, .operand = NONE, .fatal = true};
-    death.pass = first_pass_of(newest(own));
-    post(l, newest(own), own->variant, &death);
-  }
+  if (own->running) count_death(l);
   own->history_count = 0;
   own->must_restart = false;
   sandbox_start(&own->sandbox);
@@ -92,7 +126,7 @@ test_case *loop_next(loop *l) {
 static uint16_t *times_explained(const loop *l, const test_case *c, int variant,
                                  const outcome *out) {
   static uint16_t counts[1 << 14];
-  uint64_t hash = hash_add(failure_kind(out), (uint64_t)variant);
+  uint64_t hash = hash_add(hash_add(failure_kind(out), symptom_of(out)), (uint64_t)variant);
   for (int i = 0; i < l->target->sig.operand_count; i++)
     hash = hash_add(hash, c->tensors[i].traits);
   return &counts[hash % COUNT_OF(counts)];
@@ -116,7 +150,7 @@ static bool look_into(loop *l, const test_case *c, int variant, outcome *out) {
     out->verdict = VERDICT_WRONG_VALUE; /* any failure: the case was judged */
     return true;
   }
-  if (out->verdict == VERDICT_WRONG_VALUE || l->target->by_example) {
+  if (rests_on_values(out) || l->target->by_example) {
     judge_load(l->judge, &rest);
     judge_pass(l->judge, variant, out->pass, RIGOUR_FULL, out);
   }
@@ -124,41 +158,83 @@ static bool look_into(loop *l, const test_case *c, int variant, outcome *out) {
   return true;
 }
 
-static void count_judged(tally *t, const signature *sig, const test_case *c) {
-  for (int i = 0; i < sig->operand_count; i++)
-    for (traits left = c->tensors[i].traits; left; left &= left - 1)
-      t->tried.exercised[i][__builtin_ctz(left)]++;
+/* Gives the verdict to count, and tells whether the judge must load the case again. */
+static bool run_variant(loop *l, const test_case *c, int variant, outcome *out) {
+  judge_pass(l->judge, variant, first_pass_of(c), RIGOUR_GLANCE, out);
+  if ((out->on_copy || out->target_bug) && is_too_slow_at_its_size(l, c, out)) {
+    outcome_clear(out);
+    outcome_raise(out, VERDICT_SKIPPED, NONE, 0, "%s", TOO_SLOW);
+  }
+  return is_failure(out->verdict) && look_into(l, c, variant, out);
+}
+
+static void note_ends(loop *l, const test_case *c) {
+  /* A hook may rewrite the ends, which were tried all the same. */
+  const value_set *inputs = l->target->shape_inputs ? NULL : &l->judge->inputs;
+  for (int i = 0; i < l->ends.count; i++)
+    if (!l->lane->tally.reached[i])
+      l->lane->tally.reached[i] = case_reaches_end(&l->target->sig, c, inputs, l->ends.items[i]);
+}
+
+static bool has_only_empty_results(const signature *sig, const test_case *c) {
+  bool any_empty = false;
+  for (int i = 0; i < sig->operand_count; i++) {
+    if (!is_written(&sig->operands[i])) continue;
+    if (!(c->tensors[i].traits & TRAIT_EMPTY)) return false;
+    any_empty = true;
+  }
+  return any_empty;
 }
 
 void loop_run(loop *l) {
   lane *own = l->lane;
+  tally *counts = &own->tally;
   const signature *sig = &l->target->sig;
-  const test_case *c = &own->history[own->history_count++ % HISTORY];
+  test_case *c = &own->history[own->history_count++ % HISTORY];
+  c->style = l->target->by_example ? STYLE_GRID : worthwhile_style(&own->styles, c, counts->cases);
   if (own->history_count == 1) own->first = *c;
-  own->tally.cases++;
-  own->tally.digest += case_hash(sig, c);
+  counts->cases++;
+  counts->digest += case_hash(sig, c);
 
-  bool needs_load = true, any_unstable = false, all_skipped = true;
+  const bool is_empty = has_only_empty_results(sig, c);
+  bool needs_load = true, any_failed = false;
+  /* The verdict that the case is counted by: unstable for any variant, else judged for any. */
+  outcome counted, out;
+  outcome_clear(&counted);
+  counted.verdict = VERDICT_SKIPPED;
   for (int v = 0; v < l->target->variant_count; v++) {
     if ((!sig->rules.in_python || own->repeat_deaths >= MOST_REPEAT_DEATHS) &&
-        is_bound_to_be_costly(causes_seen(l), sig, c, v)) {
-      all_skipped = false;
+        is_bound_to_be_costly(causes_seen(l), sig, c, v))
       continue;
-    }
     own->variant = v;
     own->running = true;
     if (needs_load) judge_load(l->judge, c);
-    outcome out;
-    judge_pass(l->judge, v, first_pass_of(c), RIGOUR_GLANCE, &out);
-    needs_load = is_failure(out.verdict) && look_into(l, c, v, &out);
+    needs_load = run_variant(l, c, v, &out);
+    any_failed |= is_failure(out.verdict);
     for (int i = 0; i < sig->operand_count && out.verdict == VERDICT_OK; i++)
-      own->tally.tried.passed[v][i] |= c->tensors[i].traits;
-    any_unstable |= out.verdict == VERDICT_UNSTABLE;
-    all_skipped &= out.verdict == VERDICT_SKIPPED;
+      counts->tried.passed[v][i] |= c->tensors[i].traits;
+    counts->judged_by_variant[v] +=
+        is_failure(out.verdict) || (out.verdict == VERDICT_OK && !is_empty);
+    if (counted.verdict == VERDICT_SKIPPED || out.verdict == VERDICT_UNSTABLE) {
+      counted.verdict = out.verdict;
+      counted.plain = out.plain;
+      if (out.verdict == VERDICT_SKIPPED || out.verdict == VERDICT_UNSTABLE)
+        memcpy(counted.detail, out.detail, sizeof out.detail);
+    }
     if (l->board->fragile && own->sandbox.spoilt) break;
   }
   own->running = false;
-  own->tally.skipped += all_skipped;
-  own->tally.unstable += any_unstable;
-  if (!all_skipped && !any_unstable) count_judged(&own->tally, sig, c);
+  note_style(&own->styles, c->style,
+             counted.verdict != VERDICT_SKIPPED && counted.verdict != VERDICT_UNSTABLE);
+  if (counted.verdict == VERDICT_SKIPPED) {
+    tally_skip(counts, counted.detail[0]
+                           ? counted.detail
+                           : "not run, as it has the layout of a hang or a crash already found");
+  } else if (counted.verdict == VERDICT_UNSTABLE) {
+    tally_unstable(counts, counted.detail);
+  } else {
+    counts->empty += is_empty && !any_failed;
+    count_traits(counts, sig, c, &counted.plain);
+    note_ends(l, c);
+  }
 }

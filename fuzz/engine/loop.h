@@ -12,6 +12,7 @@ typedef struct {
   judge *judge;
   uint64_t stream, stream_count; /* this worker's place among those of all lanes and shards */
   uint64_t seed;                 /* of the run and the target */
+  range_end_list ends;
 } loop;
 
 _Noreturn void run_lane(int board_fd, int lane_index);

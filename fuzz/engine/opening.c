@@ -1,16 +1,21 @@
 /* The systematic pass that opens a run, so that no rare layout is left to chance. On each operand
  * alone and on all alike, it tries each trait, the dense formats of each rank, and each pair of
- * traits. */
+ * traits. It also tries each style of values, and the ends of the declared ranges. */
 #include "fuzz/engine/loop.h"
 
 #include <string.h>
 
 enum { ROUNDS = 6, ATTEMPTS = 32 };
 
+#define SLOW_CALL_SECONDS 0.5
+
 typedef struct {
   steering steer;
   int rank; /* or 0 for any */
   bool channels_last;
+  value_style style;
+  const range_end *end; /* or NULL */
+  bool just_inside;     /* that end */
 } goal;
 
 typedef struct {
@@ -87,6 +92,25 @@ static bool rank_literal(const signature *sig, goal g, literal *out) {
   return false;
 }
 
+/* A large case is worth its time once, and again only if the kernel is quick. */
+static bool is_too_costly(const loop *l, const test_case *c, const goal *g) {
+  const lane *own = l->lane;
+  const uint64_t elements = (uint64_t)case_elements(&l->target->sig, c);
+  if (elements <= MOST_USUAL_ELEMENTS) return false;
+  if (own->slow_elements && 2 * elements >= own->slow_elements) return true;
+  const bool was_reached = own->tally.reached[g->end - l->ends.items];
+  return (g->just_inside && elements > MOST_END_ELEMENTS / 16) ||
+         (was_reached && own->sandbox.limits.cost > SLOW_CALL_SECONDS);
+}
+
+static void run_at_end(loop *l, goal g, uint64_t position) {
+  test_case *c = loop_next(l);
+  rng r = {hash_add(~l->seed, position)};
+  if (draw_case_at_end(&l->target->sig, *g.end, g.just_inside, g.steer, &r, c) &&
+      !is_too_costly(l, c, &g))
+    loop_run(l);
+}
+
 /* Draws until the shapes have room for the goal. */
 static void run_goal(loop *l, goal g, uint64_t position) {
   const signature *sig = &l->target->sig;
@@ -100,6 +124,7 @@ static void run_goal(loop *l, goal g, uint64_t position) {
   for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
     random_bytes(&r, bytes, fixed);
     decode_case(sig, bytes, size, &g.steer, c);
+    c->style = g.style;
     if (!is_met(sig, c, g)) continue;
     /* A kernel does little on an empty case, so that is the last resort unless it is wanted. */
     if (!(g.steer.wanted & TRAIT_EMPTY) && is_empty(sig, c) && attempt < ATTEMPTS / 2) continue;
@@ -115,12 +140,12 @@ static void run_if_mine(pass *p, goal g) {
   if (++p->position <= l->lane->opening_position || !is_mine) return;
   loop_next(l); /* may end the process, which must not lose this position */
   l->lane->opening_position = p->position;
-  run_goal(l, g, p->position);
+  (g.end ? run_at_end : run_goal)(l, g, p->position);
 }
 
 static void try_on_each_operand(pass *p, traits wanted, int rank, bool channels_last) {
   for (int index = NONE; index < p->l->target->sig.operand_count; index++)
-    run_if_mine(p, (goal){{index, wanted}, rank, channels_last});
+    run_if_mine(p, (goal){{index, wanted}, rank, .channels_last = channels_last});
 }
 
 /* Tests for a memory format go by rank, and some read the strides of size-1 dims while others skip
@@ -141,12 +166,35 @@ static void try_pairs(pass *p) {
       try_on_each_operand(p, 1U << first | 1U << second, 0, false);
 }
 
+static void try_styles(pass *p, int round) {
+  const traits wanted = round % 2 ? TRAIT_PERMUTED : TRAIT_GAPPED;
+  for (int style = STYLE_GRID + 1; style < STYLE_COUNT && !p->l->target->by_example; style++)
+    for (int index = NONE; index < p->l->target->sig.operand_count; index++)
+      run_if_mine(p, (goal){{index, wanted}, .style = (value_style)style});
+}
+
+/* The layouts that most often have a path of their own come first, since a slow kernel gets just
+ * one case at each end. */
+static void try_range_ends(pass *p, bool just_inside) {
+  static const traits wanted[] = {TRAIT_GAPPED, TRAIT_PERMUTED, TRAIT_REVERSED};
+  const range_end_list *ends = &p->l->ends;
+  for (const range_end *end = ends->items; end < ends->items + ends->count; end++) {
+    if (just_inside && (end->kind != END_OF_SYMBOL || !end->high)) continue;
+    for (int index = NONE; index < p->l->target->sig.operand_count && end->high; index++)
+      for (int i = 0; i < COUNT_OF(wanted) - (index != NONE); i++)
+        run_if_mine(p, (goal){{index, wanted[i]}, .end = end, .just_inside = just_inside});
+    run_if_mine(p, (goal){{NONE, 0}, .end = end, .just_inside = just_inside});
+  }
+}
+
 void run_opening(loop *l) {
   pass p = {l, 0};
   for (int round = 0; round < ROUNDS; round++) {
     run_if_mine(&p, (goal){.steer = {NONE, 0}});
     for (int bit = 0; bit < TRAIT_COUNT; bit++) try_on_each_operand(&p, 1U << bit, 0, false);
     try_formats(&p, round);
+    try_styles(&p, round);
+    if (round < 2) try_range_ends(&p, round == 1);
     if (round % 3 == 2) try_pairs(&p);
   }
 }

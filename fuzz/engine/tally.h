@@ -2,13 +2,33 @@
 #ifndef FUZZ_ENGINE_TALLY_H
 #define FUZZ_ENGINE_TALLY_H
 
+#include "fuzz/case/range_ends.h"
 #include "fuzz/triage/survey.h"
+
+enum { MOST_REASONS = 16, MAX_REASON = 200 };
+
+/* The last place is kept for "other reasons". */
+typedef struct {
+  int count;
+  struct {
+    uint64_t cases;
+    uint64_t wording; /* a hash of the text less its numbers */
+    char text[MAX_REASON];
+  } items[MOST_REASONS];
+} reason_counts;
 
 typedef struct {
   uint64_t cases, skipped, unstable;
+  uint64_t empty;  /* cases that passed, but whose results had no element to compare */
   uint64_t digest; /* of the cases, in any order */
+  uint64_t judged_by_variant[MAX_VARIANTS];
   trait_tally tried;
+  uint8_t reached[MAX_RANGE_ENDS]; /* not 0 for each of list_range_ends() that a judged case had */
+  reason_counts skipped_because, unstable_because;
 } tally;
+
+void tally_skip(tally *t, const char *reason);
+void tally_unstable(tally *t, const char *reason);
 
 void tally_add(tally *sum, const tally *part);
 

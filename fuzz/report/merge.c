@@ -141,6 +141,7 @@ static json_t *joined_targets(json_t *kept, json_t *added) {
   } keys[] = {{"cases", sum},
               {"skipped", sum},
               {"unstable", sum},
+              {"empty", sum},
               {"unconfirmed", sum},
               {"skipped_because", sum_rows},
               {"unstable_because", sum_rows},

@@ -79,7 +79,7 @@ static void look_into(const test_case *c, int variant, outcome *out, sandbox_sta
   static test_case earlier[HISTORY];
   case_copy(&the_judge->target->sig, &seen.c, c);
   if (!out->target_bug && filter_explains(the_judge, known_causes(), variant, &seen.c, out)) return;
-  if (out->verdict == VERDICT_WRONG_VALUE) {
+  if (rests_on_values(out)) {
     judge_load(the_judge, &seen.c);
     judge_pass(the_judge, variant, out->pass, RIGOUR_FULL, out);
   }

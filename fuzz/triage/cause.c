@@ -8,7 +8,7 @@ static bool starts_number(const char *text) {
 }
 
 /* A list of numbers goes as a whole, whatever its length, or each rank would be its own finding. */
-static uint64_t hash_less_numbers(const char *text) {
+uint64_t hash_less_numbers(const char *text) {
   uint64_t hash = 0;
   while (*text) {
     if (starts_number(text)) {
@@ -37,6 +37,7 @@ uint64_t failure_kind(const outcome *out) {
 cause cause_of(const case_file *file, int variant, const outcome *out) {
   cause c = {.variant = variant,
              .kind = failure_kind(out),
+             .symptom = symptom_of(out),
              .cut_short = out->cut_short,
              .costly = out->fatal || out->verdict == VERDICT_HANG};
   for (int i = 0; i < file->target->sig.operand_count; i++) {
@@ -70,7 +71,7 @@ bool needs_all_of(const cause *whole, const cause *part) {
 }
 
 bool explains(const cause *known, const cause *failure) {
-  if (!same_key(known, failure)) return false;
+  if (!same_key(known, failure) || !symptom_covers(known->symptom, failure->symptom)) return false;
   /* The failure is reduced, so taking any one of its traits away makes it pass. */
   for (int i = 0; i < MAX_TENSORS; i++)
     if (known->needed[i] & failure->needed[i]) return true;
@@ -87,7 +88,22 @@ phrase cause_text(const signature *sig, const cause *c) {
   return out;
 }
 
-bool meets_expectation(verdict expected, verdict seen) {
-  if (!is_failure(expected) || !is_failure(seen)) return is_failure(expected) == is_failure(seen);
-  return (expected == VERDICT_REFUSED) == (seen == VERDICT_REFUSED);
+/* Sanitizers turn one fault's wrong results into a stray access or a crash, and back. */
+static bool differs_by_build(symptom s) { return s <= SYMPTOM_WRONG || s == SYMPTOM_CRASH; }
+
+bool is_expected_failure(const case_file *file, int variant, const outcome *seen) {
+  const verdict expected = file->expect[variant];
+  if (!is_failure(expected) || !is_failure(seen->verdict) ||
+      (expected == VERDICT_REFUSED) != (seen->verdict == VERDICT_REFUSED))
+    return false;
+  const symptom known = file->symptoms[variant], now = symptom_of(seen);
+  if (symptom_covers(known, now)) return true;
+  const bool had_right_results = known == SYMPTOM_READ || known == SYMPTOM_WRITE;
+  return file->sanitized != seen->sanitized && differs_by_build(known) && differs_by_build(now) &&
+         !(had_right_results && now == SYMPTOM_WRONG);
+}
+
+bool shows_it_is_fixed(const outcome *seen) {
+  /* To decline a layout that it cannot handle is one way to mend a kernel. */
+  return seen->verdict == VERDICT_OK || (seen->verdict == VERDICT_SKIPPED && !seen->excused);
 }

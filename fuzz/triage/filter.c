@@ -13,6 +13,10 @@ bool is_bound_to_be_costly(cause_list seen, const signature *sig, const test_cas
   return false;
 }
 
+static bool is_like(const cause *seen, const outcome *failure) {
+  return seen->kind == failure_kind(failure) && symptom_covers(seen->symptom, symptom_of(failure));
+}
+
 /* A failure that needs some other operand's layout too is not the one that was seen. */
 static bool fails_by_itself(judge *j, const test_case *c, const cause *seen, int pass) {
   const signature *sig = &j->target->sig;
@@ -28,16 +32,15 @@ static bool fails_by_itself(judge *j, const test_case *c, const cause *seen, int
   outcome out;
   judge_relayout(j, &alone);
   judge_pass(j, seen->variant, pass, RIGOUR_GLANCE, &out);
-  return is_failure(out.verdict) && failure_kind(&out) == seen->kind;
+  return is_failure(out.verdict) && is_like(seen, &out);
 }
 
 static const cause *find_sufficient(judge *j, cause_list seen, int variant, const test_case *c,
                                     const outcome *out) {
-  const uint64_t kind = failure_kind(out);
   uint32_t tried[8];
   int tried_count = 0;
   for (const cause *s = seen.items; s < seen.items + seen.count; s++) {
-    if (s->variant != variant || s->kind != kind || !has_traits_of(&j->target->sig, c, s)) continue;
+    if (s->variant != variant || !has_traits_of(&j->target->sig, c, s) || !is_like(s, out)) continue;
     bool is_new = tried_count < COUNT_OF(tried);
     for (int i = 0; i < tried_count; i++) is_new &= tried[i] != cause_operands(s);
     if (!is_new) continue;

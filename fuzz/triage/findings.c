@@ -15,8 +15,9 @@ void findings_free(findings *f) {
   free(f->expected);
 }
 
+/* `b` may show in a milder way than `a`. */
 static bool same_cause(const cause *a, const cause *b) {
-  return same_key(a, b) && needs_all_of(a, b) && needs_all_of(b, a);
+  return same_key(a, b) && symptom_covers(a->symptom, b->symptom) && needs_all_of(a, b) && needs_all_of(b, a);
 }
 
 static bool was_seen(const findings *f, const cause *c) {
@@ -41,14 +42,18 @@ static finding_entry *find_entry(const findings *f, const cause *c) {
   return NULL;
 }
 
+static bool supersedes(const cause *simpler, const cause *other) {
+  return needs_all_of(other, simpler) && symptom_covers(simpler->symptom, other->symptom);
+}
+
 /* Takes over the witness. */
 static finding_entry *add_entry(findings *f, const witness *w, const char *case_path, bool known) {
   finding_entry added = {.witness = *w, .case_path = must(strdup(case_path)), .known = known};
   for (finding_entry *e = f->entries; e < f->entries + f->entry_count; e++) {
     if (!same_key(&e->witness.cause, &w->cause) || e->known != known) continue;
-    if (needs_all_of(&w->cause, &e->witness.cause))
+    if (supersedes(&e->witness.cause, &w->cause))
       added.superseded = true;
-    else if (needs_all_of(&e->witness.cause, &w->cause))
+    else if (supersedes(&w->cause, &e->witness.cause))
       e->superseded = true;
   }
   f->entries = must(realloc(f->entries, (size_t)(f->entry_count + 1) * sizeof *f->entries));
@@ -103,10 +108,14 @@ bool findings_learn(findings *f, const case_file *file, const char *name, error 
     }
     const outcome as_stored = w.outcome;
     witness_reduce(f->client, &w);
-    const bool expected = meets_expectation(file->expect[v], as_stored.verdict);
+    const bool expected = is_expected_failure(file, v, &as_stored);
     if (expected) {
       f->expected = must(realloc(f->expected, (size_t)(f->expected_count + 1) * sizeof(cause)));
-      f->expected[f->expected_count++] = w.cause;
+      f->expected[f->expected_count] = w.cause;
+      /* A file that names no symptom covers all of its kind, and any file the one that it names. */
+      if (symptom_covers(file->symptoms[v], w.cause.symptom))
+        f->expected[f->expected_count].symptom = file->symptoms[v];
+      f->expected_count++;
     }
     /* The entry names the corpus file, so it describes that case and not the reduced one. */
     w.file.c = file->c;
@@ -181,7 +190,7 @@ sighting_kind findings_investigate(findings *f, const sighting *s, bool *tainted
     kind = record(f, &w, s->after_cases, err);
   /* A slow call is no failure, and nor is one that proved unstable. */
   f->unconfirmed += kind == SIGHTING_UNCONFIRMED && s->outcome.verdict != VERDICT_HANG &&
-                    w.outcome.verdict != VERDICT_UNSTABLE;
+                    w.outcome.verdict != VERDICT_UNSTABLE && !w.outcome.excused;
   witness_free(&w);
   return kind;
 }

@@ -1,5 +1,7 @@
 #include "fuzz/triage/probe.h"
 
+#include "fuzz/triage/witness.h"
+
 #include <math.h>
 
 /* A slow kernel gets a few more seconds, so that it has time for some probes. */
@@ -14,7 +16,8 @@ static bool ends_a_c_process(const prober *p, const outcome *out) {
 /* When several threads fault, the process may end on any one's fault. */
 static bool fails_alike(const prober *p, const outcome *out) {
   if (!is_failure(out->verdict) || out->target_bug) return false;
-  return failure_kind(out) == p->kind ||
+  /* It must not turn into a milder failure, which may be a known one. */
+  return (failure_kind(out) == p->kind && symptom_covers(symptom_of(out), symptom_of(&p->outcome))) ||
          (ends_a_c_process(p, out) && ends_a_c_process(p, &p->outcome));
 }
 
@@ -25,7 +28,7 @@ static bool judge_candidate(prober *p, const test_case *candidate, outcome *out)
   p->query.first_pass = p->outcome.pass;
   p->query.is_probe = true;
   p->query.one_pass = p->outcome.verdict == VERDICT_HANG;
-  client_judge(p->client, p->file, p->query, out);
+  judge_in_full(p->client, p->file, p->query, out);
   *p->subject = kept;
   return fails_alike(p, out);
 }

@@ -11,9 +11,22 @@ static case_file borrow(const case_file *file) {
   return copy;
 }
 
+void judge_in_full(client *c, const case_file *file, query q, outcome *out) {
+  client_judge(c, file, q, out);
+  if (out->verdict != VERDICT_STRAY_READ || !out->cut_short || out->values == VALUES_WRONG) return;
+  /* The next pass puts the guard page on the storage's other side. */
+  outcome next;
+  q.first_pass = (out->pass + 1) % PASS_COUNT;
+  q.values = NULL;
+  client_judge(c, file, q, &next);
+  if (!is_failure(next.verdict) || next.target_bug) return;
+  if (symptom_of(&next) == SYMPTOM_WRONG && next.verdict != VERDICT_STRAY_READ) *out = next;
+  if (symptom_of(&next) == SYMPTOM_WRONG) out->values = VALUES_WRONG;
+}
+
 static bool confirm(client *c, witness *w, int variant, int first_pass, double timeout) {
   const query q = {variant, first_pass, RIGOUR_FULL, .fresh = true, .timeout = timeout};
-  client_judge(c, &w->file, q, &w->outcome);
+  judge_in_full(c, &w->file, q, &w->outcome);
   w->cause = cause_of(&w->file, variant, &w->outcome);
   return is_failure(w->outcome.verdict);
 }
@@ -100,7 +113,7 @@ bool witness_shrink(client *c, witness *w, double timeout) {
     }
     /* From pass 0, as a replay will. */
     if (confirm(c, &small, w->cause.variant, 0, timeout) &&
-        (attempt == 2 || same_key(&small.cause, &w->cause))) {
+        (attempt == 2 || (same_key(&small.cause, &w->cause) && symptom_covers(small.cause.symptom, w->cause.symptom)))) {
       witness_free(w);
       *w = small;
       return true;

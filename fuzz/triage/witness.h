@@ -14,6 +14,10 @@ typedef struct {
 /* Seconds after which a quick kernel counts as hung while a hang is being reduced. */
 #define HANG_PROBE_SECONDS 0.05
 
+/* As client_judge(). If a guard page cut a stray read short, it also finds out whether the results
+ * are right where none does. */
+void judge_in_full(client *c, const case_file *file, query q, outcome *out);
+
 /* Starts from a copy of the file, and judges it in a fresh process. `timeout` may be 0 for the
  * client's. Tells whether the variant fails. Free the witness either way. */
 bool witness_begin(client *c, const case_file *file, int variant, int first_pass, double timeout,

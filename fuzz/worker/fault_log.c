@@ -55,6 +55,7 @@ void fault_log_take(outcome *out) {
   hold();
   if (worst_fault != VERDICT_OK &&
       outcome_raise(out, worst.verdict, worst.operand, worst.position, "%s", worst.detail)) {
+    out->aborted = worst.aborted;
     out->frame_count = worst.frame_count;
     memcpy(out->frames, worst.frames, sizeof out->frames);
     memcpy(out->function, worst.function, sizeof out->function);

@@ -207,6 +207,7 @@ static void on_signal(int number, siginfo_t *info, void *context) {
     const bool misaligned = number == SIGSEGV && info->si_code == SI_KERNEL;
     outcome_raise(&fault, VERDICT_CRASH, NONE, 0, "%s%s", signal_name(number),
                   misaligned ? " from a misaligned vector access or a wild address" : "");
+    fault.aborted = number == SIGABRT;
   }
   end_call(&fault, site);
 }
@@ -337,7 +338,10 @@ static void leave_call(outcome *seen) {
 }
 
 lf_status sandbox_invoke(lf_kernel kernel, lf_call *call, outcome *seen) {
-  if (call->excused && skip_to_save_time(call)) return LF_SKIP;
+  if (call->excused && skip_to_save_time(call)) {
+    seen->excused = VERDICT_HANG;
+    return LF_SKIP;
+  }
   volatile lf_status status = LF_REFUSED;
   current.frame = (uintptr_t)__builtin_frame_address(0);
   enter_call(call);
@@ -353,7 +357,11 @@ lf_status sandbox_invoke(lf_kernel kernel, lf_call *call, outcome *seen) {
 
 /* Takes the place of libc's in the whole process. */
 void exit(int status) {
-  if (stage != BETWEEN_CALLS && getpid() == calling_process) sandbox_crash("exit(%d)", status);
+  if (stage != BETWEEN_CALLS && getpid() == calling_process) {
+    outcome fault = {.verdict = VERDICT_CRASH, .operand = NONE, .aborted = true};
+    PRINT_TO(fault.detail, "exit(%d)", status);
+    end_call(&fault, (fault_site){0});
+  }
   void (*libc_exit)(int);
   void *found = dlsym(RTLD_NEXT, "exit");
   memcpy(&libc_exit, &found, sizeof found);

@@ -1,6 +1,7 @@
 #include "fuzz/worker/sandbox_state.h"
 
 #include "fuzz/worker/soundness.h"
+#include "oracle/model/poison.h"
 
 #include <math.h>
 #include <signal.h>
@@ -47,10 +48,12 @@ void sandbox_autopsy(const sandbox_state *s, int status, outcome *out) {
   if (s->excused) {
     outcome_clear(out);
     outcome_raise(out, VERDICT_SKIPPED, NONE, 0, "with these values the contiguous run dies too");
+    out->excused = VERDICT_CRASH;
     return;
   }
   *out = s->last_words;
   outcome_distrust(out, NULL, NULL, INT32_MAX);
+  out->sanitized = can_poison();
   if (out->fatal && is_failure(out->verdict)) return;
   outcome_clear(out);
   out->fatal = true;
@@ -60,6 +63,7 @@ void sandbox_autopsy(const sandbox_state *s, int status, outcome *out) {
   else
     outcome_raise(out, VERDICT_CRASH, NONE, 0, "the process exited with status %d",
                   WEXITSTATUS(status));
+  out->aborted = WIFEXITED(status) || WTERMSIG(status) == SIGABRT;
   /* Outside a call only die() exits, having said why; that is no fault of the kernel. */
   out->target_bug = WIFEXITED(status) && !s->in_call;
 }

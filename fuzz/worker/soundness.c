@@ -26,7 +26,7 @@ static bool tensor_is_sound(const signature *sig, const test_case *c, int index)
 bool case_is_sound(const signature *sig, const test_case *c) {
   for (int g = 0; g < sig->group_count; g++)
     if (!is_index(c->bound.groups[g].count, MAX_RANK + 1)) return false;
-  if (!binding_check(sig, &c->bound, false, NULL)) return false;
+  if (!is_index((int)c->style, STYLE_COUNT) || !binding_check(sig, &c->bound, false, NULL)) return false;
   test_case finished;
   case_copy(sig, &finished, c);
   for (int i = 0; i < sig->operand_count; i++)
@@ -54,6 +54,10 @@ static bool outcome_is_sound(const outcome *out, const signature *sig, const tes
                is_bool(&out->fatal) && is_index(out->frame_count, MAX_FRAMES + 1) &&
                memchr(out->detail, 0, sizeof out->detail) &&
                memchr(out->function, 0, sizeof out->function) && place_is_sound(out, sig, c);
+  sound = sound && is_index((int)out->excused, VERDICT_COUNT) && is_bool(&out->aborted) &&
+          is_bool(&out->completed) && is_bool(&out->sanitized) &&
+          is_index((int)out->values, VALUES_WRONG + 1) && is_bool(&out->plain.page_aligned);
+  for (int i = 0; sound && i < MAX_TENSORS; i++) sound = out->plain.of[i] < PLAIN_FORM_COUNT;
   for (int i = 0; sound && i < out->frame_count; i++)
     sound = is_index(out->frames[i].module, module_count);
   return sound;

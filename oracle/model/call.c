@@ -102,6 +102,23 @@ lf_status lf_refuse(lf_call *call, const char *format, ...) {
   return LF_REFUSED;
 }
 
+lf_status lf_skip(lf_call *call, const char *format, ...) {
+  va_list args;
+  va_start(args, format);
+  vsnprintf(call->message, sizeof call->message, format, args);
+  va_end(args);
+  return LF_SKIP;
+}
+
+lf_status lf_broken(lf_call *call, const char *format, ...) {
+  va_list args;
+  va_start(args, format);
+  vsnprintf(call->message, sizeof call->message, format, args);
+  va_end(args);
+  call->misused = true;
+  return LF_REFUSED;
+}
+
 static bool open_scratch(int64_t bytes) {
   if (!scratch.start) {
     void *reserved =

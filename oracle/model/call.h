@@ -16,7 +16,7 @@ struct lf_call {
   DLTensor tensors[MAX_TENSORS];
   int64_t shapes[MAX_TENSORS][MAX_RANK], strides[MAX_TENSORS][MAX_RANK];
   char message[MAX_DETAIL]; /* of a refusal or a misuse */
-  bool misused;             /* it asked for something that the signature lacks */
+  bool misused;             /* it asked for something that the signature lacks, or is broken */
   bool unstable;            /* its values cannot be judged, for the reason in `message` */
   uint64_t other_form;      /* not 0: a hash of the results' shapes, which are not as declared */
   bool excused;             /* its inputs may be invalid, so it may die without blame */
