@@ -32,7 +32,7 @@ def assignments(function: Any) -> Iterator[tuple[ast.expr, ast.expr]]:
     for node in syntax_of(function):
         if isinstance(node, (ast.Assign, ast.AnnAssign)) and node.value:
             for target in node.targets if isinstance(node, ast.Assign) else [node.target]:
-                if not isinstance(target, ast.Tuple):
+                if not isinstance(target, (ast.Tuple, ast.List)):
                     yield target, node.value
                 elif isinstance(node.value, ast.Tuple):
                     yield from zip(target.elts, node.value.elts)
@@ -77,11 +77,13 @@ def is_passed_through(kind: type, name: str) -> bool:
     if len(found) != 1:
         return False
     method, value = found[0]
+    variables = [node for node in syntax_of(method) if isinstance(node, ast.Name)]
+    rebound = {node.id for node in variables if isinstance(node.ctx, ast.Store)}
     return (
         method is inspect.unwrap(inspect.getattr_static(kind, "__init__"))
         and isinstance(value, ast.Name)
         and value.id in inspect.signature(method).parameters
-        and not assigned_to(method, value.id)
+        and value.id not in rebound
     )
 
 

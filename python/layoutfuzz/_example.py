@@ -68,7 +68,12 @@ class Example:
         self.outside_node = searched_call(first, function, args, kwargs)
         self.outside = len(operands.slots)  # how many slots are in no object
         second = Search(operands, first)
-        self.node = searched_call(second, function, args, kwargs)
+        try:
+            self.node = searched_call(second, function, args, kwargs)
+        except Exception as error:  # an object can make even a look at it fail
+            del operands.slots[self.outside :]
+            self.node, second = self.outside_node, first
+            second.left_out["tensors in objects"] = f"the search raises {type(error).__name__}"
         self.slots = operands.slots
         self.opens_objects = bool(second.objects & second.rebuilt) or len(self.slots) > self.outside
         self.warnings = sentences("No layouts are tried on {}", second.left_out)

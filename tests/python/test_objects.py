@@ -222,12 +222,21 @@ class Owner(Holder):
         pass
 
 
+class Touchy:
+    def __call__(self):
+        pass
+
+    def __getattr__(self, name):
+        raise KeyError(name)
+
+
 @pytest.mark.parametrize(
     "function, holder, why",
     [
         (lambda h, x: x * {HELD: 2}[h], HELD, "on h.values: the call fails on a copy"),
         (lambda h, x: x * h.values, Owner(X), "on h: a copy of its Owner would not be safe"),
         (lambda h, x: x * 1, Holder(np.ones([1] * 9)), "on h.values: it is of rank 9"),
+        (lambda h, x: x * 1, Holder(Touchy()), "in objects: the search raises KeyError"),
     ],
 )
 def test_an_object_that_cannot_be_rebuilt_is_passed_as_it_is(function, holder, why):
