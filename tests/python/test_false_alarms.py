@@ -81,6 +81,9 @@ JUDGED = {
         (t(3, 4, requires_grad=True),),
     ),
     "a shape changed in place": (lambda x: x.t_() * 1, (t(2, 3),)),
+}
+
+SEEDED = {
     "seeded, in memory order": (seeded_dropout, (t(4, 5),)),
     "seeded, by a generator": (
         lambda x: x.normal_(generator=torch.Generator().manual_seed(1)),
@@ -118,8 +121,13 @@ def test_it_passes_and_its_values_are_judged(name):
     with warnings.catch_warnings():
         warnings.simplefilter("error", layoutfuzz.LayoutWarning)
         report = layoutfuzz.check(*{**JUDGED, **GRADIENTS}[name], grad=name in GRADIENTS)
-    if not name.startswith("seeded"):
-        assert report.skipped + report.unstable < report.cases / 3
+    assert report.skipped + report.unstable < report.cases / 3
+
+
+@pytest.mark.parametrize("name", SEEDED)
+def test_it_passes_and_says_that_few_cases_were_judged(name):
+    with pytest.warns(layoutfuzz.LayoutWarning, match=r"Only \d+ of \d+ cases were judged"):
+        assert layoutfuzz.check(*SEEDED[name]).findings == []
 
 
 @pytest.mark.parametrize("name", UNJUDGED)
