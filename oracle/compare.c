@@ -38,6 +38,10 @@ double largest_size(const case_tensor *t, const void *values) {
 
 bool has_own_tolerance(const target *t) { return t->rtol > 0 || t->atol > 0; }
 
+double usual_tolerance(const target *t, const test_case *c) {
+  return fmax(t->rtol + t->atol, fmin(256 * case_roundoff(&t->sig, c), 1.0 / 16));
+}
+
 double allowed_distance(const target *t, dtype type, double roundoff, double expected) {
   const double size = isfinite(expected) ? fabs(expected) : 0;
   if (has_own_tolerance(t) && type != DTYPE_BOOL) return t->atol + t->rtol * size;

@@ -18,6 +18,9 @@ double largest_size(const case_tensor *t, const void *values);
 
 bool has_own_tolerance(const target *t);
 
+/* A relative tolerance for a test that cannot recheck: it allows what a recheck usually would. */
+double usual_tolerance(const target *t, const test_case *c);
+
 /* How far a number may be from `expected` and pass at once: the target's own tolerance, or else a
  * few roundings of that number alone. */
 double allowed_distance(const target *t, dtype type, double roundoff, double expected);

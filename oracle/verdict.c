@@ -20,7 +20,7 @@ void outcome_clear(outcome *out) {
   out->sanitized = can_poison();
   out->values = VALUES_UNKNOWN;
   out->plain = (plain_forms){0};
-  out->largest_error = out->accepting_rtol = 0;
+  out->slight_error = out->accepting_rtol = 0;
   out->function[0] = out->detail[0] = '\0';
 }
 

@@ -54,7 +54,7 @@ typedef struct {
   bool sanitized;      /* the process had AddressSanitizer */
   values_state values;
   plain_forms plain;     /* the layouts that the oracle ran on */
-  double largest_error;  /* of a wrong-value: the largest difference that nothing explains, or 0 */
+  double slight_error;  /* of a wrong-value: the largest error, if a usual tolerance would miss it */
   double accepting_rtol; /* of a wrong-value: an rtol under which it would pass; 0 if none is small */
   uint64_t other_form; /* see lf_call */
   stray_writes strays;

@@ -20,7 +20,8 @@ typedef struct {
   DLDataType dtype;
   int rank;
   int64_t shape[8], strides[8], byte_offset;
-  bool written;
+  int64_t plain_strides[8], plain_offset; /* for a kernel that does not take row-major copies */
+  bool has_plain_layout, written;
   const void *values, *fill; /* row-major; what the gaps hold */
   DLTensor live;
   int64_t bytes;
@@ -39,6 +40,8 @@ struct lf_call {
 #define TARGET "scale"
 #define VARIANT "kernel"
 #define TOLERANCE 1e-5
+#define RTOL 0
+#define ATOL 0
 #define TIMEOUT_SECONDS 10
 static const lf_call CALLS[] = {{.tensors = {{"x", .dtype = {kDLFloat, 32, 1}}}}};
 
@@ -85,6 +88,19 @@ lf_status lf_refuse(lf_call *call, const char *format, ...) {
   va_end(args);
   fputc('\n', stderr);
   return (void)call, LF_REFUSED;
+}
+
+lf_status lf_skip(lf_call *call, const char *format, ...) {
+  return (void)call, (void)format, LF_SKIP;
+}
+
+lf_status lf_broken(lf_call *call, const char *format, ...) {
+  va_list args;
+  va_start(args, format);
+  vfprintf(stderr, format, args);
+  va_end(args);
+  fputc('\n', stderr);
+  (void)call, _exit(2);
 }
 
 /* Zeroed, with a margin on each side. Only the pages that are touched take memory. */
@@ -225,7 +241,7 @@ static void assert_same(const tensor *t, const tensor *copy) {
     EACH_ELEMENT(i, t) {
       const long double actual = number(t, i, part), expected = number(copy, i, part);
       if (actual != expected && !(isnan(actual) && isnan(expected)) &&
-          !(fabsl(actual - expected) <= TOLERANCE * scale))
+          !(isfinite(expected) && fabsl(actual - expected) <= TOLERANCE * scale + !exact * (ATOL + RTOL * fabsl(expected))) )
         fail_msg("element %lld of %s is %Lg, not %Lg", (long long)i, t->name, actual, expected);
     }
   }
@@ -239,9 +255,9 @@ static void layout_does_not_matter(void **state) {
       EACH_TENSOR(t, &copy) {
         t->alias = NULL;
         t->fill = NULL;
-        t->byte_offset = 0;
+        t->byte_offset = t->plain_offset;
         for (int64_t d = t->rank - 1, stride = 1; d >= 0; stride *= t->shape[d] + !t->shape[d], d--)
-          t->strides[d] = stride;
+          t->strides[d] = t->has_plain_layout ? t->plain_strides[d] : stride;
       }
       /* Other gaps for the copy, or an unwritten element would be the same in both. */
       if (!run(reference, &copy, (round + 1) % 4) || !run(kernel, &call, round)) continue;

@@ -80,11 +80,10 @@ static void print_bounds(const json_t *b, json_int_t cases, const char *shard) {
 }
 
 static void print_target(const json_t *t, const char *shard) {
-  const json_int_t cases = integer_at(t, "cases"), skipped = integer_at(t, "skipped");
-  const json_int_t unstable = integer_at(t, "unstable"), judged = cases - skipped - unstable;
+  const json_int_t cases = integer_at(t, "cases"), judged = judged_cases(t);
   printf("%s: %lld cases in %.1f s, %.1f%% judged", text_at(t, "name"), cases,
          json_number_value(json_object_get(t, "seconds")), percent(judged, cases));
-  if (judged < cases) printf(" (%lld skipped, %lld unstable)", skipped, unstable);
+  if (judged < cases) printf(" (%s)", unjudged_text(t).text);
   putchar('\n');
   const json_t *start = json_object_get(t, "started_from");
   if (integer_at(start, "inputs"))

@@ -10,7 +10,7 @@ enum { MOST_ALIKE = 3 };
 
 static void count_reason(reason_counts *reasons, const char *text, uint64_t cases) {
   for (int i = 0; i < reasons->count; i++) {
-    if (strncmp(reasons->items[i].text, text, MAX_REASON - 1) != 0) continue;
+    if (strncmp(reasons->items[i].text, text, REASON_BYTES - 1) != 0) continue;
     reasons->items[i].cases += cases;
     return;
   }
@@ -21,12 +21,12 @@ static void count_reason(reason_counts *reasons, const char *text, uint64_t case
     first_alike = i;
     alike++;
   }
-  if (alike >= MOST_ALIKE || (alike && place >= MOST_REASONS - 1)) place = first_alike;
-  if (place == MOST_REASONS) place--;
+  if (alike >= MOST_ALIKE || (alike && place >= MAX_REASONS - 1)) place = first_alike;
+  if (place == MAX_REASONS) place--;
   reasons->items[place].cases += cases;
   if (place < reasons->count) return;
   reasons->items[place].wording = wording;
-  PRINT_TO(reasons->items[place].text, "%s", place == MOST_REASONS - 1 ? "other reasons" : text);
+  PRINT_TO(reasons->items[place].text, "%s", place == MAX_REASONS - 1 ? "other reasons" : text);
   atomic_signal_fence(memory_order_release); /* the supervisor may be reading */
   reasons->count++;
 }
@@ -62,9 +62,9 @@ void tally_add(tally *sum, const tally *part) {
 }
 
 static bool reasons_are_sound(const reason_counts *reasons) {
-  bool sound = reasons->count >= 0 && reasons->count <= MOST_REASONS;
-  for (int i = 0; sound && i < MOST_REASONS; i++)
-    sound = reasons->items[i].cases < MOST_COUNTED && memchr(reasons->items[i].text, 0, MAX_REASON);
+  bool sound = reasons->count >= 0 && reasons->count <= MAX_REASONS;
+  for (int i = 0; sound && i < MAX_REASONS; i++)
+    sound = reasons->items[i].cases < MOST_COUNTED && memchr(reasons->items[i].text, 0, REASON_BYTES);
   return sound;
 }
 

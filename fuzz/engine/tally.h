@@ -5,7 +5,7 @@
 #include "fuzz/case/range_ends.h"
 #include "fuzz/triage/survey.h"
 
-enum { MOST_REASONS = 16, MAX_REASON = 200 };
+enum { MAX_REASONS = 16, REASON_BYTES = 200 };
 
 /* The last place is kept for "other reasons". */
 typedef struct {
@@ -13,8 +13,8 @@ typedef struct {
   struct {
     uint64_t cases;
     uint64_t wording; /* a hash of the text less its numbers */
-    char text[MAX_REASON];
-  } items[MOST_REASONS];
+    char text[REASON_BYTES];
+  } items[MAX_REASONS];
 } reason_counts;
 
 typedef struct {

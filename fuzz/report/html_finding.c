@@ -94,6 +94,7 @@ static void put_evidence(FILE *to, const json_t *explanation) {
   size_t i;
   json_array_foreach(json_object_get(explanation, "diagnoses"), i, item)
       put_field(to, i ? "Or" : "Diagnosis", text_at(item, "text"));
+  put_field(to, "Compared with", text_at(explanation, "compared_with"));
   put_field(to, "Needs values", text_at(explanation, "needs_values"));
   put_field(to, "Tolerance", text_at(explanation, "tolerance"));
   json_array_foreach(json_object_get(explanation, "frames"), i, item) {

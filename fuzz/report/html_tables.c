@@ -140,9 +140,9 @@ void html_coverage(FILE *to, const json_t *report) {
     begin_card(to, entry);
     fprintf(
         to,
-        "<p class=\"quiet\">%lld cases in %.1f s: %lld judged, %lld skipped, %lld unstable.</p>\n",
+        "<p class=\"quiet\">%lld cases in %.1f s: %lld judged, %s.</p>\n",
         integer_at(entry, "cases"), json_number_value(json_object_get(entry, "seconds")),
-        judged_cases(entry), integer_at(entry, "skipped"), integer_at(entry, "unstable"));
+        judged_cases(entry), unjudged_text(entry).text);
     put_reasons(to, entry);
     if (json_is_object(json_object_get(entry, "exhaustive")))
       put_bounds(to, json_object_get(entry, "exhaustive"));

@@ -68,6 +68,14 @@ json_int_t judged_cases(const json_t *entry) {
   return max64(integer_at(entry, "cases") - left_out, 0);
 }
 
+phrase unjudged_text(const json_t *entry) {
+  phrase out;
+  PRINT_TO(out.text, "%lld skipped, %lld unstable", integer_at(entry, "skipped"),
+           integer_at(entry, "unstable"));
+  if (integer_at(entry, "empty")) APPEND(out.text, ", %lld empty", integer_at(entry, "empty"));
+  return out;
+}
+
 json_t *target_remarks(const json_t *entry) {
   json_t *remarks = json_array();
   json_array_extend(remarks, json_object_get(entry, "warnings"));

@@ -30,6 +30,7 @@ bool no_case_ran(const json_t *entry);
 
 /* The cases of a target's entry that were neither skipped nor unstable. */
 json_int_t judged_cases(const json_t *entry);
+phrase unjudged_text(const json_t *entry); /* "3 skipped, 0 unstable, 12 empty" */
 
 /* A new list of sentences: a target's warnings, and then its fixed failures, its missing shards and
  * an incomplete search. */

@@ -98,6 +98,7 @@ static json_t *message_json(const json_t *json) {
                  text_at(json, "variant"), text_at(json, "verdict"), text_at(json, "cause"),
                  finding_detail(json));
   put_part(text.to, "Diagnosis", text_at(likeliest, "text"));
+  put_part(text.to, "Compared with", text_at(explanation, "compared_with"));
   put_part(text.to, "Needs values", text_at(explanation, "needs_values"));
   put_part(text.to, "Tolerance", text_at(explanation, "tolerance"));
   put_part(text.to, "Usual fix", text_at(explanation, "fix"));

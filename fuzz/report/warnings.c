@@ -62,18 +62,20 @@ static bool is_under_half(json_int_t part, json_int_t whole) { return part < who
 
 static void warn_of_few_judged(json_t *warnings, const json_t *entry) {
   const json_int_t cases = integer_at(entry, "cases"), judged = judged_cases(entry);
-  const json_int_t skipped = integer_at(entry, "skipped"), unstable = integer_at(entry, "unstable");
-  const path why = reason_and_advice(entry, "The commonest reason");
+  const json_int_t skipped = integer_at(entry, "skipped");
+  const path why = 2 * integer_at(entry, "empty") > cases - judged
+                       ? path_of("%s", "The results of an empty case have no element to compare.")
+                       : reason_and_advice(entry, "The commonest reason");
   if (!cases)
     warn(warnings, "No case ran.");
   else if (no_case_ran(entry))
     warn(warnings, "No case ran: %lld of %lld were skipped. %s", skipped, cases, why.text);
   else if (!judged)
-    warn(warnings, "No values could be judged in %lld cases (%lld skipped, %lld unstable). %s",
-         cases, skipped, unstable, why.text);
+    warn(warnings, "No values could be judged in %lld cases (%s). %s",
+         cases, unjudged_text(entry).text, why.text);
   else if (is_under_half(judged, cases))
-    warn(warnings, "Only %lld of %lld cases were judged (%lld skipped, %lld unstable). %s", judged,
-         cases, skipped, unstable, why.text);
+    warn(warnings, "Only %lld of %lld cases were judged (%s). %s", judged,
+         cases, unjudged_text(entry).text, why.text);
 }
 
 static void warn_of_variants(json_t *warnings, const json_t *entry) {

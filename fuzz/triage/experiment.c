@@ -98,7 +98,7 @@ static bool predict(const experiment *e, int run, uint32_t operands, const mista
   const test_case *c = &e->runs[run].c;
   const value_set *inputs = &e->runs[run].values.inputs;
   case_file plain = {.target = t, .c = *c};
-  case_make_plain(&t->sig, &plain.c);
+  case_in_plain_forms(&t->sig, c, &e->runs[run].outcome.plain, &plain.c);
   value_set_fit(predicted, &t->sig, c);
   for (int i = 0; i < t->sig.operand_count; i++) {
     if (!is_read(&t->sig.operands[i])) continue;

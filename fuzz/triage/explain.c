@@ -5,6 +5,7 @@
 #include "fuzz/triage/recipe.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 json_t *operand_names(const signature *sig, uint32_t operands) {
   json_t *names = json_array();
@@ -172,6 +173,40 @@ static void add_evidence(json_t *json, client *c, const witness *shown, uint32_t
   case_values_free(&values);
 }
 
+/* What a reader must know of the values and the oracle to make sense of the failure. */
+static void add_circumstances(json_t *json, client *c, const witness *w) {
+  static const char *const styles[STYLE_COUNT] = {
+      [STYLE_FULL] = "values that use every bit of their type",
+      [STYLE_ZEROS] = "zeros or equal numbers among the values",
+      [STYLE_TINY] = "values of tiny magnitude",
+      [STYLE_LARGE] = "values of large magnitude",
+      [STYLE_ENDS] = "values at the ends of their declared ranges",
+      [STYLE_SPARSE] = "values that are zero but for a few"};
+  const signature *sig = &w->file.target->sig;
+  case_file on_grid = w->file;
+  on_grid.c.style = STYLE_GRID;
+  for (int i = 0; i < sig->operand_count; i++) on_grid.c.tensors[i].values = NULL;
+  if (w->file.c.style != STYLE_GRID && passes(c, w, &on_grid))
+    json_object_set_new(json, "needs_values",
+                        json_sprintf("%s; on the usual ones this case passes", styles[w->file.c.style]));
+  if (w->outcome.verdict == VERDICT_WRONG_VALUE && w->outcome.accepting_rtol > 0) {
+    /* Rounded up to one digit, with room for the other cases of the same fault. */
+    const double unit = pow(10, floor(log10(2 * w->outcome.accepting_rtol)));
+    json_object_set_new(json, "tolerance",
+                        json_sprintf("the difference is small; if it is intended, rtol = %g would "
+                                     "accept it",
+                                     ceil(2 * w->outcome.accepting_rtol / unit) * unit));
+  }
+  path forms = {""};
+  for (int i = 0; i < sig->operand_count; i++)
+    if (w->outcome.plain.of[i] != PLAIN_ROW_MAJOR)
+      APPEND(forms.text, "%s%s %s", forms.text[0] ? ", " : "", sig->operands[i].name,
+             PLAIN_FORM_NAMES[w->outcome.plain.of[i]]);
+  if (forms.text[0])
+    json_object_set_new(json, "compared_with",
+                        json_sprintf("%s, as the kernel declines row-major copies", forms.text));
+}
+
 json_t *explain_json(client *c, const witness *shown, const witness *reduced) {
   const signature *sig = &shown->file.target->sig;
   witness blamed = *shown;
@@ -184,6 +219,7 @@ json_t *explain_json(client *c, const witness *shown, const witness *reduced) {
   json_object_set_new(json, "earlier_cases", json_integer(reduced->file.before_count));
   json_object_set_new(json, "nearest_passing", nearest_passing(c, reduced));
   add_evidence(json, c, shown, blamed_operands(&blamed));
+  add_circumstances(json, c, shown);
 
   diagnosis d;
   /* The layout as given is the one to speak of, unless another fault on it clouds the result. */

@@ -98,6 +98,8 @@ static void print_summary(FILE *to, const json_t *explanation, bool all) {
   json_array_foreach(json_object_get(explanation, "diagnoses"), i, item) {
     if (all || i == 0) print_field(to, i ? "or" : "diagnosis", text_at(item, "text"));
   }
+  if (*text_at(explanation, "compared_with"))
+    print_field(to, "oracle", text_at(explanation, "compared_with"));
   if (*text_at(explanation, "needs_values"))
     print_field(to, "needs", text_at(explanation, "needs_values"));
   if (*text_at(explanation, "tolerance"))

@@ -75,6 +75,8 @@ finding *findings_group(const findings *f, int *count) {
   *count = 0;
   for (int i = 0; i < listed; i++) {
     if (labels[i] == NONE) label_key(entries, listed, i, labels);
+    /* An assertion and a segfault in one function are two faults. */
+    if (entries[i]->witness.cause.symptom == SYMPTOM_ABORT) labels[i] = MISREAD_COUNT;
     finding *group = groups;
     while (group->count &&
            !(group->label == labels[i] &&

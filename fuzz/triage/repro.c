@@ -38,7 +38,9 @@ void write_heading(FILE *to, const char *opener, const witness *w) {
 char *repro_of_python_target(client *c, const witness *w, error *err) {
   char *body = NULL, *text = NULL;
   outcome out;
-  client_judge(c, &w->file, (query){.script = &body, .shown = w->outcome.verdict}, &out);
+  const tolerance allowed = repro_tolerance(w);
+  const script_order order = {w->outcome.verdict, w->outcome.plain, allowed.relative, allowed.absolute};
+  client_judge(c, &w->file, (query){.script = &body, .order = order}, &out);
   if (!body) {
     error_set(err, "the reproducer could not be written: %s\n%s", out.detail, c->output.tail);
     return NULL;
@@ -52,8 +54,16 @@ char *repro_of_python_target(client *c, const witness *w, error *err) {
   return text;
 }
 
-double repro_tolerance(const witness *w) {
+tolerance repro_tolerance(const witness *w) {
   const target *t = w->file.target;
-  /* It has no nudges to tell rounding by, so it allows what they usually would. */
-  return fmax(t->rtol + t->atol, fmin(256 * case_roundoff(&t->sig, &w->file.c), 1.0 / 16));
+  if (w->outcome.slight_error == 0) return (tolerance){.of_largest = usual_tolerance(t, &w->file.c)};
+  /* The error is above the distance that is allowed, so half of each lets it show. */
+  const double roundoff = DTYPES[w->file.c.tensors[w->outcome.operand].type].roundoff;
+  return (tolerance){.relative = (has_own_tolerance(t) ? t->rtol : FEW_ROUNDINGS * roundoff) / 2,
+                     .absolute = w->outcome.slight_error / 2.1};
+}
+
+bool plain_twin(const witness *w, const test_case *c, test_case *plain) {
+  return w->outcome.plain.page_aligned &&
+         case_in_plain_forms(&w->file.target->sig, c, &w->outcome.plain, plain);
 }

@@ -29,7 +29,16 @@ void write_comment(FILE *to, const char *opener, const char *text);
 /* What the failure is, as comment lines. */
 void write_heading(FILE *to, const char *opener, const witness *w);
 
-/* The error that a reproducer lets pass, relative to the largest expected value. */
-double repro_tolerance(const witness *w);
+/* The error that a reproducer lets pass is the sum of three parts. */
+typedef struct {
+  double of_largest; /* times the largest element; 0 if the fault is too slight for that */
+  double relative, absolute;
+} tolerance;
+
+tolerance repro_tolerance(const witness *w);
+
+/* The layouts on which the oracle ran `c`, one of the witness's calls. False if they are row-major.
+ */
+bool plain_twin(const witness *w, const test_case *c, test_case *plain);
 
 #endif

@@ -49,7 +49,7 @@ static void write_dims(FILE *to, const char *field, const int64_t *numbers, int 
 }
 
 static void write_tensor(FILE *to, const signature *sig, const test_case *c, int index,
-                         const value_set *inputs) {
+                         const test_case *plain, const value_set *inputs) {
   const operand *o = &sig->operands[index];
   const case_tensor *t = &c->tensors[index];
   const layout *l = &t->layout;
@@ -62,6 +62,11 @@ static void write_tensor(FILE *to, const signature *sig, const test_case *c, int
   write_dims(to, ", .shape = {", l->shape, l->rank, 1);
   write_dims(to, ", .strides = {", l->strides, l->rank, l->item);
   if (l->offset) fprintf(to, ",\n      .byte_offset = %" PRId64, l->offset);
+  if (plain) {
+    const layout *twin = &plain->tensors[index].layout;
+    fprintf(to, ",\n      .has_plain_layout = true, .plain_offset = %" PRId64, twin->offset);
+    write_dims(to, ", .plain_strides = {", twin->strides, l->rank, l->item);
+  }
   if (t->alias != NONE) fprintf(to, ", .alias = \"%s\"", sig->operands[t->alias].name);
   if (is_written(o)) fputs(", .written = true", to);
   if (t->has_fill) {
@@ -76,10 +81,13 @@ static void write_tensor(FILE *to, const signature *sig, const test_case *c, int
   fputs("},\n", to);
 }
 
-static void write_call(FILE *to, const signature *sig, const test_case *c,
+static void write_call(FILE *to, const witness *w, const test_case *c,
                        const value_set *inputs) {
+  const signature *sig = &w->file.target->sig;
+  test_case twin;
+  const test_case *plain = plain_twin(w, c, &twin) ? &twin : NULL;
   fputs("    {.tensors = {\n", to);
-  for (int i = 0; i < sig->operand_count; i++) write_tensor(to, sig, c, i, inputs);
+  for (int i = 0; i < sig->operand_count; i++) write_tensor(to, sig, c, i, plain, inputs);
   fputs("     }", to);
   int written = 0;
   for (int i = 0; i < sig->symbol_count; i++) {
@@ -103,13 +111,15 @@ static bool write_case(FILE *to, client *c, const witness *w, error *err) {
   write_string(to, t->name);
   fputs("\n#define VARIANT ", to);
   write_string(to, t->variants[w->cause.variant].name);
-  fprintf(to, "\n#define TOLERANCE %.3g\n#define TIMEOUT_SECONDS %.0f\n", repro_tolerance(w),
-          ceil(c->timeout));
+  const tolerance allowed = repro_tolerance(w);
+  fprintf(to, "\n#define TOLERANCE %.3g /* of the largest element */\n", allowed.of_largest);
+  fprintf(to, "#define RTOL %.3g\n#define ATOL %.3g\n", allowed.relative, allowed.absolute);
+  fprintf(to, "#define TIMEOUT_SECONDS %.0f\n", ceil(c->timeout));
   fputs("static const lf_call CALLS[] = {\n", to);
   case_values values = {0};
   bool fetched = true;
   for (int n = 0; n <= w->file.before_count && (fetched = fetch_inputs(c, w, n, &values, err)); n++)
-    write_call(to, &t->sig, nth_call(w, n), &values.inputs);
+    write_call(to, w, nth_call(w, n), &values.inputs);
   case_values_free(&values);
   fputs("};\n\n", to);
   return fetched;

@@ -24,10 +24,11 @@ static const char NUMPY_HELPERS[] =
     "def copy(t):\n"
     "    return np.array(t.tolist(), t.dtype).reshape(t.shape)\n\n\n"
     "def assert_close(actual, expected, tolerance, name):\n"
+    "    of_largest, rtol, atol = tolerance\n"
     "    scale = np.abs(expected[np.isfinite(expected)].astype(complex)).max(initial=0)\n"
     "    assert actual.shape == expected.shape, name\n"
-    "    if tolerance and expected.dtype.kind in \"fc\":\n"
-    "        np.testing.assert_allclose(actual, expected, 0, tolerance * scale, err_msg=name)\n"
+    "    if any(tolerance) and expected.dtype.kind in \"fc\":\n"
+    "        np.testing.assert_allclose(actual, expected, rtol, atol + of_largest * scale, err_msg=name)\n"
     "    else:\n"
     "        np.testing.assert_array_equal(actual, expected, err_msg=name)\n";
 
@@ -46,8 +47,9 @@ static const char TORCH_HELPERS[] =
     "    return torch.tensor(t.tolist(), dtype=t.dtype).reshape(t.shape)\n\n\n"
     "def assert_close(actual, expected, tolerance, name):\n"
     "    inexact = expected.is_floating_point() or expected.is_complex()\n"
+    "    of_largest, rtol, atol = tolerance if inexact else (0, 0, 0)\n"
     "    scale = max([abs(v) for v in expected[expected.isfinite()].tolist()], default=0)\n"
-    "    torch.testing.assert_close(actual, expected, rtol=0, atol=tolerance * scale * inexact,\n"
+    "    torch.testing.assert_close(actual, expected, rtol=rtol, atol=atol + of_largest * scale,\n"
     "                               equal_nan=True, msg=lambda text: f\"{name}: {text}\")\n";
 
 static const char CHECK[] =
@@ -62,8 +64,8 @@ static const char CHECK[] =
     "    returned = kernel(*[{**tensors, **scalars}[name] for name in INPUTS], **passed)\n"
     "    returned = returned if isinstance(returned, (tuple, list)) else [returned]\n"
     "    return {**tensors, **dict(zip([n for n in OUTPUTS if n not in passed], returned))}\n\n\n"
-    "def check(tensors, scalars, storages, aliased=()):\n"
-    "    expected = run({name: copy(t) for name, t in tensors.items()}, scalars)\n"
+    "def check(tensors, scalars, storages, aliased=(), plain=None):\n"
+    "    expected = run(plain or {name: copy(t) for name, t in tensors.items()}, scalars)\n"
     "    before = {name: copy(t) for name, t in tensors.items()}\n"
     "    gaps = [raw[: 1 << 24] * 1 for raw in storages]\n"
     "    actual = run(tensors, scalars)\n"
@@ -71,7 +73,7 @@ static const char CHECK[] =
     "        if name in WRITTEN:\n"
     "            assert_close(copy(actual[name]), copy(expected[name]), TOLERANCE, name)\n"
     "        elif name not in aliased:\n"
-    "            assert_close(copy(tensors[name]), before[name], 0, name + \" was modified\")\n"
+    "            assert_close(copy(tensors[name]), before[name], (0, 0, 0), name + \" was modified\")\n"
     "    for name in WRITTEN:\n"
     "        tensors[name][...] = before[name]\n"
     "    for raw, was in zip(storages, gaps):\n"
@@ -128,8 +130,8 @@ static void write_tensor(FILE *to, const signature *sig, const test_case *c, int
   fputs("),\n", to);
 }
 
-static void write_call(FILE *to, const signature *sig, const test_case *c, const value_set *inputs,
-                       bool for_torch) {
+static void write_tensors(FILE *to, const char *name, const signature *sig, const test_case *c,
+                          const value_set *inputs, bool for_torch) {
   bool is_partly_filled = false;
   fputs("\nmemory = [", to);
   for (int i = 0; i < sig->operand_count; i++) {
@@ -144,9 +146,19 @@ static void write_call(FILE *to, const signature *sig, const test_case *c, const
   if (is_partly_filled)
     fputs("print(\"Left out: only the first 16 MiB of each storage are filled and checked.\")\n",
           to);
-  fputs("tensors = {\n", to);
+  fprintf(to, "%s = {\n", name);
   for (int i = 0; i < sig->operand_count; i++) write_tensor(to, sig, c, i, inputs, for_torch);
-  fputs("}\ncheck(tensors, {", to);
+  fputs("}\n", to);
+}
+
+static void write_call(FILE *to, const witness *w, const test_case *c, const value_set *inputs,
+                       bool for_torch) {
+  const signature *sig = &w->file.target->sig;
+  test_case plain;
+  const bool has_twin = plain_twin(w, c, &plain);
+  if (has_twin) write_tensors(to, "plain", sig, &plain, inputs, for_torch);
+  write_tensors(to, "tensors", sig, c, inputs, for_torch);
+  fputs("check(tensors, {", to);
   for (int i = 0, written = 0; i < sig->symbol_count; i++) {
     if (!is_scalar(&sig->symbols[i])) continue;
     fprintf(to, "%s\"%s\": ", written++ ? ", " : "", sig->symbols[i].name);
@@ -155,7 +167,7 @@ static void write_call(FILE *to, const signature *sig, const test_case *c, const
     else
       fprintf(to, "%" PRId64, c->bound.values[i].integer);
   }
-  fputs("}, memory", to);
+  fputs(has_twin ? "}, memory, plain=plain" : "}, memory", to);
   for (int i = 0, written = 0; i <= sig->operand_count; i++) {
     if (i == sig->operand_count)
       fputs(written ? "])\n" : ")\n", to);
@@ -216,7 +228,8 @@ char *repro_in_python(client *c, const witness *w, bool for_torch, error *err) {
   fputs("]\n", to);
   write_names(to, "OUTPUTS", sig, false);
   write_names(to, "WRITTEN", sig, true);
-  fprintf(to, "TOLERANCE = %.3g\n\n\n%s%s\n", repro_tolerance(w),
+  const tolerance allowed = repro_tolerance(w);
+  fprintf(to, "TOLERANCE = %.3g, %.3g, %.3g  # of the largest element; of each; absolute\n\n\n%s%s\n", allowed.of_largest, allowed.relative, allowed.absolute,
           for_torch ? TORCH_HELPERS : NUMPY_HELPERS, CHECK);
   fputs("\nassert callable(kernel), \"fill in the marked line first\"", to);
   case_values values = {0};
@@ -224,7 +237,7 @@ char *repro_in_python(client *c, const witness *w, bool for_torch, error *err) {
   for (int n = 0; written && n <= w->file.before_count; n++) {
     written =
         can_express(sig, nth_call(w, n), for_torch, err) && fetch_inputs(c, w, n, &values, err);
-    if (written) write_call(to, sig, nth_call(w, n), &values.inputs, for_torch);
+    if (written) write_call(to, w, nth_call(w, n), &values.inputs, for_torch);
   }
   fputs("print(\"ok\")\n", to);
   case_values_free(&values);

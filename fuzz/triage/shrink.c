@@ -170,6 +170,32 @@ static void simplify_values(prober *p) {
   }
 }
 
+/* Whether the case fails in this style, with some seed. */
+static bool try_style(prober *p, value_style style, int seeds) {
+  test_case candidate = *p->subject;
+  candidate.style = style;
+  for (int n = 0; n < seeds; n++, candidate.seed = (uint64_t)n - 1)
+    if (try_candidate(p, &candidate)) return true;
+  return false;
+}
+
+/* The grid is the plainest style. Where a fault needs another, it needs some of its values, and a
+ * smaller case has those only with some seeds. */
+static bool shrink_with_other_seeds(prober *p) {
+  enum { SEEDS = 6 };
+  if (p->subject->style == STYLE_GRID || try_style(p, STYLE_GRID, 4)) return false;
+  const test_case start = *p->subject;
+  for (uint64_t seed = 0; seed < SEEDS; seed++) {
+    p->subject->seed = hash_add(case_hash(signature_of(p), &start), seed) % 1000;
+    const uint64_t untried = case_hash(signature_of(p), p->subject);
+    drop_dims(p);
+    lower_symbols(p);
+    if (case_hash(signature_of(p), p->subject) != untried) return true;
+    *p->subject = start;
+  }
+  return false;
+}
+
 static bool same_layout(const layout *a, const layout *b) {
   const size_t bytes = (size_t)a->rank * sizeof *a->shape;
   return a->rank == b->rank && a->item == b->item && !memcmp(a->shape, b->shape, bytes) &&
@@ -224,10 +250,12 @@ static bool lower_layouts(prober *p) {
 
 static void shrink_subject(prober *p) {
   simplify_values(p);
+  try_style(p, STYLE_GRID, 1);
   for (bool changed = true; changed;) {
     changed = drop_dims(p);
     changed |= lower_symbols(p);
     changed |= lower_layouts(p);
+    changed = changed || shrink_with_other_seeds(p);
   }
   test_case candidate = *p->subject;
   candidate.seed = 0;

@@ -190,7 +190,7 @@ static bool exchange(client *c, const case_file *file, const query *q, reply *an
                          .wants_values = q->values != NULL,
                          .alone = q->alone,
                          .wants_script = q->script != NULL,
-                         .shown = q->shown,
+                         .order = q->order,
                          .before_count = file->before_count};
   /* What one target's kernel did to the process must not be put down to another's. */
   bool alive = (!q->fresh && asked.target == c->last_target) || retire_child(c);

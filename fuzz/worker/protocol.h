@@ -28,6 +28,13 @@ typedef struct {
   size_t parts_bytes;
 } server_order;
 
+/* What a Python target's reproducer is to show. */
+typedef struct {
+  verdict shown;
+  plain_forms plain;
+  double rtol, atol; /* for a slight fault; both 0 for the usual ones */
+} script_order;
+
 typedef struct {
   bool retire; /* asks only that the next request get a fresh process */
   int target;
@@ -39,7 +46,7 @@ typedef struct {
   bool wants_values;
   bool alone;        /* one call of the variant, with no oracle before it */
   bool wants_script; /* of a Python target: a reproducer, and no verdict */
-  verdict shown;     /* by that script */
+  script_order order;
   int before_count;
 } request;
 

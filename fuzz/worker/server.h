@@ -16,7 +16,8 @@ typedef struct {
   /* Python only. Loading takes long there, so those that fuzz are forked too. */
   void (*run_lane)(int board_fd, int lane);
   lf_kernel record_call;                       /* adds a call to the script in place of making it */
-  const char *(*finish_script)(verdict shown); /* of the calls recorded */
+  lf_kernel record_plain; /* before that, its plain twin if that is not row-major */
+  const char *(*finish_script)(const script_order *order); /* of the calls recorded */
 } host;
 
 /* Answers until the socket closes. */

@@ -90,7 +90,10 @@ static void report_wrong(const inquiry *q, outcome *out) {
                 element_text(t->type, j->actual.of[q->operand], at).text,
                 element_text(t->type, j->expected.of[q->operand], at).text);
   out->accepting_rtol = accepting_rtol(j);
-  EACH_SUSPECT(s, q) out->largest_error = fmax(out->largest_error, s->apart);
+  double error = 0;
+  EACH_SUSPECT(s, q) error = fmax(error, s->apart);
+  const double scale = fmax(largest_size(t, j->expected.of[q->operand]), largest_input(q));
+  if (error < 4 * usual_tolerance(j->target, &j->copy) * fmax(scale, 1)) out->slight_error = error;
 }
 
 static bool begin_output(inquiry *q, int index) {

@@ -120,8 +120,8 @@ CALLBACK_TYPES: dict[str, Any] = {
     "load": ctypes.PYFUNCTYPE(ctypes.c_int, ctypes.c_char_p),
     "fork": ctypes.PYFUNCTYPE(ctypes.c_int),
     "call": ctypes.PYFUNCTYPE(ctypes.c_int, ctypes.c_int),
-    "record_call": ctypes.PYFUNCTYPE(None, ctypes.c_int),
-    "finish_script": ctypes.PYFUNCTYPE(None, ctypes.c_char_p),
+    "record_call": ctypes.PYFUNCTYPE(None, ctypes.c_int, ctypes.c_int),
+    "finish_script": ctypes.PYFUNCTYPE(None, ctypes.c_char_p, ctypes.c_double, ctypes.c_double),
 }
 
 

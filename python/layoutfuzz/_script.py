@@ -39,10 +39,18 @@ class Script:
         self.function = ""
         self.calls: list[str] = []
         self.left_out: list[str] = []  # sentences, which the script prints
+        self.plain: dict[Slot, Layout] = {}  # the oracle's layouts, where they are not row-major
+        self.usual_comparisons: set[str] = set()
         self.failure = ""  # why a call is missing
 
     def helper(self, name: str, adapter: Adapter) -> str:
         return name if len(self.adapters) == 1 else f"{adapter.name}_{name}"
+
+    def layouts(self) -> dict[Slot, Layout]:
+        return {s: lay for s, lay in zip(self.runner.operands, self.runner.layouts()) if s}
+
+    def note_plain_twin(self) -> None:
+        self.plain = {s: lay for s, lay in self.layouts().items() if not lay.is_contiguous}
 
     def add_call(self) -> None:
         if self.failure:
@@ -64,8 +72,8 @@ class Script:
                 self.spell(slot.holder)
             self.names = {slot: self.spell.variable(slot.name) for slot in outline.values}
             self.function = self.write_function(outline)
-        layouts = {s: lay for s, lay in zip(self.runner.operands, self.runner.layouts()) if s}
-        self.calls.append(self.write_values(outline) + self.write_comparison(outline, layouts))
+        comparison = self.write_comparison(outline, self.layouts())
+        self.calls.append(self.write_values(outline) + comparison)
 
     def variable(self, part: Slot | Named) -> str:
         return self.names[part] if isinstance(part, Slot) else self.spell.variable(part.name)
@@ -134,6 +142,11 @@ class Script:
     def write_comparison(self, outline: Outline, layouts: dict[Slot, Layout]) -> str:
         names = self.names
         copies = {s: s.adapter.copy.format(n) if s.adapter else n for s, n in names.items()}
+        for slot, layout in self.plain.items():
+            assert slot.adapter
+            memory = f"{self.helper('storage', slot.adapter)}({layout.storage_bytes}, 0)"
+            view = f"{memory}, {names[slot]}, {placement(slot.adapter, layout)}"
+            copies[slot] = f"{self.helper('strided', slot.adapter)}({view})"
         given, before, after = dict(copies), [], []
         groups: dict[int, list[Slot]] = {}
         for slot in sorted(layouts, key=lambda slot: slot.role != "output"):  # inputs' values stand
@@ -141,7 +154,7 @@ class Script:
         for group in groups.values():
             first, adapter = layouts[group[0]], group[0].adapter
             assert adapter
-            if len(group) == 1 and first.is_contiguous:
+            if len(group) == 1 and first.is_contiguous and group[0] not in self.plain:
                 continue
             memory = f"{names[group[0]]}_storage"
             allocate = f"{self.helper('storage', adapter)}({first.storage_bytes}, fill)"
@@ -195,16 +208,23 @@ class Script:
         rtol, atol = (
             (settings.rtol, settings.atol) if has_own else (usual, usual * largest(outline))
         )
-        return adapter.assert_close.format(rtol=f"{rtol:.2g}", atol=f"{atol:.2g}")
+        comparison = adapter.assert_close.format(rtol=f"{rtol:.2g}", atol=f"{atol:.2g}")
+        self.usual_comparisons.add(comparison.splitlines()[-1])
+        return comparison
 
-    def text(self, verdict: str) -> str:
-        """Less the lines that this case has no use for."""
+    def text(self, verdict: str, rtol: float, atol: float) -> str:
+        """Less the lines that this case has no use for. A slight fault has its own tolerances."""
         if self.failure:
             return (
                 f"raise SystemExit({f'this reproducer could not be written: {self.failure}'!r})\n"
             )
         notes = [f"print({f'Left out: {note}.'!r})\n" for note in dict.fromkeys(self.left_out)]
         calls, blocks = "".join(notes) + "\n".join(self.calls), []
+        first = self.adapters[0]
+        form = (rtol == 0 and first.assert_integers_close) or first.assert_close
+        finer = form.format(rtol=f"{rtol:.3g}", atol=f"{atol:.3g}")
+        for usual in self.usual_comparisons if atol else ():
+            calls = calls.replace(usual, finer.splitlines()[-1])
         if verdict != "stray-write":
             calls = re.sub(r".*\buntouched\b.*\n", "", calls)
         for adapter in self.adapters:

@@ -120,13 +120,16 @@ class Host:
     def call(self, function: int) -> int:
         return self.runners[function]()
 
-    def record_call(self, function: int) -> None:
+    def record_call(self, function: int, is_plain_twin: int) -> None:
         self.script = self.script or Script(self.runners[function])
-        self.script.add_call()
+        if is_plain_twin:
+            self.script.note_plain_twin()
+        else:
+            self.script.add_call()
 
-    def finish_script(self, verdict: bytes) -> None:
+    def finish_script(self, verdict: bytes, rtol: float, atol: float) -> None:
         script, self.script = self.script, None
-        self.set_text(script.text(verdict.decode()) if script else "")
+        self.set_text(script.text(verdict.decode(), rtol, atol) if script else "")
 
 
 def serve(socket: int, loader: Loader, timeout: float) -> NoReturn:

@@ -25,8 +25,8 @@ typedef struct {
   int (*load)(const char *parts); /* one of LOAD_*, with a text set by lfpy_set_text() */
   int (*fork)(void);
   int (*call)(int function); /* one of CALL_* */
-  void (*record_call)(int function);
-  void (*finish_script)(const char *shown);
+  void (*record_call)(int function, int is_plain_twin);
+  void (*finish_script)(const char *shown, double rtol, double atol);
 } callbacks;
 
 enum { LOAD_DONE = 1, LOAD_FAILED, LOAD_LACKS_MODULE };
@@ -90,13 +90,19 @@ static lf_status call_python(lf_call *call) {
 
 static lf_status record_call(lf_call *call) {
   fill_frame(call);
-  interpreter.record_call(call->function);
+  interpreter.record_call(call->function, false);
   return LF_OK;
 }
 
-static const char *finish_script(verdict shown) {
+static lf_status record_plain(lf_call *call) {
+  fill_frame(call);
+  interpreter.record_call(call->function, true);
+  return LF_OK;
+}
+
+static const char *finish_script(const script_order *order) {
   last_text = "";
-  interpreter.finish_script(VERDICT_NAMES[shown]);
+  interpreter.finish_script(VERDICT_NAMES[order->shown], order->rtol, order->atol);
   return last_text;
 }
 
@@ -119,7 +125,7 @@ static void run_quiet_lane(int board_fd, int lane_index) {
 
 int lfpy_serve(int socket, const callbacks *python) {
   interpreter = *python;
-  return serve(socket, &(host){load, fork_python, run_quiet_lane, record_call, finish_script});
+  return serve(socket, &(host){load, fork_python, run_quiet_lane, record_call, record_plain, finish_script});
 }
 
 /* A line for each tensor and scalar: its kind, its index, its column and its name. Or "!" and what

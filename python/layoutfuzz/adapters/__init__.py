@@ -134,6 +134,7 @@ class Adapter:
     copy: str  # of {}
     same: str  # tells whether the storages {} and {} hold the same
     assert_close: str  # of got and want, with {rtol} and {atol}
+    assert_integers_close = ""  # with {atol}, where assert_close would round large integers
     track_leaf = track_written = backward_line = ""
     strides_in_bytes = False
 

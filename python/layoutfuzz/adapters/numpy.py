@@ -99,6 +99,7 @@ def strided(storage, values, strides, offset, write=True):
         "assert np.shape(got) == np.shape(want)\n"
         "np.testing.assert_allclose(got * 1, want * 1, {rtol}, {atol})"
     )
+    assert_integers_close = "assert not np.any(abs(got * 1 - want * 1) > {atol}), (got, want)"
     strides_in_bytes = True
 
     def spell_dtype(self, dtype: Any) -> str:
