@@ -7,7 +7,8 @@
 #include <signal.h>
 #include <unistd.h>
 
-static enum { RETURNS, ABORTS, DIVIDES, HANGS, ABORTS_IN_A_THREAD } behaviour;
+typedef enum { RETURNS, ABORTS, DIVIDES, HANGS, ABORTS_IN_A_THREAD } conduct;
+static conduct behaviour;
 static sandbox_state shared;
 
 static void *abort_here(void *unused) {
@@ -27,7 +28,7 @@ static lf_status kernel(lf_call *call) {
   return LF_OK;
 }
 
-static verdict verdict_of(int how, bool excused) {
+static verdict verdict_of(conduct how, bool excused) {
   static trial_bench bench = {.invoke = sandbox_invoke};
   static value_set inputs, results;
   const target *t = target_of("-> y: f32[N]", kernel);
