@@ -50,7 +50,8 @@ static inline void *lf_data(const DLTensor *tensor) {
 LF_API lf_status lf_refuse(lf_call *call, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 
-/* Records why the case is invalid, and returns LF_SKIP. A run counts its skipped cases by reason. */
+/* Records why the case is invalid, and returns LF_SKIP. A run counts its skipped cases by reason.
+ */
 LF_API lf_status lf_skip(lf_call *call, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 

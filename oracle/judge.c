@@ -17,8 +17,9 @@ judge *judge_new(const target *t, invoker invoke) {
 
 void judge_free(judge *j) {
   if (!j) return;
-  value_set *sets[] = {&j->bench.spare, &j->inputs, &j->expected, &j->actual, &j->again,
-                       &j->again_laid_out, &j->nudged, &j->other_inputs, &j->suspects, &j->example_result};
+  value_set *sets[] = {&j->bench.spare, &j->inputs,         &j->expected, &j->actual,
+                       &j->again,       &j->again_laid_out, &j->nudged,   &j->other_inputs,
+                       &j->suspects,    &j->example_result};
   for (size_t i = 0; i < sizeof sets / sizeof(value_set *); i++) value_set_free(sets[i]);
   free(j);
 }
@@ -148,7 +149,8 @@ static void consult_oracle(judge *j, lf_kernel variant, int pass) {
   observe(j, reference ? reference : variant, &j->copy, oracle_conditions(j, pass), &j->expected,
           &j->oracle_outcome);
   j->oracle_outcome.on_copy = true;
-  if (j->is_bold) excuse_bold_failure(&j->oracle_outcome, reference ? "the reference" : "the kernel");
+  if (j->is_bold)
+    excuse_bold_failure(&j->oracle_outcome, reference ? "the reference" : "the kernel");
   if (reference) blame_target(&j->oracle_outcome, "the reference");
   j->has_reference_result = reference != NULL;
 }
@@ -201,7 +203,8 @@ static bool kernel_takes(void *context, const test_case *plain) {
 static void consult_plainest_layout(judge *j, lf_kernel kernel, int pass) {
   const signature *sig = &j->target->sig;
   j->forms.page_aligned = true;
-  j->forms = find_plainest_forms(sig, &j->laid_out, kernel_takes, &(layout_question){j, kernel, pass});
+  j->forms =
+      find_plainest_forms(sig, &j->laid_out, kernel_takes, &(layout_question){j, kernel, pass});
   case_in_plain_forms(sig, &j->laid_out, &j->forms, &j->copy);
   if (!j->stopped) consult_oracle(j, kernel, pass);
   j->oracle_outcome.on_copy = true;
@@ -235,7 +238,7 @@ static void compare_despite_side_effect(judge *j, int variant, int pass, rigour 
   if (results.verdict == VERDICT_WRONG_VALUE && how != RIGOUR_GLANCE &&
       (out->verdict == VERDICT_STRAY_READ || out->on_copy))
     *out = results;
-  out->values = is_failure(results.verdict)    ? VALUES_WRONG
+  out->values = is_failure(results.verdict)     ? VALUES_WRONG
                 : results.verdict == VERDICT_OK ? VALUES_RIGHT
                                                 : VALUES_UNKNOWN;
 }

@@ -20,14 +20,14 @@ typedef struct {
   outcome prepared;         /* not `ok` if the hook turned the case down */
   bool has_reference_result, ran_variant;
   outcome oracle_outcome;
-  bool is_bold; /* the inputs go beyond the default range, and so may be invalid */
+  bool is_bold;              /* the inputs go beyond the default range, and so may be invalid */
   bool departs_from_example; /* the inputs are not the example's, and so may be invalid */
   bool knows_example_result; /* which then serves every case that has the example's values */
   value_set example_result;
   value_set inputs, expected, actual; /* of the last verdict */
 
   /* For the experiments of a recheck. */
-  bool stopped; /* one of their calls was cut short, or was not made */
+  bool stopped;                    /* one of their calls was cut short, or was not made */
   value_set again, again_laid_out; /* results */
   value_set nudged, other_inputs;
   value_set suspects; /* two lists, not tensors */

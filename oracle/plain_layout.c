@@ -17,7 +17,8 @@ static void order_dims(const layout *given, plain_form form, int order[MAX_RANK]
   const int rank = given->rank;
   for (int i = 0; i < rank; i++) {
     order[i] = form == PLAIN_COLUMN_MAJOR || form == PLAIN_PADDED_COLUMNS ? i : rank - 1 - i;
-    if (form == PLAIN_CHANNELS_LAST && rank > 2) order[i] = i == 0 ? 1 : i == rank - 1 ? 0 : rank - i;
+    if (form == PLAIN_CHANNELS_LAST && rank > 2)
+      order[i] = i == 0 ? 1 : i == rank - 1 ? 0 : rank - i;
   }
   for (int i = 1; i < rank && form == PLAIN_OWN_ORDER; i++)
     for (int k = i; k > 0 && abs64(given->strides[order[k]]) < abs64(given->strides[order[k - 1]]);

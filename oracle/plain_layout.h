@@ -1,4 +1,5 @@
-/* The layouts on which the oracle runs. They are row-major, unless the kernel does not take that. */
+/* The layouts on which the oracle runs. They are row-major, unless the kernel does not take that.
+ */
 #ifndef ORACLE_PLAIN_LAYOUT_H
 #define ORACLE_PLAIN_LAYOUT_H
 
@@ -18,7 +19,7 @@ typedef enum {
 
 typedef struct {
   uint8_t of[MAX_TENSORS]; /* a plain_form for each tensor */
-  bool page_aligned;       /* each storage starts a page, for a kernel that wants more than 64 bytes */
+  bool page_aligned; /* each storage starts a page, for a kernel that wants more than 64 bytes */
 } plain_forms;
 
 extern const char *const PLAIN_FORM_NAMES[PLAIN_FORM_COUNT];

@@ -44,8 +44,9 @@ static bool lay_out(const signature *sig, const test_case *c, const conditions *
   for (int i = 0; i < sig->operand_count; i++) {
     const case_tensor *t = &c->tensors[i];
     if (t->alias != NONE) continue;
-    const pattern gaps = t->has_fill && under->own_fills >> i & 1 ? pattern_of(t->fill, t->layout.item)
-                                                         : *gap_filler(t->type, under->gaps[i], i);
+    const pattern gaps = t->has_fill && under->own_fills >> i & 1
+                             ? pattern_of(t->fill, t->layout.item)
+                             : *gap_filler(t->type, under->gaps[i], i);
     if (!storage_open(sig, c, i, &gaps, under->at_end)) return false;
   }
   /* Outputs first: where one aliases an input, the input's values must stand. */

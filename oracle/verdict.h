@@ -41,21 +41,22 @@ typedef enum { VALUES_UNKNOWN, VALUES_RIGHT, VALUES_WRONG } values_state;
 
 typedef struct {
   verdict verdict;
-  verdict excused;     /* of a skipped case: the failure on plain layouts that it stands for, or ok */
-  int operand;         /* in which the failure shows, or NONE */
-  int64_t position;    /* there: a byte of the storage for stray-*, else a row-major index */
-  int pass;            /* the conditions under which it showed; see trial.h */
-  bool on_copy;        /* it was the run on contiguous copies that failed */
-  bool target_bug;     /* not a finding: the reference or the hook failed, or a name was wrong */
-  bool cut_short;      /* the kernel did not get to return */
-  bool fatal;          /* the process did not survive it */
-  bool aborted;        /* a crash that the code chose: an assertion, abort() or exit() */
-  bool completed;      /* the kernel returned LF_OK, so there are results */
-  bool sanitized;      /* the process had AddressSanitizer */
+  verdict excused;  /* of a skipped case: the failure on plain layouts that it stands for, or ok */
+  int operand;      /* in which the failure shows, or NONE */
+  int64_t position; /* there: a byte of the storage for stray-*, else a row-major index */
+  int pass;         /* the conditions under which it showed; see trial.h */
+  bool on_copy;     /* it was the run on contiguous copies that failed */
+  bool target_bug;  /* not a finding: the reference or the hook failed, or a name was wrong */
+  bool cut_short;   /* the kernel did not get to return */
+  bool fatal;       /* the process did not survive it */
+  bool aborted;     /* a crash that the code chose: an assertion, abort() or exit() */
+  bool completed;   /* the kernel returned LF_OK, so there are results */
+  bool sanitized;   /* the process had AddressSanitizer */
   values_state values;
-  plain_forms plain;     /* the layouts that the oracle ran on */
-  double slight_error;  /* of a wrong-value: the largest error, if a usual tolerance would miss it */
-  double accepting_rtol; /* of a wrong-value: an rtol under which it would pass; 0 if none is small */
+  plain_forms plain;   /* the layouts that the oracle ran on */
+  double slight_error; /* of a wrong-value: the largest error, if a usual tolerance would miss it */
+  double
+      accepting_rtol;  /* of a wrong-value: an rtol under which it would pass; 0 if none is small */
   uint64_t other_form; /* see lf_call */
   stray_writes strays;
   int frame_count;
@@ -78,8 +79,8 @@ static inline bool gave_results(const outcome *out) {
   return out->completed && (out->verdict == VERDICT_OK || is_side_effect(out->verdict));
 }
 
-/* Each does nothing unless `out` is a failure of `part`, such as "the reference". The first makes it
- * a fault of the target, as nothing is left to judge by. The second makes it a skipped case. */
+/* Each does nothing unless `out` is a failure of `part`, such as "the reference". The first makes
+ * it a fault of the target, as nothing is left to judge by. The second makes it a skipped case. */
 void blame_target(outcome *out, const char *part);
 void excuse_bold_failure(outcome *out, const char *part);
 

@@ -241,7 +241,8 @@ static void assert_same(const tensor *t, const tensor *copy) {
     EACH_ELEMENT(i, t) {
       const long double actual = number(t, i, part), expected = number(copy, i, part);
       if (actual != expected && !(isnan(actual) && isnan(expected)) &&
-          !(isfinite(expected) && fabsl(actual - expected) <= TOLERANCE * scale + !exact * (ATOL + RTOL * fabsl(expected))) )
+          !(isfinite(expected) && fabsl(actual - expected) <=
+                                      TOLERANCE * scale + !exact * (ATOL + RTOL * fabsl(expected))))
         fail_msg("element %lld of %s is %Lg, not %Lg", (long long)i, t->name, actual, expected);
     }
   }

@@ -301,13 +301,15 @@ static bool read_style(const json_t *json, value_style *style, error *err) {
 }
 
 static bool read_case(case_file *file, const json_t *json, test_case *c, error *err) {
-  static const char *const keys[] = {"layoutfuzz", "target", "seed", "scalars", "tensors",
-                                     "expect",     "note",   "dims", "before", "value_style", "symptoms", "sanitized"};
+  static const char *const keys[] = {"layoutfuzz", "target",      "seed",     "scalars",
+                                     "tensors",    "expect",      "note",     "dims",
+                                     "before",     "value_style", "symptoms", "sanitized"};
   const signature *sig = &file->target->sig;
   const json_t *tensors = member(json, "tensors");
   if (!check_keys(json, "key", keys, COUNT_OF(keys), err) ||
-      !read_seed(member(json, "seed"), &c->seed, err) || !read_style(member(json, "value_style"), &c->style, err) || !read_binding(sig, json, &c->bound, err) ||
-      !read_dtypes(sig, tensors, c, err))
+      !read_seed(member(json, "seed"), &c->seed, err) ||
+      !read_style(member(json, "value_style"), &c->style, err) ||
+      !read_binding(sig, json, &c->bound, err) || !read_dtypes(sig, tensors, c, err))
     return false;
   case_make_plain(sig, c);
   for (int i = 0; i < sig->operand_count; i++) {
@@ -349,7 +351,8 @@ static bool read_by_variant(const target *t, const json_t *json, const char *key
   const char *variants[MAX_VARIANTS];
   for (int v = 0; v < t->variant_count; v++) variants[v] = t->variants[v].name;
   const json_t *object = member(json, key);
-  if (!check_keys(object, "variant", variants, t->variant_count, err)) return FAIL_AT(err, "%s", key);
+  if (!check_keys(object, "variant", variants, t->variant_count, err))
+    return FAIL_AT(err, "%s", key);
   for (int v = 0; v < t->variant_count; v++) {
     const json_t *given = member(object, variants[v]);
     found[v] = 0;

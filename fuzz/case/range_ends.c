@@ -24,7 +24,8 @@ void list_range_ends(const signature *sig, range_end_list *out) {
   out->count = 0;
   for (int i = 0; i < sig->symbol_count; i++) {
     add_both(sig, (range_end){END_OF_SYMBOL, i, false}, out);
-    if (sig->symbols[i].kind == SYMBOL_GROUP) add_both(sig, (range_end){END_OF_RANK, i, false}, out);
+    if (sig->symbols[i].kind == SYMBOL_GROUP)
+      add_both(sig, (range_end){END_OF_RANK, i, false}, out);
   }
   for (int i = 0; i < sig->operand_count; i++)
     if (is_read(&sig->operands[i])) add_both(sig, (range_end){END_OF_VALUES, i, false}, out);
@@ -170,9 +171,9 @@ phrase range_end_text(const signature *sig, range_end end) {
   const symbol *s = end.kind == END_OF_VALUES ? NULL : &sig->symbols[end.index];
   phrase name, out;
   PRINT_TO(name.text, "%s%s",
-           end.kind == END_OF_RANK         ? "the number of dims in *"
+           end.kind == END_OF_RANK        ? "the number of dims in *"
            : s && s->kind == SYMBOL_GROUP ? "an extent of *"
-                                           : "",
+                                          : "",
            s ? s->name : sig->operands[end.index].name);
   const expr *e = expr_of(sig, end);
   int64_t whole;

@@ -41,9 +41,9 @@ static json_t *replay_case(workbench *w, const named_case *c, replay_totals *tot
   const target *t = c->file.target;
   json_t *verdicts = json_object(), *details = json_object(), *unexpected = json_array(),
          *fixed = json_array(), *unjudged = json_array();
-  json_t *result =
-      json_pack("{sososososososo}", "case", text_to_json(c->name), "target", text_to_json(t->name),
-                "verdicts", verdicts, "details", details, "unexpected", unexpected, "fixed", fixed, "unjudged", unjudged);
+  json_t *result = json_pack("{sososososososo}", "case", text_to_json(c->name), "target",
+                             text_to_json(t->name), "verdicts", verdicts, "details", details,
+                             "unexpected", unexpected, "fixed", fixed, "unjudged", unjudged);
   for (int v = 0; v < t->variant_count; v++) {
     const char *name = t->variants[v].name;
     case_values values = {0};
@@ -103,7 +103,8 @@ static void print_result(const named_case *c, const json_t *result) {
     if (lists(json_object_get(result, "unexpected"), name))
       printf(" (FAILS; expected %s)", expectation_text(&c->file, v).text);
     else if (lists(json_object_get(result, "unjudged"), name))
-      printf(" (not judged, so not known to be fixed; expected %s)", VERDICT_NAMES[c->file.expect[v]]);
+      printf(" (not judged, so not known to be fixed; expected %s)",
+             VERDICT_NAMES[c->file.expect[v]]);
     else if (lists(json_object_get(result, "fixed"), name))
       printf(" (fixed; expected %s)", VERDICT_NAMES[c->file.expect[v]]);
     else if (is_failure(c->file.expect[v]))
@@ -114,7 +115,8 @@ static void print_result(const named_case *c, const json_t *result) {
     const char *name = t->variants[v].name,
                *detail = text_at(json_object_get(result, "details"), name);
     if (*detail &&
-        (!is_failure(c->file.expect[v]) || lists(json_object_get(result, "unexpected"), name) || lists(json_object_get(result, "unjudged"), name)))
+        (!is_failure(c->file.expect[v]) || lists(json_object_get(result, "unexpected"), name) ||
+         lists(json_object_get(result, "unjudged"), name)))
       print_field(stdout, name, detail);
   }
   print_values("input", json_object_get(result, "inputs"));

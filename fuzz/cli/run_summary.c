@@ -63,10 +63,10 @@ static json_t *finding_json(workbench *w, const finding *group) {
 }
 
 static void add_counts(json_t *json, const tally *counts, double seconds) {
-  json_object_update_new(json, json_pack("{sIsIsIsIsf}", "cases", (json_int_t)counts->cases,
-                                         "skipped", (json_int_t)counts->skipped, "unstable",
-                                         (json_int_t)counts->unstable, "empty", (json_int_t)counts->empty, "seconds",
-                                         round(seconds * 64) / 64));
+  json_object_update_new(
+      json, json_pack("{sIsIsIsIsf}", "cases", (json_int_t)counts->cases, "skipped",
+                      (json_int_t)counts->skipped, "unstable", (json_int_t)counts->unstable,
+                      "empty", (json_int_t)counts->empty, "seconds", round(seconds * 64) / 64));
 }
 
 static void add_findings(json_t *summary, workbench *w, const findings *f, bool explained) {

@@ -27,7 +27,7 @@ typedef struct {
   tally tally;
   style_record styles;
   uint64_t slow_elements; /* if not 0, a plain call on so many elements was too slow */
-  uint64_t quota; /* of cases */
+  uint64_t quota;         /* of cases */
   uint64_t opening_position, position;
   volatile bool opened, done;
 

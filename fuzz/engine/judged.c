@@ -1,5 +1,7 @@
 #include "fuzz/engine/judged.h"
 
+#include "fuzz/report/report.h"
+
 static json_t *reasons_json(const reason_counts *reasons) {
   json_t *json = json_object();
   for (int i = 0; i < reasons->count; i++) {

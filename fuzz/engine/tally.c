@@ -42,7 +42,8 @@ void tally_unstable(tally *t, const char *reason) {
 }
 
 static void add_reasons(reason_counts *sum, const reason_counts *part) {
-  for (int i = 0; i < part->count; i++) count_reason(sum, part->items[i].text, part->items[i].cases);
+  for (int i = 0; i < part->count; i++)
+    count_reason(sum, part->items[i].text, part->items[i].cases);
 }
 
 void tally_add(tally *sum, const tally *part) {
@@ -64,7 +65,8 @@ void tally_add(tally *sum, const tally *part) {
 static bool reasons_are_sound(const reason_counts *reasons) {
   bool sound = reasons->count >= 0 && reasons->count <= MAX_REASONS;
   for (int i = 0; sound && i < MAX_REASONS; i++)
-    sound = reasons->items[i].cases < MOST_COUNTED && memchr(reasons->items[i].text, 0, REASON_BYTES);
+    sound =
+        reasons->items[i].cases < MOST_COUNTED && memchr(reasons->items[i].text, 0, REASON_BYTES);
   return sound;
 }
 

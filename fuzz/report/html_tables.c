@@ -138,11 +138,9 @@ void html_coverage(FILE *to, const json_t *report) {
   size_t i;
   json_array_foreach(json_object_get(report, "targets"), i, entry) {
     begin_card(to, entry);
-    fprintf(
-        to,
-        "<p class=\"quiet\">%lld cases in %.1f s: %lld judged, %s.</p>\n",
-        integer_at(entry, "cases"), json_number_value(json_object_get(entry, "seconds")),
-        judged_cases(entry), unjudged_text(entry).text);
+    fprintf(to, "<p class=\"quiet\">%lld cases in %.1f s: %lld judged, %s.</p>\n",
+            integer_at(entry, "cases"), json_number_value(json_object_get(entry, "seconds")),
+            judged_cases(entry), unjudged_text(entry).text);
     put_reasons(to, entry);
     if (json_is_object(json_object_get(entry, "exhaustive")))
       put_bounds(to, json_object_get(entry, "exhaustive"));

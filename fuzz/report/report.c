@@ -64,7 +64,8 @@ bool no_case_ran(const json_t *entry) {
 
 json_int_t judged_cases(const json_t *entry) {
   const json_int_t left_out =
-      saturated_sum(saturated_sum(integer_at(entry, "skipped"), integer_at(entry, "unstable")), integer_at(entry, "empty"));
+      saturated_sum(saturated_sum(integer_at(entry, "skipped"), integer_at(entry, "unstable")),
+                    integer_at(entry, "empty"));
   return max64(integer_at(entry, "cases") - left_out, 0);
 }
 

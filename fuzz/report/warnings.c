@@ -71,11 +71,11 @@ static void warn_of_few_judged(json_t *warnings, const json_t *entry) {
   else if (no_case_ran(entry))
     warn(warnings, "No case ran: %lld of %lld were skipped. %s", skipped, cases, why.text);
   else if (!judged)
-    warn(warnings, "No values could be judged in %lld cases (%s). %s",
-         cases, unjudged_text(entry).text, why.text);
+    warn(warnings, "No values could be judged in %lld cases (%s). %s", cases,
+         unjudged_text(entry).text, why.text);
   else if (is_under_half(judged, cases))
-    warn(warnings, "Only %lld of %lld cases were judged (%s). %s", judged,
-         cases, unjudged_text(entry).text, why.text);
+    warn(warnings, "Only %lld of %lld cases were judged (%s). %s", judged, cases,
+         unjudged_text(entry).text, why.text);
 }
 
 static void warn_of_variants(json_t *warnings, const json_t *entry) {

@@ -137,7 +137,8 @@ static bool is_right_alone(client *c, const witness *w, const case_values *judge
   client_judge(c, &w->file, q, &out);
   const bool right =
       out.verdict == VERDICT_OK &&
-      !outputs_roughly_agree(w->file.target, &w->file.c, &judged->expected, &judged->actual, &where) &&
+      !outputs_roughly_agree(w->file.target, &w->file.c, &judged->expected, &judged->actual,
+                             &where) &&
       outputs_roughly_agree(w->file.target, &w->file.c, &judged->expected, &alone.actual, &where);
   case_values_free(&alone);
   return right;
@@ -187,8 +188,9 @@ static void add_circumstances(json_t *json, client *c, const witness *w) {
   on_grid.c.style = STYLE_GRID;
   for (int i = 0; i < sig->operand_count; i++) on_grid.c.tensors[i].values = NULL;
   if (w->file.c.style != STYLE_GRID && passes(c, w, &on_grid))
-    json_object_set_new(json, "needs_values",
-                        json_sprintf("%s; on the usual ones this case passes", styles[w->file.c.style]));
+    json_object_set_new(
+        json, "needs_values",
+        json_sprintf("%s; on the usual ones this case passes", styles[w->file.c.style]));
   if (w->outcome.verdict == VERDICT_WRONG_VALUE && w->outcome.accepting_rtol > 0) {
     /* Rounded up to one digit, with room for the other cases of the same fault. */
     const double unit = pow(10, floor(log10(2 * w->outcome.accepting_rtol)));

@@ -40,7 +40,8 @@ static const cause *find_sufficient(judge *j, cause_list seen, int variant, cons
   uint32_t tried[8];
   int tried_count = 0;
   for (const cause *s = seen.items; s < seen.items + seen.count; s++) {
-    if (s->variant != variant || !has_traits_of(&j->target->sig, c, s) || !is_like(s, out)) continue;
+    if (s->variant != variant || !has_traits_of(&j->target->sig, c, s) || !is_like(s, out))
+      continue;
     bool is_new = tried_count < COUNT_OF(tried);
     for (int i = 0; i < tried_count; i++) is_new &= tried[i] != cause_operands(s);
     if (!is_new) continue;

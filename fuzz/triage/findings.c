@@ -17,7 +17,8 @@ void findings_free(findings *f) {
 
 /* `b` may show in a milder way than `a`. */
 static bool same_cause(const cause *a, const cause *b) {
-  return same_key(a, b) && symptom_covers(a->symptom, b->symptom) && needs_all_of(a, b) && needs_all_of(b, a);
+  return same_key(a, b) && symptom_covers(a->symptom, b->symptom) && needs_all_of(a, b) &&
+         needs_all_of(b, a);
 }
 
 static bool was_seen(const findings *f, const cause *c) {

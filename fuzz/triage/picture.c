@@ -26,8 +26,9 @@ const char *element_mark(const witness *w, const case_values *values, int index,
                         w->outcome.position == element;
   if (!values->has_expected || !is_written(&w->file.target->sig.operands[index]) ||
       w->outcome.on_copy || w->outcome.cut_short ||
-      (!is_named && element_roughly_agrees(w->file.target, &w->file.c, index, values->expected.of[index],
-                     values->actual.of[index], element)))
+      (!is_named &&
+       element_roughly_agrees(w->file.target, &w->file.c, index, values->expected.of[index],
+                              values->actual.of[index], element)))
     return NULL;
   const int64_t first = element * DTYPES[t->type].parts;
   return find_filler(t->type, values->actual.of[index], first, first + DTYPES[t->type].parts,

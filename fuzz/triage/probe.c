@@ -17,7 +17,8 @@ static bool ends_a_c_process(const prober *p, const outcome *out) {
 static bool fails_alike(const prober *p, const outcome *out) {
   if (!is_failure(out->verdict) || out->target_bug) return false;
   /* It must not turn into a milder failure, which may be a known one. */
-  return (failure_kind(out) == p->kind && symptom_covers(symptom_of(out), symptom_of(&p->outcome))) ||
+  return (failure_kind(out) == p->kind &&
+          symptom_covers(symptom_of(out), symptom_of(&p->outcome))) ||
          (ends_a_c_process(p, out) && ends_a_c_process(p, &p->outcome));
 }
 

@@ -39,7 +39,8 @@ char *repro_of_python_target(client *c, const witness *w, error *err) {
   char *body = NULL, *text = NULL;
   outcome out;
   const tolerance allowed = repro_tolerance(w);
-  const script_order order = {w->outcome.verdict, w->outcome.plain, allowed.relative, allowed.absolute};
+  const script_order order = {w->outcome.verdict, w->outcome.plain, allowed.relative,
+                              allowed.absolute};
   client_judge(c, &w->file, (query){.script = &body, .order = order}, &out);
   if (!body) {
     error_set(err, "the reproducer could not be written: %s\n%s", out.detail, c->output.tail);
@@ -56,7 +57,8 @@ char *repro_of_python_target(client *c, const witness *w, error *err) {
 
 tolerance repro_tolerance(const witness *w) {
   const target *t = w->file.target;
-  if (w->outcome.slight_error == 0) return (tolerance){.of_largest = usual_tolerance(t, &w->file.c)};
+  if (w->outcome.slight_error == 0)
+    return (tolerance){.of_largest = usual_tolerance(t, &w->file.c)};
   /* The error is above the distance that is allowed, so half of each lets it show. */
   const double roundoff = DTYPES[w->file.c.tensors[w->outcome.operand].type].roundoff;
   return (tolerance){.relative = (has_own_tolerance(t) ? t->rtol : FEW_ROUNDINGS * roundoff) / 2,

@@ -81,8 +81,7 @@ static void write_tensor(FILE *to, const signature *sig, const test_case *c, int
   fputs("},\n", to);
 }
 
-static void write_call(FILE *to, const witness *w, const test_case *c,
-                       const value_set *inputs) {
+static void write_call(FILE *to, const witness *w, const test_case *c, const value_set *inputs) {
   const signature *sig = &w->file.target->sig;
   test_case twin;
   const test_case *plain = plain_twin(w, c, &twin) ? &twin : NULL;

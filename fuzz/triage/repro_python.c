@@ -28,7 +28,8 @@ static const char NUMPY_HELPERS[] =
     "    scale = np.abs(expected[np.isfinite(expected)].astype(complex)).max(initial=0)\n"
     "    assert actual.shape == expected.shape, name\n"
     "    if any(tolerance) and expected.dtype.kind in \"fc\":\n"
-    "        np.testing.assert_allclose(actual, expected, rtol, atol + of_largest * scale, err_msg=name)\n"
+    "        np.testing.assert_allclose(actual, expected, rtol, atol + of_largest * scale, "
+    "err_msg=name)\n"
     "    else:\n"
     "        np.testing.assert_array_equal(actual, expected, err_msg=name)\n";
 
@@ -73,7 +74,8 @@ static const char CHECK[] =
     "        if name in WRITTEN:\n"
     "            assert_close(copy(actual[name]), copy(expected[name]), TOLERANCE, name)\n"
     "        elif name not in aliased:\n"
-    "            assert_close(copy(tensors[name]), before[name], (0, 0, 0), name + \" was modified\")\n"
+    "            assert_close(copy(tensors[name]), before[name], (0, 0, 0), name + \" was "
+    "modified\")\n"
     "    for name in WRITTEN:\n"
     "        tensors[name][...] = before[name]\n"
     "    for raw, was in zip(storages, gaps):\n"
@@ -229,7 +231,9 @@ char *repro_in_python(client *c, const witness *w, bool for_torch, error *err) {
   write_names(to, "OUTPUTS", sig, false);
   write_names(to, "WRITTEN", sig, true);
   const tolerance allowed = repro_tolerance(w);
-  fprintf(to, "TOLERANCE = %.3g, %.3g, %.3g  # of the largest element; of each; absolute\n\n\n%s%s\n", allowed.of_largest, allowed.relative, allowed.absolute,
+  fprintf(to,
+          "TOLERANCE = %.3g, %.3g, %.3g  # of the largest element; of each; absolute\n\n\n%s%s\n",
+          allowed.of_largest, allowed.relative, allowed.absolute,
           for_torch ? TORCH_HELPERS : NUMPY_HELPERS, CHECK);
   fputs("\nassert callable(kernel), \"fill in the marked line first\"", to);
   case_values values = {0};

@@ -28,7 +28,8 @@ void siblings_reconcile(siblings *kin, findings *f) {
       cause same;
       /* A known fault hides no new one. */
       e->superseded |= (e->known || !s->known) && translate(s, &f->target->sig, &same) &&
-                       same_key(&same, &e->witness.cause) && symptom_covers(same.symptom, e->witness.cause.symptom);
+                       same_key(&same, &e->witness.cause) &&
+                       symptom_covers(same.symptom, e->witness.cause.symptom);
     }
     kin->items = must(realloc(kin->items, (size_t)(kin->count + 1) * sizeof *kin->items));
     kin->items[kin->count++] = (struct sibling_cause){&f->target->sig, e->witness.cause, e->known};

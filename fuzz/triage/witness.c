@@ -113,7 +113,8 @@ bool witness_shrink(client *c, witness *w, double timeout) {
     }
     /* From pass 0, as a replay will. */
     if (confirm(c, &small, w->cause.variant, 0, timeout) &&
-        (attempt == 2 || (same_key(&small.cause, &w->cause) && symptom_covers(small.cause.symptom, w->cause.symptom)))) {
+        (attempt == 2 || (same_key(&small.cause, &w->cause) &&
+                          symptom_covers(small.cause.symptom, w->cause.symptom)))) {
       witness_free(w);
       *w = small;
       return true;

@@ -51,7 +51,7 @@ typedef struct {
   case_values *values; /* to be filled, or NULL */
   bool alone;          /* see judge_run_alone() */
   char **script;       /* if not NULL, gets a Python target's reproducer for the caller to free */
-  script_order order; /* for that script */
+  script_order order;  /* for that script */
   bool is_probe;       /* varies a case that has run, so an excused call gets little time */
   bool one_pass;       /* only `first_pass` */
 } query;

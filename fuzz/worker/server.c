@@ -51,7 +51,8 @@ static void record_call(child *self, const test_case *c, const plain_forms *form
   outcome ignored;
   judge_load(j, c);
   if (forms->page_aligned && case_in_plain_forms(&j->target->sig, c, forms, &j->copy))
-    trial_run(&j->bench, self->host->record_plain, &j->copy, &under, &j->inputs, &j->actual, &ignored);
+    trial_run(&j->bench, self->host->record_plain, &j->copy, &under, &j->inputs, &j->actual,
+              &ignored);
   trial_run(&j->bench, self->host->record_call, c, &under, &j->inputs, &j->actual, &ignored);
 }
 
@@ -68,7 +69,8 @@ static bool judge_request(child *self, const request *asked, reply *answer) {
 
   enter_phase(self->shared, CHILD_JUDGING);
   if (asked->wants_script) {
-    for (int i = 0; i <= asked->before_count; i++) record_call(self, &cases[i].c, &asked->order.plain);
+    for (int i = 0; i <= asked->before_count; i++)
+      record_call(self, &cases[i].c, &asked->order.plain);
     self->script = self->host->finish_script(&asked->order);
     answer->script_bytes = strlen(self->script);
     return true;

@@ -15,7 +15,7 @@ typedef struct {
 
   /* Python only. Loading takes long there, so those that fuzz are forked too. */
   void (*run_lane)(int board_fd, int lane);
-  lf_kernel record_call;                       /* adds a call to the script in place of making it */
+  lf_kernel record_call;  /* adds a call to the script in place of making it */
   lf_kernel record_plain; /* before that, its plain twin if that is not row-major */
   const char *(*finish_script)(const script_order *order); /* of the calls recorded */
 } host;

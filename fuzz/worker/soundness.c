@@ -26,7 +26,8 @@ static bool tensor_is_sound(const signature *sig, const test_case *c, int index)
 bool case_is_sound(const signature *sig, const test_case *c) {
   for (int g = 0; g < sig->group_count; g++)
     if (!is_index(c->bound.groups[g].count, MAX_RANK + 1)) return false;
-  if (!is_index((int)c->style, STYLE_COUNT) || !binding_check(sig, &c->bound, false, NULL)) return false;
+  if (!is_index((int)c->style, STYLE_COUNT) || !binding_check(sig, &c->bound, false, NULL))
+    return false;
   test_case finished;
   case_copy(sig, &finished, c);
   for (int i = 0; i < sig->operand_count; i++)

@@ -92,7 +92,9 @@ static double styled_real(const plan *p, int64_t i, double on_grid) {
   case STYLE_SPARSE:
     /* Where 0 is out of range, the low end stands in for it. A tall spike rules a softmax. */
     if (!is_spike(&p->spikes, i)) return p->reals.low > 0 || p->reals.high < 0 ? p->reals.low : 0;
-    value = p->form < 2 ? (double)small_integer(bits) : p->form == 2 ? full : of_size(5, bits & ~1U);
+    value = p->form < 2    ? (double)small_integer(bits)
+            : p->form == 2 ? full
+                           : of_size(5, bits & ~1U);
     break;
   default: break;
   }
@@ -123,7 +125,9 @@ static int64_t styled_integer(const plan *p, int64_t i, int64_t on_grid) {
     if (sized_exponent(p, bits, &width)) value = of_width(width + 1, bits);
     break;
   case STYLE_ENDS:
-    return which_end(p, bits) == 0 ? on_grid : which_end(p, bits) < 0 ? p->whole.low : p->whole.high;
+    return which_end(p, bits) == 0  ? on_grid
+           : which_end(p, bits) < 0 ? p->whole.low
+                                    : p->whole.high;
   case STYLE_SPARSE:
     if (!is_spike(&p->spikes, i)) return p->whole.low > 0 || p->whole.high < 0 ? p->whole.low : 0;
     value = p->type == DTYPE_BOOL ? 1 : p->form < 2 ? small_integer(bits) : on_grid;

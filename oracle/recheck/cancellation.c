@@ -24,7 +24,8 @@ static double noise_shown(const inquiry *q, const suspect *s) {
   /* A NaN, as from the root of a variance just below 0, gives way to a slight difference. */
   if (isinf(s->apart)) return isfinite(now) && now > 0 ? (double)INFINITY : 0;
   if (isinf(now)) return 0;
-  const double change = laid_out_number(q, s->at) - plain_number(q, s->at) - (s->actual - s->expected);
+  const double change =
+      laid_out_number(q, s->at) - plain_number(q, s->at) - (s->actual - s->expected);
   return fmin(now, fabs(change));
 }
 

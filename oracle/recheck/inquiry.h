@@ -36,7 +36,8 @@ typedef struct {
   const char *unsettled; /* why a cleared suspect is not known to be right, or NULL */
 } inquiry;
 
-#define EACH_SUSPECT(s, q) for (suspect * (s) = (q)->suspects; (s) < (q)->suspects + (q)->count; (s)++)
+#define EACH_SUSPECT(s, q)                                                                         \
+  for (suspect * (s) = (q)->suspects; (s) < (q)->suspects + (q)->count; (s)++)
 
 /* Lists the numbers of the output that are not within their allowed distance. */
 void inquiry_begin(inquiry *q, const value_set *inputs, const value_set *expected,
@@ -63,7 +64,8 @@ bool run_both(const inquiry *q, value_set *inputs);
 double plain_number(const inquiry *q, int64_t at);
 double laid_out_number(const inquiry *q, int64_t at);
 
-/* How far the last plain run is from the suspect's expected value, or from the last laid-out run. */
+/* How far the last plain run is from the suspect's expected value, or from the last laid-out run.
+ */
 double plain_movement(const inquiry *q, const suspect *s);
 double paths_apart(const inquiry *q, int64_t at);
 

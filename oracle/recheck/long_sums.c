@@ -150,7 +150,8 @@ static value_set *draw_sparse(const inquiry *q, const sparse_draw *draw, bool sp
 static bool differs_clearly(inquiry *inner) {
   const double roundoff = coarsest_roundoff(inner) * fmax(CLEAR_ROUNDINGS, 2 * most_repeats(inner));
   EACH_SUSPECT(s, inner) {
-    s->cleared = !isfinite(s->apart) || (s->apart <= roundoff * size_of(s) && s->apart < size_of(s)) ||
+    s->cleared = !isfinite(s->apart) ||
+                 (s->apart <= roundoff * size_of(s) && s->apart < size_of(s)) ||
                  s->apart <= FEW_ROUNDINGS * fmin(inner->roundoff, DTYPES[DTYPE_F32].roundoff);
   }
   for (int round = 0; round < inner->rounds && suspects_remain(inner); round++) {

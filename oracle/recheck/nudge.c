@@ -38,8 +38,8 @@ static void nudge_tensor(const inquiry *q, int index, nudge how, void *values) {
   const case_tensor *t = tensor_in(q, index);
   const bool exact = dtype_is_exact(t->type);
   const real_range limits = limits_for(q, index);
-  const value_spread spread = how.zeros_too || how.within_spread ? spread_of(t, values)
-                                                                 : (value_spread){INFINITY, 0};
+  const value_spread spread =
+      how.zeros_too || how.within_spread ? spread_of(t, values) : (value_spread){INFINITY, 0};
   const double size = fabs(how.size), unit = nudge_unit(t->type);
   /* Alike across operands too, so that a - b stays 0. */
   const uint64_t key = how.alike ? how.key : hash_add(how.key, (uint64_t)index);

@@ -26,7 +26,8 @@ static value_set *ordinary_inputs(const inquiry *q, uint64_t key) {
       if (value == 0) continue;
       uint64_t bits;
       memcpy(&bits, &size, sizeof bits);
-      const double fresh = copysign(exp2(ldexp((double)(hash_add(key, bits) >> 11), -52) - 1), value);
+      const double fresh =
+          copysign(exp2(ldexp((double)(hash_add(key, bits) >> 11), -52) - 1), value);
       /* A range that ends at 1 or below is mostly a function's domain. */
       const bool is_fraction = fmax(-limits.low, limits.high) <= 1;
       if (dtype_is_exact(t->type))
@@ -84,8 +85,8 @@ path_likeness compare_on_ordinary_values(const inquiry *q) {
   const int64_t rounds = clamp64(1024 / max64(tensor_numbers(tensor_in(q, q->operand)), 1),
                                  DECIDING_ROUNDS, MOST_ROUNDS);
   for (int round = 0; round < rounds; round++) {
-    const bool is_decided = round >= DECIDING_ROUNDS ||
-                            most_faulty + DECIDING_ROUNDS - round < APART_ROUNDS;
+    const bool is_decided =
+        round >= DECIDING_ROUNDS || most_faulty + DECIDING_ROUNDS - round < APART_ROUNDS;
     if (is_decided && (differed || !ran)) break;
     value_set *inputs = ordinary_inputs(q, hash_add(q->judge->laid_out.seed, (uint64_t)round));
     if (!judge_shape_inputs(q->judge, inputs) || !run_both(q, inputs) ||
@@ -102,7 +103,8 @@ path_likeness compare_on_ordinary_values(const inquiry *q) {
     watched.suspects = places;
     watched.count = count;
     keep_faulty(&watched, most_terms(q));
-    EACH_SUSPECT(s, &watched) most_faulty = (int)max64(most_faulty, ++faulty[(int)s->second_measure]);
+    EACH_SUSPECT(s, &watched)
+    most_faulty = (int)max64(most_faulty, ++faulty[(int)s->second_measure]);
     if (most_faulty >= APART_ROUNDS) return PATHS_APART;
   }
   return !ran ? PATHS_UNKNOWN : differed ? PATHS_CLOSE : PATHS_IDENTICAL;

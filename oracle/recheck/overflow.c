@@ -61,7 +61,8 @@ static bool integer_went_through(const inquiry *q, const suspect *s, dtype type,
 }
 
 bool clear_beyond_default_range(inquiry *q) {
-  static const char overflow[] = "values beyond the default range overflow or underflow on one path";
+  static const char overflow[] =
+      "values beyond the default range overflow or underflow on one path";
   static const char small[] = "on values beyond the default range the paths differ by a few "
                               "roundings of 1, or by the tolerance at their scale";
   const judge *j = q->judge;
@@ -117,7 +118,8 @@ static bool differs_on_constants(const inquiry *q, constant_kind kind) {
     const case_tensor *t = tensor_in(q, index);
     if (!is_quantity(q, index) || dtype_is_exact(t->type) || !tensor_numbers(t)) continue;
     const double value = constant_for(q, index, kind);
-    for (int64_t i = 0; i < tensor_numbers(t); i++) store_real(t->type, constant->of[index], i, value);
+    for (int64_t i = 0; i < tensor_numbers(t); i++)
+      store_real(t->type, constant->of[index], i, value);
   }
   if (!judge_accepts_inputs(q->judge, constant) || !run_both(q, constant)) return false;
   const inquiry inner = inquiry_within(q, constant);

@@ -90,10 +90,10 @@ static void report_wrong(const inquiry *q, outcome *out) {
                 element_text(t->type, j->actual.of[q->operand], at).text,
                 element_text(t->type, j->expected.of[q->operand], at).text);
   out->accepting_rtol = accepting_rtol(j);
-  double error = 0;
-  EACH_SUSPECT(s, q) error = fmax(error, s->apart);
+  double worst = 0;
+  EACH_SUSPECT(s, q) worst = fmax(worst, s->apart);
   const double scale = fmax(largest_size(t, j->expected.of[q->operand]), largest_input(q));
-  if (error < 4 * usual_tolerance(j->target, &j->copy) * fmax(scale, 1)) out->slight_error = error;
+  if (worst < 4 * usual_tolerance(j->target, &j->copy) * fmax(scale, 1)) out->slight_error = worst;
 }
 
 static bool begin_output(inquiry *q, int index) {
@@ -119,7 +119,8 @@ static void glance(inquiry *q, outcome *out) {
 
 static void question(inquiry *q, outcome *out) {
   const judge *j = q->judge;
-  /* Nudges move a random result too, and where it is an integer nothing else tells the two apart. */
+  /* Nudges move a random result too, and where it is an integer nothing else tells the two apart.
+   */
   bool wrong = false, may_be_random = false, gaps_tried = false;
   run_plain(q, &j->inputs); /* clears whatever state the strided call left behind */
   for (int index = 0; index < j->target->sig.operand_count && !wrong; index++) {
@@ -169,8 +170,8 @@ void recheck_form(judge *j, int variant, int pass, rigour how, outcome *out) {
   }
 }
 
-bool differs_beyond_nudges(judge *j, int variant, const value_set *inputs, const value_set *expected,
-                           const value_set *actual) {
+bool differs_beyond_nudges(judge *j, int variant, const value_set *inputs,
+                           const value_set *expected, const value_set *actual) {
   mismatch where;
   if (outputs_roughly_agree(j->target, &j->copy, expected, actual, &where)) return false;
   inquiry q = inquiry_for(j, variant, 0, RIGOUR_PROBE);

@@ -14,7 +14,7 @@ void recheck_form(judge *j, int variant, int pass, rigour how, outcome *out);
 
 /* Whether `actual` differs from `expected`, both for these inputs, by more than nudges explain.
  * The two may be j->again and j->again_laid_out. */
-bool differs_beyond_nudges(judge *j, int variant, const value_set *inputs, const value_set *expected,
-                           const value_set *actual);
+bool differs_beyond_nudges(judge *j, int variant, const value_set *inputs,
+                           const value_set *expected, const value_set *actual);
 
 #endif

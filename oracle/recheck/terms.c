@@ -37,8 +37,8 @@ static void change_some(const inquiry *q, int index, uint64_t key, bool zeros_co
     if (value == 0 && !zeros_count) continue;
     if (dtype_is_exact(t->type))
       store_integer(t->type, values, i,
-                    (int64_t)fmax(limits.low, fmin(fabs(value) > 1 ? 1 : 1 + (value == 1) * 63,
-                                                   limits.high)));
+                    (int64_t)fmax(limits.low,
+                                  fmin(fabs(value) > 1 ? 1 : 1 + (value == 1) * 63, limits.high)));
     else
       store_real(t->type, values, i, far_from(value, limits, declared, negative));
   }

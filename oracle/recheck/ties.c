@@ -46,7 +46,8 @@ static bool step_number(const inquiry *q, int input, void *values, int64_t i, in
   if (!isfinite(value)) return false;
   /* A subnormal step could be flushed to zero. */
   const double least_normal = smallest_number(type) / nudge_unit(type);
-  store_real(type, values, i, value + direction * nudge_unit(type) * fmax(fabs(value), least_normal));
+  store_real(type, values, i,
+             value + direction * nudge_unit(type) * fmax(fabs(value), least_normal));
   if (value == 0) store_real(type, values, i, direction * least_normal);
   return true;
 }
@@ -133,9 +134,8 @@ bool clear_other_ties(inquiry *q) {
       *most = fmax(*most, plain_movement(q, s));
     }
   }
-  const double roundoff = dtype_is_exact(q->type)
-                              ? 0
-                              : case_roundoff(signature_in(q), &q->judge->laid_out);
+  const double roundoff =
+      dtype_is_exact(q->type) ? 0 : case_roundoff(signature_in(q), &q->judge->laid_out);
   double jump = 0;
   EACH_SUSPECT(s, q) {
     if (s->measure > JUMP * (s->second_measure + roundoff * fabs(s->expected)) &&

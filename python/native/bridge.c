@@ -125,7 +125,8 @@ static void run_quiet_lane(int board_fd, int lane_index) {
 
 int lfpy_serve(int socket, const callbacks *python) {
   interpreter = *python;
-  return serve(socket, &(host){load, fork_python, run_quiet_lane, record_call, record_plain, finish_script});
+  return serve(
+      socket, &(host){load, fork_python, run_quiet_lane, record_call, record_plain, finish_script});
 }
 
 /* A line for each tensor and scalar: its kind, its index, its column and its name. Or "!" and what
