@@ -1,4 +1,5 @@
-/* Kernels that skip most layouts, and mostly the row-major one too. Each has a faulty twin. */
+/* Kernels that skip most layouts, and mostly the row-major one too. Each has a faulty twin,
+ * whose name begins with its own. */
 #include "zoo.h"
 
 static lf_status column_sums(lf_call *call, bool heeds_pitch) {
@@ -41,3 +42,28 @@ static lf_status aligned_pitch_only_assumes_least(lf_call *call) {
 }
 LF_TARGET(aligned_pitch_only_assumes_least,
           "x: f32[M, N] -> y: f32[M, N] where M in 2.., N in 1..7");
+
+static bool has_pitched_columns(const DLTensor *matrix) {
+  return matrix->strides[0] == 1 && matrix->strides[1] >= matrix->shape[0];
+}
+
+/* As in Fortran, the output must be column-major too. */
+static lf_status negate_columns(lf_call *call, bool heeds_output_pitch) {
+  const DLTensor *x = lf_tensor(call, "x"), *y = lf_tensor(call, "y");
+  if (!has_pitched_columns(x) || !has_pitched_columns(y)) return LF_SKIP;
+  const double *from = lf_data(x);
+  double *to = lf_data(y);
+  int64_t height = x->shape[0], pitch = heeds_output_pitch ? y->strides[1] : height;
+  for (int64_t j = 0; j < x->shape[1]; j++)
+    for (int64_t i = 0; i < height; i++) to[j * pitch + i] = -from[j * x->strides[1] + i];
+  return LF_OK;
+}
+
+static lf_status all_column_major(lf_call *call) { return negate_columns(call, true); }
+LF_TARGET(all_column_major, "x: f64[M, N] -> y: f64[M, N] where M in 2.., N in 2..");
+
+/* Fault: takes the height for the output's leading dimension. */
+static lf_status all_column_major_packs_output(lf_call *call) {
+  return negate_columns(call, false);
+}
+LF_TARGET(all_column_major_packs_output, "x: f64[M, N] -> y: f64[M, N] where M in 2.., N in 2..");

@@ -1,8 +1,9 @@
 /* Integer kernels. Some are undefined on values that their callers never give, on any layout. */
 #include "../two_paths.h"
 
-DEFINE_BINARY(square_of_sum_overflows, i32, (a + b) * (a + b), (a * a) + (2 * a * b) + (b * b))
-LF_TARGET(square_of_sum_overflows, "a: i32[M, N], b: i32[M, N] -> y: i32[M, N]");
+/* Both paths overflow once the operands are 46,341 apart. */
+DEFINE_BINARY(squared_difference_overflows, i32, (a - b) * (a - b), (b - a) * (b - a))
+LF_TARGET(squared_difference_overflows, "a: i32[M, N], b: i32[M, N] -> y: i32[M, N]");
 
 /* Traps on a divisor of 0, and on the least integer over -1. */
 DEFINE_BINARY(remainder_traps, i32, a % b, a - a / b * b)
@@ -43,7 +44,7 @@ static lf_status wrapping_sum_in_memory_order(lf_call *call) {
 }
 LF_TARGET(wrapping_sum_in_memory_order, "x: i64[*D] -> y: i64[]");
 
-/* Packed operands add two products in 32 bits, which overflows only if all four are -32,768. */
+/* Packed operands add two products in 32 bits, for which the range of `a` leaves just room. */
 static lf_status i16_dot_in_pairs(lf_call *call) {
   const DLTensor *a = lf_tensor(call, "a"), *b = lf_tensor(call, "b");
   int64_t count = a->shape[0], done = 0, sum = 0;

@@ -61,8 +61,7 @@ static float log_add_exp(float a, float b) { return fmaxf(a, b) + log1pf(expf(-f
 static lf_status logcumsumexp_by_doubling(lf_call *call) { return scan_f32(call, log_add_exp); }
 LF_TARGET(logcumsumexp_by_doubling, "x: f32[N] -> y: f32[N] where N in 1..256");
 
-/* y[i] = decay[i] * y[i-1] + x[i]. A block starts from 0, and adds the state that it came in with.
- */
+/* y[i] = decay[i] * y[i-1] + x[i]. Each block starts from 0, and adds what the last one left. */
 static lf_status linear_recurrence_in_blocks(lf_call *call) {
   const DLTensor *x = lf_tensor(call, "x"), *decay = lf_tensor(call, "decay");
   const DLTensor *y = lf_tensor(call, "y");
