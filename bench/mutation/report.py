@@ -52,9 +52,8 @@ def _change_text(change: Change) -> str:
         return "a crash"
     if change.roundings == 0:
         return "none"
-    amount = "exact or finite results" if math.isinf(change.roundings) else "roundings"
-    size = "" if math.isinf(change.roundings) else f"{change.roundings:.3g} "
-    return f"{size}{amount}, on {change.values} values"
+    amount = "unbounded" if math.isinf(change.roundings) else f"{change.roundings:.3g} roundings"
+    return f"{amount}, on {change.values} values"
 
 
 def _list(title: str, results: Sequence[MutantResult]) -> None:
@@ -76,7 +75,8 @@ def _list(title: str, results: Sequence[MutantResult]) -> None:
 
 
 def print_report(mutants: Sequence[MutantResult], originals: Sequence[OriginalResult]) -> None:
-    print(f"A mutant is counted if it changes a result by more than {LIMIT} roundings.\n")
+    print(f"A mutant is counted if it changes a result by more than {LIMIT} roundings.")
+    print("A change of an integer, or to or from an infinity or NaN, is unbounded.\n")
     _tallies("family", mutants, lambda mutant: mutant.original.kernel.family)
     _tallies("operator", mutants, lambda mutant: mutant.edit.operator)
     _tallies("size", mutants, lambda mutant: mutant.original.size.name)
