@@ -1,4 +1,5 @@
-"""How soon the faults of tests/zoo/ are found, by our engines and with other people's layouts."""
+"""How soon the faults of tests/zoo/ are found, by our engines and with other people's layouts,
+and whether its correct kernels are accused."""
 
 import json
 import os
@@ -9,15 +10,20 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
-from measuring import LAYOUTFUZZ, PROGRAMS, REPEATS, ROOT, Row, number, output_of, spread
+from measuring import LAYOUTFUZZ, PROGRAMS, REPEATS, ROOT, Row, fuzz, number, output_of, spread
 from plot import Curve, draw
 
 FAULTY = sorted((ROOT / "tests/zoo/faulty").glob("*.c*"))
+SUBTLE = sorted((ROOT / "tests/zoo/subtle").glob("*.c*"))
+CORRECT = sorted((ROOT / "tests/zoo/correct").glob("*.c*"))
+PICKY = ROOT / "tests/zoo/picky.c"  # correct kernels and their faulty twins
 MAGIC = ROOT / "tests/zoo/magic.c"  # faults behind particular extents and strides
 PLOTTED_CASES = 3000
+JUDGING_CASES = 5000  # for each subtle, picky or correct kernel
 
 
 class Found(NamedTuple):
+    target: str
     cases: int
     seconds: float
 
@@ -40,8 +46,9 @@ METHODS = [
 ]
 
 
-def fault_count(sources: Sequence[Path]) -> int:
-    return len(json.loads(output_of(LAYOUTFUZZ, "list", "--json", *sources))["targets"])
+def target_names(sources: Sequence[Path]) -> list[str]:
+    listed = json.loads(output_of(LAYOUTFUZZ, "list", "--json", *sources))
+    return [target["name"] for target in listed["targets"]]
 
 
 def first_failures(*arguments: object, environment: Mapping[str, str]) -> list[Found]:
@@ -50,11 +57,11 @@ def first_failures(*arguments: object, environment: Mapping[str, str]) -> list[F
         PROGRAMS / "first-failure", "fuzz", "--timeout", 1, *arguments, environment=environment
     )
     lines = [line.split() for line in text.splitlines() if line.startswith("first-failure ")]
-    return [Found(int(cases), float(seconds)) for _, _, cases, seconds in lines]
+    return [Found(name, int(cases), float(seconds)) for _, name, cases, seconds in lines]
 
 
-def zoo() -> list[Row]:
-    total, cases, share, seconds = fault_count(FAULTY), 1000, 85, 3
+def faulty_rows() -> list[Row]:
+    total, cases, share, seconds = len(target_names(FAULTY)), 1000, 85, 3
     runs = [
         first_failures(*FAULTY, "--seed", seed, environment={"BENCH_SECONDS": str(seconds)})
         for seed in range(1, 4)
@@ -79,6 +86,49 @@ def zoo() -> list[Row]:
     ]
 
 
+def selecting(names: Sequence[str]) -> list[str]:
+    return [word for name in names for word in ("-t", name)]
+
+
+def found_row(kind: str, sources: Sequence[Path], names: Sequence[str]) -> Row:
+    arguments = [*sources, *selecting(names), "--cases", JUDGING_CASES]
+    environment = {"BENCH_SECONDS": "10"}
+    runs = [first_failures(*arguments, "--seed", n, environment=environment) for n in range(1, 4)]
+    counts = [len(run) for run in runs]
+    missed = [name for name in names if any(name not in [f.target for f in run] for run in runs)]
+    return Row(
+        f"{kind} found within {JUDGING_CASES:,} cases",
+        spread(counts),
+        f"all {len(names)}",
+        statistics.median(counts) == len(names),
+        f"missed with some seed: {', '.join(missed)}" if missed else "",
+    )
+
+
+def accused_row(sources: Sequence[Path], names: Sequence[str]) -> Row:
+    run = fuzz(*sources, *selecting(names), "--cases", JUDGING_CASES, "--seed", 1)
+    accused = sorted({finding["target"] for finding in run["findings"]})
+    return Row(
+        f"correct kernels accused within {JUDGING_CASES:,} cases",
+        str(len(accused)),
+        f"none of {len(names)}",
+        not accused,
+        ", ".join(accused),
+    )
+
+
+def zoo() -> list[Row]:
+    picky = target_names([PICKY])
+    twins = [name for name in picky if any(name.startswith(f"{other}_") for other in picky)]
+    correct = target_names(CORRECT) + [name for name in picky if name not in twins]
+    return [
+        *faulty_rows(),
+        found_row("subtle faults", SUBTLE, target_names(SUBTLE)),
+        found_row("faults in picky kernels", [PICKY], twins),
+        accused_row([*CORRECT, PICKY], correct),
+    ]
+
+
 def cases_to_each_fault(method: Method, seed: int) -> list[int]:
     baseline = {"BENCH_WORKER": str(PROGRAMS / "baseline-worker"), "BENCH_LAYOUTS": method.layouts}
     arguments = [*FAULTY, MAGIC, "--cases", PLOTTED_CASES, "--seed", seed, *method.options]
@@ -87,7 +137,7 @@ def cases_to_each_fault(method: Method, seed: int) -> list[int]:
 
 
 def power() -> list[Row]:
-    total, seeds = fault_count([*FAULTY, MAGIC]), range(1, REPEATS + 1)
+    total, seeds = len(target_names([*FAULTY, MAGIC])), range(1, REPEATS + 1)
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         runs = [pool.map(cases_to_each_fault, [method] * REPEATS, seeds) for method in METHODS]
     curves = [
