@@ -42,19 +42,25 @@ double usual_tolerance(const target *t, const test_case *c) {
   return fmax(t->rtol + t->atol, fmin(256 * case_roundoff(&t->sig, c), 1.0 / 16));
 }
 
-double allowed_distance(const target *t, dtype type, double roundoff, double expected) {
-  const double size = isfinite(expected) ? fabs(expected) : 0;
+double element_size(dtype type, const void *values, int64_t i) {
+  double size = fabs(load_real(type, values, i));
+  if (!isfinite(size)) return 0;
+  const double other = DTYPES[type].parts == 2 ? fabs(load_real(type, values, i ^ 1)) : 0;
+  return isfinite(other) && other > size ? other : size;
+}
+
+double allowed_distance(const target *t, dtype type, double roundoff, double size) {
   if (has_own_tolerance(t) && type != DTYPE_BOOL) return t->atol + t->rtol * size;
   if (dtype_is_exact(type)) return 0;
   /* Below the normal numbers a rounding no longer shrinks with the number. */
-  return FEW_ROUNDINGS * (roundoff * size + smallest_number(type) / 2);
+  return fmax(FEW_ROUNDINGS * roundoff * size, size < 1e-4 ? 4 * smallest_number(type) : 0);
 }
 
 static bool number_agrees(const target *t, dtype type, const void *expected, const void *actual,
                           int64_t i, double slack) {
   const double apart = number_distance(type, expected, actual, i);
   return apart <= slack || apart <= slack + allowed_distance(t, type, DTYPES[type].roundoff,
-                                                             load_real(type, expected, i));
+                                                             element_size(type, expected, i));
 }
 
 static double rough_slack(const target *t, const case_tensor *tensor, const void *expected) {

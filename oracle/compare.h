@@ -21,9 +21,13 @@ bool has_own_tolerance(const target *t);
 /* A relative tolerance for a test that cannot recheck: it allows what a recheck usually would. */
 double usual_tolerance(const target *t, const test_case *c);
 
-/* How far a number may be from `expected` and pass at once: the target's own tolerance, or else a
- * few roundings of that number alone. */
-double allowed_distance(const target *t, dtype type, double roundoff, double expected);
+/* Of the element that number `i` belongs to, which if complex has its larger part's. 0 unless it is
+ * finite. */
+double element_size(dtype type, const void *values, int64_t i);
+
+/* How far a number may be from an expected element of this size and pass at once: the target's own
+ * tolerance, or else a few roundings of that element alone. */
+double allowed_distance(const target *t, dtype type, double roundoff, double size);
 
 typedef struct {
   int operand;

@@ -122,6 +122,14 @@ static void draw_small_case(const signature *sig, range_end end, steering steer,
   c->style = end.kind == END_OF_VALUES ? STYLE_ENDS : STYLE_GRID;
 }
 
+/* The time of a call goes with its elements, and with the gaps between them. */
+static int64_t cost_of(const signature *sig, const test_case *c) {
+  int64_t cost = case_elements(sig, c);
+  for (int i = 0; i < sig->operand_count; i++)
+    cost = max64(cost, layout_end(&c->tensors[i].layout) / c->tensors[i].layout.item / 4);
+  return cost;
+}
+
 static bool has_wanted_traits(const signature *sig, const test_case *c, steering steer) {
   for (int i = 0; i < sig->operand_count; i++)
     if ((c->tensors[i].traits & steer.wanted) == steer.wanted) return true;
@@ -146,13 +154,13 @@ bool draw_case_at_end(const signature *sig, range_end end, bool just_inside, ste
       if (!case_rebind(sig, &drawn, &bound, NONE, false)) continue;
     }
     const int64_t elements = case_elements(sig, &drawn);
-    if (elements > MOST_END_ELEMENTS || elements >= best ||
+    if (elements > MOST_END_ELEMENTS || cost_of(sig, &drawn) >= best ||
         !has_wanted_traits(sig, &drawn, steer) ||
         !(just_inside || case_reaches_end(sig, &drawn, NULL, end)))
       continue;
     /* An empty case says little, unless the end is 0 itself. */
     if (elements == 0 && end.high) continue;
-    best = elements;
+    best = cost_of(sig, &drawn);
     case_copy(sig, c, &drawn);
   }
   return best != INT64_MAX;

@@ -160,7 +160,9 @@ static bool look_into(loop *l, const test_case *c, int variant, outcome *out) {
 
 /* Gives the verdict to count, and tells whether the judge must load the case again. */
 static bool run_variant(loop *l, const test_case *c, int variant, outcome *out) {
-  judge_pass(l->judge, variant, first_pass_of(c), RIGOUR_GLANCE, out);
+  /* A glance saves time only where there is a failure to recognise. */
+  const rigour how = l->board->cause_count ? RIGOUR_GLANCE : RIGOUR_FULL;
+  judge_pass(l->judge, variant, first_pass_of(c), how, out);
   if ((out->on_copy || out->target_bug) && is_too_slow_at_its_size(l, c, out)) {
     outcome_clear(out);
     outcome_raise(out, VERDICT_SKIPPED, NONE, 0, "%s", TOO_SLOW);

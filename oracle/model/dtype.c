@@ -103,7 +103,8 @@ double round_to(dtype type, double value) {
 }
 
 double smallest_number(dtype type) {
-  return ldexp(2 * DTYPES[type].roundoff, 1 - ilogb(DTYPES[type].largest));
+  if (type == DTYPE_F16 || type == DTYPE_BF16) return decode_half(1, fraction_bits(type));
+  return type == DTYPE_F32 || type == DTYPE_C64 ? (double)FLT_TRUE_MIN : DBL_TRUE_MIN;
 }
 
 int64_t load_integer(dtype type, const void *data, int64_t index) {

@@ -25,7 +25,7 @@ typedef struct {
 static uint64_t below(uint64_t bits, int64_t count) { return (bits >> 8) % (uint64_t)count; }
 
 /* From 0 up to but not including 1. */
-static double fraction(uint64_t bits) { return ldexp((double)(bits >> 11), -53); }
+static double fraction(uint64_t bits) { return (double)(bits >> 11) * 0x1p-53; }
 
 /* Three times in four a modest one, which few formulas overflow on. */
 static int draw_exponent(const plan *p, uint64_t bits) {
@@ -94,7 +94,7 @@ static double styled_real(const plan *p, int64_t i, double on_grid) {
     if (!is_spike(&p->spikes, i)) return p->reals.low > 0 || p->reals.high < 0 ? p->reals.low : 0;
     value = p->form < 2    ? (double)small_integer(bits)
             : p->form == 2 ? full
-                           : of_size(5, bits & ~1U);
+                           : of_size(5, bits >> 1 << 1);
     break;
   default: break;
   }

@@ -11,22 +11,23 @@
 
 #include <math.h>
 
-enum { NOISE_MARGIN = 4, RUNGS = 8 };
+enum { RUNGS = 8 };
 
 #define WIDEST_NUDGE 0x1p-6
 
 static bool is_noise(const suspect *s) { return s->apart <= NOISE_MARGIN * s->measure; }
 
-/* How much of the difference one pair of nudged runs shows to be noise. */
-static double noise_shown(const inquiry *q, const suspect *s) {
+static double change_in_difference(const inquiry *q, const suspect *s) {
+  return laid_out_number(q, s->at) - plain_number(q, s->at) - (s->actual - s->expected);
+}
+
+double noise_shown(const inquiry *q, const suspect *s) {
   const double now = paths_apart(q, s->at);
   if (dtype_is_exact(q->type)) return 0;
   /* A NaN, as from the root of a variance just below 0, gives way to a slight difference. */
   if (isinf(s->apart)) return isfinite(now) && now > 0 ? (double)INFINITY : 0;
   if (isinf(now)) return 0;
-  const double change =
-      laid_out_number(q, s->at) - plain_number(q, s->at) - (s->actual - s->expected);
-  return fmin(now, fabs(change));
+  return fmin(now, fabs(change_in_difference(q, s)));
 }
 
 /* The steps in which a noisy path moves are of unknown size, so nudges go from least to widest. */
@@ -47,6 +48,17 @@ static void measure_noise(inquiry *q) {
   }
 }
 
+bool keep_steady(inquiry *q) {
+  enum { ROUNDS = 6 };
+  for (uint64_t round = 0; round < ROUNDS && q->count; round++) {
+    const nudge how = {WIDEST_NUDGE, ~round, .alike = true, .within_spread = true};
+    const bool ran = run_both(q, nudge_inputs(q, how));
+    EACH_SUSPECT(s, q) s->cleared = !ran || !(fabs(change_in_difference(q, s)) <= s->apart / 8);
+    suspects_remain(q);
+  }
+  return q->count > 0;
+}
+
 /* The size of what may have cancelled. Constants of about 1 are everywhere, but a kernel whose
  * inputs are all meant to be tiny has no use for them. */
 static double cancelled_size(const inquiry *q) {
@@ -58,14 +70,29 @@ static double cancelled_size(const inquiry *q) {
   return meant < 0x1p-10 ? size : fmax(size, 1);
 }
 
+bool clear_slight_cancellation(inquiry *q) {
+  /* In 16 bits a rounding of 1 is more than a dropped term of a mean. */
+  if (dtype_is_exact(q->type) || q->roundoff > DTYPES[DTYPE_F32].roundoff) return true;
+  const double floor = FEW_ROUNDINGS * q->roundoff * cancelled_size(q);
+  EACH_SUSPECT(s, q) {
+    if (s->apart > floor) return true;
+  }
+  if (compare_on_ordinary_values(q) != PATHS_CLOSE) return true;
+  EACH_SUSPECT(s, q) clear_suspect(q, s);
+  return suspects_remain(q);
+}
+
 bool clear_cancellation(inquiry *q) {
   static const char reason[] = "the paths round alike on ordinary values, but not on these";
   if (dtype_is_exact(q->type)) return true;
   measure_noise(q);
   const double floor = FEW_ROUNDINGS * cancelled_size(q);
   const double coarsest = fmax(q->roundoff, case_roundoff(signature_in(q), &q->judge->laid_out));
+  /* Large inputs may cancel as products too. */
+  const bool is_large = q->judge->is_bold && q->judge->laid_out.style == STYLE_LARGE;
+  const double squared = is_large ? floor * cancelled_size(q) : floor;
   EACH_SUSPECT(s, q) {
-    if (!is_noise(s) && s->apart > floor * coarsest) return true;
+    if (!is_noise(s) && (s->apart > squared * coarsest || isinf(s->apart))) return true;
   }
   const path_likeness paths = compare_on_ordinary_values(q);
   if (paths == PATHS_APART) return true;
@@ -76,7 +103,7 @@ bool clear_cancellation(inquiry *q) {
       clear_suspect(q, s);
     else if (paths == PATHS_UNKNOWN)
       give_up_on(q, s, "digits may cancel, and the kernel takes no values on which they would not");
-    else if (is_noise(s))
+    else if (is_noise(s) || (is_large && s->apart <= floor * coarsest))
       give_up_on(q, s, reason);
   }
   return suspects_remain(q);

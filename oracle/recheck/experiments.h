@@ -7,6 +7,7 @@
 
 /* ties.c: of equal inputs, either may win. */
 bool clear_tied_indices(inquiry *q);
+bool clear_tied_winners(inquiry *q);
 bool clear_other_ties(inquiry *q);
 
 /* precision.c: lowers q->roundoff to the precision in which both paths work. */
@@ -21,6 +22,9 @@ bool clear_overflow_by_order(inquiry *q);
 inquiry set_aside_long_sums(inquiry *q);
 bool settle_long_sums(inquiry *q);
 
+/* A short cut for the usual long sum, whose difference jumps about under the least nudges. */
+bool clear_noisy_sums(inquiry *q);
+
 /* terms.c: sets each suspect's `measure` to 1 if it rests on few of the inputs, and else to 0.
  * Unless `zeros_count`, inputs that are 0 are left out. */
 void find_few_terms(inquiry *q, bool zeros_count);
@@ -31,6 +35,16 @@ double most_repeats(const inquiry *q);
 /* cancellation.c: one formula may lose digits that the other keeps. */
 bool clear_cancellation(inquiry *q);
 
+/* A short cut for suspects that all differ by no more than a rounding of the inputs or of 1. */
+bool clear_slight_cancellation(inquiry *q);
+
+/* How much of its difference the last run_both(), on nudged inputs, shows to be noise. */
+double noise_shown(const inquiry *q, const suspect *s);
+enum { NOISE_MARGIN = 4 };
+
+/* Drops the suspects whose difference does not stay as it is under the widest nudges. */
+bool keep_steady(inquiry *q);
+
 /* ordinary.c: how the two paths compare on values of about 1, on which little cancels. */
 typedef enum {
   PATHS_UNKNOWN,   /* the kernel does not take such values */
@@ -40,5 +54,8 @@ typedef enum {
 } path_likeness;
 
 path_likeness compare_on_ordinary_values(const inquiry *q);
+
+/* Such values as far as they are sure to be valid, and else the case's own. */
+const value_set *typical_inputs(const inquiry *q, uint64_t key);
 
 #endif

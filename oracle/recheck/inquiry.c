@@ -3,8 +3,8 @@
 #include <math.h>
 #include <string.h>
 
-double allowed_for(const inquiry *q, double expected) {
-  return allowed_distance(q->judge->target, q->type, q->roundoff, expected);
+double allowed_for(const inquiry *q, const suspect *s) {
+  return allowed_distance(q->judge->target, q->type, q->roundoff, s->size);
 }
 
 static void list_suspects(inquiry *q, int buffer, const void *expected, const void *actual) {
@@ -19,14 +19,18 @@ static void list_suspects(inquiry *q, int buffer, const void *expected, const vo
     for (int64_t i = 0; i < numbers; i++) {
       const double apart = number_distance(q->type, expected, actual, i);
       if (apart == 0) continue;
-      const double want = load_real(q->type, expected, i);
-      if (apart <= allowed_for(q, want)) continue;
-      if (filling)
-        q->suspects[q->count] =
-            (suspect){.at = i, .expected = want, load_real(q->type, actual, i), apart};
+      const suspect s = {.at = i,
+                         .expected = load_real(q->type, expected, i),
+                         .actual = load_real(q->type, actual, i),
+                         .size = element_size(q->type, expected, i),
+                         .apart = apart};
+      if (apart <= allowed_for(q, &s)) continue;
+      if (filling) q->suspects[q->count] = s;
       q->count++;
     }
   }
+  q->listed = q->suspects;
+  q->listed_count = q->count;
 }
 
 void inquiry_begin(inquiry *q, const value_set *inputs, const value_set *expected,
@@ -49,10 +53,18 @@ inquiry inquiry_within(const inquiry *q, const value_set *inputs) {
   return inner;
 }
 
-bool run_plain(const inquiry *q, const value_set *inputs) {
+static bool run_on_copy(const inquiry *q, lf_kernel kernel, const value_set *inputs) {
   judge *j = q->judge;
   const conditions under = oracle_conditions(j, q->pass);
-  return judge_try(j, q->oracle, &j->copy, &under, inputs, &j->again);
+  return judge_try(j, kernel, &j->copy, &under, inputs, &j->again);
+}
+
+bool run_plain(const inquiry *q, const value_set *inputs) {
+  return run_on_copy(q, q->oracle, inputs);
+}
+
+bool run_variant_plain(const inquiry *q, const value_set *inputs) {
+  return run_on_copy(q, q->variant, inputs);
 }
 
 bool run_laid_out(const inquiry *q, const value_set *inputs) {
@@ -99,7 +111,10 @@ void give_up_on(inquiry *q, suspect *s, const char *reason) {
 bool suspects_remain(inquiry *q) {
   int64_t kept = 0;
   EACH_SUSPECT(s, q) {
-    if (!s->cleared) q->suspects[kept++] = *s;
+    if (s->cleared) continue;
+    const suspect left = *s;
+    *s = q->suspects[kept];
+    q->suspects[kept++] = left;
   }
   q->count = kept;
   return kept > 0;

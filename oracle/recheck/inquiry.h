@@ -12,6 +12,7 @@
 typedef struct {
   int64_t at; /* row-major; a complex element has two numbers */
   double expected, actual;
+  double size;  /* see element_size() */
   double apart; /* infinite if only one of the two is NaN or an infinity */
   double moved; /* how far nudges of a rounding or two have moved the plain path's result */
   bool cleared;
@@ -31,6 +32,8 @@ typedef struct {
   const value_set *inputs; /* the case's, or those of an experiment */
   suspect *suspects;
   int64_t count;
+  suspect *listed; /* all that there were at first, in any order */
+  int64_t listed_count;
   double harmless; /* a difference above this is so large that excusing it leaves nothing judged */
 
   const char *unsettled; /* why a cleared suspect is not known to be right, or NULL */
@@ -56,6 +59,7 @@ static inline const case_tensor *tensor_in(const inquiry *q, int index) {
  * Once a call was cut short it may still hold a lock, and so no more are made. */
 bool run_plain(const inquiry *q, const value_set *inputs);
 bool run_laid_out(const inquiry *q, const value_set *inputs);
+bool run_variant_plain(const inquiry *q, const value_set *inputs); /* never the reference */
 
 /* First makes the inputs equal where the layout gives them one address. */
 bool run_both(const inquiry *q, value_set *inputs);
@@ -69,7 +73,7 @@ double laid_out_number(const inquiry *q, int64_t at);
 double plain_movement(const inquiry *q, const suspect *s);
 double paths_apart(const inquiry *q, int64_t at);
 
-double allowed_for(const inquiry *q, double expected);
+double allowed_for(const inquiry *q, const suspect *s);
 
 /* Marks a suspect as explained by rounding. */
 void clear_suspect(inquiry *q, suspect *s);
@@ -77,7 +81,7 @@ void clear_suspect(inquiry *q, suspect *s);
 /* Marks it as one that can be neither accused nor passed. */
 void give_up_on(inquiry *q, suspect *s, const char *reason);
 
-/* Drops the marked suspects, and tells whether any other is left. */
+/* Moves the marked suspects past the end of the list, and tells whether any other is left. */
 bool suspects_remain(inquiry *q);
 
 /* The inputs whose values are quantities, and not indices or flags: the floating ones, or else all.

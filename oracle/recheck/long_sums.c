@@ -20,16 +20,17 @@ static double coarsest_roundoff(const inquiry *q) {
   return fmax(q->roundoff, case_roundoff(signature_in(q), &q->judge->laid_out));
 }
 
-static double size_of(const suspect *s) { return fmax(fabs(s->expected), fabs(s->actual)); }
+static double size_of(const suspect *s) { return fmax(s->size, fabs(s->actual)); }
+
+/* `moved` is about one rounding of the terms, which may be far larger than their sum. */
+static double term_size(const inquiry *q, const suspect *s) {
+  return dtype_is_exact(q->type) ? 0 : size_of(s) + s->moved / q->roundoff;
+}
 
 /* Sets each suspect's `measure` to the largest difference that the order of terms can make. */
 static void measure_reach(inquiry *q) {
   const double terms = most_terms(q), roundoff = coarsest_roundoff(q);
-  const bool exact = dtype_is_exact(q->type);
-  /* `moved` is about one rounding of the terms, which may be far larger than their sum. */
-  EACH_SUSPECT(s, q) {
-    s->measure = exact ? 0 : terms * roundoff * (size_of(s) + s->moved / q->roundoff);
-  }
+  EACH_SUSPECT(s, q) s->measure = terms * roundoff * term_size(q, s);
   /* A result that is cut off or rounded after the sum moves only under nudges as wide as that. */
   const double wide = fmin(terms * roundoff, 0x1p-4);
   for (int round = 0; round < q->rounds; round++) {
@@ -45,21 +46,10 @@ static void measure_reach(inquiry *q) {
   }
 }
 
-/* Moves the suspects that have `cleared` set to the end, and returns how many others there are. */
-static int64_t partition(inquiry *q) {
-  int64_t front = 0;
-  EACH_SUSPECT(s, q) {
-    if (s->cleared) continue;
-    const suspect kept = *s;
-    *s = q->suspects[front];
-    q->suspects[front++] = kept;
-  }
-  return front;
-}
-
+/* Takes the marked suspects out of `q`, and returns them. */
 static inquiry split_off(inquiry *q) {
   inquiry rest = *q;
-  q->count = partition(q);
+  suspects_remain(q);
   rest.suspects += q->count;
   rest.count -= q->count;
   EACH_SUSPECT(s, &rest) s->cleared = false;
@@ -78,6 +68,33 @@ inquiry set_aside_long_sums(inquiry *q) {
   const inquiry long_sums = split_off(&within_reach);
   q->count += within_reach.count;
   return long_sums;
+}
+
+bool clear_noisy_sums(inquiry *q) {
+  const double terms = most_terms(q), reach = terms * coarsest_roundoff(q);
+  if (terms <= FEW_TERMS || dtype_is_exact(q->type)) return true;
+  EACH_SUSPECT(s, q) {
+    if (!(s->apart <= reach * term_size(q, s)) || isinf(s->apart)) return true;
+    s->measure = 0;
+  }
+  int64_t noisy = 0;
+  for (int round = 0; round < q->rounds && noisy < q->count && (noisy || round < 4); round++) {
+    if (!run_both(q, nudge_inputs(q, (nudge){2 * q->roundoff, ~(uint64_t)round, .alike = true})))
+      return true;
+    noisy = 0;
+    EACH_SUSPECT(s, q) {
+      /* Rounding the two results is noise too, but no more than was allowed for already. */
+      s->measure = fmax(s->measure, noise_shown(q, s) - 2 * q->roundoff * size_of(s));
+      noisy += s->cleared = s->apart <= allowed_for(q, s) + NOISE_MARGIN * s->measure;
+    }
+  }
+  inquiry sums = split_off(q);
+  if (sums.count) find_few_terms(&sums, true);
+  q->count += sums.count;
+  EACH_SUSPECT(s, &sums) {
+    if (s->measure == 0) clear_suspect(q, s);
+  }
+  return suspects_remain(q);
 }
 
 typedef enum {
@@ -146,21 +163,25 @@ static value_set *draw_sparse(const inquiry *q, const sparse_draw *draw, bool sp
   return out;
 }
 
-/* Drops the suspects that are too slight to convict on. */
+/* Drops the suspects that are too slight to convict on, or are noise: around a tall spike, the
+ * zeros of a variance are long sums again. */
 static bool differs_clearly(inquiry *inner) {
+  enum { NUDGES = 6 };
   const double roundoff = coarsest_roundoff(inner) * fmax(CLEAR_ROUNDINGS, 2 * most_repeats(inner));
   EACH_SUSPECT(s, inner) {
     s->cleared = !isfinite(s->apart) ||
                  (s->apart <= roundoff * size_of(s) && s->apart < size_of(s)) ||
                  s->apart <= FEW_ROUNDINGS * fmin(inner->roundoff, DTYPES[DTYPE_F32].roundoff);
   }
-  for (int round = 0; round < inner->rounds && suspects_remain(inner); round++) {
+  for (int round = 0; round < NUDGES && suspects_remain(inner); round++) {
     measure_movement(inner, round);
     const double scale = inner->roundoff > 0 ? coarsest_roundoff(inner) / inner->roundoff : 1;
     EACH_SUSPECT(s, inner) s->cleared = s->apart <= 4 * scale * s->moved;
   }
+  if (!suspects_remain(inner) || (!dtype_is_exact(inner->type) && !keep_steady(inner)))
+    return false;
   /* So many zeros make ties that the case's own values do not have. */
-  return suspects_remain(inner) && clear_tied_indices(inner) && clear_other_ties(inner);
+  return clear_tied_indices(inner) && clear_other_ties(inner);
 }
 
 /* Whether some suspect is in truth a sum of few terms: either the zeros do not matter to it, or
@@ -208,8 +229,7 @@ bool settle_long_sums(inquiry *q) {
     s->cleared = true;
     if (agreed > 2 * inconclusive) continue;
     /* So slight a difference passes as rounding even where nothing could settle it. */
-    if (s->apart > sqrt(coarsest_roundoff(q)) * (size_of(s) + s->moved / q->roundoff) ||
-        dtype_is_exact(q->type))
+    if (s->apart > sqrt(coarsest_roundoff(q)) * term_size(q, s) || dtype_is_exact(q->type))
       give_up_on(q, s, "a long sum depends on its order, and no sparse inputs made it exact");
   }
   return suspects_remain(q);

@@ -50,7 +50,7 @@ static void nudge_tensor(const inquiry *q, int index, nudge how, void *values) {
     if (how.alike) memcpy(&identity, &value, sizeof identity);
     const uint64_t bits = hash_add(key, identity);
     /* Steps that all had one size would leave sums of grid values exact. */
-    const double varied = size > 2 * unit ? size * (0.5 + ldexp((double)(bits >> 11), -54)) : size;
+    const double varied = size > 2 * unit ? size * (0.5 + (double)(bits >> 11) * 0x1p-54) : size;
     double step = varied * (how.within_spread ? fmin(fabs(value), spread.span) : fabs(value));
     step = exact ? fmax(round(step), 1) : fmax(step, unit * fabs(value));
     if (value == 0 && !exact) step = fmax(unit * spread.least, smallest_number(t->type));
@@ -103,7 +103,7 @@ bool clear_by_nudges(inquiry *q, int first_round, int end_round) {
   for (int round = first_round; round < end_round && q->count; round++) {
     measure_movement(q, round);
     EACH_SUSPECT(s, q) {
-      if (s->apart <= allowed_for(q, s->expected) + MOVEMENT_MARGIN * s->moved) clear_suspect(q, s);
+      if (s->apart <= allowed_for(q, s) + MOVEMENT_MARGIN * s->moved) clear_suspect(q, s);
     }
     suspects_remain(q);
   }

@@ -14,7 +14,8 @@ enum { MOST_WATCHED = 16, DECIDING_ROUNDS = 12, APART_ROUNDS = 9, MOST_ROUNDS = 
 enum { NARROWED_ROUNDINGS = 64 };
 
 /* Signs, zeros and equalities are kept, and with them a symmetric or a triangular matrix. */
-static value_set *ordinary_inputs(const inquiry *q, uint64_t key) {
+static value_set *ordinary_inputs(const inquiry *q, uint64_t key, double octaves,
+                                  bool within_range) {
   value_set *out = &q->judge->other_inputs;
   copy_inputs(q, q->inputs, out);
   for (int index = 0; index < signature_in(q)->operand_count; index++) {
@@ -26,18 +27,25 @@ static value_set *ordinary_inputs(const inquiry *q, uint64_t key) {
       if (value == 0) continue;
       uint64_t bits;
       memcpy(&bits, &size, sizeof bits);
-      const double fresh =
-          copysign(exp2(ldexp((double)(hash_add(key, bits) >> 11), -52) - 1), value);
+      const double place = (double)(hash_add(key, bits) >> 11) * 0x1p-53;
+      double fresh = copysign(exp2(1 - octaves * place), value);
       /* A range that ends at 1 or below is mostly a function's domain. */
-      const bool is_fraction = fmax(-limits.low, limits.high) <= 1;
+      if (fmax(-limits.low, limits.high) <= 1) fresh /= 2;
       if (dtype_is_exact(t->type))
         store_integer(t->type, out->of[index], i,
                       (int64_t)fmax(limits.low, fmin(round(60 * fresh), limits.high)));
-      else
-        store_real(t->type, out->of[index], i, is_fraction ? fresh / 2 : fresh);
+      else if (!within_range || (fresh >= limits.low && fresh <= limits.high))
+        store_real(t->type, out->of[index], i, fresh);
     }
   }
   return out;
+}
+
+const value_set *typical_inputs(const inquiry *q, uint64_t key) {
+  /* Nothing says which other values an example's function takes. */
+  if (q->judge->target->by_example) return q->inputs;
+  value_set *inputs = ordinary_inputs(q, hash_add(~q->judge->laid_out.seed, key), 2, true);
+  return judge_shape_inputs(q->judge, inputs) ? inputs : q->inputs;
 }
 
 static bool is_identical(const inquiry *q) {
@@ -53,10 +61,11 @@ static void keep_faulty(inquiry *watched, double terms) {
   enum { NUDGES = 4, STEADY_CHECKS = 2 };
   EACH_SUSPECT(s, watched) {
     s->expected = plain_number(watched, s->at);
+    s->size = element_size(watched->type, watched->judge->again.of[watched->operand], s->at);
     s->actual = laid_out_number(watched, s->at);
     s->apart = paths_apart(watched, s->at);
     s->moved = s->measure = 0;
-    s->cleared = !isfinite(s->apart) || s->apart <= allowed_for(watched, s->expected);
+    s->cleared = !isfinite(s->apart) || s->apart <= allowed_for(watched, s);
   }
   if (!suspects_remain(watched) || !clear_by_nudges(watched, 0, NUDGES)) return;
   for (uint64_t key = 0; key < STEADY_CHECKS; key++) {
@@ -68,7 +77,7 @@ static void keep_faulty(inquiry *watched, double terms) {
   }
   const double coarsest = case_roundoff(signature_in(watched), &watched->judge->laid_out);
   EACH_SUSPECT(s, watched) {
-    const double rounding = watched->roundoff * fabs(s->expected) + s->moved;
+    const double rounding = watched->roundoff * s->size + s->moved;
     const double scale = fmax(coarsest / watched->roundoff, 1) * fmax(sqrt(terms) / 4, 1);
     const bool is_narrowed =
         s->apart > NARROWED_ROUNDINGS * scale * rounding && s->apart < fabs(s->expected) / 8;
@@ -88,7 +97,9 @@ path_likeness compare_on_ordinary_values(const inquiry *q) {
     const bool is_decided =
         round >= DECIDING_ROUNDS || most_faulty + DECIDING_ROUNDS - round < APART_ROUNDS;
     if (is_decided && (differed || !ran)) break;
-    value_set *inputs = ordinary_inputs(q, hash_add(q->judge->laid_out.seed, (uint64_t)round));
+    /* Numbers within a factor of 2 subtract exactly, which can hide that two formulas differ. */
+    value_set *inputs = ordinary_inputs(q, hash_add(q->judge->laid_out.seed, (uint64_t)round),
+                                        is_decided ? 5 : 2, false);
     if (!judge_shape_inputs(q->judge, inputs) || !run_both(q, inputs) ||
         !isfinite(plain_number(q, q->suspects->at)))
       continue;

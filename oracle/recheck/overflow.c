@@ -12,8 +12,6 @@ enum { MET_DENORMAL = 1 << 16 };
 
 /* How a run left the range of its floating types. */
 static int range_events(const inquiry *q, bool laid_out) {
-  inquiry of_variant = *q;
-  of_variant.oracle = q->variant;
   int events = 0;
   feclearexcept(FE_ALL_EXCEPT);
 #ifdef __x86_64__
@@ -23,7 +21,7 @@ static int range_events(const inquiry *q, bool laid_out) {
   if (laid_out)
     run_laid_out(q, q->inputs);
   else
-    run_plain(&of_variant, q->inputs);
+    run_variant_plain(q, q->inputs);
 #ifdef __x86_64__
   if (__builtin_ia32_stmxcsr() & denormal_flag) events = MET_DENORMAL;
 #endif

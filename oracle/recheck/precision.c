@@ -1,6 +1,7 @@
-/* A kernel may work in f32 behind an f64 interface, or in 16 bits behind f32. Its results then
- * climb in small steps as the inputs grow evenly, where those of a finer kernel climb smoothly. The
- * third difference of four evenly spaced results shows the steps: slope and curvature cancel in it.
+/* A kernel may work in f32 behind an f64 interface, or in 16 bits behind f32. As the inputs grow,
+ * its results then climb in steps, where those of a finer kernel climb smoothly. A smooth climb
+ * stays on the parabola through the three results before, and the steps do not.
+ *
  * If both paths have steps, the output is held to the precision that they show. If one path alone
  * has them, that is the fault. */
 #include "oracle/recheck/experiments.h"
@@ -8,81 +9,94 @@
 #include "oracle/recheck/nudge.h"
 
 #include <math.h>
-#include <string.h>
 
-enum { POINTS = 4, MOST_SAMPLES = 32, LEAST_SAMPLES = 4 };
+enum { POINTS = 8, MOST_PLACES = 32, ATTEMPTS = 3 };
 
-/* Moves each input that is fine enough `steps` even steps, equal numbers together. */
-static const value_set *step_inputs(const inquiry *q, double step, int steps, uint64_t key) {
-  value_set *moved = &q->judge->nudged;
-  copy_inputs(q, q->inputs, moved);
+/* In steps. They are uneven, or a result that gains one rounding in each would look smooth. */
+static const double DISTANCES[POINTS] = {0.3, 1.37, 2.11, 3.41, 4.19, 5.57, 6.23, 7.3};
+
+/* All by one factor, so that their order stays and a max or a sort has no kink to show. */
+static const value_set *scale_inputs(const inquiry *q, const value_set *from, double step,
+                                     int point) {
+  value_set *scaled = &q->judge->nudged;
+  copy_inputs(q, from, scaled);
   for (int index = 0; index < signature_in(q)->operand_count; index++) {
     const case_tensor *t = tensor_in(q, index);
     if (!is_quantity(q, index) || nudge_unit(t->type) > step / 256) continue;
     const real_range limits = limits_for(q, index);
     for (int64_t i = 0, numbers = tensor_numbers(t); i < numbers; i++) {
-      const double value = load_real(t->type, moved->of[index], i);
-      uint64_t bits;
-      memcpy(&bits, &value, sizeof bits);
-      bits = hash_add(key, bits);
-      double one = value * step * (0.5 + ldexp((double)(bits >> 11), -54)) * (bits & 1 ? 1 : -1);
-      if (value + POINTS * one < limits.low || value + POINTS * one > limits.high) one = -one;
-      if (isfinite(value)) store_real(t->type, moved->of[index], i, value + steps * one);
+      const double value = load_real(t->type, from->of[index], i);
+      const double last = value * (1 - POINTS * step);
+      const double direction = last < limits.low || last > limits.high ? 1 : -1;
+      store_real(t->type, scaled->of[index], i, value * (1 + direction * DISTANCES[point] * step));
     }
   }
-  return moved;
+  return scaled;
 }
 
-static bool run_variant(const inquiry *q, bool laid_out, const value_set *inputs) {
-  inquiry of_variant = *q;
-  of_variant.oracle = q->variant; /* a reference's precision is not the kernel's */
-  return laid_out ? run_laid_out(q, inputs) : run_plain(&of_variant, inputs);
+typedef enum { CLIMB_UNSEEN, CLIMB_SMOOTH, CLIMB_IN_STEPS } climb;
+
+/* How far the fourth point is from the parabola through the first three. */
+static double off_parabola(const double x[4], const double y[4]) {
+  const double slope = (y[1] - y[0]) / (x[1] - x[0]), next_slope = (y[2] - y[1]) / (x[2] - x[1]);
+  const double bend = (next_slope - slope) / (x[2] - x[0]);
+  return y[3] - y[0] - (x[3] - x[0]) * (slope + bend * (x[3] - x[1]));
 }
 
-/* The relative size of the steps that a quarter of the results have at least, or 0. */
-static double step_height(const inquiry *q, bool laid_out, double step) {
-  const int64_t numbers = tensor_numbers(tensor_in(q, q->operand));
-  const int64_t places = min64(numbers, MOST_SAMPLES);
-  double heights[MOST_SAMPLES + LEAST_SAMPLES];
-  int count = 0;
-  for (uint64_t key = 0; key < LEAST_SAMPLES && count < LEAST_SAMPLES; key++) {
-    double results[MOST_SAMPLES][POINTS];
-    for (int point = 0; point < POINTS; point++) {
-      if (!run_variant(q, laid_out, step_inputs(q, step, point + 1, key))) return 0;
-      for (int64_t n = 0; n < places; n++) {
-        /* The suspects first: the other places may hold constants, such as a mask's. */
-        const int64_t at = n < q->count ? q->suspects[n].at : n * numbers / places;
-        results[n][point] = laid_out ? laid_out_number(q, at) : plain_number(q, at);
-      }
-    }
+static climb climb_of(const double results[POINTS], double step, double least_height) {
+  const double rise = fabs(results[POINTS - 1] - results[0]);
+  double height = 0;
+  for (int i = 0; i + 3 < POINTS; i++)
+    height = fmax(height, fabs(off_parabola(DISTANCES + i, results + i)));
+  if (!isfinite(rise) || rise + height == 0) return CLIMB_UNSEEN;
+  const double scale = fabs(results[0]) + rise / ((POINTS - 1) * step);
+  return height > least_height * scale ? CLIMB_IN_STEPS : CLIMB_SMOOTH;
+}
+
+/* As most of the results do. */
+static climb path_climb(const inquiry *q, bool laid_out, const value_set *inputs, double step,
+                        double least_height) {
+  const int64_t places = min64(q->count, MOST_PLACES);
+  double results[MOST_PLACES][POINTS];
+  for (int point = 0; point < POINTS; point++) {
+    const value_set *scaled = scale_inputs(q, inputs, step, point);
+    if (!(laid_out ? run_laid_out(q, scaled) : run_variant_plain(q, scaled))) return CLIMB_UNSEEN;
     for (int64_t n = 0; n < places; n++) {
-      const double *f = results[n];
-      const double scale = fabs(f[0]) + fabs(f[3] - f[0]) / (3 * step);
-      const double height = fabs(f[3] - f[0] - 3 * (f[2] - f[1])) / scale;
-      if (!isfinite(height)) continue;
-      int place = count++;
-      for (; place > 0 && heights[place - 1] < height; place--) heights[place] = heights[place - 1];
-      heights[place] = height;
+      /* At the suspects' places, since others may be computed in another way. */
+      const int64_t at = q->suspects[n * q->count / places].at;
+      results[n][point] = laid_out ? laid_out_number(q, at) : plain_number(q, at);
     }
   }
-  return count ? heights[(count - 1) / 4] : 0;
+  int votes[CLIMB_IN_STEPS + 1] = {0};
+  for (int64_t n = 0; n < places; n++) votes[climb_of(results[n], step, least_height)]++;
+  if (!votes[CLIMB_SMOOTH] && !votes[CLIMB_IN_STEPS]) return CLIMB_UNSEEN;
+  return votes[CLIMB_IN_STEPS] >= votes[CLIMB_SMOOTH] ? CLIMB_IN_STEPS : CLIMB_SMOOTH;
+}
+
+static bool works_in(const inquiry *q, bool laid_out, dtype type) {
+  /* About half a unit in the last place, and more where the results stay as they are. */
+  double step = 0.6 * DTYPES[type].roundoff;
+  /* f16 counts as 16 bits too. */
+  const double least_height = DTYPES[type == DTYPE_BF16 ? DTYPE_F16 : type].roundoff / 32;
+  for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
+    const climb seen =
+        path_climb(q, laid_out, typical_inputs(q, (uint64_t)attempt), step, least_height);
+    if (seen != CLIMB_UNSEEN) return seen == CLIMB_IN_STEPS;
+    step *= type == DTYPE_BF16 ? 1.7 : 7.3;
+  }
+  return false;
 }
 
 bool clear_by_shown_precision(inquiry *q) {
-  static const dtype narrower[] = {DTYPE_F16, DTYPE_F32};
+  static const dtype narrower[] = {DTYPE_F32, DTYPE_BF16};
   if (dtype_is_exact(q->type) || !has_floating_input(q)) return true;
   for (int i = 0; i < COUNT_OF(narrower); i++) {
-    const double roundoff = DTYPES[narrower[i]].roundoff, least = roundoff / 16;
-    if (roundoff <= q->roundoff) continue;
-    double height = step_height(q, false, 2 * roundoff);
-    if (height > least) height = fmin(height, step_height(q, true, 2 * roundoff));
-    if (height <= least) continue;
-    /* In bf16 a step of this size is an eighth of a rounding, and a whole one is seen at once. */
-    const bool is_bf16 = narrower[i] == DTYPE_F16 && height > 1.5 * roundoff;
-    q->roundoff = is_bf16 ? DTYPES[DTYPE_BF16].roundoff : roundoff;
-    q->harmless *= sqrt(q->roundoff / DTYPES[q->type].roundoff);
-    EACH_SUSPECT(s, q) s->cleared = s->apart <= allowed_for(q, s->expected);
-    break;
+    const double roundoff = DTYPES[narrower[i]].roundoff;
+    if (roundoff < 256 * q->roundoff) continue;
+    if (!works_in(q, false, narrower[i]) || !works_in(q, true, narrower[i])) break;
+    q->harmless *= sqrt(roundoff / q->roundoff);
+    q->roundoff = roundoff;
   }
+  EACH_SUSPECT(s, q) s->cleared = s->apart <= allowed_for(q, s);
   return suspects_remain(q);
 }

@@ -9,16 +9,22 @@
 #include "oracle/sharing.h"
 
 #include <math.h>
+#include <string.h>
 
-/* These first nudges explain most of the differences that are no fault. */
 enum { QUICK_NUDGES = 4 };
 
-static int rounds_for(const judge *j, rigour how) {
+enum { LARGE_CASE = 1 << 12, VERY_LARGE_CASE = 1 << 19 }; /* in elements of all tensors */
+
+static int64_t total_elements(const judge *j) {
   int64_t elements = 0;
   for (int i = 0; i < j->target->sig.operand_count; i++)
     elements += layout_count(&j->copy.tensors[i].layout);
-  /* Each run of so large a case takes long. */
-  return elements > 1 << 19 ? 2 : how == RIGOUR_FULL ? 16 : 4;
+  return elements;
+}
+
+static int rounds_for(const judge *j, rigour how) {
+  const int rounds = how == RIGOUR_FULL ? 16 : 4;
+  return total_elements(j) > VERY_LARGE_CASE ? rounds / 2 : rounds;
 }
 
 static inquiry inquiry_for(judge *j, int variant, int pass, rigour how) {
@@ -27,10 +33,15 @@ static inquiry inquiry_for(judge *j, int variant, int pass, rigour how) {
   return (inquiry){j, kernel, oracle, pass, rounds_for(j, how), .operand = NONE};
 }
 
+/* These take few calls, and explain most of the differences that are no fault. */
+static bool run_short_cuts(inquiry *q) {
+  return clear_tied_indices(q) && clear_by_nudges(q, 0, QUICK_NUDGES) && clear_noisy_sums(q) &&
+         clear_slight_cancellation(q);
+}
+
 /* Leaves in `q` the suspects that nothing explains. */
 static bool run_experiments(inquiry *q) {
-  if (!clear_tied_indices(q) || !clear_by_shown_precision(q) ||
-      !clear_by_nudges(q, QUICK_NUDGES, 2 * q->rounds) || !clear_beyond_default_range(q) ||
+  if (!clear_by_nudges(q, QUICK_NUDGES, 2 * q->rounds) || !clear_beyond_default_range(q) ||
       !clear_other_ties(q))
     return false;
   inquiry long_sums = set_aside_long_sums(q);
@@ -38,6 +49,30 @@ static bool run_experiments(inquiry *q) {
   long_sums.unsettled = q->unsettled;
   *q = long_sums;
   return q->count && settle_long_sums(q);
+}
+
+/* Most faults give large differences that stay as they are under nudges. Those are no noise, so a
+ * few of them and a few rounds are enough to convict. If so, they become the suspects. */
+static bool convict_quickly(inquiry *q) {
+  enum { MOST_TRIED = 16, LARGE_MARGIN = 16, ROUNDS = 2 };
+  if (dtype_is_exact(q->type) || q->rounds <= ROUNDS) return false;
+  suspect tried[MOST_TRIED];
+  inquiry few = *q;
+  few.suspects = tried;
+  few.count = 0;
+  few.rounds = ROUNDS;
+  const int64_t places = min64(q->count, MOST_TRIED);
+  for (int64_t n = 0; n < places; n++) {
+    /* From first to last: of the two places that a tie swaps, only one may show it. */
+    const suspect *s = &q->suspects[n * (q->count - 1) / max64(places - 1, 1)];
+    if (isfinite(s->apart) && s->apart > LARGE_MARGIN * (allowed_for(q, s) + s->moved))
+      tried[few.count++] = *s;
+  }
+  if (!keep_steady(&few) || !run_experiments(&few)) return false;
+  q->count = few.count;
+  q->rounds = ROUNDS;
+  memcpy(q->suspects, few.suspects, (size_t)few.count * sizeof *tried);
+  return true;
 }
 
 /* Whether the oracle gives its result every time and, if `accused`, the variant never. */
@@ -55,6 +90,11 @@ static bool is_repeatable(const inquiry *q, int rounds, bool accused) {
       return false;
   }
   return true;
+}
+
+/* A random result of many elements does not come out the same twice by chance. */
+static int repeats_for(const inquiry *q) {
+  return total_elements(q->judge) > LARGE_CASE ? q->rounds / 4 + 1 : q->rounds;
 }
 
 /* The least rtol under which every finite number passes, or 0 if none below a tenth would do. */
@@ -104,7 +144,7 @@ static bool begin_output(inquiry *q, int index) {
   return q->count > 0;
 }
 
-/* Passes a slight difference if the first nudges explain it, and calls any other wrong. */
+/* Passes a slight difference if the short cuts explain it, and calls any other wrong. */
 static void glance(inquiry *q, outcome *out) {
   const judge *j = q->judge;
   mismatch where;
@@ -112,27 +152,43 @@ static void glance(inquiry *q, outcome *out) {
   for (int index = 0; index < j->target->sig.operand_count && explained; index++) {
     if (!begin_output(q, index)) continue;
     where = (mismatch){index, q->suspects->at / DTYPES[q->type].parts};
-    explained = !clear_by_nudges(q, 0, QUICK_NUDGES) && !q->unsettled;
+    explained = !run_short_cuts(q) && !q->unsettled;
   }
   if (!explained) outcome_raise(out, VERDICT_WRONG_VALUE, where.operand, where.index, "%s", "");
 }
 
-static void question(inquiry *q, outcome *out) {
+/* Whether some difference is of the result's own size, and far beyond what nudges have done. */
+static bool is_gross(const inquiry *q) {
+  EACH_SUSPECT(s, q) {
+    if (s->apart > 16 * s->moved + fmax(fabs(s->expected), fabs(s->actual)) / 8) return true;
+  }
+  return false;
+}
+
+static void question(inquiry *q, rigour how, outcome *out) {
   const judge *j = q->judge;
   /* Nudges move a random result too, and where it is an integer nothing else tells the two apart.
    */
   bool wrong = false, may_be_random = false, gaps_tried = false;
-  run_plain(q, &j->inputs); /* clears whatever state the strided call left behind */
   for (int index = 0; index < j->target->sig.operand_count && !wrong; index++) {
     if (!begin_output(q, index)) continue;
     may_be_random |= dtype_is_exact(q->type);
-    if (!clear_by_nudges(q, 0, QUICK_NUDGES) && !q->unsettled) continue;
+    if (!run_short_cuts(q) && !q->unsettled) continue;
     if (!gaps_tried && result_follows_gaps(q, out)) return;
     gaps_tried = true;
-    wrong = q->count && run_experiments(q);
+    /* A probe's verdict is confirmed later, and a large case is too costly to question each time.
+     */
+    if (how == RIGOUR_PROBE && total_elements(j) > LARGE_CASE && is_gross(q)) {
+      report_wrong(q, out);
+      return;
+    }
+    const double roundoff = q->roundoff;
+    if (!q->count || !clear_by_shown_precision(q) || (q->roundoff > roundoff && !run_short_cuts(q)))
+      continue;
+    wrong = clear_tied_winners(q) && (convict_quickly(q) || run_experiments(q));
   }
   if (!wrong && !q->unsettled && !may_be_random) return;
-  const bool repeats = is_repeatable(q, wrong || may_be_random ? q->rounds : 1, wrong);
+  const bool repeats = is_repeatable(q, wrong ? repeats_for(q) : 2, wrong);
   if (j->stopped)
     outcome_raise(out, VERDICT_UNSTABLE, NONE, 0, "the kernel crashed on the values of a recheck");
   else if (!repeats)
@@ -149,10 +205,12 @@ void recheck_mismatch(judge *j, int variant, int pass, rigour how, outcome *out)
       outputs_agree(j->target, &j->copy, &j->expected, &j->actual, &where))
     return;
   inquiry q = inquiry_for(j, variant, pass, how);
+  /* State that the strided call left behind must not pass for the work of a nudge. */
+  if (how != RIGOUR_GLANCE && !j->target->reference) run_plain(&q, &j->inputs);
   if (how == RIGOUR_GLANCE)
     glance(&q, out);
   else
-    question(&q, out);
+    question(&q, how, out);
 }
 
 void recheck_form(judge *j, int variant, int pass, rigour how, outcome *out) {

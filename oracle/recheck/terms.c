@@ -7,7 +7,10 @@
 
 #include <math.h>
 
-enum { ROUNDS = 32, STILL_ROUNDS = 4, ONE_IN = 8 };
+enum { ROUNDS = 20, STILL_ROUNDS = 3, ONE_IN = 8 };
+
+/* If every result has moved in so many rounds, they all rest on many. */
+enum { FIRST_ROUNDS = 5 };
 
 /* A value far from the old one, since a long sum in few bits does not notice a small change. It
  * keeps to a declared range that leaves room for that, and else to where most functions are
@@ -49,7 +52,9 @@ static bool is_same(double a, double b) { return a == b || (isnan(a) && isnan(b)
 void find_few_terms(inquiry *q, bool zeros_count) {
   judge *j = q->judge;
   EACH_SUSPECT(s, q) s->second_measure = 0;
-  for (int round = 0, undecided = 1; round < ROUNDS && undecided; round++) {
+  bool ever_still = false;
+  for (int round = 0, undecided = 1; undecided && round < (ever_still ? ROUNDS : FIRST_ROUNDS);
+       round++) {
     copy_inputs(q, q->inputs, &j->nudged);
     for (int i = 0; i < signature_in(q)->operand_count; i++)
       if (is_quantity(q, i))
@@ -61,6 +66,7 @@ void find_few_terms(inquiry *q, bool zeros_count) {
     bool any_still = false;
     EACH_SUSPECT(s, q) any_still |= is_same(plain_number(q, s->at), s->expected);
     if (!any_still) continue;
+    ever_still = true;
     trial_merge_shared(&j->bench, &j->laid_out, &j->nudged);
     if (!run_laid_out(q, &j->nudged)) continue;
     undecided = 0;

@@ -6,6 +6,8 @@
 
 #include <math.h>
 
+static const char TIED[] = "inputs tie, and the result depends on which of them wins";
+
 /* An input taken as [outer, span, inner], and the output as [outer, picks, inner] with indices into
  * the span. That fits an argmax, a top-k or a sort along any dim, a flat argmax, and pooling. */
 typedef struct {
@@ -101,11 +103,51 @@ static bool ties_in(const inquiry *q, int input) {
 
 bool clear_tied_indices(inquiry *q) {
   const signature *sig = signature_in(q);
-  if (!dtype_is_exact(q->type) || q->type == DTYPE_BOOL) return true;
+  if (!dtype_is_exact(q->type) || q->type == DTYPE_BOOL) return q->count > 0;
   for (int i = 0; i < sig->operand_count && q->count; i++)
     if (is_read(&sig->operands[i]) && DTYPES[tensor_in(q, i)->type].parts == 1 && ties_in(q, i))
       q->count = 0;
   return q->count > 0;
+}
+
+/* Whether a step of the suspect's own input gives it the other path's result, and takes that from
+ * an equal input. That is how the gradient of a max shows a tie. */
+static bool wins_by_a_step(const inquiry *q, int input, const suspect *s) {
+  const dtype type = tensor_in(q, input)->type;
+  const void *values = q->inputs->of[input];
+  value_set *changed = &q->judge->nudged;
+  for (int direction = 1; direction >= -1; direction -= 2) {
+    copy_inputs(q, q->inputs, changed);
+    const bool stepped = step_number(q, input, changed->of[input], s->at, direction);
+    if (!stepped || !run_plain(q, changed) || plain_number(q, s->at) != s->actual) continue;
+    for (int64_t i = 0; i < tensor_numbers(tensor_in(q, input)); i++)
+      if (i != s->at &&
+          number_distance(q->type, q->judge->expected.of[q->operand],
+                          q->judge->again.of[q->operand], i) > 0 &&
+          load_real(type, values, i) == load_real(type, values, s->at))
+        return true;
+  }
+  return false;
+}
+
+bool clear_tied_winners(inquiry *q) {
+  enum { MOST_TRIED = 8 };
+  const int64_t tried = min64(q->count, MOST_TRIED);
+  for (int i = 0; i < signature_in(q)->operand_count && q->count; i++) {
+    const case_tensor *t = tensor_in(q, i);
+    if (!is_read(&signature_in(q)->operands[i]) ||
+        tensor_numbers(t) != tensor_numbers(tensor_in(q, q->operand)))
+      continue;
+    int64_t won = 0;
+    for (int64_t n = 0; n < tried; n++)
+      won += wins_by_a_step(q, i, &q->suspects[n * (q->count - 1) / max64(tried - 1, 1)]);
+    if (won == tried) q->count = 0;
+    /* At an end of its range, only the winner or only the loser can take the step. */
+    if (won < tried && won > 0 && dtype_is_exact(t->type)) {
+      EACH_SUSPECT(s, q) give_up_on(q, s, TIED);
+    }
+  }
+  return suspects_remain(q);
 }
 
 /* Whether both results could be places in some input. */
@@ -122,14 +164,16 @@ static bool could_be_an_index(const inquiry *q, const suspect *s) {
  * nudged together. Nudges need not make the other path's winner win, so one jump speaks for all the
  * suspects. Nothing here shows that that winner was among the tied, so the case is not judged. */
 bool clear_other_ties(inquiry *q) {
-  enum { JUMP = 32 };
+  enum { JUMP = 32, ROUNDS = 16 };
   if (!has_floating_input(q)) return true;
-  EACH_SUSPECT(s, q) s->measure = s->second_measure = 0;
-  for (int round = 0; round < q->rounds; round++) {
-    const nudge how = {round % 2 ? -0x1p-52 : 0x1p-52, (uint64_t)round / 2, round % 8 < 2,
+  /* The one that jumps may have been cleared for just that. */
+  const inquiry all = {.suspects = q->listed, .count = q->listed_count};
+  EACH_SUSPECT(s, &all) s->measure = s->second_measure = 0;
+  for (int round = 0; round < ROUNDS; round++) {
+    const nudge how = {round % 2 ? -0x1p-52 : 0x1p-52, (uint64_t)round / 2, round < 2,
                        .zeros_too = true};
     if (!run_plain(q, nudge_inputs(q, how))) continue;
-    EACH_SUSPECT(s, q) {
+    EACH_SUSPECT(s, &all) {
       double *most = how.alike ? &s->second_measure : &s->measure;
       *most = fmax(*most, plain_movement(q, s));
     }
@@ -137,15 +181,15 @@ bool clear_other_ties(inquiry *q) {
   const double roundoff =
       dtype_is_exact(q->type) ? 0 : case_roundoff(signature_in(q), &q->judge->laid_out);
   double jump = 0;
-  EACH_SUSPECT(s, q) {
+  EACH_SUSPECT(s, &all) {
     if (s->measure > JUMP * (s->second_measure + roundoff * fabs(s->expected)) &&
         isfinite(s->measure))
-      jump = fmax(jump, s->measure);
+      jump = fmax(jump, fmin(s->measure, s->apart));
   }
   EACH_SUSPECT(s, q) {
     /* How far an index moves says nothing. Inputs that nearly tie move it too. */
     if (s->apart <= 2 * jump || (could_be_an_index(q, s) && (jump > 0 || s->moved > 0)))
-      give_up_on(q, s, "inputs tie, and the result depends on which of them wins");
+      give_up_on(q, s, TIED);
   }
   return suspects_remain(q);
 }
