@@ -253,6 +253,10 @@ static void judge_variant(judge *j, int variant, int pass, rigour how, bool excu
   under.excused = excused || (copy_declined && j->is_bold);
   observe(j, kernel, &j->laid_out, under, &j->actual, out);
   j->ran_variant = true;
+  if (j->is_bold && out->verdict == VERDICT_CRASH && out->overflowed && !under.excused) {
+    outcome_clear(out);
+    out->cut_short = outcome_raise(out, VERDICT_UNSTABLE, NONE, 0, "%s", BOLD_OVERFLOW);
+  }
   if (under.excused && out->cut_short) excuse_bold_failure(out, "the kernel");
   if (copy_declined && (gave_results(out) || (j->is_bold && is_failure(out->verdict)))) {
     consult_plainest_layout(j, kernel, pass);

@@ -61,6 +61,8 @@ static inline bool rests_on_values(const outcome *out) {
 
 /* The rest is for the oracle's own files. */
 
+#define BOLD_OVERFLOW "values beyond the default range overflow or underflow on one path"
+
 /* Fills j->inputs for j->laid_out. */
 void judge_make_inputs(judge *j);
 

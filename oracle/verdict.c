@@ -16,7 +16,7 @@ void outcome_clear(outcome *out) {
   out->strays.elements = out->other_form = 0;
   out->pass = out->frame_count = 0;
   out->on_copy = out->target_bug = out->cut_short = out->fatal = false;
-  out->aborted = out->completed = false;
+  out->aborted = out->overflowed = out->completed = false;
   out->sanitized = can_poison();
   out->values = VALUES_UNKNOWN;
   out->plain = (plain_forms){0};

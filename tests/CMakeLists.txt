@@ -9,11 +9,12 @@ function(lf_add_test name)
   target_link_libraries(${name} PRIVATE ${test_LIBRARIES} lf_settings lf_jansson ${CMOCKA_LIBRARIES})
   target_compile_definitions(${name} PRIVATE "LF_SOURCE_DIR=\"${PROJECT_SOURCE_DIR}\"")
   add_test(NAME ${name} COMMAND ${name})
+  set_tests_properties(${name} PROPERTIES TIMEOUT 120)
 endfunction()
 
 
 add_subdirectory(kernels)
-foreach(test oracle/dtype oracle/judge oracle/layout oracle/signature fuzz/case_file fuzz/decode
+foreach(test oracle/dtype oracle/judge oracle/layout oracle/signature oracle/values fuzz/case_file fuzz/decode
              fuzz/encode fuzz/sandbox)
   string(REPLACE / _ name ${test})
   string(REPLACE / /test_ source ${test}.c)

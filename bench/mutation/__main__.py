@@ -17,7 +17,7 @@ from .catalog import FOLDER, ORIGINALS, Original
 from .fuzzing import Fuzzer
 from .mutants import Mutant, every_mutant, sample
 from .report import MutantResult, OriginalResult, print_report
-from .sources import write_source
+from .sources import RANGED, write_source
 
 
 class Batch(NamedTuple):
@@ -75,15 +75,18 @@ def _run_batch(
     library = changes.build_library(source)
     mutants, originals = [], []
     for original in batch.originals:
-        run = fuzzer.run(source, original.name, options.original_cases)
-        originals.append(OriginalResult(original, run))
+        has_twin = original.ranged_signature != original.signature
+        for name in [original.name] + [original.name + RANGED] * has_twin:
+            originals.append(OriginalResult(name, fuzzer.run(source, name, options.original_cases)))
         own = [mutant for mutant in batch.mutants if mutant.original == original]
         measured = changes.measure(driver, library, original, [mutant.name for mutant in own])
         for mutant in own:
             change = measured[mutant.name]
             is_fuzzed = change.counts or options.uncounted
             outcome = fuzzer.run(source, mutant.name, options.cases) if is_fuzzed else None
-            mutants.append(MutantResult(mutant, change, outcome))
+            tries_twin = has_twin and outcome and outcome.found_after is None
+            ranged = fuzzer.run(source, mutant.name + RANGED, options.cases) if tries_twin else None
+            mutants.append(MutantResult(mutant, change, outcome, ranged))
     missed = sum(result.change.counts and result.found_after is None for result in mutants)
     print(f"{source.name}: {len(mutants)} mutants, {missed} missed", file=sys.stderr)
     return mutants, originals

@@ -112,6 +112,16 @@ class Original:
             f"where M in 1..{size.most_rows}, N in {size.least_width}..{size.most_width}"
         )
 
+    @property
+    def ranged_signature(self) -> str:
+        """For floats, with the range of the driver's values declared. Without one, an overflow on
+        one path is not held against a kernel."""
+        if self.dtype.is_integer:
+            return self.signature
+        end = 2.0**15 if self.dtype.name == "f16" else 2.0**24
+        inputs = ["x", "w"] if self.kernel.w_rank else ["x"]
+        return self.signature + "".join(f", {name} in -{end}..{end}" for name in inputs)
+
     def paths(self) -> tuple[str, str]:
         """The C text of the packed function, and of the strided one."""
         text = (FOLDER / "kernels" / f"{self.kernel.name}.h").read_text()

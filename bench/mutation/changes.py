@@ -15,6 +15,7 @@ _INCLUDE = FOLDER.parents[1] / "include"
 class Change(NamedTuple):
     roundings: float  # infinite for a crash, or for any change of an integer
     values: str  # the kind of values that showed it, or "crash"
+    is_outright: bool  # it shows where nothing cancels too
 
     @property
     def counts(self) -> bool:
@@ -51,4 +52,4 @@ def measure(
     extents = [size.most_rows, size.least_width, size.most_width]
     text = _output_of(driver, library, *operands, *extents, LIMIT, original.name, *names)
     lines = map(str.split, text.splitlines())
-    return {name: Change(float(roundings), values) for name, roundings, values in lines}
+    return {name: Change(float(size), values, outright == "1") for name, size, values, outright in lines}

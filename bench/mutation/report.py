@@ -5,7 +5,6 @@ import statistics
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple, Optional
 
-from .catalog import Original
 from .changes import LIMIT, Change
 from .fuzzing import Run
 from .mutants import Mutant
@@ -15,6 +14,11 @@ class MutantResult(NamedTuple):
     mutant: Mutant
     change: Change
     run: Optional[Run]  # None if it was not fuzzed
+    ranged_run: Optional[Run]  # with the values' range declared; made only after a miss
+
+    @property
+    def is_found_at_last(self) -> bool:
+        return any(run and run.found_after is not None for run in (self.run, self.ranged_run))
 
     @property
     def found_after(self) -> Optional[int]:
@@ -22,7 +26,7 @@ class MutantResult(NamedTuple):
 
 
 class OriginalResult(NamedTuple):
-    original: Original
+    name: str
     run: Run
 
 
@@ -56,20 +60,27 @@ def _change_text(change: Change) -> str:
     return f"{amount}, on {change.values} values"
 
 
+def _outcome_text(result: MutantResult) -> str:
+    if result.run and result.run.finding:
+        return result.run.finding
+    if result.is_found_at_last:
+        return "found once the range is declared"
+    return "missed" if result.change.is_outright else "missed; shows only where terms cancel"
+
+
 def _list(title: str, results: Sequence[MutantResult]) -> None:
     if not results:
         return
     print(f"{title}:\n")
     rows = [
         [
-            mutant.name,
-            f"{mutant.original.kernel.name}.h:{mutant.line}",
-            f"{mutant.edit.operator}: {mutant.edit.description}",
-            _change_text(change),
-            run.finding or f"{run.unjudged:,} of {run.cases:,} cases not judged",
+            result.mutant.name,
+            f"{result.mutant.original.kernel.name}.h:{result.mutant.line}",
+            f"{result.mutant.edit.operator}: {result.mutant.edit.description}",
+            _change_text(result.change),
+            _outcome_text(result),
         ]
-        for mutant, change, run in results
-        if run
+        for result in results
     ]
     _table(["kernel_dtype_size_number", "site", "mutation", "change", "layoutfuzz"], rows)
 
@@ -88,10 +99,14 @@ def print_report(mutants: Sequence[MutantResult], originals: Sequence[OriginalRe
 
     accused = [result for result in originals if result.run.finding]
     if accused:
-        _table(["unmutated kernel", "false finding"], [[o.name, r.finding] for o, r in accused])
+        _table(["unmutated kernel", "false finding"], [[name, r.finding] for name, r in accused])
     cases = sum(result.run.cases for result in originals)
     unjudged = sum(result.run.unjudged for result in originals)
     print(f"Found {len(counted) - len(missed)} of {len(counted)} counted mutants.")
+    at_last = [result for result in counted if result.is_found_at_last]
+    print(f"With the values' range declared for the missed ones: {len(at_last)} of {len(counted)}.")
+    found, outright = (sum(r.change.is_outright for r in some) for some in (at_last, counted))
+    print(f"Less those that show only where terms cancel: {found} of {outright}.")
     print(
         f"{len(accused)} of {len(originals)} unmutated kernels have a finding; "
         f"{unjudged:,} of their {cases:,} cases were not judged."

@@ -6,6 +6,8 @@ from pathlib import Path
 from .catalog import FOLDER, Original
 from .mutants import Mutant
 
+RANGED = "_ranged"  # ends the name of a target's twin that declares its values' range
+
 
 def _preamble(original: Original) -> str:
     dtype, result, kernel = original.dtype, original.result, original.kernel
@@ -29,10 +31,12 @@ typedef {dtype.number} number;
 """
 
 
-def _target(name: str, strided: str, signature: str) -> str:
-    return (
-        f"static lf_status {name}(lf_call *call) {{ return dispatch(call, packed, {strided}); }}\n"
-        f'LF_TARGET({name}, "{signature}");\n'
+def _target(name: str, strided: str, original: Original) -> str:
+    signatures = {name: original.signature, name + RANGED: original.ranged_signature}
+    return "".join(
+        f"static lf_status {each}(lf_call *call) {{ return dispatch(call, packed, {strided}); }}\n"
+        f'LF_TARGET({each}, "{signature}");\n'
+        for each, signature in signatures.items()
     )
 
 
@@ -40,13 +44,13 @@ def write_source(folder: Path, originals: Sequence[Original], mutants: Sequence[
     """The originals differ only in size."""
     first = originals[0]
     parts = [_preamble(first), *first.paths()]
-    parts += [_target(original.name, "strided", original.signature) for original in originals]
+    parts += [_target(original.name, "strided", original) for original in originals]
     for mutant in mutants:
         function = f"strided_{mutant.name}"
         parts += [
             f"\n/* Line {mutant.line}, {mutant.edit.operator}: {mutant.edit.description} */\n",
             mutant.strided.replace("void strided(", f"void {function}("),
-            _target(mutant.name, function, mutant.original.signature),
+            _target(mutant.name, function, mutant.original),
         ]
     source = folder / f"{first.kernel.name}_{first.dtype.name}.c"
     source.write_text("".join(parts))

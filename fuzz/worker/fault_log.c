@@ -56,6 +56,7 @@ void fault_log_take(outcome *out) {
   if (worst_fault != VERDICT_OK &&
       outcome_raise(out, worst.verdict, worst.operand, worst.position, "%s", worst.detail)) {
     out->aborted = worst.aborted;
+    out->overflowed = worst.overflowed;
     out->frame_count = worst.frame_count;
     memcpy(out->frames, worst.frames, sizeof out->frames);
     memcpy(out->function, worst.function, sizeof out->function);

@@ -185,6 +185,12 @@ void sandbox_crash(const char *format, ...) {
   end_call(&fault, (fault_site){0});
 }
 
+void sandbox_overflow(const char *report) {
+  outcome fault = {.verdict = VERDICT_CRASH, .operand = NONE, .overflowed = true};
+  PRINT_TO(fault.detail, "%s", report);
+  end_call(&fault, (fault_site){0});
+}
+
 static void on_signal(int number, siginfo_t *info, void *context) {
   fault_site site = {0};
   bool is_write = false;

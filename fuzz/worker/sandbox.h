@@ -22,5 +22,6 @@ lf_status sandbox_invoke(lf_kernel kernel, lf_call *call, outcome *seen);
  * stray write can follow a stray read; this returns false for any other address. */
 bool sandbox_note_access(uintptr_t address, bool is_write);
 _Noreturn void sandbox_crash(const char *format, ...) __attribute__((format(printf, 1, 2)));
+_Noreturn void sandbox_overflow(const char *report); /* a crash too */
 
 #endif

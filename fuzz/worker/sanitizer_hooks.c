@@ -95,26 +95,34 @@ typedef struct {
   uint32_t line, column;
 } source_location;
 
-static _Noreturn void undefined(const char *what, const source_location *at) {
-  sandbox_crash("UndefinedBehaviorSanitizer: %s at %s:%u", what, at->file ? at->file : "?",
-                at->line);
+static _Noreturn void undefined(const char *what, bool is_overflow, const source_location *at) {
+  char report[MAX_DETAIL];
+  PRINT_TO(report, "UndefinedBehaviorSanitizer: %s at %s:%u", what, at->file ? at->file : "?",
+           at->line);
+  if (is_overflow) sandbox_overflow(report);
+  sandbox_crash("%s", report);
 }
 
-#define UBSAN_CHECK(name, what)                                                                    \
-  void __ubsan_handle_##name(const source_location *at) { undefined(what, at); }                   \
-  void __ubsan_handle_##name##_abort(const source_location *at) { undefined(what, at); }
+#define UBSAN_HANDLERS(name, what, is_overflow)                                                    \
+  void __ubsan_handle_##name(const source_location *at) { undefined(what, is_overflow, at); }      \
+  void __ubsan_handle_##name##_abort(const source_location *at) {                                  \
+    undefined(what, is_overflow, at);                                                              \
+  }
 
-UBSAN_CHECK(add_overflow, "signed overflow in an addition")
-UBSAN_CHECK(sub_overflow, "signed overflow in a subtraction")
-UBSAN_CHECK(mul_overflow, "signed overflow in a multiplication")
-UBSAN_CHECK(negate_overflow, "signed overflow in a negation")
+#define UBSAN_CHECK(name, what) UBSAN_HANDLERS(name, what, false)
+#define UBSAN_OVERFLOW(name, what) UBSAN_HANDLERS(name, what, true)
+
+UBSAN_OVERFLOW(add_overflow, "signed overflow in an addition")
+UBSAN_OVERFLOW(sub_overflow, "signed overflow in a subtraction")
+UBSAN_OVERFLOW(mul_overflow, "signed overflow in a multiplication")
+UBSAN_OVERFLOW(negate_overflow, "signed overflow in a negation")
 UBSAN_CHECK(divrem_overflow, "division by zero, or one that overflows,")
-UBSAN_CHECK(shift_out_of_bounds, "shift out of range")
+UBSAN_OVERFLOW(shift_out_of_bounds, "shift out of range")
 UBSAN_CHECK(out_of_bounds, "array index out of bounds")
 UBSAN_CHECK(type_mismatch_v1, "misaligned or null pointer")
 UBSAN_CHECK(alignment_assumption, "pointer less aligned than assumed")
 UBSAN_CHECK(vla_bound_not_positive, "array of no elements")
-UBSAN_CHECK(float_cast_overflow, "real number out of the integer's range")
+UBSAN_OVERFLOW(float_cast_overflow, "real number out of the integer's range")
 UBSAN_CHECK(load_invalid_value, "invalid bool or enum value")
 UBSAN_CHECK(invalid_builtin, "zero given to a bit-counting builtin")
 UBSAN_CHECK(nonnull_arg, "null argument")

@@ -1,5 +1,6 @@
-/* Stored cases rely on these functions, so they never change. They use only integer arithmetic,
- * ldexp() and fma(), which give the same bits on every machine. */
+/* Stored cases rely on these functions, so they never change. They use only integer arithmetic
+ * and floating operations that are exact or round once, which give the same bits on every machine.
+ */
 #include "oracle/model/styled_values.h"
 
 #include "oracle/model/spikes.h"
@@ -17,8 +18,10 @@ typedef struct {
   real_range reals; /* what a floating number may be */
   int_range whole;  /* what an integer may be */
   uint64_t key;
-  int form;     /* one of four forms of the style */
-  int exponent; /* of a tiny or large number */
+  int form;       /* one of four forms of the style */
+  int exponent;   /* of a tiny or large number */
+  int sign;       /* of every number in the full, tiny and large styles, or 0 for either */
+  bool clustered; /* large numbers lie close together, so that only their last bits differ */
   spike_pattern spikes;
 } plan;
 
@@ -86,6 +89,9 @@ static double styled_real(const plan *p, int64_t i, double on_grid) {
   case STYLE_TINY:
   case STYLE_LARGE:
     if (sized_exponent(p, bits, &exponent)) value = of_size(exponent, bits);
+    if (p->clustered)
+      value = fma(ldexp(DTYPES[p->type].roundoff, p->exponent + 1), (double)below(bits, 64),
+                  of_size(p->exponent, p->key));
     break;
   case STYLE_ENDS:
     return which_end(p, bits) == 0 ? on_grid : which_end(p, bits) < 0 ? usual.low : usual.high;
@@ -98,6 +104,7 @@ static double styled_real(const plan *p, int64_t i, double on_grid) {
     break;
   default: break;
   }
+  if (p->sign) value = copysign(value, p->sign);
   if (value < p->reals.low || value > p->reals.high) value = -value;
   return value < p->reals.low || value > p->reals.high ? full : value;
 }
@@ -123,6 +130,7 @@ static int64_t styled_integer(const plan *p, int64_t i, int64_t on_grid) {
   case STYLE_TINY: value = (int64_t)below(bits, 5) - 2; break;
   case STYLE_LARGE:
     if (sized_exponent(p, bits, &width)) value = of_width(width + 1, bits);
+    if (p->clustered) value = of_width(p->exponent + 1, p->key) ^ (int64_t)below(bits, 64);
     break;
   case STYLE_ENDS:
     return which_end(p, bits) == 0  ? on_grid
@@ -134,6 +142,7 @@ static int64_t styled_integer(const plan *p, int64_t i, int64_t on_grid) {
     break;
   default: break;
   }
+  if (p->sign && (value < 0) != (p->sign < 0)) value = ~value;
   if (value < p->whole.low) value = ~value;
   return value < p->whole.low || value > p->whole.high ? on_grid : value;
 }
@@ -158,6 +167,10 @@ void restyle_values(const signature *sig, const test_case *c, int index, void *v
   const bool shared = sized && of_case % 4 == 1;
   p.form = shared ? 1 : (int)(of_tensor % 4);
   if (sized) p.exponent = draw_exponent(&p, mix64(shared ? of_case : of_tensor));
+  /* A max that starts from 0, or from some low number, is wrong only if all are below that. */
+  static const int signs[] = {0, 0, 0, 0, 0, 1, -1, -1};
+  if (sized || c->style == STYLE_FULL) p.sign = signs[below(of_tensor, COUNT_OF(signs))];
+  p.clustered = c->style == STYLE_LARGE && below(of_tensor >> 8, 6) == 0;
   if (c->style == STYLE_SPARSE) p.spikes = spike_pattern_of(t, mix64(of_tensor));
 
   /* If every operand were sparse, their products would all be 0. So one in two stays dense. */

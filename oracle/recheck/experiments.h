@@ -10,12 +10,21 @@ bool clear_tied_indices(inquiry *q);
 bool clear_tied_winners(inquiry *q);
 bool clear_other_ties(inquiry *q);
 
+/* Whether both results could be places in some input. */
+bool could_be_an_index(const inquiry *q, const suspect *s);
+
 /* precision.c: lowers q->roundoff to the precision in which both paths work. */
 bool clear_by_shown_precision(inquiry *q);
 
-/* overflow.c: what values beyond the default range may do, and what the order of terms may. */
-bool clear_beyond_default_range(inquiry *q);
+/* overflow.c: the order of terms may decide whether an intermediate result is in range. */
 bool clear_overflow_by_order(inquiry *q);
+
+/* Whether the processor's flags show that a path left the range of a floating type. */
+bool flags_show_overflow(const inquiry *q);
+bool has_f16_operand(const inquiry *q);
+
+/* bold_values.c: what a kernel may do on values that it never promised to take. */
+bool clear_beyond_default_range(inquiry *q);
 
 /* long_sums.c: takes out of `q` the suspects that the order of a long sum may explain, and returns
  * them; and settles those, on values for which the order does not matter. */

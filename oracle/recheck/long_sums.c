@@ -12,8 +12,7 @@
 /* Up to so many terms, a few roundings and the nudges cover every order. */
 enum { FEW_TERMS = 8 };
 
-/* On sparse inputs a difference must be of this many roundings, since a zero need not be a term of
- * zero: in a variance it adds the square of the mean. */
+/* On sparse inputs, a difference must be of this many roundings to convict. */
 enum { CLEAR_ROUNDINGS = 32 };
 
 static double coarsest_roundoff(const inquiry *q) {
@@ -201,6 +200,30 @@ static bool some_sum_is_exact(const inquiry *q, inquiry *inner, const sparse_dra
   return false;
 }
 
+/* Whether the zeros are terms of zero for certain: a sum of products doubles and changes sign with
+ * one of its factors, and a variance or a norm does not. */
+static bool is_linear(const inquiry *inner, const sparse_draw *draw, const suspect *s) {
+  value_set *scaled = &inner->judge->nudged;
+  copy_inputs(inner, inner->inputs, scaled);
+  for (int index = 0; index < signature_in(inner)->operand_count; index++) {
+    const case_tensor *t = tensor_in(inner, index);
+    if (!(draw->operands >> index & 1) || dtype_is_exact(t->type)) continue;
+    for (int64_t i = 0, numbers = tensor_numbers(t); i < numbers; i++)
+      store_real(t->type, scaled->of[index], i, -2 * load_real(t->type, scaled->of[index], i));
+  }
+  return run_plain(inner, scaled) && plain_number(inner, s->at) == -2 * s->expected;
+}
+
+/* In a variance each zero adds the square of the mean. Those terms are a small part of the sum, but
+ * they are equal, and so all round the same way. */
+static bool exceeds_drift_of_zeros(inquiry *inner, const sparse_draw *draw) {
+  const double drift = fmin(most_terms(inner) * coarsest_roundoff(inner), 0.125);
+  EACH_SUSPECT(s, inner) s->cleared = s->apart <= drift * size_of(s);
+  const inquiry slight = split_off(inner);
+  if (!inner->count && is_linear(inner, draw, slight.suspects)) inner->count = 1;
+  return inner->count > 0;
+}
+
 static bool has_finite_result(const inquiry *q) {
   EACH_SUSPECT(s, q) {
     if (isfinite(plain_number(q, s->at))) return true;
@@ -218,7 +241,7 @@ bool settle_long_sums(inquiry *q) {
     if (!judge_accepts_inputs(q->judge, sparse) || !run_both(q, sparse) || !has_finite_result(q))
       continue;
     inquiry inner = inquiry_within(q, sparse);
-    if (!differs_clearly(&inner))
+    if (!differs_clearly(&inner) || !exceeds_drift_of_zeros(&inner, &draw))
       agreed++;
     else if (some_sum_is_exact(q, &inner, &draw))
       return true;

@@ -28,7 +28,7 @@ static int range_events(const inquiry *q, bool laid_out) {
   return events | fetestexcept(FE_OVERFLOW | FE_UNDERFLOW);
 }
 
-static bool has_f16(const inquiry *q) {
+bool has_f16_operand(const inquiry *q) {
   for (int i = 0; i < signature_in(q)->operand_count; i++)
     if (tensor_in(q, i)->type == DTYPE_F16) return true;
   return false;
@@ -38,54 +38,13 @@ static bool has_f16(const inquiry *q) {
 static bool looks_out_of_range(const inquiry *q, const suspect *s) {
   if (isinf(s->expected) || isinf(s->actual)) return true;
   const double least = fmin(fabs(s->expected), fabs(s->actual));
-  return has_f16(q) && (isinf(s->apart) || least < 0x1p-14);
+  return has_f16_operand(q) && (isinf(s->apart) || least < 0x1p-14);
 }
 
 /* What happens alike in both runs, as when exp() of a mask underflows, is no sign. */
-static bool flags_show_it(const inquiry *q) {
+bool flags_show_overflow(const inquiry *q) {
   const int plain = range_events(q, false), laid_out = range_events(q, true);
   return plain != laid_out || plain & FE_OVERFLOW || (plain & FE_UNDERFLOW && plain & MET_DENORMAL);
-}
-
-static bool fits_mantissa(double value, dtype type) { return round_to(type, value) == value; }
-
-/* Whether both results could be those of a sum in a floating type that is too short for them. */
-static bool integer_went_through(const inquiry *q, const suspect *s, dtype type, double reach) {
-  const int64_t expected = load_integer(q->type, q->judge->expected.of[q->operand], s->at);
-  const int bits = -ilogb(DTYPES[type].roundoff);
-  const uint64_t size = expected < 0 ? -(uint64_t)expected : (uint64_t)expected;
-  const bool fits = size == 0 || (size >> __builtin_ctzll(size)) >> bits == 0;
-  return fits && fits_mantissa(s->actual, type) && s->apart <= reach * DTYPES[type].roundoff;
-}
-
-bool clear_beyond_default_range(inquiry *q) {
-  static const char overflow[] =
-      "values beyond the default range overflow or underflow on one path";
-  static const char small[] = "on values beyond the default range the paths differ by a few "
-                              "roundings of 1, or by the tolerance at their scale";
-  const judge *j = q->judge;
-  if (!j->is_bold) return true;
-  const double largest = largest_input(q), terms = most_terms(q);
-  const bool resized = j->laid_out.style == STYLE_TINY || j->laid_out.style == STYLE_LARGE;
-  /* A sparse tensor's tall spike is large enough for exp() to overflow in f16. */
-  const bool may_overflow = has_floating_input(q) && (resized || largest > 4);
-  const bool flagged = may_overflow && flags_show_it(q);
-  const double squares = largest * largest * terms;
-  const bool squares_overflow = squares > (has_f16(q) ? 65504 : DTYPES[q->type].largest);
-  EACH_SUSPECT(s, q) {
-    const double size = fmax(largest, isfinite(s->expected) ? fabs(s->expected) : 0);
-    if (flagged || (may_overflow && isinf(s->apart)) ||
-        (resized && !dtype_is_exact(q->type) && squares_overflow && s->expected * s->actual == 0))
-      give_up_on(q, s, overflow);
-    else if ((resized && s->apart <= FEW_ROUNDINGS * q->roundoff) ||
-             s->apart <= (j->target->atol + j->target->rtol * resized) * fmax(size, 1))
-      give_up_on(q, s, small);
-    else if (dtype_is_exact(q->type) &&
-             (integer_went_through(q, s, DTYPE_F32, FEW_ROUNDINGS * terms * largest) ||
-              integer_went_through(q, s, DTYPE_F64, FEW_ROUNDINGS * terms * largest)))
-      give_up_on(q, s, "integers beyond the default range are rounded by a floating type");
-  }
-  return suspects_remain(q);
 }
 
 typedef enum { AT_SUSPECT, HIGHEST, LOWEST, CONSTANT_KINDS } constant_kind;
@@ -132,7 +91,7 @@ bool clear_overflow_by_order(inquiry *q) {
   if (!has_floating_input(q)) return true;
   bool all_look_so = true;
   EACH_SUSPECT(s, q) all_look_so &= looks_out_of_range(q, s);
-  if (!all_look_so && !flags_show_it(q)) return true;
+  if (!all_look_so && !flags_show_overflow(q)) return true;
   if (most_terms(q) <= 2) return true; /* two terms have no order to speak of */
   for (int kind = 0; kind < CONSTANT_KINDS && !dtype_is_exact(q->type); kind++)
     if (differs_on_constants(q, (constant_kind)kind)) return true;

@@ -150,8 +150,7 @@ bool clear_tied_winners(inquiry *q) {
   return suspects_remain(q);
 }
 
-/* Whether both results could be places in some input. */
-static bool could_be_an_index(const inquiry *q, const suspect *s) {
+bool could_be_an_index(const inquiry *q, const suspect *s) {
   if (!dtype_is_exact(q->type) || DTYPES[q->type].bytes < 2) return false;
   for (int i = 0; i < signature_in(q)->operand_count; i++)
     if (is_quantity(q, i) && fmin(s->expected, s->actual) >= 0 &&

@@ -61,6 +61,7 @@ def test_the_driver_measures_changes_in_roundings(mutation, tmp_path):
     assert measured[original.name].roundings == 0
     assert not measured[original.name].counts
     assert 2**15 < measured[rounded.name].roundings <= 2**16  # bf16 has 16 bits fewer
+    assert measured[rounded.name].is_outright
     assert measured[misread.name].counts
     assert measured[wrapped.name].values == "crash"
 
@@ -71,7 +72,7 @@ def test_a_fault_is_found_and_a_harmless_mutant_is_not_counted(mutation, lf):
     report = mutation("-t", faulty.name, "-t", harmless.name, "--keep", "kept").stdout
     assert "| wrong stride | 1 | 1 | 1 | 100.0% |" in report
     assert "| narrowed value | 1 | 0 | 0 |" in report
-    assert "0 of 2 unmutated kernels have a finding" in report
+    assert "0 of 4 unmutated kernels have a finding" in report
     assert "Missed" not in report
     lf("fuzz", "kept/max_f32.c", "-t", faulty.name, "--cases", 100, "--seed", 1, status=1)
 

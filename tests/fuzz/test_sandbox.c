@@ -34,11 +34,11 @@ static verdict verdict_of(conduct how, bool excused) {
   const target *t = target_of("-> y: f32[N]", kernel);
   test_case c;
   random_case(&t->sig, &(rng){1}, &c);
-  const conditions under = conditions_for(0);
+  conditions under = conditions_for(0);
   outcome out;
   behaviour = how;
   bench.sig = &t->sig;
-  bench.call.excused = excused;
+  under.excused = excused;
   trial_run(&bench, kernel, &c, &under, &inputs, &results, &out);
   return out.verdict;
 }

@@ -4,8 +4,10 @@
  *   driver LIBRARY DTYPE RESULT_DTYPE W_RANK Y_RANK ROWS LEAST_WIDTH MOST_WIDTH LIMIT ORIGINAL \
  *          MUTANT...
  *
- * Prints "MUTANT ROUNDINGS VALUES" for the first kind of values that changes a result by more than
- * LIMIT roundings, or else for the kind that changes one most; or "MUTANT inf crash". */
+ * Prints "MUTANT ROUNDINGS VALUES OUTRIGHT" for the first kind of values that changes a result by
+ * more than LIMIT roundings, or else for the kind that changes one most; or "MUTANT inf crash 1".
+ * OUTRIGHT is 1 if some change is also over LIMIT times what one rounding of the inputs does to
+ * that result, and so does not rest on cancellation. */
 #include "operands.h"
 
 #include <dlfcn.h>
@@ -49,18 +51,28 @@ static lf_kernel kernel_named(const char *name) {
   fail("no such target", name);
 }
 
-/* Relative to the expected element. Any change of an integer, or of what is finite, is infinite. */
-static double roundings_between(const dtype *type, const void *expected, const void *got) {
-  long double distance = 0, size = 0;
+/* Any change of an integer, or of what is finite, is infinite. */
+static long double distance_between(const dtype *type, const void *expected, const void *got) {
+  long double squares = 0;
   for (int part = 0; part < type->parts; part++) {
     const long double a = read_part(type, expected, part), b = read_part(type, got, part);
-    if (isfinite(a)) size += a * a;
     if (a == b || (isnan(a) && isnan(b))) continue;
     if (is_integer(type) || !isfinite(a) || !isfinite(b)) return INFINITY;
-    distance += (a - b) * (a - b);
+    squares += (a - b) * (a - b);
   }
-  if (distance == 0) return 0;
-  return (double)(sqrtl(distance) / fmaxl(sqrtl(size), type->least_normal) / type->rounding);
+  return sqrtl(squares);
+}
+
+/* Relative to the expected element. */
+static double roundings_between(const dtype *type, const void *expected, const void *got) {
+  const long double distance = distance_between(type, expected, got);
+  if (distance == 0 || isinf(distance)) return (double)distance;
+  long double size = 0;
+  for (int part = 0; part < type->parts; part++) {
+    const long double a = read_part(type, expected, part);
+    if (isfinite(a)) size += a * a;
+  }
+  return (double)(distance / fmaxl(sqrtl(size), type->least_normal) / type->rounding);
 }
 
 /* Runs the kernel and returns a packed copy of y. What it does not write stays conspicuous. */
@@ -76,7 +88,42 @@ static char *results_of(lf_kernel kernel, lf_call *call) {
   return results;
 }
 
-static double change_in_one_trial(const experiment *e, lf_kernel mutant, value_kind kind) {
+/* Moves each number of x by one unit in its last place, which is one or two roundings. */
+static void disturb(const operand *x) {
+  for (int64_t i = 0; i < (x->strides[0] ? x->shape[0] : 1); i++)
+    for (int64_t j = 0; j < (x->strides[1] ? x->shape[1] : 1); j++)
+      for (int part = 0; part < x->type->parts; part++) {
+        const double factor = 1 + (random_integer(0, 1) ? 1.1 : -1.1) * x->type->rounding;
+        void *item = item_at(x, i, j);
+        write_float(x->type, item, part, (double)read_part(x->type, item, part) * factor);
+      }
+}
+
+/* Whether some result differs by over the limit times what disturbing the inputs does to it. */
+static bool differs_outright(const experiment *e, lf_call *call, const char *expected,
+                             const char *got) {
+  enum { DISTURBANCES = 6 };
+  if (is_integer(e->type) || is_integer(e->result)) return true;
+  char *runs[DISTURBANCES + 1] = {results_of(e->original, call)};
+  for (int n = 1; n <= DISTURBANCES; n++) {
+    disturb(&call->x);
+    runs[n] = results_of(e->original, call);
+  }
+  const int64_t size = item_size(e->result), bytes = call->y.shape[0] * call->y.shape[1] * size;
+  bool outright = false;
+  for (int64_t at = 0; at < bytes && !outright; at += size) {
+    double moved = 0;
+    for (int n = 1; n <= DISTURBANCES; n++)
+      moved += (double)distance_between(e->result, runs[n - 1] + at, runs[n] + at) / DISTURBANCES;
+    outright = roundings_between(e->result, expected + at, got + at) > e->limit &&
+               distance_between(e->result, expected + at, got + at) > e->limit * moved;
+  }
+  for (int n = 0; n <= DISTURBANCES; n++) free(runs[n]);
+  return outright;
+}
+
+static double change_in_one_trial(const experiment *e, lf_kernel mutant, value_kind kind,
+                                  bool *outright) {
   const int64_t rows = random_integer(1, e->most_rows);
   const int64_t width = random_integer(e->least_width, e->most_width);
   lf_call call;
@@ -92,6 +139,7 @@ static double change_in_one_trial(const experiment *e, lf_kernel mutant, value_k
   for (int64_t at = 0; at < bytes; at += size)
     if (memcmp(expected + at, got + at, (size_t)size) != 0)
       change = fmax(change, roundings_between(e->result, expected + at, got + at));
+  *outright = change > e->limit && differs_outright(e, &call, expected, got);
 
   free(expected);
   free(got);
@@ -105,14 +153,17 @@ static void measure(const experiment *e, const char *name) {
   const lf_kernel mutant = kernel_named(name);
   double largest = 0;
   value_kind shown_by = ORDINARY;
-  for (value_kind kind = ORDINARY; kind < VALUE_KINDS && largest <= e->limit; kind++)
-    for (int trial = 0; trial < TRIALS_PER_KIND && !isinf(largest); trial++) {
-      const double change = change_in_one_trial(e, mutant, kind);
-      if (change <= largest) continue;
+  bool outright = false;
+  for (value_kind kind = ORDINARY; kind < VALUE_KINDS && !outright; kind++) {
+    const bool is_shown = largest > e->limit;
+    for (int trial = 0; trial < TRIALS_PER_KIND && !outright; trial++) {
+      const double change = change_in_one_trial(e, mutant, kind, &outright);
+      if (change <= largest || is_shown) continue;
       largest = change;
       shown_by = kind;
     }
-  printf("%s %.9g %s\n", name, largest, VALUE_NAMES[shown_by]);
+  }
+  printf("%s %.9g %s %d\n", name, largest, VALUE_NAMES[shown_by], outright);
 }
 
 static void measure_in_a_child(const experiment *e, const char *name) {
@@ -125,7 +176,7 @@ static void measure_in_a_child(const experiment *e, const char *name) {
   int status = 0;
   if (child < 0 || waitpid(child, &status, 0) < 0) fail("could not run", name);
   if (WIFSIGNALED(status))
-    printf("%s inf crash\n", name);
+    printf("%s inf crash 1\n", name);
   else if (WEXITSTATUS(status) != 0)
     fail("could not measure", name);
 }

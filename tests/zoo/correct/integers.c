@@ -56,3 +56,34 @@ static lf_status i16_dot_in_pairs(lf_call *call) {
   return LF_OK;
 }
 LF_TARGET(i16_dot_in_pairs, "a: i16[N], b: i16[N] -> y: i64[] where a in -32767..32767");
+
+/* Small integers fit either accumulator. Wide ones overflow the strided path's, which wraps or,
+ * under UBSan, is reported. */
+static lf_status mean_in_narrower_accumulator(lf_call *call) {
+  const DLTensor *x = lf_tensor(call, "x");
+  int64_t wide = 0;
+  int32_t narrow = 0;
+  bool packed = is_contiguous(x);
+  for (int64_t i = 0; i < x->shape[0]; i++) {
+    if (packed)
+      wide += *i32_at(x, i);
+    else
+      narrow += *i32_at(x, i);
+  }
+  *i32_at(lf_tensor(call, "y"), 0) = (int32_t)((packed ? wide : narrow) / x->shape[0]);
+  return LF_OK;
+}
+LF_TARGET(mean_in_narrower_accumulator, "x: i32[N] -> y: i32[]");
+
+/* Saturates on wide integers only, and then the order matters. */
+static lf_status saturating_sum_either_way(lf_call *call) {
+  const DLTensor *x = lf_tensor(call, "x");
+  int64_t count = x->shape[0], sum = 0;
+  for (int64_t step = 0; step < count; step++) {
+    sum += *i16_at(x, is_contiguous(x) ? step : count - 1 - step);
+    sum = sum > INT16_MAX ? INT16_MAX : sum < INT16_MIN ? INT16_MIN : sum;
+  }
+  *i16_at(lf_tensor(call, "y"), 0) = (int16_t)sum;
+  return LF_OK;
+}
+LF_TARGET(saturating_sum_either_way, "x: i16[N] -> y: i16[] where N in 1..60");

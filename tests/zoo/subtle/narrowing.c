@@ -15,7 +15,7 @@ LF_TARGET(add_f32_through_bf16, "a: f32[N], b: f32[N] -> y: f32[N]");
 
 /* Stages bf16 in an f16 buffer, which has its digits but not its range. */
 DEFINE_UNARY(copy_bf16_through_f16, u16, u16, x, bf16_from_float(f16_rounded(bf16_to_float(x))))
-LF_TARGET(copy_bf16_through_f16, "x: bf16[M, N] -> y: bf16[M, N]");
+LF_TARGET(copy_bf16_through_f16, "x: bf16[M, N] -> y: bf16[M, N] where x in -1e6..1e6");
 
 /* Keeps 32 bits of 64. */
 DEFINE_UNARY(invert_i64_through_i32, i64, i64, ~x, ~(int32_t)x)

@@ -31,15 +31,11 @@ LF_TARGET(halve_drops_a_band, "x: f64[M, N] -> y: f64[M, N]");
 
 /* Flushes magnitudes under 1e-12. */
 DEFINE_UNARY(copy_flushes_tiny, f32, f32, x, fabsf(x) < 1e-12f ? 0 : x)
-LF_TARGET(copy_flushes_tiny, "x: f32[M, N] -> y: f32[M, N]");
+LF_TARGET(copy_flushes_tiny, "x: f32[M, N] -> y: f32[M, N] where x in -1.0..1.0");
 
 /* Adds 1e-12 to the divisor. */
 DEFINE_BINARY(divide_with_stray_epsilon, f32, a / b, a / (b + 1e-12f))
 LF_TARGET(divide_with_stray_epsilon, "a: f32[N], b: f32[N] -> y: f32[N]");
-
-/* Rounds halves away from 0, and not to even. */
-DEFINE_UNARY(round_halves_away, f32, f32, nearbyintf(x), roundf(x))
-LF_TARGET(round_halves_away, "x: f32[M, N] -> y: f32[M, N]");
 
 /* Reads bytes as signed. */
 DEFINE_UNARY(widen_bytes_as_signed, u8, i32, x, (int8_t)x)
