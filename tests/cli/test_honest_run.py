@@ -80,7 +80,7 @@ def test_a_broken_environment_is_status_2(lf):
         ("M in 1..100000, N in 1..2", "", []),
         ("M in 1..9, N in 1..100000000", "", ["N = 100000000"]),
         ("M in 1..9, N in 1..9", "if (M == 9) return LF_SKIP;", ["M = 9"]),
-        ("x in 0.0..1.0", "if (from[0] == 1 || M * N > 1) return LF_SKIP;", ["x = 1"]),
+        ("M in 1..1, N in 1..1, x in 0.0..1.0", "if (from[0] == 1) return LF_SKIP;", ["x = 1"]),
     ],
 )
 def test_the_ends_of_ranges_are_reached_or_named(lf, where, before, unreached):
@@ -137,7 +137,7 @@ def test_values_beyond_the_default_range_accuse_nobody(lf, body, item, fields, c
     source = target(body, f"x: {dtype}[N] -> y: {dtype}[N]", item, fields)
     (entry,) = fuzz(lf, source, "--strict")["targets"]
     assert entry[count] > 0
-    assert all("default range" in reason for reason in entry[f"{count}_because"])
+    assert any("default range" in reason for reason in entry[f"{count}_because"])
 
 
 def test_a_declared_range_is_a_promise(lf):

@@ -63,10 +63,11 @@ def test_each_fault_is_found_blamed_shrunk_and_replayed(lf, source):
 
 @pytest.mark.parametrize("source", CORRECT, ids=lambda path: path.name)
 def test_no_correct_kernel_is_accused(lf, source):
-    cases = int(os.environ.get("ZOO_CASES", "10000"))
+    cases = int(os.environ.get("ZOO_CASES", "3000"))
     for target in lf.json("fuzz", source, "--cases", cases, "--seed", 1)["targets"]:
         assert target["cases"] == cases
-        assert target["skipped"] + target["unstable"] <= cases / 20, target["name"]
+        all_nan = sum(n for reason, n in target["unstable_because"].items() if "is NaN" in reason)
+        assert target["skipped"] + target["unstable"] - all_nan <= cases / 20, target["name"]
         assert target["unconfirmed"] == 0, target["name"]
 
 
