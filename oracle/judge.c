@@ -271,19 +271,29 @@ static void judge_variant(judge *j, int variant, int pass, rigour how, bool excu
     compare_despite_side_effect(j, variant, pass, how, out);
 }
 
-/* With a reference, the variant has not yet shown on plain layouts that it takes bold values. Tells
- * whether it fails to, and `out` is then the case's verdict. */
-static bool fails_on_plain_layouts(judge *j, int variant, int pass, rigour how, outcome *out) {
+/* With a reference, the variant has yet to show on plain layouts that it takes bold values. */
+static void judge_bold_against_reference(judge *j, int variant, int pass, rigour how,
+                                         outcome *out) {
   const signature *sig = &j->target->sig;
+  observe(j, j->target->variants[variant].kernel, &j->copy, oracle_conditions(j, pass), &j->actual,
+          out);
+  excuse_bold_failure(out, "the kernel");
+  if (out->excused || out->target_bug) return;
+  judge_variant(j, variant, pass, how, false, out);
+  if (out->verdict != VERDICT_WRONG_VALUE || how == RIGOUR_GLANCE) return;
+
   test_case laid_out;
+  outcome on_plain;
   case_copy(sig, &laid_out, &j->laid_out);
   case_copy(sig, &j->laid_out, &j->copy);
-  judge_variant(j, variant, pass, RIGOUR_GLANCE, true, out);
-  if (out->verdict == VERDICT_WRONG_VALUE)
-    judge_variant(j, variant, pass, how == RIGOUR_FULL ? how : RIGOUR_PROBE, true, out);
+  const value_set accused = j->actual;
+  j->actual = (value_set){0};
+  judge_variant(j, variant, pass, how, true, &on_plain);
+  value_set_free(&j->actual);
+  j->actual = accused;
   case_copy(sig, &j->laid_out, &laid_out);
-  excuse_bold_failure(out, "the kernel");
-  return out->excused || out->target_bug || out->verdict == VERDICT_UNSTABLE;
+  excuse_bold_failure(&on_plain, "the kernel");
+  if (on_plain.excused || on_plain.verdict == VERDICT_UNSTABLE) *out = on_plain;
 }
 
 static void give_verdict(judge *j, int variant, int pass, rigour how, outcome *out) {
@@ -300,7 +310,10 @@ static void give_verdict(judge *j, int variant, int pass, rigour how, outcome *o
     *out = *oracle;
     return;
   }
-  if (j->is_bold && t->reference && fails_on_plain_layouts(j, variant, pass, how, out)) return;
+  if (j->is_bold && t->reference) {
+    judge_bold_against_reference(j, variant, pass, how, out);
+    return;
+  }
   if (oracle->verdict != VERDICT_REFUSED) {
     judge_variant(j, variant, pass, how, false, out);
     return;

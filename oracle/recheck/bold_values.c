@@ -78,16 +78,24 @@ static bool one_integer_shows_it(const inquiry *q) {
   return false;
 }
 
+/* Whether a sum of products could pass the range of an int, or of a narrower input's type. */
+static bool could_overflow(const inquiry *q) {
+  double limit = INT32_MAX;
+  for (int i = 0; i < signature_in(q)->operand_count; i++)
+    if (is_bold_operand(q, i)) limit = fmin(limit, (double)DTYPES[tensor_in(q, i)->type].max);
+  return largest_input(q) * largest_input(q) * most_terms(q) > limit;
+}
+
 static void give_up_on_integer_overflow(inquiry *q) {
   const value_style style = q->judge->laid_out.style;
-  if (style != STYLE_FULL && style != STYLE_LARGE) return;
+  if ((style != STYLE_FULL && style != STYLE_LARGE) || could_be_an_index(q, q->suspects)) return;
   const double reach = FEW_ROUNDINGS * most_terms(q) * largest_input(q);
   EACH_SUSPECT(s, q) {
-    if (dtype_is_exact(q->type) && !could_be_an_index(q, s) &&
+    if (dtype_is_exact(q->type) &&
         (went_through(q, s, DTYPE_F32, reach) || went_through(q, s, DTYPE_F64, reach)))
       give_up_on(q, s, "integers beyond the default range are rounded by a floating type");
   }
-  if (!suspects_remain(q) || one_integer_shows_it(q)) return;
+  if (!suspects_remain(q) || !could_overflow(q) || one_integer_shows_it(q)) return;
   EACH_SUSPECT(s, q) give_up_on(q, s, BOLD_OVERFLOW);
 }
 

@@ -1,6 +1,7 @@
 /* An intermediate result may leave its type's range on one path alone. That is a fault, as in a
  * softmax that does not subtract the maximum, unless the order of the terms is all that decides it,
- * as in a long product. Inputs that are all equal have no order, and so tell the two apart. */
+ * as in a long product. Inputs that are all equal have no order, and nor have ones that are all
+ * 1 but for a single number. So those tell the two apart. */
 #include "oracle/recheck/experiments.h"
 
 #include "oracle/recheck/nudge.h"
@@ -68,23 +69,59 @@ static bool is_lost_beside(const inquiry *q, double lost, double sound) {
   return lost == 0 ? fabs(sound) * q->roundoff > smallest_number(q->type) : !isfinite(lost);
 }
 
-static bool differs_on_constants(const inquiry *q, constant_kind kind) {
-  value_set *constant = &q->judge->other_inputs;
-  copy_inputs(q, q->inputs, constant);
-  for (int index = 0; index < signature_in(q)->operand_count; index++) {
-    const case_tensor *t = tensor_in(q, index);
-    if (!is_quantity(q, index) || dtype_is_exact(t->type) || !tensor_numbers(t)) continue;
-    const double value = constant_for(q, index, kind);
-    for (int64_t i = 0; i < tensor_numbers(t); i++)
-      store_real(t->type, constant->of[index], i, value);
-  }
-  if (!judge_accepts_inputs(q->judge, constant) || !run_both(q, constant)) return false;
-  const inquiry inner = inquiry_within(q, constant);
+static bool one_path_loses_a_result(const inquiry *q, value_set *inputs) {
+  if (!judge_accepts_inputs(q->judge, inputs) || !run_both(q, inputs)) return false;
+  const inquiry inner = inquiry_within(q, inputs);
   EACH_SUSPECT(s, &inner) {
     if (is_lost_beside(q, s->expected, s->actual) || is_lost_beside(q, s->actual, s->expected))
       return true;
   }
   return false;
+}
+
+static bool differs_on_constants(const inquiry *q, constant_kind kind) {
+  value_set *constant = &q->judge->other_inputs;
+  copy_inputs(q, q->inputs, constant);
+  for (int index = 0; index < signature_in(q)->operand_count; index++) {
+    const case_tensor *t = tensor_in(q, index);
+    if (!is_quantity(q, index) || !tensor_numbers(t)) continue;
+    const double value = constant_for(q, index, kind);
+    for (int64_t i = 0; i < tensor_numbers(t); i++)
+      store_real(t->type, constant->of[index], i, value);
+  }
+  return one_path_loses_a_result(q, constant);
+}
+
+/* Keeps the numbers from `first` to before `end` of one input. All others become 1, or the nearest
+ * number in their range. */
+static bool differs_on_a_part(const inquiry *q, int kept, int64_t first, int64_t end) {
+  value_set *part = &q->judge->other_inputs;
+  copy_inputs(q, q->inputs, part);
+  for (int index = 0; index < signature_in(q)->operand_count; index++) {
+    if (!is_quantity(q, index)) continue;
+    const case_tensor *t = tensor_in(q, index);
+    const real_range limits = limits_for(q, index);
+    for (int64_t i = 0, numbers = tensor_numbers(t); i < numbers; i++)
+      if (index != kept || i < first || i >= end)
+        store_real(t->type, part->of[index], i, fmax(limits.low, fmin(1, limits.high)));
+  }
+  return one_path_loses_a_result(q, part);
+}
+
+/* Looks for the number by halving. */
+static bool differs_on_one_number(const inquiry *q, int index) {
+  int64_t first = 0, end = tensor_numbers(tensor_in(q, index));
+  if (end < 2) return false;
+  while (end - first > 1) {
+    const int64_t middle = first + (end - first) / 2;
+    if (differs_on_a_part(q, index, first, middle))
+      end = middle;
+    else if (differs_on_a_part(q, index, middle, end))
+      first = middle;
+    else
+      return false;
+  }
+  return true;
 }
 
 bool clear_overflow_by_order(inquiry *q) {
@@ -95,6 +132,8 @@ bool clear_overflow_by_order(inquiry *q) {
   if (most_terms(q) <= 2) return true; /* two terms have no order to speak of */
   for (int kind = 0; kind < CONSTANT_KINDS && !dtype_is_exact(q->type); kind++)
     if (differs_on_constants(q, (constant_kind)kind)) return true;
+  for (int i = 0; i < signature_in(q)->operand_count && !dtype_is_exact(q->type); i++)
+    if (is_quantity(q, i) && differs_on_one_number(q, i)) return true;
   if (compare_on_ordinary_values(q) == PATHS_APART) return true;
   EACH_SUSPECT(s, q) {
     give_up_on(q, s, "an intermediate result overflows or underflows in one order of its terms");

@@ -59,3 +59,14 @@ DEFINE_BINARY(f16_midpoint_overflows, u16, f16_from_float((f16_to_float(a) + f16
               f16_from_float(f16_rounded(f16_to_float(a) + f16_to_float(b)) / 2))
 LF_TARGET(f16_midpoint_overflows,
           "a: f16[N], b: f16[N] -> y: f16[N] where a in 0.0..60000.0, b in 0.0..60000.0");
+
+/* Leaves the last element out of the maximum, which matters only where exp() then overflows. */
+static lf_status logsumexp_misses_last_maximum(lf_call *call) {
+  const DLTensor *x = lf_tensor(call, "x");
+  float top = *f32_at(x, 0), sum = 0;
+  for (int64_t i = 1; i < x->shape[0] - !is_contiguous(x); i++) top = fmaxf(top, *f32_at(x, i));
+  for (int64_t i = 0; i < x->shape[0]; i++) sum += expf(*f32_at(x, i) - top);
+  *f32_at(lf_tensor(call, "y"), 0) = top + logf(sum);
+  return LF_OK;
+}
+LF_TARGET(logsumexp_misses_last_maximum, "x: f32[N] -> y: f32[] where N in 8..64, x in -1e4..1e4");
