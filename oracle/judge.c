@@ -257,6 +257,8 @@ static void judge_variant(judge *j, int variant, int pass, rigour how, bool excu
     outcome_clear(out);
     out->cut_short = outcome_raise(out, VERDICT_UNSTABLE, NONE, 0, "%s", BOLD_OVERFLOW);
   }
+  if (j->is_bold && out->verdict == VERDICT_REFUSED && oracle->verdict == VERDICT_OK && !excused)
+    recheck_bold_refusal(j, variant, pass, out);
   if (under.excused && out->cut_short) excuse_bold_failure(out, "the kernel");
   if (copy_declined && (gave_results(out) || (j->is_bold && is_failure(out->verdict)))) {
     consult_plainest_layout(j, kernel, pass);

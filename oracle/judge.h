@@ -61,7 +61,9 @@ static inline bool rests_on_values(const outcome *out) {
 
 /* The rest is for the oracle's own files. */
 
-#define BOLD_OVERFLOW "values beyond the default range overflow or underflow on one path"
+#define BOLD_OVERFLOW                                                                              \
+  "values beyond the default range overflow or underflow on one path; declare a range to judge "   \
+  "them"
 
 /* Fills j->inputs for j->laid_out. */
 void judge_make_inputs(judge *j);

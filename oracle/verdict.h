@@ -50,7 +50,7 @@ typedef struct {
   bool cut_short;   /* the kernel did not get to return */
   bool fatal;       /* the process did not survive it */
   bool aborted;     /* a crash that the code chose: an assertion, abort() or exit() */
-  bool overflowed;  /* a crash that is UBSan's report of a number too large for its type */
+  bool overflowed;  /* a crash on a result too large for its type, or a division by zero */
   bool completed;   /* the kernel returned LF_OK, so there are results */
   bool sanitized;   /* the process had AddressSanitizer */
   values_state values;

@@ -38,6 +38,9 @@ static const char *advice_for(const reason *why) {
     return "A where clause can keep the values in a range that gives finite results.";
   if (strcmp(why->kind, "skipped") == 0)
     return "A where clause would spend the cases on what the kernel takes.";
+  if (*why->text && !strstr(why->text, "different results") &&
+      !strstr(why->text, "before it is written"))
+    return "The Verdicts page of the manual explains the reasons.";
   return "The kernel may be random, be ill-conditioned on these values, or read an output before "
          "writing it (declare that one inout).";
 }

@@ -214,6 +214,7 @@ static void on_signal(int number, siginfo_t *info, void *context) {
     outcome_raise(&fault, VERDICT_CRASH, NONE, 0, "%s%s", signal_name(number),
                   misaligned ? " from a misaligned vector access or a wild address" : "");
     fault.aborted = number == SIGABRT;
+    fault.overflowed = number == SIGFPE;
   }
   end_call(&fault, site);
 }

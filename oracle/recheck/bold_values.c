@@ -9,6 +9,12 @@ static bool is_resized(const inquiry *q) {
   return q->judge->laid_out.style == STYLE_TINY || q->judge->laid_out.style == STYLE_LARGE;
 }
 
+static int quantity_count(const inquiry *q) {
+  int count = 0;
+  for (int i = 0; i < signature_in(q)->operand_count; i++) count += is_quantity(q, i);
+  return count;
+}
+
 static void give_up_on_floating_overflow(inquiry *q) {
   const double largest = largest_input(q);
   /* A sparse tensor's tall spike is large enough for exp() to overflow in f16. */
@@ -18,7 +24,12 @@ static void give_up_on_floating_overflow(inquiry *q) {
   const double limit = DTYPES[has_f16_operand(q) ? DTYPE_F16 : q->type].largest;
   const bool squares_overflow =
       is_resized(q) && limit > 0 && largest * largest * most_terms(q) > limit;
+  /* A score in which small terms vanish beside large ones makes ties that no nudge breaks. */
+  const bool may_tie =
+      q->judge->laid_out.style == STYLE_TINY || (is_resized(q) && quantity_count(q) > 1);
   EACH_SUSPECT(s, q) {
+    if (may_tie && could_be_an_index(q, s))
+      give_up_on(q, s, "values beyond the default range tie once they are rounded");
     if (flagged || isinf(s->apart) || (squares_overflow && (s->expected == 0 || s->actual == 0)))
       give_up_on(q, s, BOLD_OVERFLOW);
   }
@@ -107,7 +118,8 @@ bool clear_beyond_default_range(inquiry *q) {
     const double scale = fmax(fmax(largest, s->size), 1);
     if (is_resized(q) && s->apart <= FEW_ROUNDINGS * q->roundoff)
       give_up_on(q, s,
-                 "on values beyond the default range the paths differ by a few roundings of 1");
+                 "on values beyond the default range the paths differ by a few roundings of 1; "
+                 "declare a range to judge them");
     else if (s->apart <= (t->atol + t->rtol * is_resized(q)) * scale)
       give_up_on(q, s,
                  "on values beyond the default range the paths differ by the tolerance, scaled to "

@@ -53,7 +53,9 @@ bool keep_steady(inquiry *q) {
   for (uint64_t round = 0; round < ROUNDS && q->count; round++) {
     const nudge how = {WIDEST_NUDGE, ~round, .alike = true, .within_spread = true};
     const bool ran = run_both(q, nudge_inputs(q, how));
-    EACH_SUSPECT(s, q) s->cleared = !ran || !(fabs(change_in_difference(q, s)) <= s->apart / 8);
+    EACH_SUSPECT(s, q)
+    s->cleared =
+        !ran || !(fabs(change_in_difference(q, s)) <= s->apart / 8 + 3 * q->roundoff * s->size);
     suspects_remain(q);
   }
   return q->count > 0;
@@ -86,7 +88,7 @@ bool clear_cancellation(inquiry *q) {
   static const char reason[] = "the paths round alike on ordinary values, but not on these";
   if (dtype_is_exact(q->type)) return true;
   measure_noise(q);
-  const double floor = FEW_ROUNDINGS * cancelled_size(q);
+  const double floor = FEW_ROUNDINGS * cancelled_size(q) * fmin(sqrt(most_terms(q)), 8);
   const double coarsest = fmax(q->roundoff, case_roundoff(signature_in(q), &q->judge->laid_out));
   /* Large inputs may cancel as products too. */
   const bool is_large = q->judge->is_bold && q->judge->laid_out.style == STYLE_LARGE;

@@ -10,6 +10,9 @@ bool clear_tied_indices(inquiry *q);
 bool clear_tied_winners(inquiry *q);
 bool clear_other_ties(inquiry *q);
 
+/* Whether the oracle sorts, and the other result is no permutation. No tie explains that. */
+bool repeats_an_index(const inquiry *q);
+
 /* Whether both results could be places in some input. */
 bool could_be_an_index(const inquiry *q, const suspect *s);
 
@@ -65,6 +68,6 @@ typedef enum {
 path_likeness compare_on_ordinary_values(const inquiry *q);
 
 /* Such values as far as they are sure to be valid, and else the case's own. */
-const value_set *typical_inputs(const inquiry *q, uint64_t key);
+value_set *typical_inputs(const inquiry *q, uint64_t key);
 
 #endif

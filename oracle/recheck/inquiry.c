@@ -100,7 +100,9 @@ double paths_apart(const inquiry *q, int64_t at) {
 void clear_suspect(inquiry *q, suspect *s) {
   s->cleared = true;
   if (s->apart > q->harmless)
-    give_up_on(q, s, "ill-conditioned: rounding moves the result as far as a fault would");
+    give_up_on(q, s,
+               "ill-conditioned or tied: a rounding of the inputs moves the result as far as a "
+               "fault would");
 }
 
 void give_up_on(inquiry *q, suspect *s, const char *reason) {

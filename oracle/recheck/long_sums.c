@@ -12,8 +12,9 @@
 /* Up to so many terms, a few roundings and the nudges cover every order. */
 enum { FEW_TERMS = 8 };
 
-/* On sparse inputs, a difference must be of this many roundings to convict. */
-enum { CLEAR_ROUNDINGS = 32 };
+/* On sparse inputs a difference must be of so many roundings to convict: the first if the result is
+ * a plain sum of products, and else the second. */
+enum { CLEAR_IF_LINEAR = 10, CLEAR_ROUNDINGS = 32 };
 
 static double coarsest_roundoff(const inquiry *q) {
   return fmax(q->roundoff, case_roundoff(signature_in(q), &q->judge->laid_out));
@@ -166,11 +167,16 @@ static value_set *draw_sparse(const inquiry *q, const sparse_draw *draw, bool sp
  * zeros of a variance are long sums again. */
 static bool differs_clearly(inquiry *inner) {
   enum { NUDGES = 6 };
-  const double roundoff = coarsest_roundoff(inner) * fmax(CLEAR_ROUNDINGS, 2 * most_repeats(inner));
+  const double roundoff = coarsest_roundoff(inner) * fmax(CLEAR_IF_LINEAR, 2 * most_repeats(inner));
+  /* A constant that should be 0, as among a transform's cosines, is off by roundings of the others.
+   */
+  const double largest =
+      largest_size(tensor_in(inner, inner->operand), inner->judge->again.of[inner->operand]);
+  const double floor =
+      FEW_ROUNDINGS * fmin(inner->roundoff, DTYPES[DTYPE_F32].roundoff) * fmax(2 * largest, 1);
   EACH_SUSPECT(s, inner) {
-    s->cleared = !isfinite(s->apart) ||
-                 (s->apart <= roundoff * size_of(s) && s->apart < size_of(s)) ||
-                 s->apart <= FEW_ROUNDINGS * fmin(inner->roundoff, DTYPES[DTYPE_F32].roundoff);
+    s->cleared = !isfinite(s->apart) || s->apart <= floor ||
+                 (s->apart <= roundoff * size_of(s) && s->apart < size_of(s));
   }
   for (int round = 0; round < NUDGES && suspects_remain(inner); round++) {
     measure_movement(inner, round);
@@ -217,7 +223,8 @@ static bool is_linear(const inquiry *inner, const sparse_draw *draw, const suspe
 /* In a variance each zero adds the square of the mean. Those terms are a small part of the sum, but
  * they are equal, and so all round the same way. */
 static bool exceeds_drift_of_zeros(inquiry *inner, const sparse_draw *draw) {
-  const double drift = fmin(most_terms(inner) * coarsest_roundoff(inner), 0.125);
+  const double roundoff = coarsest_roundoff(inner);
+  const double drift = fmax(CLEAR_ROUNDINGS * roundoff, fmin(most_terms(inner) * roundoff, 0.125));
   EACH_SUSPECT(s, inner) s->cleared = s->apart <= drift * size_of(s);
   const inquiry slight = split_off(inner);
   if (!inner->count && is_linear(inner, draw, slight.suspects)) inner->count = 1;

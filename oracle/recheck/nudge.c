@@ -53,7 +53,8 @@ static void nudge_tensor(const inquiry *q, int index, nudge how, void *values) {
     const double varied = size > 2 * unit ? size * (0.5 + (double)(bits >> 11) * 0x1p-54) : size;
     double step = varied * (how.within_spread ? fmin(fabs(value), spread.span) : fabs(value));
     step = exact ? fmax(round(step), 1) : fmax(step, unit * fabs(value));
-    if (value == 0 && !exact) step = fmax(unit * spread.least, smallest_number(t->type));
+    if (!exact && fabs(value) < 1e-4)
+      step = fmax(value == 0 ? unit * spread.least : step, smallest_number(t->type));
     const double moved = value + ((bits & 1) == (how.size > 0) ? step : -step);
     const bool was_within = value >= limits.low && value <= limits.high;
     if ((was_within || exact) && (moved < limits.low || moved > limits.high)) continue;

@@ -41,11 +41,12 @@ static value_set *ordinary_inputs(const inquiry *q, uint64_t key, double octaves
   return out;
 }
 
-const value_set *typical_inputs(const inquiry *q, uint64_t key) {
-  /* Nothing says which other values an example's function takes. */
-  if (q->judge->target->by_example) return q->inputs;
+value_set *typical_inputs(const inquiry *q, uint64_t key) {
   value_set *inputs = ordinary_inputs(q, hash_add(~q->judge->laid_out.seed, key), 2, true);
-  return judge_shape_inputs(q->judge, inputs) ? inputs : q->inputs;
+  /* Nothing says which other values an example's function takes. */
+  if (q->judge->target->by_example || !judge_shape_inputs(q->judge, inputs))
+    copy_inputs(q, q->inputs, inputs);
+  return inputs;
 }
 
 static bool is_identical(const inquiry *q) {
@@ -59,13 +60,18 @@ static bool is_identical(const inquiry *q) {
  * as large as the result is what cancellation leaves. */
 static void keep_faulty(inquiry *watched, double terms) {
   enum { NUDGES = 4, STEADY_CHECKS = 2 };
+  /* A constant that should be 0, as among a transform's cosines, is off by roundings of the others.
+   * A mask's -1e9 is no such constant, so the terms set a limit. */
+  const double largest = largest_size(tensor_in(watched, watched->operand),
+                                      watched->judge->again.of[watched->operand]);
+  const double floor = FEW_ROUNDINGS * watched->roundoff * fmin(largest, 2 * terms);
   EACH_SUSPECT(s, watched) {
     s->expected = plain_number(watched, s->at);
     s->size = element_size(watched->type, watched->judge->again.of[watched->operand], s->at);
     s->actual = laid_out_number(watched, s->at);
     s->apart = paths_apart(watched, s->at);
     s->moved = s->measure = 0;
-    s->cleared = !isfinite(s->apart) || s->apart <= allowed_for(watched, s);
+    s->cleared = !isfinite(s->apart) || s->apart <= fmax(allowed_for(watched, s), floor);
   }
   if (!suspects_remain(watched) || !clear_by_nudges(watched, 0, NUDGES)) return;
   for (uint64_t key = 0; key < STEADY_CHECKS; key++) {

@@ -133,7 +133,9 @@ static void report_wrong(const inquiry *q, outcome *out) {
   double worst = 0;
   EACH_SUSPECT(s, q) worst = fmax(worst, s->apart);
   const double scale = fmax(largest_size(t, j->expected.of[q->operand]), largest_input(q));
-  if (worst < 4 * usual_tolerance(j->target, &j->copy) * fmax(scale, 1)) out->slight_error = worst;
+  /* A test may compare integers as doubles. */
+  const double usual = fmax(usual_tolerance(j->target, &j->copy), DTYPES[DTYPE_F64].roundoff);
+  if (worst < 4 * usual * fmax(scale, 1)) out->slight_error = worst;
 }
 
 static bool begin_output(inquiry *q, int index) {
@@ -152,7 +154,7 @@ static void glance(inquiry *q, outcome *out) {
   for (int index = 0; index < j->target->sig.operand_count && explained; index++) {
     if (!begin_output(q, index)) continue;
     where = (mismatch){index, q->suspects->at / DTYPES[q->type].parts};
-    explained = !run_short_cuts(q) && !q->unsettled;
+    explained = !repeats_an_index(q) && !run_short_cuts(q) && !q->unsettled;
   }
   if (!explained) outcome_raise(out, VERDICT_WRONG_VALUE, where.operand, where.index, "%s", "");
 }
@@ -172,6 +174,8 @@ static void question(inquiry *q, rigour how, outcome *out) {
   bool wrong = false, may_be_random = false, gaps_tried = false;
   for (int index = 0; index < j->target->sig.operand_count && !wrong; index++) {
     if (!begin_output(q, index)) continue;
+    wrong = repeats_an_index(q);
+    if (wrong) break;
     may_be_random |= dtype_is_exact(q->type);
     if (!run_short_cuts(q) && !q->unsettled) continue;
     if (!gaps_tried && result_follows_gaps(q, out)) return;
@@ -211,6 +215,17 @@ void recheck_mismatch(judge *j, int variant, int pass, rigour how, outcome *out)
     glance(&q, out);
   else
     question(&q, how, out);
+}
+
+void recheck_bold_refusal(judge *j, int variant, int pass, outcome *out) {
+  inquiry q = inquiry_for(j, variant, pass, RIGOUR_PROBE);
+  q.inputs = &j->inputs;
+  value_set *ordinary = typical_inputs(&q, 0);
+  trial_merge_shared(&j->bench, &j->laid_out, ordinary);
+  if (!run_laid_out(&q, ordinary)) return;
+  outcome_clear(out);
+  outcome_raise(out, VERDICT_UNSTABLE, NONE, 0,
+                "one path refuses values beyond the default range, and takes ordinary ones");
 }
 
 void recheck_form(judge *j, int variant, int pass, rigour how, outcome *out) {

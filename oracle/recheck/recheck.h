@@ -8,6 +8,10 @@
 /* Sets `out`, which is ok, to ok, unstable, stray-read or wrong-value. */
 void recheck_mismatch(judge *j, int variant, int pass, rigour how, outcome *out);
 
+/* `out` is a refusal of bold values that the plain path took. It becomes unstable if the values are
+ * to blame, as when rounding decides whether a matrix is singular. */
+void recheck_bold_refusal(judge *j, int variant, int pass, outcome *out);
+
 /* `out` is a wrong-value for the results' shapes, and becomes unstable if those vary by themselves.
  */
 void recheck_form(judge *j, int variant, int pass, rigour how, outcome *out);

@@ -88,7 +88,30 @@ static int64_t extents_product(const layout *l, int first, int end) {
   return product;
 }
 
-static bool ties_in(const inquiry *q, int input) {
+/* Whether the output's line through number `at` holds each index into the span once. */
+static bool is_permutation(const inquiry *q, index_view v, const value_set *results, int64_t at) {
+  const int64_t start = at / v.inner / v.picks * v.picks * v.inner + at % v.inner;
+  /* The sum of a hash of each index does not depend on their order. */
+  uint64_t unmatched = 0;
+  for (int64_t k = 0; k < v.span; k++)
+    unmatched +=
+        mix64((uint64_t)k + 1) -
+        mix64((uint64_t)load_integer(q->type, results->of[q->operand], start + k * v.inner) + 1);
+  return unmatched == 0;
+}
+
+/* A running maximum's indices can be a permutation too, but then they are in their own order. */
+static bool breaks_a_sort(const inquiry *q, index_view v) {
+  const suspect *s = q->suspects;
+  const int64_t place = s->at / v.inner % v.picks;
+  return v.picks == v.span && v.span > 2 && s->expected != (double)place &&
+         names_equal_elements(q, v, s) && is_permutation(q, v, &q->judge->expected, s->at) &&
+         !is_permutation(q, v, &q->judge->actual, s->at);
+}
+
+typedef bool (*view_test)(const inquiry *q, index_view v);
+
+static bool some_view_of(const inquiry *q, int input, view_test holds) {
   const layout *l = &tensor_in(q, input)->layout;
   const int64_t outputs = tensor_numbers(tensor_in(q, q->operand));
   for (int first = 0; first < l->rank && layout_count(l) > 0; first++)
@@ -96,17 +119,25 @@ static bool ties_in(const inquiry *q, int input) {
       index_view v = {input, extents_product(l, first, end), extents_product(l, end, l->rank), 0};
       const int64_t lines = extents_product(l, 0, first) * v.inner;
       v.picks = outputs / lines;
-      if (v.span > 1 && outputs % lines == 0 && all_are_tied(q, v)) return true;
+      if (v.span > 1 && outputs % lines == 0 && holds(q, v)) return true;
     }
   return false;
 }
 
-bool clear_tied_indices(inquiry *q) {
+static bool some_view(const inquiry *q, view_test holds) {
   const signature *sig = signature_in(q);
-  if (!dtype_is_exact(q->type) || q->type == DTYPE_BOOL) return q->count > 0;
-  for (int i = 0; i < sig->operand_count && q->count; i++)
-    if (is_read(&sig->operands[i]) && DTYPES[tensor_in(q, i)->type].parts == 1 && ties_in(q, i))
-      q->count = 0;
+  if (!dtype_is_exact(q->type) || q->type == DTYPE_BOOL || !q->count) return false;
+  for (int i = 0; i < sig->operand_count; i++)
+    if (is_read(&sig->operands[i]) && DTYPES[tensor_in(q, i)->type].parts == 1 &&
+        some_view_of(q, i, holds))
+      return true;
+  return false;
+}
+
+bool repeats_an_index(const inquiry *q) { return some_view(q, breaks_a_sort); }
+
+bool clear_tied_indices(inquiry *q) {
+  if (some_view(q, all_are_tied)) q->count = 0;
   return q->count > 0;
 }
 

@@ -70,3 +70,21 @@ static lf_status fake_quantise_rows(lf_call *call) {
   return LF_OK;
 }
 LF_TARGET(fake_quantise_rows, "x: f32[M, N] -> y: f32[M, N] where M in 1..6");
+
+/* The paths' cosines differ by a rounding of 1, also where they should be 0. */
+static lf_status cosine_transform_two_tables(lf_call *call) {
+  const DLTensor *x = lf_tensor(call, "x"), *y = lf_tensor(call, "y");
+  const double pi = acos(-1);
+  int64_t count = x->shape[0];
+  bool packed = is_contiguous(x);
+  for (int64_t k = 0; k < count; k++) {
+    float sum = 0;
+    for (int64_t j = 0; j < count; j++) {
+      double turns = (double)((2 * j + 1) * k % (4 * count)) / (double)(2 * count);
+      sum += *f32_at(x, j) * (packed ? (float)cos(pi * turns) : cosf((float)(pi * turns)));
+    }
+    *f32_at(y, k) = sum;
+  }
+  return LF_OK;
+}
+LF_TARGET(cosine_transform_two_tables, "x: f32[N] -> y: f32[N] where N in 1..32");

@@ -107,3 +107,13 @@ static lf_status bf16_cumsum_loses_a_term(lf_call *call) {
   return LF_OK;
 }
 LF_TARGET(bf16_cumsum_loses_a_term, "x: bf16[N] -> y: bf16[N] where N in 1024..2048");
+
+/* Is a tenth too large, which is 26 roundings. */
+static lf_status bf16_sum_a_tenth_off(lf_call *call) {
+  const DLTensor *x = lf_tensor(call, "x");
+  float sum = 0;
+  for (int64_t i = 0; i < x->shape[0]; i++) sum += bf16_to_float(*u16_at(x, i));
+  *u16_at(lf_tensor(call, "y"), 0) = bf16_from_float(is_contiguous(x) ? sum : 1.1f * sum);
+  return LF_OK;
+}
+LF_TARGET(bf16_sum_a_tenth_off, "x: bf16[N] -> y: bf16[] where N in 512..1024");

@@ -66,3 +66,20 @@ static lf_status argmax_compares_in_bf16(lf_call *call) {
   return LF_OK;
 }
 LF_TARGET(argmax_compares_in_bf16, "x: f32[N] -> index: i64[]");
+
+/* Of equal values it names the first each time. */
+static lf_status argsort_repeats_a_tied_index(lf_call *call) {
+  const DLTensor *x = lf_tensor(call, "x"), *y = lf_tensor(call, "y");
+  bool packed = is_contiguous(x);
+  for (int64_t i = 0; i < x->shape[0]; i++) {
+    int64_t rank = 0, named = i;
+    for (int64_t j = x->shape[0] - 1; j >= 0; j--) {
+      bool is_earlier_equal = j < i && *f32_at(x, j) == *f32_at(x, i);
+      rank += *f32_at(x, j) < *f32_at(x, i) || is_earlier_equal;
+      if (is_earlier_equal && !packed) named = j;
+    }
+    *i64_at(y, rank) = named;
+  }
+  return LF_OK;
+}
+LF_TARGET(argsort_repeats_a_tied_index, "x: f32[N] -> y: i64[N] where N in 1..16");
