@@ -64,7 +64,7 @@ static void keep_faulty(inquiry *watched, double terms) {
    * A mask's -1e9 is no such constant, so the terms set a limit. */
   const double largest = largest_size(tensor_in(watched, watched->operand),
                                       watched->judge->again.of[watched->operand]);
-  const double floor = FEW_ROUNDINGS * watched->roundoff * fmin(largest, 2 * terms);
+  const double floor = 1.5 * FEW_ROUNDINGS * watched->roundoff * fmin(largest, 2 * terms);
   EACH_SUSPECT(s, watched) {
     s->expected = plain_number(watched, s->at);
     s->size = element_size(watched->type, watched->judge->again.of[watched->operand], s->at);

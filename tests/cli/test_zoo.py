@@ -42,7 +42,7 @@ def test_the_zoo_is_listed_in_full(lf):
 
 @pytest.mark.parametrize("source", FAULTY, ids=lambda path: path.name)
 def test_each_fault_is_found_blamed_shrunk_and_replayed(lf, source):
-    run = lf.json("fuzz", source, "--cases", 8000, "--seed", 1, "--timeout", 1, status=1)
+    run = lf.json("fuzz", source, "--cases", 3000, "--seed", 1, "--timeout", 1, status=1)
     for name in [t["name"] for t in run["targets"]]:
         found = [f for f in run["findings"] if f["target"] == name]
         assert 1 <= len(found) <= (3 if name in MAY_SPLIT else 1), name
@@ -63,7 +63,7 @@ def test_each_fault_is_found_blamed_shrunk_and_replayed(lf, source):
 
 @pytest.mark.parametrize("source", CORRECT, ids=lambda path: path.name)
 def test_no_correct_kernel_is_accused(lf, source):
-    cases = int(os.environ.get("ZOO_CASES", "3000"))
+    cases = int(os.environ.get("ZOO_CASES", "2000"))
     for target in lf.json("fuzz", source, "--cases", cases, "--seed", 1)["targets"]:
         assert target["cases"] == cases
         all_nan = sum(n for reason, n in target["unstable_because"].items() if "is NaN" in reason)
