@@ -52,4 +52,6 @@ def measure(
     extents = [size.most_rows, size.least_width, size.most_width]
     text = _output_of(driver, library, *operands, *extents, LIMIT, original.name, *names)
     lines = map(str.split, text.splitlines())
-    return {name: Change(float(size), values, outright == "1") for name, size, values, outright in lines}
+    return {
+        name: Change(float(size), values, outright == "1") for name, size, values, outright in lines
+    }

@@ -29,12 +29,19 @@ static bool can_be_drawn(const signature *sig, int index, traits trait) {
   return false;
 }
 
+/* Shared memory changes an example's values, and may always make them invalid, as it makes a matrix
+ * singular. The example never asked for that, and the reasons for its cases say what happened. */
+static traits asked_for(const target *t, int index, const tally *counts) {
+  const bool values_failed = t->by_example && counts->skipped + counts->unstable > 0;
+  return t->sig.operands[index].allowed & ~(traits)(values_failed ? TRAITS_SHARING : 0);
+}
+
 static json_t *unjudged_traits(const target *t, const tally *counts) {
   json_t *operands = json_object();
   for (int i = 0; i < t->sig.operand_count; i++) {
     json_t *names = json_array();
     for (int bit = 0; bit < TRAIT_COUNT && !is_returned(&t->sig, i); bit++)
-      if (t->sig.operands[i].allowed >> bit & 1 && !counts->tried.exercised[i][bit] &&
+      if (asked_for(t, i, counts) >> bit & 1 && !counts->tried.exercised[i][bit] &&
           can_be_drawn(&t->sig, i, 1U << bit))
         json_array_append_new(names, json_string(TRAIT_NAMES[bit]));
     if (json_array_size(names)) json_object_set(operands, t->sig.operands[i].name, names);

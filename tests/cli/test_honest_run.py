@@ -1,4 +1,4 @@
-"""A green run is evidence: what is not judged is counted, and nothing hides behind a known failure."""
+"""A green run is evidence: what is not judged is counted, and nothing hides behind a known bug."""
 
 import pytest
 from support import ZOO, copier

@@ -24,11 +24,11 @@ def test_hostile_text_in_html(runs, open_report):
 
 def test_hostile_text_in_markdown(lf, runs):
     body = read_markdown(lf, runs / "hostile")
-    assert [part.tag for part in body] == ["h2", "p", "table", "h3", "pre", "h3", "table"]
+    assert [part.tag for part in body] == ["h2", "p", "table", "h3", "pre"] + ["h3", "table"] * 2
     assert not {element.tag for element in body.iter()} & {"a", "img", "script", "b", "em"}
-    findings, targets = map(rows, body.findall("table"))
+    findings, targets, unjudged = map(rows, body.findall("table"))
     assert findings == [["new", "medium", NAME, VARIANT, "refused", "contiguous operands"]]
-    assert targets[0][0] == NAME
+    assert targets[0][0] == unjudged[0][0] == NAME
     assert " ".join(REFUSAL_SHOWN.split()) in " ".join(body.findtext("pre/code").split())
 
 
