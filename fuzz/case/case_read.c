@@ -344,7 +344,7 @@ static bool read_before(case_file *file, const json_t *list, error *err) {
   return true;
 }
 
-/* Reads an object that has one of the names for some of the variants. The others get 0. */
+/* Reads an object that has one of the names for some of the variants. The others keep theirs. */
 static bool read_by_variant(const target *t, const json_t *json, const char *key, const char *what,
                             const char *const *names, int count, int found[MAX_VARIANTS],
                             error *err) {
@@ -355,7 +355,6 @@ static bool read_by_variant(const target *t, const json_t *json, const char *key
     return FAIL_AT(err, "%s", key);
   for (int v = 0; v < t->variant_count; v++) {
     const json_t *given = member(object, variants[v]);
-    found[v] = 0;
     if (given && !read_name(given, what, names, count, &found[v], err))
       return FAIL_AT(err, "%s.%s", key, variants[v]);
   }
@@ -364,7 +363,7 @@ static bool read_by_variant(const target *t, const json_t *json, const char *key
 
 static bool read_expect(case_file *file, const json_t *json, error *err) {
   const target *t = file->target;
-  int verdicts[MAX_VARIANTS], symptoms[MAX_VARIANTS];
+  int verdicts[MAX_VARIANTS] = {0}, symptoms[MAX_VARIANTS] = {0};
   int64_t sanitized = 0;
   if (!read_by_variant(t, json, "expect", "verdict", VERDICT_NAMES, VERDICT_COUNT, verdicts, err) ||
       !read_by_variant(t, json, "symptoms", "symptom", SYMPTOM_NAMES, SYMPTOM_COUNT, symptoms, err))

@@ -101,4 +101,4 @@ def test_a_half_precision_sum_of_repeated_terms_that_cancel_is_not_accused(lf):
     (result,) = lf.json("replay", ZOO / "correct/precision.c", ZOO / "repeated_terms.json")[
         "results"
     ]
-    assert result["verdicts"] == {"kernel": "unstable"}
+    assert result["verdicts"] == {"kernel": "ok"}

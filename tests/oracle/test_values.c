@@ -52,7 +52,7 @@ static void every_style_keeps_to_a_declared_range(void **state) {
               {"u8", "1..2", 1, 2}};
   for (int row = 0; row < COUNT_OF(rows); row++) {
     const target *t = with_input(rows[row].type, rows[row].range_text);
-    for (int style = STYLE_GRID + 1; style < STYLE_COUNT; style++) {
+    for (value_style style = STYLE_GRID + 1; style < STYLE_COUNT; style++) {
       assert_false(ever_draws(t, style, -INFINITY, nextafter(rows[row].low, -INFINITY)));
       assert_false(ever_draws(t, style, nextafter(rows[row].high, INFINITY), INFINITY));
     }
@@ -67,7 +67,7 @@ static void the_styles_reach_what_the_grid_does_not(void **state) {
   assert_true(ever_draws(t, STYLE_TINY, 1e-45, 1e-38));
   assert_true(ever_draws(t, STYLE_LARGE, 1e5, 1e6) && ever_draws(t, STYLE_LARGE, 1e6, 1e7));
   assert_true(ever_draws(t, STYLE_LARGE, -3e38, -1e30));
-  for (int style = 0; style < STYLE_COUNT; style++)
+  for (value_style style = 0; style < STYLE_COUNT; style++)
     assert_false(ever_draws(t, style, INFINITY, INFINITY));
 
   t = with_input("i64", "");
@@ -95,7 +95,7 @@ static void stored_cases_keep_their_values(void **state) {
   static const uint64_t hashes[STYLE_COUNT] = {
       0x4cd75bb48a15a8bb, 0x8b5a064657d8e877, 0x1a2f3af532be5fdd, 0xe6cb68e3be1c6b7b,
       0x30f80fc69838a08d, 0x87436ae2a4207af2, 0xaa678d55c8447c90};
-  for (int style = 0; style < STYLE_COUNT; style++) {
+  for (value_style style = 0; style < STYLE_COUNT; style++) {
     uint64_t hash = 0;
     for (int n = 0; n < 2 * COUNT_OF(types); n++) {
       const target *t = with_input(types[n / 2], n % 2 ? "1..100" : "");
