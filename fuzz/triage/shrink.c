@@ -170,10 +170,10 @@ static void simplify_values(prober *p) {
   }
 }
 
-/* Whether the case fails in this style, with some seed. */
-static bool try_style(prober *p, value_style style, int seeds) {
+/* Whether the case fails on the grid, with some seed. */
+static bool try_grid(prober *p, int seeds) {
   test_case candidate = *p->subject;
-  candidate.style = style;
+  candidate.style = STYLE_GRID;
   for (int n = 0; n < seeds; n++, candidate.seed = (uint64_t)n - 1)
     if (try_candidate(p, &candidate)) return true;
   return false;
@@ -183,7 +183,7 @@ static bool try_style(prober *p, value_style style, int seeds) {
  * smaller case has those only with some seeds. */
 static bool shrink_with_other_seeds(prober *p) {
   enum { SEEDS = 6 };
-  if (p->subject->style == STYLE_GRID || try_style(p, STYLE_GRID, 4)) return false;
+  if (p->subject->style == STYLE_GRID || try_grid(p, 4)) return false;
   const test_case start = *p->subject;
   for (uint64_t seed = 0; seed < SEEDS; seed++) {
     p->subject->seed = hash_add(case_hash(signature_of(p), &start), seed) % 1000;
@@ -250,7 +250,7 @@ static bool lower_layouts(prober *p) {
 
 static void shrink_subject(prober *p) {
   simplify_values(p);
-  try_style(p, STYLE_GRID, 1);
+  try_grid(p, 1);
   for (bool changed = true; changed;) {
     changed = drop_dims(p);
     changed |= lower_symbols(p);

@@ -19,9 +19,9 @@ void judge_in_full(client *c, const case_file *file, query q, outcome *out) {
   q.first_pass = (out->pass + 1) % PASS_COUNT;
   q.values = NULL;
   client_judge(c, file, q, &next);
-  if (!is_failure(next.verdict) || next.target_bug) return;
-  if (symptom_of(&next) == SYMPTOM_WRONG && next.verdict != VERDICT_STRAY_READ) *out = next;
-  if (symptom_of(&next) == SYMPTOM_WRONG) out->values = VALUES_WRONG;
+  if (next.target_bug || symptom_of(&next) != SYMPTOM_WRONG) return;
+  if (next.verdict != VERDICT_STRAY_READ) *out = next;
+  out->values = VALUES_WRONG;
 }
 
 static bool confirm(client *c, witness *w, int variant, int first_pass, double timeout) {

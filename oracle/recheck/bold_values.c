@@ -15,8 +15,7 @@ static int quantity_count(const inquiry *q) {
   return count;
 }
 
-static void give_up_on_floating_overflow(inquiry *q) {
-  const double largest = largest_input(q);
+static void give_up_on_floating_overflow(inquiry *q, double largest) {
   /* A sparse tensor's tall spike is large enough for exp() to overflow in f16. */
   if (!is_resized(q) && largest <= 4) return;
   const bool flagged = flags_show_overflow(q);
@@ -90,23 +89,23 @@ static bool one_integer_shows_it(const inquiry *q) {
 }
 
 /* Whether a sum of products could pass the range of an int, or of a narrower input's type. */
-static bool could_overflow(const inquiry *q) {
+static bool could_overflow(const inquiry *q, double largest) {
   double limit = INT32_MAX;
   for (int i = 0; i < signature_in(q)->operand_count; i++)
     if (is_bold_operand(q, i)) limit = fmin(limit, (double)DTYPES[tensor_in(q, i)->type].max);
-  return largest_input(q) * largest_input(q) * most_terms(q) > limit;
+  return largest * largest * most_terms(q) > limit;
 }
 
-static void give_up_on_integer_overflow(inquiry *q) {
+static void give_up_on_integer_overflow(inquiry *q, double largest) {
   const value_style style = q->judge->laid_out.style;
   if ((style != STYLE_FULL && style != STYLE_LARGE) || could_be_an_index(q, q->suspects)) return;
-  const double reach = FEW_ROUNDINGS * most_terms(q) * largest_input(q);
+  const double reach = FEW_ROUNDINGS * most_terms(q) * largest;
   EACH_SUSPECT(s, q) {
     if (dtype_is_exact(q->type) &&
         (went_through(q, s, DTYPE_F32, reach) || went_through(q, s, DTYPE_F64, reach)))
       give_up_on(q, s, "integers beyond the default range are rounded by a floating type");
   }
-  if (!suspects_remain(q) || !could_overflow(q) || one_integer_shows_it(q)) return;
+  if (!suspects_remain(q) || !could_overflow(q, largest) || one_integer_shows_it(q)) return;
   EACH_SUSPECT(s, q) give_up_on(q, s, BOLD_OVERFLOW);
 }
 
@@ -127,8 +126,8 @@ bool clear_beyond_default_range(inquiry *q) {
   }
   if (!suspects_remain(q)) return false;
   if (has_floating_input(q))
-    give_up_on_floating_overflow(q);
+    give_up_on_floating_overflow(q, largest);
   else
-    give_up_on_integer_overflow(q);
+    give_up_on_integer_overflow(q, largest);
   return suspects_remain(q);
 }

@@ -17,13 +17,8 @@ enum { RUNGS = 8 };
 
 static bool is_noise(const suspect *s) { return s->apart <= NOISE_MARGIN * s->measure; }
 
-static double change_in_difference(const inquiry *q, const suspect *s) {
-  return laid_out_number(q, s->at) - plain_number(q, s->at) - (s->actual - s->expected);
-}
-
 double noise_shown(const inquiry *q, const suspect *s) {
   const double now = paths_apart(q, s->at);
-  if (dtype_is_exact(q->type)) return 0;
   /* A NaN, as from the root of a variance just below 0, gives way to a slight difference. */
   if (isinf(s->apart)) return isfinite(now) && now > 0 ? (double)INFINITY : 0;
   if (isinf(now)) return 0;
@@ -34,7 +29,7 @@ double noise_shown(const inquiry *q, const suspect *s) {
 static void measure_noise(inquiry *q) {
   const double least = fmin(2 * q->roundoff, WIDEST_NUDGE);
   EACH_SUSPECT(s, q) s->measure = 0;
-  for (int round = 0; round < 3 * q->rounds && q->roundoff > 0; round++) {
+  for (int round = 0; round < 3 * q->rounds; round++) {
     const double rung = (double)(round * 3 % RUNGS) / (RUNGS - 1);
     const nudge how = {least * pow(WIDEST_NUDGE / least, rung), (uint64_t)round,
                        .alike = round / RUNGS % 2 == 0, .within_spread = true};
@@ -88,11 +83,12 @@ bool clear_cancellation(inquiry *q) {
   static const char reason[] = "the paths round alike on ordinary values, but not on these";
   if (dtype_is_exact(q->type)) return true;
   measure_noise(q);
-  const double floor = FEW_ROUNDINGS * cancelled_size(q) * fmin(sqrt(most_terms(q)), 8);
-  const double coarsest = fmax(q->roundoff, case_roundoff(signature_in(q), &q->judge->laid_out));
+  const double size = cancelled_size(q);
+  const double floor = FEW_ROUNDINGS * size * fmin(sqrt(most_terms(q)), 8);
+  const double coarsest = coarsest_roundoff(q);
   /* Large inputs may cancel as products too. */
   const bool is_large = q->judge->is_bold && q->judge->laid_out.style == STYLE_LARGE;
-  const double squared = is_large ? floor * cancelled_size(q) : floor;
+  const double squared = is_large ? floor * size : floor;
   EACH_SUSPECT(s, q) {
     if (!is_noise(s) && (s->apart > squared * coarsest || isinf(s->apart))) return true;
   }

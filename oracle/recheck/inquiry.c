@@ -97,6 +97,14 @@ double paths_apart(const inquiry *q, int64_t at) {
                          q->judge->again_laid_out.of[q->operand], at);
 }
 
+double change_in_difference(const inquiry *q, const suspect *s) {
+  return laid_out_number(q, s->at) - plain_number(q, s->at) - (s->actual - s->expected);
+}
+
+double coarsest_roundoff(const inquiry *q) {
+  return fmax(q->roundoff, case_roundoff(signature_in(q), &q->judge->laid_out));
+}
+
 void clear_suspect(inquiry *q, suspect *s) {
   s->cleared = true;
   if (s->apart > q->harmless)

@@ -73,6 +73,12 @@ double laid_out_number(const inquiry *q, int64_t at);
 double plain_movement(const inquiry *q, const suspect *s);
 double paths_apart(const inquiry *q, int64_t at);
 
+/* How the difference between the paths in the last run_both() departs from the suspect's own. */
+double change_in_difference(const inquiry *q, const suspect *s);
+
+/* Of the case's dtypes and of the precision that the output is held to. */
+double coarsest_roundoff(const inquiry *q);
+
 double allowed_for(const inquiry *q, const suspect *s);
 
 /* Marks a suspect as explained by rounding. */

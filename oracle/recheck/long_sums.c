@@ -16,10 +16,6 @@ enum { FEW_TERMS = 8 };
  * a plain sum of products, and else the second. */
 enum { CLEAR_IF_LINEAR = 10, CLEAR_ROUNDINGS = 32 };
 
-static double coarsest_roundoff(const inquiry *q) {
-  return fmax(q->roundoff, case_roundoff(signature_in(q), &q->judge->laid_out));
-}
-
 static double size_of(const suspect *s) { return fmax(s->size, fabs(s->actual)); }
 
 /* `moved` is about one rounding of the terms, which may be far larger than their sum. */

@@ -77,8 +77,7 @@ static void keep_faulty(inquiry *watched, double terms) {
   for (uint64_t key = 0; key < STEADY_CHECKS; key++) {
     const bool ran = run_both(watched, nudge_inputs(watched, (nudge){0x1p-8, key, .alike = true}));
     EACH_SUSPECT(s, watched) {
-      const double now = laid_out_number(watched, s->at) - plain_number(watched, s->at);
-      s->measure += ran && fabs(now - (s->actual - s->expected)) <= s->apart / 3;
+      s->measure += ran && fabs(change_in_difference(watched, s)) <= s->apart / 3;
     }
   }
   const double coarsest = case_roundoff(signature_in(watched), &watched->judge->laid_out);

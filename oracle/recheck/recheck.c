@@ -209,12 +209,13 @@ void recheck_mismatch(judge *j, int variant, int pass, rigour how, outcome *out)
       outputs_agree(j->target, &j->copy, &j->expected, &j->actual, &where))
     return;
   inquiry q = inquiry_for(j, variant, pass, how);
-  /* State that the strided call left behind must not pass for the work of a nudge. */
-  if (how != RIGOUR_GLANCE && !j->target->reference) run_plain(&q, &j->inputs);
-  if (how == RIGOUR_GLANCE)
+  if (how == RIGOUR_GLANCE) {
     glance(&q, out);
-  else
-    question(&q, how, out);
+    return;
+  }
+  /* State that the strided call left behind must not pass for the work of a nudge. */
+  if (!j->target->reference) run_plain(&q, &j->inputs);
+  question(&q, how, out);
 }
 
 void recheck_bold_refusal(judge *j, int variant, int pass, outcome *out) {
