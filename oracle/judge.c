@@ -58,6 +58,7 @@ void judge_relayout(judge *j, const test_case *c) {
 conditions oracle_conditions(const judge *j, int pass) {
   conditions under = conditions_for(pass);
   for (int i = 0; i < MAX_TENSORS; i++) under.gaps[i] = (pass + 1) % PASS_COUNT;
+  under.on_plain_layouts = true;
   under.at_end &= !j->forms.page_aligned;
   under.excused = j->is_bold || j->departs_from_example;
   return under;

@@ -133,6 +133,7 @@ void trial_run(trial_bench *bench, lf_kernel kernel, const test_case *c, const c
   call->misused = call->unstable = false;
   call->other_form = 0;
   call->excused = under->excused;
+  call->on_plain_layouts = under->on_plain_layouts;
   for (int i = 0; i < sig->operand_count; i++)
     call_bind(call, i, c->tensors[i].type, &c->tensors[i].layout, storage_base(c, i));
 

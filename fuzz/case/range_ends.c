@@ -141,7 +141,7 @@ bool draw_case_at_end(const signature *sig, range_end end, bool just_inside, ste
   enum { ATTEMPTS = 24 };
   int64_t best = INT64_MAX;
   bool solver_failed = false;
-  for (int attempt = 0; attempt < ATTEMPTS && best > MOST_USUAL_ELEMENTS; attempt++) {
+  for (int attempt = 0; attempt < ATTEMPTS && best > LARGE_CASE_ELEMENTS; attempt++) {
     test_case drawn;
     draw_small_case(sig, end, steer, r, &drawn);
     binding bound = drawn.bound;

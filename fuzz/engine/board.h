@@ -32,6 +32,7 @@ typedef struct {
   volatile bool opened, done;
 
   volatile bool running; /* if a new process finds this set, the last died on history's newest */
+  bool at_range_end;     /* that case was drawn to reach the end of a declared range */
   int variant;
   uint64_t history_count; /* cases that this process has started */
 

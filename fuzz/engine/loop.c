@@ -55,10 +55,12 @@ static cause_list causes_seen(const loop *l) {
   return (cause_list){l->board->causes, l->board->cause_count};
 }
 
-/* The end of a range can give a case far larger than the kernel has been run on before. */
+/* For a failure on plain layouts. The end of a range can give a case far larger than any other, so
+ * a timeout there shows only that the kernel is slow. */
 static bool is_too_slow_at_its_size(loop *l, const test_case *c, const outcome *out) {
   const int64_t elements = case_elements(&l->target->sig, c);
-  if (out->verdict != VERDICT_HANG || elements <= MOST_USUAL_ELEMENTS) return false;
+  if (out->verdict != VERDICT_HANG || !l->lane->at_range_end || elements <= LARGE_CASE_ELEMENTS)
+    return false;
   l->lane->slow_elements = (uint64_t)elements;
   return true;
 }
@@ -83,7 +85,7 @@ static void count_death(loop *l) {
     note_style(&own->styles, c->style, false);
     return;
   }
-  if (sig->rules.in_python && is_too_slow_at_its_size(l, c, &death)) {
+  if (own->sandbox.on_plain_layouts && is_too_slow_at_its_size(l, c, &death)) {
     tally_skip(&own->tally, TOO_SLOW);
     return;
   }
@@ -104,7 +106,7 @@ void loop_begin(loop *l) {
   own->pid = getpid();
   if (own->running) count_death(l);
   own->history_count = 0;
-  own->must_restart = false;
+  own->must_restart = own->at_range_end = false;
   sandbox_start(&own->sandbox);
 }
 

@@ -96,7 +96,7 @@ static bool rank_literal(const signature *sig, goal g, literal *out) {
 static bool is_too_costly(const loop *l, const test_case *c, const goal *g) {
   const lane *own = l->lane;
   const uint64_t elements = (uint64_t)case_elements(&l->target->sig, c);
-  if (elements <= MOST_USUAL_ELEMENTS) return false;
+  if (elements <= LARGE_CASE_ELEMENTS) return false;
   if (own->slow_elements && 2 * elements >= own->slow_elements) return true;
   const bool was_reached = own->tally.reached[g->end - l->ends.items];
   return (g->just_inside && elements > MOST_END_ELEMENTS / 16) ||
@@ -106,9 +106,12 @@ static bool is_too_costly(const loop *l, const test_case *c, const goal *g) {
 static void run_at_end(loop *l, goal g, uint64_t position) {
   test_case *c = loop_next(l);
   rng r = {hash_add(~l->seed, position)};
-  if (draw_case_at_end(&l->target->sig, *g.end, g.just_inside, g.steer, &r, c) &&
-      !is_too_costly(l, c, &g))
-    loop_run(l);
+  if (!draw_case_at_end(&l->target->sig, *g.end, g.just_inside, g.steer, &r, c) ||
+      is_too_costly(l, c, &g))
+    return;
+  l->lane->at_range_end = true;
+  loop_run(l);
+  l->lane->at_range_end = false;
 }
 
 /* Draws until the shapes have room for the goal. */
@@ -178,10 +181,13 @@ static void try_styles(pass *p, int round) {
 static void try_range_ends(pass *p, bool just_inside) {
   static const traits wanted[] = {TRAIT_GAPPED, TRAIT_PERMUTED, TRAIT_REVERSED};
   const range_end_list *ends = &p->l->ends;
+  /* To save time, operands are reversed one at a time only if they cannot be all at once. */
+  const bool reverses_all =
+      is_worth_drawing(&p->l->target->sig, (goal){.steer = {NONE, TRAIT_REVERSED}});
   for (const range_end *end = ends->items; end < ends->items + ends->count; end++) {
     if (just_inside && (end->kind != END_OF_SYMBOL || !end->high)) continue;
     for (int index = NONE; index < p->l->target->sig.operand_count && end->high; index++)
-      for (int i = 0; i < COUNT_OF(wanted) - (index != NONE); i++)
+      for (int i = 0; i < COUNT_OF(wanted) - (index != NONE && reverses_all); i++)
         run_if_mine(p, (goal){{index, wanted[i]}, .end = end, .just_inside = just_inside});
     run_if_mine(p, (goal){{NONE, 0}, .end = end, .just_inside = just_inside});
   }

@@ -25,7 +25,7 @@ static bool has_its_orders(const lane *now, const lane *before) {
 static bool can_follow(const lane *now, const lane *before, engine e) {
   if (now->seal != SEAL || !sandbox_state_is_sound(&now->sandbox) || !tally_is_sound(&now->tally) ||
       !is_bool(&now->opened) || !is_bool(&now->done) || !is_bool(&now->running) ||
-      !is_bool(&now->must_restart))
+      !is_bool(&now->must_restart) || !is_bool(&now->at_range_end))
     return false;
   return has_its_orders(now, before) && has_grown(now->tally.cases, before->tally.cases) &&
          has_grown(now->position, before->position) &&

@@ -315,6 +315,7 @@ static void note_cost(const lf_call *call) {
 static void enter_call(lf_call *call) {
   current.call = call;
   current.excused = state->excused = call->excused;
+  state->on_plain_layouts = call->on_plain_layouts;
   current.never_escapes = call->sig->rules.in_python;
   current.cut_short = false;
   current.timeout = state->limits.timeout;

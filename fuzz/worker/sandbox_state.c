@@ -24,8 +24,8 @@ static bool limits_are_sound(const call_limits *limits) {
 bool sandbox_state_is_sound(const sandbox_state *s) {
   return is_sealed(s) && limits_are_sound(&s->limits) && is_bool(&s->wants_stack) &&
          is_bool(&s->fuzzing) && is_bool(&s->irreplaceable) && is_bool(&s->in_call) &&
-         is_bool(&s->excused) && is_bool(&s->spoilt) && is_bool(&s->was_spoilt) &&
-         s->excused_skips <= MOST_EXCUSED_SKIPS;
+         is_bool(&s->excused) && is_bool(&s->on_plain_layouts) && is_bool(&s->spoilt) &&
+         is_bool(&s->was_spoilt) && s->excused_skips <= MOST_EXCUSED_SKIPS;
 }
 
 const char *signal_name(int number) {

@@ -33,6 +33,7 @@ typedef struct {
   volatile uint64_t calls; /* started so far */
   volatile bool in_call;
   volatile bool excused;   /* see lf_call */
+  bool on_plain_layouts;   /* see lf_call */
   volatile bool spoilt;    /* a call was cut short, and may have left a lock held */
   bool was_spoilt;         /* already before the last call that was cut short */
   unsigned excused_losses; /* excused calls that hung or cost a process */

@@ -20,6 +20,7 @@ struct lf_call {
   bool unstable;            /* its values cannot be judged, for the reason in `message` */
   uint64_t other_form;      /* not 0: a hash of the results' shapes, which are not as declared */
   bool excused;             /* its inputs may be invalid, so it may die without blame */
+  bool on_plain_layouts;    /* it is the oracle's call, not the one that is judged */
   sigjmp_buf escape;        /* leaves the kernel at once */
 };
 

@@ -84,6 +84,12 @@ def test_a_slow_kernels_hang_is_a_finding(lf):
     assert causes(report) == {("hang", "x", "permuted")}
 
 
+def test_a_hang_on_plain_layouts_is_a_finding_however_large_the_usual_case(lf):
+    lf.write("k.c", copier(before="for (;;) pause();", where="M in 200..201, N in 200..201"))
+    report = lf.json("fuzz", "k.c", "--timeout", 0.2, "--cases", 1, "--seed", 1, status=1)
+    assert [finding["verdict"] for finding in report["findings"]] == ["hang"]
+
+
 def test_a_slow_layout_is_no_hang_even_beside_a_real_one(lf):
     hung = f"if ({BROADCAST}) for (;;) pause();"
     slow = "static int warm; if (N > 1 && ys[1] < 0 && !warm++) usleep(600000);"

@@ -86,6 +86,31 @@ def test_a_finding_goes_through_every_command(lf):
     lf("replay", "kernels.py", "--strict", env={"FIXED": "1"}, status=1)
 
 
+HANGS_WHEN_LARGE = """
+import time
+import layoutfuzz
+
+@layoutfuzz.target("x: f32[N] -> y: f32[N] where N in 1..70000")
+def copy(x):
+    if len(x) > 65535 and {condition}:
+        time.sleep(999)
+    return x.copy()
+"""
+
+
+def test_a_layout_that_hangs_only_at_the_end_of_a_range_is_a_finding(lf):
+    lf.write("k.py", HANGS_WHEN_LARGE.format(condition="x.strides[0] < 0"))
+    run = lf.json("fuzz", "k.py", "--cases", 60, "--seed", 1, "--timeout", 0.3, status=1)
+    assert [(f["verdict"], f["cause"]) for f in run["findings"]] == [("hang", "x reversed")]
+
+
+def test_a_function_that_is_too_slow_at_the_end_of_a_range_is_not_accused(lf):
+    lf.write("k.py", HANGS_WHEN_LARGE.format(condition="True"))
+    (target,) = lf.json("fuzz", "k.py", "--cases", 60, "--seed", 1, "--timeout", 0.3)["targets"]
+    assert any("longer than --timeout" in reason for reason in target["skipped_because"])
+    assert any("N = 70000" in warning for warning in target["warnings"])
+
+
 def test_a_signature_with_grad_lays_out_the_incoming_gradient(lf):
     lf.write("backward.py", BACKWARD)
     (finding,) = lf.json("fuzz", "backward.py", *QUICK, status=1)["findings"]
