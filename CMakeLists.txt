@@ -42,12 +42,13 @@ endfunction()
 lf_sources(kernel_sources kernels)
 lf_sources(reference_sources oracle/reference)
 lf_sources(driver_sources fuzz/targets)
-lf_sources(core_sources oracle oracle/model oracle/recheck fuzz/case fuzz/worker fuzz/triage
-           fuzz/report fuzz/engine)
+lf_sources(core_sources support oracle/tensor oracle/signature oracle/model oracle/memory
+           oracle/judge oracle/judge/recheck fuzz/case fuzz/generate fuzz/source fuzz/worker
+           fuzz/triage fuzz/explain fuzz/report fuzz/engine fuzz/corpus fuzz/campaign)
 lf_sources(cli_sources fuzz/cli)
 # These go into particular workers only.
 list(FILTER core_sources EXCLUDE REGEX
-     "/(worker_main|unguided|guided|comparisons|libfuzzer|afl|sanitizer_hooks)\\.c$")
+     "/(worker_main|unguided|guided|comparisons|libfuzzer|afl|sanitizer_hooks|edge_counter)\\.c$")
 
 add_library(lf_kernels STATIC ${kernel_sources})
 add_library(lf_reference STATIC ${reference_sources})
@@ -61,7 +62,7 @@ target_link_libraries(layoutfuzz PRIVATE lf_core)
 set_target_properties(layoutfuzz PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
 
 include(cmake/Workers.cmake)
-include(fuzz/engine/coverage/coverage.cmake)
+include(cmake/Coverage.cmake)
 include(cmake/Standalone.cmake)
 include(cmake/Python.cmake)
 

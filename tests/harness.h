@@ -3,7 +3,7 @@
 #define TESTS_HARNESS_H
 
 #include "fuzz/case/case_file.h"
-#include "fuzz/case/decode.h"
+#include "fuzz/generate/decode.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

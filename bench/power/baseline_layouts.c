@@ -1,7 +1,7 @@
 /* Linked into a copy of a worker, this gives each case's inputs the layouts that other test suites
  * use. Shapes, dtypes, values, sanitizers and the oracle stay ours. BENCH_LAYOUTS names the kind.
  */
-#include "fuzz/case/decode.h"
+#include "fuzz/generate/decode.h"
 
 #include <stdlib.h>
 #include <string.h>

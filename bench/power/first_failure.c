@@ -4,7 +4,7 @@
  *
  *   BENCH_SECONDS  the time for each target, and only a failure that triage confirms counts
  *   BENCH_WORKER   a worker to take the place of the usual one */
-#include "fuzz/engine/supervisor.h"
+#include "fuzz/campaign/supervisor.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -5,8 +5,8 @@
 #include "fuzz/case/json_values.h"
 #include "fuzz/case/symptom.h"
 #include "oracle/model/target.h"
-#include "oracle/value_set.h"
-#include "oracle/verdict.h"
+#include "oracle/model/value_set.h"
+#include "oracle/model/verdict.h"
 
 enum { CASE_FORMAT = 1, MAX_STORED_VALUES = 4096 };
 

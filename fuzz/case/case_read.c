@@ -1,6 +1,6 @@
 #include "fuzz/case/case_file.h"
 
-#include "oracle/copy.h"
+#include "oracle/memory/copy.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

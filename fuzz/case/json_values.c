@@ -1,6 +1,6 @@
 #include "fuzz/case/json_values.h"
 
-#include "fuzz/case/files.h"
+#include "support/text.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -96,63 +96,4 @@ bool element_from_json(const json_t *json, dtype type, void *values, int64_t ind
   if (json_array_size(json) != 2) return FAIL(err, "a complex number is [re, im]");
   return real_from_json(json_array_get(json, 0), type, values, 2 * index, err) &&
          real_from_json(json_array_get(json, 1), type, values, 2 * index + 1, err);
-}
-
-json_t *text_to_json(const char *text) {
-  json_t *json = json_string(text);
-  if (json) return json;
-  char *clean = must(strdup(text));
-  for (char *c = clean; *c;) {
-    /* Jansson knows what is valid, so ask it about each character. */
-    size_t length = 1;
-    while ((c[length] & 0xc0) == 0x80 && *c & 0x80) length++;
-    json_t *character = json_stringn(c, length);
-    if (!character) memset(c, '?', length);
-    json_decref(character);
-    c += length;
-  }
-  json = json_string(clean);
-  free(clean);
-  return json;
-}
-
-static void write_for_people(FILE *to, const json_t *json, int indent) {
-  const bool is_object = json_is_object(json);
-  const bool splittable = is_object || json_is_object(json_array_get(json, 0));
-  if (!splittable || json_dumpb(json, NULL, 0, 0) + (size_t)indent <= 88) {
-    json_dumpf(json, to, JSON_ENCODE_ANY);
-    return;
-  }
-  fputc(is_object ? '{' : '[', to);
-  void *member = is_object ? json_object_iter((json_t *)json) : NULL;
-  for (size_t i = 0; is_object ? member != NULL : i < json_array_size(json); i++) {
-    fprintf(to, "%s\n%*s", i ? "," : "", indent + 2, "");
-    if (is_object) {
-      json_t *key = json_string(json_object_iter_key(member));
-      json_dumpf(key, to, JSON_ENCODE_ANY);
-      json_decref(key);
-      fputs(": ", to);
-    }
-    write_for_people(to, is_object ? json_object_iter_value(member) : json_array_get(json, i),
-                     indent + 2);
-    if (is_object) member = json_object_iter_next((json_t *)json, member);
-  }
-  fprintf(to, "\n%*s%c", indent, "", is_object ? '}' : ']');
-}
-
-char *json_for_people(const json_t *json) {
-  char *text = NULL;
-  size_t size;
-  FILE *to = must(open_memstream(&text, &size));
-  write_for_people(to, json, 0);
-  fputc('\n', to);
-  fclose(to);
-  return must(text);
-}
-
-bool json_write_file(const char *name, const json_t *json, error *err) {
-  char *text = json_for_people(json);
-  const bool written = write_file(name, text, strlen(text), err);
-  free(text);
-  return written;
 }

@@ -3,7 +3,7 @@
 #ifndef FUZZ_CASE_SYMPTOM_H
 #define FUZZ_CASE_SYMPTOM_H
 
-#include "oracle/verdict.h"
+#include "oracle/model/verdict.h"
 
 typedef enum {
   SYMPTOM_UNKNOWN, /* of a case file that names none */

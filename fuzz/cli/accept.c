@@ -1,5 +1,5 @@
-#include "fuzz/cli/workbench.h"
-#include "fuzz/triage/explain.h"
+#include "fuzz/campaign/campaign.h"
+#include "fuzz/explain/explain.h"
 
 #include <fnmatch.h>
 #include <stdlib.h>
@@ -62,7 +62,7 @@ static bool expect_as_it_does(workbench *w, named_case *c, bool *wanted, error *
   for (int v = 0; v < file->target->variant_count; v++) {
     if (w->options->fixed && !is_failure(file->expect[v])) continue;
     outcome out;
-    judge_in_full(&w->client, file, (query){v, 0, RIGOUR_FULL, .fresh = true}, &out);
+    judge_in_full(&w->executor, file, (query){v, 0, RIGOUR_FULL, .fresh = true}, &out);
     if (out.target_bug) return explain_target_bug(file->target, &out, c->name, err);
     if (w->options->fixed && !shows_it_is_fixed(&out)) continue;
     *wanted |= w->options->fixed || is_failure(out.verdict);
@@ -81,7 +81,7 @@ static bool store_case(workbench *w, named_case *c, json_t *accepted, error *err
     free(file->note);
     file->note = must(strdup(o->note));
   }
-  json_t *json = complete_case_json(&w->client, file);
+  json_t *json = complete_case_json(&w->executor, file);
   const path name =
       o->fixed ? path_of("%s", c->name) : choose_name(c, o->corpus ? o->corpus : "corpus", json);
   const bool written = json_write_file(name.text, json, err);

@@ -2,13 +2,13 @@
 #ifndef FUZZ_CLI_CORPUS_H
 #define FUZZ_CLI_CORPUS_H
 
-#include "fuzz/cli/workbench.h"
-#include "fuzz/engine/gauge.h"
+#include "fuzz/campaign/campaign.h"
+#include "fuzz/corpus/coverage_meter.h"
 
 /* `g` is NULL for a merge of code that cannot be measured. */
-bool corpus_merge(workbench *w, gauge *g, error *err);
-bool corpus_prune(workbench *w, gauge *g, error *err);
-bool corpus_coverage(workbench *w, gauge *g, error *err);
+bool corpus_merge(workbench *w, coverage_meter *g, error *err);
+bool corpus_prune(workbench *w, coverage_meter *g, error *err);
+bool corpus_coverage(workbench *w, coverage_meter *g, error *err);
 
 /* Whether `fuzz` has written there. Otherwise a folder is taken for a corpus. */
 bool is_output_folder(const char *folder);

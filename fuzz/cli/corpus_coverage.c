@@ -7,16 +7,16 @@
 #include <string.h>
 #include <unistd.h>
 
-static int run_inputs(workbench *w, gauge *g, const char *out_folder) {
+static int run_inputs(workbench *w, coverage_meter *g, const char *out_folder) {
   int count = 0;
-  for (int i = 0; i < w->client.target_count; i++) {
+  for (int i = 0; i < w->executor.target_count; i++) {
     if (!w->selected[i]) continue;
-    string_list names = list_inputs(out_folder, &w->client.targets[i]);
+    string_list names = list_inputs(out_folder, &w->executor.targets[i]);
     for (int n = 0; n < names.count; n++) {
       engine_input input;
       case_file file;
-      if (!decode_input(names.items[n], &w->client.targets[i], &input, &file)) continue;
-      gauge_run(g, &w->client, &file);
+      if (!decode_input(names.items[n], &w->executor.targets[i], &input, &file)) continue;
+      meter_run(g, &w->executor, &file);
       count++;
     }
     list_free(&names);
@@ -24,7 +24,7 @@ static int run_inputs(workbench *w, gauge *g, const char *out_folder) {
   return count;
 }
 
-static bool run_all(workbench *w, gauge *g, int *inputs, error *err) {
+static bool run_all(workbench *w, coverage_meter *g, int *inputs, error *err) {
   const options *o = w->options;
   if (!o->paths.count && !o->no_corpus && !workbench_load_corpus(w, err)) return false;
   *inputs = o->paths.count ? 0 : run_inputs(w, g, o->out);
@@ -34,7 +34,7 @@ static bool run_all(workbench *w, gauge *g, int *inputs, error *err) {
     else if (!workbench_load(w, o->paths.items[i], err))
       return false;
   }
-  for (int i = 0; i < w->case_count; i++) gauge_run(g, &w->client, &w->cases[i].file);
+  for (int i = 0; i < w->case_count; i++) meter_run(g, &w->executor, &w->cases[i].file);
   return *inputs || w->case_count || FAIL(err, "there is no case or input of these targets");
 }
 
@@ -108,9 +108,9 @@ static void print_coverage(const json_t *json) {
          integer_at(json, "cases"), integer_at(json, "inputs"));
 }
 
-bool corpus_coverage(workbench *w, gauge *g, error *err) {
+bool corpus_coverage(workbench *w, coverage_meter *g, error *err) {
   int inputs;
-  json_t *all_files = run_all(w, g, &inputs, err) ? gauge_lines(g, err) : NULL;
+  json_t *all_files = run_all(w, g, &inputs, err) ? meter_lines(g, err) : NULL;
   if (!all_files) return false;
   json_t *json = summarise(w, all_files, inputs);
   if (w->options->json)

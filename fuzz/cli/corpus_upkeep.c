@@ -9,7 +9,7 @@
 
 typedef struct {
   workbench *bench;
-  gauge *gauge;
+  coverage_meter *meter;
   const target *target;
   const char *corpus;
   int own_cases;         /* the bench's first cases, which are the corpus's */
@@ -41,15 +41,15 @@ static bool is_remarked(const case_file *file) { return file->has_expect || file
 
 /* A case that fails is worth keeping whatever it covers. */
 static bool case_adds(const upkeep *u, const case_file *file) {
-  if (!u->gauge) return true;
-  const reading r = gauge_run(u->gauge, &u->bench->client, file);
+  if (!u->meter) return true;
+  const reading r = meter_run(u->meter, &u->bench->executor, file);
   return r.adds || r.fails || is_remarked(file);
 }
 
 static bool input_adds(const upkeep *u, const char *name, engine_input *input) {
   case_file file;
   return decode_input(name, u->target, input, &file) &&
-         (!u->gauge || gauge_run(u->gauge, &u->bench->client, &file).adds);
+         (!u->meter || meter_run(u->meter, &u->bench->executor, &file).adds);
 }
 
 /* The target's among the bench's cases from `first` to `end`: those that always stay, and then the
@@ -79,7 +79,7 @@ static candidate *order_inputs(const upkeep *u, const string_list *names) {
 }
 
 static void forget(const upkeep *u) {
-  if (u->gauge) gauge_forget(u->gauge);
+  if (u->meter) meter_forget(u->meter);
 }
 
 static bool drop(const upkeep *u, const char *name, error *err) {
@@ -229,9 +229,9 @@ static bool keep_up(upkeep *u, const upkeep_kind *kind, error *err) {
   const workbench *w = u->bench;
   u->changed_cases = json_array();
   bool done = true;
-  for (int i = 0; done && i < w->client.target_count; i++) {
+  for (int i = 0; done && i < w->executor.target_count; i++) {
     if (!w->selected[i]) continue;
-    u->target = &w->client.targets[i];
+    u->target = &w->executor.targets[i];
     forget(u);
     done = kind->cases(u, err);
     forget(u);
@@ -257,10 +257,10 @@ static bool check_listed_once(const workbench *w, error *err) {
   return once;
 }
 
-bool corpus_prune(workbench *w, gauge *g, error *err) {
+bool corpus_prune(workbench *w, coverage_meter *g, error *err) {
   static const upkeep_kind kind = {prune_cases, prune_inputs, "removed", "would remove", -1};
   const options *o = w->options;
-  upkeep u = {.bench = w, .gauge = g};
+  upkeep u = {.bench = w, .meter = g};
   if (o->paths.count)
     return FAIL(err, "corpus prune takes its folders as --corpus DIR and --out DIR, not as '%s'",
                 o->paths.items[0]);
@@ -272,10 +272,10 @@ bool corpus_prune(workbench *w, gauge *g, error *err) {
   return keep_up(&u, &kind, err);
 }
 
-bool corpus_merge(workbench *w, gauge *g, error *err) {
+bool corpus_merge(workbench *w, coverage_meter *g, error *err) {
   static const upkeep_kind kind = {merge_cases, merge_inputs, "added", "would add", 1};
   const options *o = w->options;
-  upkeep u = {.bench = w, .gauge = g};
+  upkeep u = {.bench = w, .meter = g};
   if (!o->paths.count)
     return FAIL(err, "corpus merge needs output folders or corpora to take from");
   if (!load_own_cases(&u, err)) return false;

@@ -1,7 +1,7 @@
-#include "fuzz/triage/explain.h"
+#include "fuzz/explain/explain.h"
 
-#include "fuzz/cli/suggest.h"
-#include "fuzz/cli/workbench.h"
+#include "fuzz/campaign/campaign.h"
+#include "fuzz/campaign/suggest.h"
 #include "fuzz/report/severity.h"
 
 enum { SMALL_ENOUGH = 64 };
@@ -29,8 +29,8 @@ static json_t *what_next(const workbench *w, const named_case *given, int varian
 
 static json_t *explain_failure(workbench *w, const named_case *given, const witness *shown) {
   witness reduced = witness_copy(shown);
-  witness_reduce(&w->client, &reduced);
-  json_t *json = explain_json(&w->client, shown, &reduced);
+  witness_reduce(&w->executor, &reduced);
+  json_t *json = explain_json(&w->executor, shown, &reduced);
   note_severity(json);
   json_object_set_new(json, "next", what_next(w, given, shown->cause.variant));
   witness_free(&reduced);
@@ -48,21 +48,21 @@ static int explain_case(workbench *w, error *err) {
   for (int v = 0; done && v < t->variant_count; v++) {
     if (!workbench_wants_variant(w, t, v)) continue;
     witness shown;
-    const bool fails = witness_begin(&w->client, &given->file, v, 0, 0, &shown);
+    const bool fails = witness_begin(&w->executor, &given->file, v, 0, 0, &shown);
     const outcome *out = &shown.outcome;
     json_object_set_new(verdicts, t->variants[v].name, json_string(VERDICT_NAMES[out->verdict]));
     done = !out->target_bug || explain_target_bug(t, out, given->name, err);
     if (done && fails) json_array_append_new(explanations, explain_failure(w, given, &shown));
     if (done && !fails && !w->options->json) {
       printf("%s, variant %s: %s\n", t->name, t->variants[v].name, VERDICT_NAMES[out->verdict]);
-      if (out->detail[0]) print_field(stdout, "why", out->detail);
+      if (out->detail[0]) print_field(stdout, "why", "%s", out->detail);
     }
     witness_free(&shown);
   }
   for (size_t i = 0; done && !w->options->json && i < json_array_size(explanations); i++) {
     print_explanation(stdout, json_array_get(explanations, i));
-    print_field(stdout, "severity", text_at(json_array_get(explanations, i), "severity"));
-    print_command(stdout, "next", text_at(json_array_get(explanations, i), "next"));
+    print_field(stdout, "severity", "%s", text_at(json_array_get(explanations, i), "severity"));
+    print_command(stdout, "next", "%s", text_at(json_array_get(explanations, i), "next"));
   }
   if (done && w->options->json) print_json(json_incref(all));
   json_decref(all);

@@ -1,10 +1,10 @@
-#include "fuzz/cli/run_screen.h"
-#include "fuzz/cli/run_store.h"
-#include "fuzz/cli/run_summary.h"
-#include "fuzz/cli/shard.h"
+#include "fuzz/campaign/run_store.h"
+#include "fuzz/campaign/run_summary.h"
+#include "fuzz/campaign/shard.h"
+#include "fuzz/campaign/sweep.h"
 #include "fuzz/cli/strict.h"
-#include "fuzz/cli/sweep.h"
 #include "fuzz/report/report.h"
+#include "fuzz/report/screen.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -134,7 +134,7 @@ bool fuzz_target(workbench *w, const target *t, campaign *plan, siblings *kin, j
                  error *err) {
   const double began = seconds_now();
   findings *f = must(calloc(1, sizeof *f));
-  f->client = &w->client;
+  f->executor = &w->executor;
   f->target = t;
   f->out_folder = w->options->out;
   json_t *fixed_cases = json_array();
@@ -236,13 +236,13 @@ static int fuzz_targets(workbench *w, error *err) {
   for (int i = 0, left = w->selected_count; ran && left; i++) {
     if (!w->selected[i]) continue;
     if (interrupted && left < w->selected_count) { /* a summary needs one target */
-      note_not_reached(summary, &w->client.targets[i]);
+      note_not_reached(summary, &w->executor.targets[i]);
       left--;
       continue;
     }
     campaign own = plan;
     own.seconds = fmax(seconds_left / left--, plan.seconds / w->selected_count / 2);
-    const target *t = &w->client.targets[i];
+    const target *t = &w->executor.targets[i];
     if (!previous || !are_parts_of_one_example(previous, t)) parts.count = 0;
     previous = t;
     ran =

@@ -1,4 +1,4 @@
-#include "fuzz/cli/workbench.h"
+#include "fuzz/campaign/campaign.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,5 +1,5 @@
-#include "fuzz/cli/run_summary.h"
-#include "fuzz/triage/explain.h"
+#include "fuzz/campaign/run_summary.h"
+#include "fuzz/explain/explain.h"
 
 static int list_parts(const workbench *w) {
   json_t *names = json_array();
@@ -15,21 +15,20 @@ static int list_parts(const workbench *w) {
 
 static int list_targets(workbench *w, error *err) {
   (void)err;
-  if (!w->client.program) return list_parts(w);
+  if (!w->executor.program) return list_parts(w);
   json_t *targets = json_array();
-  for (int i = 0; i < w->client.target_count; i++) {
-    const target *t = &w->client.targets[i];
+  for (int i = 0; i < w->executor.target_count; i++) {
+    const target *t = &w->executor.targets[i];
     if (!w->selected[i]) continue;
     json_t *json = target_json(t);
     json_array_append_new(targets, json);
     if (w->options->json) continue;
     printf("%s\n", t->name);
-    print_field(stdout, "signature", text_at(json, "signature"));
-    print_field(stdout, "variants",
-                path_of("%s, against %s", joined(json_object_get(json, "variants"), ", ").text,
-                        t->reference ? "a reference" : "a run on contiguous copies")
-                    .text);
-    if (t->file[0]) print_field(stdout, "defined at", path_of("%s:%d", t->file, t->line).text);
+    print_field(stdout, "signature", "%s", text_at(json, "signature"));
+    print_field(stdout, "variants", "%s, against %s",
+                joined(json_object_get(json, "variants"), ", ").text,
+                t->reference ? "a reference" : "a run on contiguous copies");
+    if (t->file[0]) print_field(stdout, "defined at", "%s:%d", t->file, t->line);
   }
   if (w->options->json) print_json(json_pack("{sisO}", "layoutfuzz", 1, "targets", targets));
   json_decref(targets);

@@ -2,7 +2,7 @@
 #ifndef FUZZ_CLI_OPTIONS_H
 #define FUZZ_CLI_OPTIONS_H
 
-#include "fuzz/engine/supervisor.h"
+#include "fuzz/campaign/supervisor.h"
 
 typedef enum {
   COMMAND_LIST,

@@ -1,6 +1,6 @@
-#include "fuzz/cli/suggest.h"
-#include "fuzz/cli/workbench.h"
-#include "fuzz/triage/explain.h"
+#include "fuzz/campaign/campaign.h"
+#include "fuzz/campaign/suggest.h"
+#include "fuzz/explain/explain.h"
 
 typedef struct {
   int unexpected, fixed, unjudged;
@@ -25,7 +25,7 @@ static void add_values(workbench *w, const case_file *file, int variant, const c
     /* Asked for apart, since a kernel that ends its process leaves none. */
     case_values before = {0};
     outcome ignored;
-    client_judge(&w->client, file, (query){.variant = NONE, .values = &before}, &ignored);
+    executor_judge(&w->executor, file, (query){.variant = NONE, .values = &before}, &ignored);
     json_object_set_new(result, "inputs",
                         before.has_inputs ? values_by_name(file, &before.inputs, false)
                                           : json_object());
@@ -49,7 +49,7 @@ static json_t *replay_case(workbench *w, const named_case *c, replay_totals *tot
     case_values values = {0};
     outcome out;
     judge_in_full(
-        &w->client, &c->file,
+        &w->executor, &c->file,
         (query){v, 0, RIGOUR_FULL, .fresh = true, .values = w->options->values ? &values : NULL},
         &out);
     if (w->options->values) add_values(w, &c->file, v, &values, result);
@@ -117,7 +117,7 @@ static void print_result(const named_case *c, const json_t *result) {
     if (*detail &&
         (!is_failure(c->file.expect[v]) || lists(json_object_get(result, "unexpected"), name) ||
          lists(json_object_get(result, "unjudged"), name)))
-      print_field(stdout, name, detail);
+      print_field(stdout, name, "%s", detail);
   }
   print_values("input", json_object_get(result, "inputs"));
   for (int v = 0; v < t->variant_count; v++)
@@ -147,7 +147,7 @@ static int replay_cases(workbench *w, error *err) {
               o->corpus ? o->corpus : "./corpus");
     return EXIT_BAD_INPUT;
   }
-  w->client.echo_output = true;
+  w->executor.echo_output = true;
   replay_totals totals = {0};
   json_t *results = json_array(), *all = json_pack("{siso}", "layoutfuzz", 1, "results", results);
   for (const named_case *c = w->cases; c < w->cases + w->case_count; c++) {

@@ -1,7 +1,7 @@
 #include "fuzz/report/report.h"
 
+#include "fuzz/campaign/campaign.h"
 #include "fuzz/cli/strict.h"
-#include "fuzz/cli/workbench.h"
 #include "fuzz/report/merge.h"
 #include "fuzz/report/shards.h"
 

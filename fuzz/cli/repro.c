@@ -1,7 +1,7 @@
-#include "fuzz/triage/repro.h"
+#include "fuzz/explain/repro.h"
 
-#include "fuzz/cli/suggest.h"
-#include "fuzz/cli/workbench.h"
+#include "fuzz/campaign/campaign.h"
+#include "fuzz/campaign/suggest.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -41,9 +41,9 @@ static int write_reproducer(workbench *w, error *err) {
   char *how_to_run = is_c ? build_command(w, file_name, found.outcome.verdict)
                           : must(strdup(path_of("python3 %s", shell_quoted(file_name).text).text));
   char *text = !done             ? NULL
-               : t->framework[0] ? repro_of_python_target(&w->client, &found, err)
-               : is_c            ? repro_in_c(&w->client, &found, how_to_run, err)
-                      : repro_in_python(&w->client, &found, strcmp(language, "torch") == 0, err);
+               : t->framework[0] ? repro_of_python_target(&w->executor, &found, err)
+               : is_c            ? repro_in_c(&w->executor, &found, how_to_run, err)
+                      : repro_in_python(&w->executor, &found, strcmp(language, "torch") == 0, err);
   done = text && deliver(w, language, text, how_to_run, err);
   free(text);
   free(how_to_run);

@@ -1,7 +1,7 @@
-#include "fuzz/cli/suggest.h"
-#include "fuzz/cli/workbench.h"
+#include "fuzz/campaign/campaign.h"
+#include "fuzz/campaign/suggest.h"
+#include "fuzz/explain/explain.h"
 #include "fuzz/report/severity.h"
-#include "fuzz/triage/explain.h"
 
 #include <stdlib.h>
 
@@ -21,7 +21,7 @@ static bool store_shrunk(workbench *w, const named_case *given, const witness *s
                                   (unsigned)case_hash(&t->sig, &small->file.c));
   case_file noted = small->file;
   noted.note = given->file.note;
-  json_t *stored = complete_case_json(&w->client, &noted);
+  json_t *stored = complete_case_json(&w->executor, &noted);
   const bool written = json_write_file(name.text, stored, err);
   if (written && o->json) {
     json_t *json = witness_json(small);
@@ -30,18 +30,16 @@ static bool store_shrunk(workbench *w, const named_case *given, const witness *s
                                            text_to_json(name.text), "shrunk", stored));
     print_json(json);
   } else if (written) {
-    json_t *explanation = explain_json(&w->client, small, small);
+    json_t *explanation = explain_json(&w->executor, small, small);
     note_severity(explanation);
     print_explanation_briefly(stdout, explanation);
-    print_field(stdout, "severity", text_at(explanation, "severity"));
+    print_field(stdout, "severity", "%s", text_at(explanation, "severity"));
     json_decref(explanation);
-    print_command(stdout, "shrunk",
-                  path_of("from %lld elements to %lld, in %s",
-                          (long long)element_count(&given->file),
-                          (long long)element_count(&small->file), name.text)
-                      .text);
+    print_command(stdout, "shrunk", "from %lld elements to %lld, in %s",
+                  (long long)element_count(&given->file), (long long)element_count(&small->file),
+                  name.text);
     char *next = next_command(w, "explain", WORDS(name.text));
-    print_command(stdout, "next", next);
+    print_command(stdout, "next", "%s", next);
     free(next);
   }
   json_decref(stored);
@@ -56,8 +54,8 @@ static int shrink_case(workbench *w, error *err) {
   if (done && !is_failure(found.outcome.verdict))
     done = FAIL(err, "%s does not fail (%s), so there is nothing to shrink", given->name,
                 VERDICT_NAMES[found.outcome.verdict]);
-  if (done) witness_reduce(&w->client, &found);
-  if (done && !witness_shrink(&w->client, &found, 0))
+  if (done) witness_reduce(&w->executor, &found);
+  if (done && !witness_shrink(&w->executor, &found, 0))
     done = FAIL(err, "%s fails only now and then, so it cannot be shrunk", given->name);
   done = done && store_shrunk(w, given, &found, err);
   witness_free(&found);

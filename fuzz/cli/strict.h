@@ -2,7 +2,7 @@
 #ifndef FUZZ_CLI_STRICT_H
 #define FUZZ_CLI_STRICT_H
 
-#include "oracle/model/error.h"
+#include "support/error.h"
 
 #include <jansson.h>
 

@@ -1,7 +1,7 @@
 #include "fuzz/triage/survey.h"
 
-#include "fuzz/cli/workbench.h"
-#include "fuzz/triage/explain.h"
+#include "fuzz/campaign/campaign.h"
+#include "fuzz/explain/explain.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -31,7 +31,7 @@ static findings *run_round(workbench *w, const target *t, int round, tally *coun
                          .interrupted = &never,
                          .on_progress = no_progress};
   findings *f = must(calloc(1, sizeof *f));
-  f->client = &w->client;
+  f->executor = &w->executor;
   f->target = t;
   campaign_result result;
   bool ran = supervise(&plan, f, &result, err);
@@ -150,8 +150,8 @@ static bool survey_target(workbench *w, target *t, json_t *surveys, error *err) 
 static int survey_targets(workbench *w, error *err) {
   json_t *surveys = json_array();
   bool ran = true;
-  for (int i = 0; ran && i < w->client.target_count; i++)
-    if (w->selected[i]) ran = survey_target(w, &w->client.targets[i], surveys, err);
+  for (int i = 0; ran && i < w->executor.target_count; i++)
+    if (w->selected[i]) ran = survey_target(w, &w->executor.targets[i], surveys, err);
   if (ran && w->options->json) print_json(json_pack("{sisO}", "layoutfuzz", 1, "surveys", surveys));
   json_decref(surveys);
   return ran ? EXIT_NOTHING_NEW : EXIT_BAD_INPUT;

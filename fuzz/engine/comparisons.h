@@ -7,7 +7,7 @@
 #ifndef FUZZ_ENGINE_COMPARISONS_H
 #define FUZZ_ENGINE_COMPARISONS_H
 
-#include "fuzz/case/decode.h"
+#include "fuzz/generate/decode.h"
 
 enum { SITE_COUNT = 4096, MOST_COMPARISONS = 384 };
 

@@ -1,6 +1,6 @@
 /* The libFuzzer engine, run as a library inside the worker. */
+#include "fuzz/campaign/workspace.h"
 #include "fuzz/engine/guided.h"
-#include "fuzz/engine/workspace.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

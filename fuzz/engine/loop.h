@@ -2,8 +2,8 @@
 #ifndef FUZZ_ENGINE_LOOP_H
 #define FUZZ_ENGINE_LOOP_H
 
-#include "fuzz/case/decode.h"
-#include "fuzz/engine/board.h"
+#include "fuzz/engine/shared_run.h"
+#include "fuzz/generate/decode.h"
 
 typedef struct {
   board *board;

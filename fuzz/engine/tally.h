@@ -2,7 +2,7 @@
 #ifndef FUZZ_ENGINE_TALLY_H
 #define FUZZ_ENGINE_TALLY_H
 
-#include "fuzz/case/range_ends.h"
+#include "fuzz/generate/range_ends.h"
 #include "fuzz/triage/survey.h"
 
 enum { MAX_REASONS = 16, REASON_BYTES = 200 };

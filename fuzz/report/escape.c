@@ -1,7 +1,7 @@
 #include "fuzz/report/escape.h"
 
-#include "oracle/model/error.h"
-#include "oracle/model/text.h"
+#include "support/error.h"
+#include "support/text.h"
 
 #include <ctype.h>
 #include <stdarg.h>

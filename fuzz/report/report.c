@@ -6,14 +6,6 @@
 #include <limits.h>
 #include <string.h>
 
-json_int_t integer_at(const json_t *object, const char *key) {
-  return json_integer_value(json_object_get(object, key));
-}
-
-bool flag_at(const json_t *object, const char *key) {
-  return json_is_true(json_object_get(object, key));
-}
-
 json_int_t saturated_sum(json_int_t a, json_int_t b) {
   return a > LLONG_MAX - b ? LLONG_MAX : a + b;
 }
@@ -187,10 +179,10 @@ char *finding_text(const json_t *json, text_length length) {
     print_explanation(to, explanation);
   } else {
     print_explanation_briefly(to, explanation);
-    if (*fix) print_field(to, "usual fix", fix);
+    if (*fix) print_field(to, "usual fix", "%s", fix);
   }
   json_decref(explanation);
-  print_field(to, "severity", text_at(json, "severity"));
+  print_field(to, "severity", "%s", text_at(json, "severity"));
   path others = {""};
   const json_t *one;
   json_array_foreach(json_object_get(json, "witnesses"), i, one) {
@@ -198,8 +190,8 @@ char *finding_text(const json_t *json, text_length length) {
       APPEND(others.text, "%s%s%s", others.text[0] ? " | " : "", text_at(one, "cause"),
              flag_at(one, "known") && !flag_at(json, "known") ? " (known)" : "");
   }
-  if (others.text[0]) print_field(to, "also with", others.text);
-  print_command(to, "next", text_at(json, "next"));
+  if (others.text[0]) print_field(to, "also with", "%s", others.text);
+  print_command(to, "next", "%s", text_at(json, "next"));
   fclose(to);
   return must(text);
 }

@@ -3,16 +3,12 @@
 #ifndef FUZZ_REPORT_REPORT_H
 #define FUZZ_REPORT_REPORT_H
 
-#include "fuzz/triage/explain.h"
+#include "fuzz/explain/explain.h"
 
 void write_html(FILE *to, const json_t *report);
 void write_markdown(FILE *to, const json_t *report);
 void write_junit(FILE *to, const json_t *report);
 void write_sarif(FILE *to, const json_t *report);
-
-/* The value at a key, or 0 or false if there is none. */
-json_int_t integer_at(const json_t *object, const char *key);
-bool flag_at(const json_t *object, const char *key);
 
 /* Of two counts. It stops at the largest integer. */
 json_int_t saturated_sum(json_int_t a, json_int_t b);

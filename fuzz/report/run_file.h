@@ -2,8 +2,8 @@
 #ifndef FUZZ_REPORT_RUN_FILE_H
 #define FUZZ_REPORT_RUN_FILE_H
 
-#include "fuzz/case/files.h"
 #include "fuzz/case/json_values.h"
+#include "support/files.h"
 
 enum { RUN_FORMAT = 1, MAX_RUN_FILE_BYTES = 1 << 29 };
 

@@ -2,7 +2,7 @@
 #ifndef FUZZ_REPORT_SHARDS_H
 #define FUZZ_REPORT_SHARDS_H
 
-#include "fuzz/case/files.h"
+#include "support/files.h"
 
 #include <jansson.h>
 

@@ -1,6 +1,6 @@
 /* One target as a plain libFuzzer or AFL++ binary. An input is one case, decoded as everywhere
  * else, so `layoutfuzz replay -t NAME FILE` reads what the engine keeps. */
-#include "fuzz/case/decode.h"
+#include "fuzz/generate/decode.h"
 #include "fuzz/standalone/embedded.h"
 #include "fuzz/standalone/known.h"
 #include "fuzz/standalone/runtime.h"

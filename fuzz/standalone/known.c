@@ -1,9 +1,9 @@
 #include "fuzz/standalone/known.h"
 
+#include "fuzz/explain/explain.h"
+#include "fuzz/source/sanitizer_options.h"
 #include "fuzz/standalone/embedded.h"
 #include "fuzz/standalone/runtime.h"
-#include "fuzz/triage/explain.h"
-#include "fuzz/worker/sanitizer_options.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 static program self;
-static client worker;
+static executor worker;
 static pid_t worker_owner; /* AFL++ forks, and each process needs a worker of its own */
 static int chosen;
 static findings corpus;
@@ -46,9 +46,9 @@ static void describe_self(void) {
 }
 
 static bool attach_worker(findings *f, error *err) {
-  if (worker_owner != getpid() && !client_start(&worker, &self, HANG_SECONDS, err)) return false;
+  if (worker_owner != getpid() && !executor_start(&worker, &self, HANG_SECONDS, err)) return false;
   worker_owner = getpid();
-  f->client = &worker;
+  f->executor = &worker;
   f->target = &worker.targets[chosen];
   return true;
 }
@@ -83,7 +83,7 @@ bool known_learn(int target_index, error *err) {
     name = text + strlen(text) + 1;
   }
   for (int i = 0; i < corpus.expected_count; i++) add_cause(&corpus.expected[i]);
-  client_stop(&worker);
+  executor_stop(&worker);
   worker_owner = 0;
   return learnt;
 }

@@ -1,6 +1,6 @@
 /* Takes the place of fuzz/worker/modules.c. The one module is the binary itself, less the harness,
  * the engine and the sanitizers. */
-#include "fuzz/worker/elf.h"
+#include "fuzz/source/elf.h"
 #include "fuzz/worker/modules.h"
 #include "oracle/model/target.h"
 

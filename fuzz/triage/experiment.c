@@ -1,6 +1,6 @@
 #include "fuzz/triage/experiment.h"
 
-#include "oracle/sharing.h"
+#include "oracle/judge/sharing.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -24,10 +24,10 @@ static void choose_fill(const signature *sig, test_case *c, int index, int run) 
   t->storage_bytes = 2 * max64(layout_end(&t->layout), tensor_bytes(t)) + 64;
 }
 
-bool experiment_begin(experiment *e, client *cl, const witness *w, const test_case *c) {
+bool experiment_begin(experiment *e, executor *cl, const witness *w, const test_case *c) {
   const signature *sig = &w->file.target->sig;
   memset(e, 0, sizeof *e);
-  e->client = cl;
+  e->executor = cl;
   e->witness = w;
   int64_t elements = 0;
   for (int i = 0; i < sig->operand_count; i++) elements += layout_count(&c->tensors[i].layout);
@@ -44,7 +44,7 @@ bool experiment_begin(experiment *e, client *cl, const witness *w, const test_ca
     q.first_pass = 1; /* which leaves open memory before the storage too */
     q.values = &e->runs[e->run_count].values;
     outcome *out = &e->runs[e->run_count].outcome;
-    client_judge(cl, &file, q, out);
+    executor_judge(cl, &file, q, out);
     e->runs[e->run_count].c = file.c;
     e->run_count += is_failure(out->verdict) && !out->on_copy && !out->target_bug;
   }
@@ -110,7 +110,7 @@ static bool predict(const experiment *e, int run, uint32_t operands, const mista
   outcome out;
   query q = witness_query(e->witness, RIGOUR_GLANCE);
   q.values = &oracle;
-  client_judge(e->client, &plain, q, &out);
+  executor_judge(e->executor, &plain, q, &out);
   for (int i = 0; oracle.has_expected && i < t->sig.operand_count; i++) {
     const case_tensor *tensor = &c->tensors[i];
     const size_t bytes = (size_t)tensor_bytes(tensor);

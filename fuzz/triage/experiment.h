@@ -8,7 +8,7 @@
 enum { EXPERIMENT_RUNS = 8 }; /* with other values each, so that no match is a coincidence */
 
 typedef struct {
-  client *client;
+  executor *executor;
   const witness *witness;
   int run_count; /* of the runs that failed */
   struct {
@@ -20,7 +20,7 @@ typedef struct {
 
 /* Runs `c`, a relative of the witness's case, with known values in its gaps. Free it either way.
  * False if it does not fail. */
-bool experiment_begin(experiment *e, client *cl, const witness *w, const test_case *c);
+bool experiment_begin(experiment *e, executor *cl, const witness *w, const test_case *c);
 
 /* Whether some form of the misreading, applied to these operands, gives every run's result. */
 bool experiment_confirms(const experiment *e, uint32_t operands, misreading kind);

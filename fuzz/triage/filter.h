@@ -3,7 +3,7 @@
 #define FUZZ_TRIAGE_FILTER_H
 
 #include "fuzz/triage/cause.h"
-#include "oracle/judge.h"
+#include "oracle/judge/judge.h"
 
 typedef struct {
   const cause *items;

@@ -80,7 +80,7 @@ static path witness_path(const findings *f, const witness *w) {
 }
 
 static bool write_case(const findings *f, const case_file *file, const char *name, error *err) {
-  json_t *json = complete_case_json(f->client, file);
+  json_t *json = complete_case_json(f->executor, file);
   const bool written = json_write_file(name, json, err);
   json_decref(json);
   return written;
@@ -100,7 +100,7 @@ bool findings_learn(findings *f, const case_file *file, const char *name, error 
   for (int v = 0; v < f->target->variant_count; v++) {
     witness w;
     const double timeout = file->expect[v] == VERDICT_HANG ? REPEAT_HANG_SECONDS : 0;
-    if (!witness_begin(f->client, file, v, 0, timeout, &w) || w.outcome.target_bug) {
+    if (!witness_begin(f->executor, file, v, 0, timeout, &w) || w.outcome.target_bug) {
       const bool sound = !w.outcome.target_bug || report_target_bug(f, &w, name, err);
       f->fixed += is_failure(file->expect[v]) && w.outcome.verdict == VERDICT_OK;
       witness_free(&w);
@@ -108,7 +108,7 @@ bool findings_learn(findings *f, const case_file *file, const char *name, error 
       continue;
     }
     const outcome as_stored = w.outcome;
-    witness_reduce(f->client, &w);
+    witness_reduce(f->executor, &w);
     const bool expected = is_expected_failure(file, v, &as_stored);
     if (expected) {
       f->expected = must(realloc(f->expected, (size_t)(f->expected_count + 1) * sizeof(cause)));
@@ -129,12 +129,12 @@ bool findings_learn(findings *f, const case_file *file, const char *name, error 
 /* Puts more and more of the history before the case, which may fail only after those. */
 static bool begin_with_history(findings *f, const sighting *s, double timeout, witness *w) {
   case_file file = {.target = f->target, .c = s->c};
-  bool fails = witness_begin(f->client, &file, s->variant, s->outcome.pass, timeout, w);
+  bool fails = witness_begin(f->executor, &file, s->variant, s->outcome.pass, timeout, w);
   for (int count = 1; !fails && file.before_count < s->history_count; count *= 8) {
     file.before_count = count < s->history_count ? count : s->history_count;
     file.before = (test_case *)s->history + s->history_count - file.before_count;
     witness_free(w);
-    fails = witness_begin(f->client, &file, s->variant, s->outcome.pass, timeout, w);
+    fails = witness_begin(f->executor, &file, s->variant, s->outcome.pass, timeout, w);
   }
   return fails;
 }
@@ -155,10 +155,10 @@ static bool already_fuzzed(const findings *f, const cause *c) {
 }
 
 static sighting_kind record(findings *f, witness *w, uint64_t after_cases, error *err) {
-  witness_reduce(f->client, w);
+  witness_reduce(f->executor, w);
   const cause reduced = w->cause;
   if (was_seen(f, &reduced)) return SIGHTING_REPEAT;
-  if (!witness_shrink(f->client, w, timeout_for(f, w))) return SIGHTING_UNCONFIRMED;
+  if (!witness_shrink(f->executor, w, timeout_for(f, w))) return SIGHTING_UNCONFIRMED;
   note_seen(f, &reduced);
   note_seen(f, &w->cause);
   if (already_fuzzed(f, &w->cause)) return SIGHTING_FIRST;
@@ -171,9 +171,8 @@ static sighting_kind record(findings *f, witness *w, uint64_t after_cases, error
   if (replaces) from_corpus->superseded = true;
   finding_entry *added = add_entry(f, w, name.text, known);
   added->found_after = after_cases;
-  diagnosis found;
-  diagnose(f->client, w, &found);
-  added->misreadings = found.misreadings;
+  const misreadings found = find_misreadings(f->executor, w);
+  added->misreadings = misreading_kinds(&found);
   if (replaces) added->superseded = false;
   w->file = (case_file){0};
   return SIGHTING_FIRST;

@@ -2,7 +2,7 @@
 #ifndef FUZZ_TRIAGE_FINDINGS_H
 #define FUZZ_TRIAGE_FINDINGS_H
 
-#include "fuzz/triage/diagnose.h"
+#include "fuzz/triage/find_misreadings.h"
 
 typedef struct {
   witness witness;
@@ -18,7 +18,7 @@ enum { MAX_CAUSES = 1024 };
 #define RUN_SUMMARY_NAME "report.json" /* in the output folder */
 
 typedef struct {
-  client *client;
+  executor *executor;
   const target *target;
   const char *out_folder; /* NULL to write nothing */
   finding_entry *entries;

@@ -2,7 +2,7 @@
 #ifndef FUZZ_TRIAGE_MISREAD_H
 #define FUZZ_TRIAGE_MISREAD_H
 
-#include "oracle/model/traits.h"
+#include "oracle/tensor/traits.h"
 
 typedef enum {
   MISREAD_CONTIGUOUS,

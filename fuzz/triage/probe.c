@@ -6,11 +6,11 @@
 
 /* A slow kernel gets a few more seconds, so that it has time for some probes. */
 static bool is_out_of_time(const prober *p) {
-  return seconds_now() > p->deadline + fmin(30 * *client_cost(p->client, p->file->target), 3);
+  return seconds_now() > p->deadline + fmin(30 * *executor_cost(p->executor, p->file->target), 3);
 }
 
 static bool ends_a_c_process(const prober *p, const outcome *out) {
-  return out->fatal && out->verdict != VERDICT_HANG && !p->client->program->in_python;
+  return out->fatal && out->verdict != VERDICT_HANG && !p->executor->program->in_python;
 }
 
 /* When several threads fault, the process may end on any one's fault. */
@@ -29,7 +29,7 @@ static bool judge_candidate(prober *p, const test_case *candidate, outcome *out)
   p->query.first_pass = p->outcome.pass;
   p->query.is_probe = true;
   p->query.one_pass = p->outcome.verdict == VERDICT_HANG;
-  judge_in_full(p->client, p->file, p->query, out);
+  judge_in_full(p->executor, p->file, p->query, out);
   *p->subject = kept;
   return fails_alike(p, out);
 }

@@ -3,10 +3,10 @@
 #define FUZZ_TRIAGE_PROBE_H
 
 #include "fuzz/triage/cause.h"
-#include "fuzz/worker/client.h"
+#include "fuzz/worker/executor.h"
 
 typedef struct {
-  client *client;
+  executor *executor;
   case_file *file;    /* always fails; changed in place */
   test_case *subject; /* the case in it that is being simplified: its own, or an earlier one */
   query query;

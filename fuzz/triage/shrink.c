@@ -1,7 +1,7 @@
 /* Goes from coarse to fine, and round again until nothing gives. */
 #include "fuzz/triage/probe.h"
 
-#include "fuzz/case/draw.h"
+#include "fuzz/generate/draw.h"
 
 #include <string.h>
 

@@ -11,27 +11,27 @@ static case_file borrow(const case_file *file) {
   return copy;
 }
 
-void judge_in_full(client *c, const case_file *file, query q, outcome *out) {
-  client_judge(c, file, q, out);
+void judge_in_full(executor *c, const case_file *file, query q, outcome *out) {
+  executor_judge(c, file, q, out);
   if (out->verdict != VERDICT_STRAY_READ || !out->cut_short || out->values == VALUES_WRONG) return;
   /* The next pass puts the guard page on the storage's other side. */
   outcome next;
   q.first_pass = (out->pass + 1) % PASS_COUNT;
   q.values = NULL;
-  client_judge(c, file, q, &next);
+  executor_judge(c, file, q, &next);
   if (next.target_bug || symptom_of(&next) != SYMPTOM_WRONG) return;
   if (next.verdict != VERDICT_STRAY_READ) *out = next;
   out->values = VALUES_WRONG;
 }
 
-static bool confirm(client *c, witness *w, int variant, int first_pass, double timeout) {
+static bool confirm(executor *c, witness *w, int variant, int first_pass, double timeout) {
   const query q = {variant, first_pass, RIGOUR_FULL, .fresh = true, .timeout = timeout};
   judge_in_full(c, &w->file, q, &w->outcome);
   w->cause = cause_of(&w->file, variant, &w->outcome);
   return is_failure(w->outcome.verdict);
 }
 
-bool witness_begin(client *c, const case_file *file, int variant, int first_pass, double timeout,
+bool witness_begin(executor *c, const case_file *file, int variant, int first_pass, double timeout,
                    witness *w) {
   w->file = borrow(file);
   return confirm(c, w, variant, first_pass, timeout);
@@ -63,12 +63,12 @@ bool explain_target_bug(const target *t, const outcome *out, const char *case_na
   return t->file[0] && FAIL_AT(err, "%s:%d", t->file, t->line);
 }
 
-static void run_step(void (*step)(prober *), client *c, witness *w, rigour how, bool fresh,
+static void run_step(void (*step)(prober *), executor *c, witness *w, rigour how, bool fresh,
                      double seconds) {
   const bool hangs = w->outcome.verdict == VERDICT_HANG;
   const double timeout = hangs ? HANG_PROBE_SECONDS * (how == RIGOUR_FULL ? 4 : 1) : 0;
   prober p = {
-      .client = c,
+      .executor = c,
       .file = &w->file,
       .subject = &w->file.c,
       .query = {w->cause.variant, 0, how, fresh || w->file.before_count, .timeout = timeout},
@@ -82,7 +82,7 @@ static void run_step(void (*step)(prober *), client *c, witness *w, rigour how, 
 
 /* Each run is fresh, as state left by one must not decide which operand is blamed. An interpreter
  * forks too slowly for that, so there it is enough that a fresh run bears the result out. */
-void witness_reduce(client *c, witness *w) {
+void witness_reduce(executor *c, witness *w) {
   if (c->program->in_python && !w->cause.costly) {
     witness quick = witness_copy(w);
     run_step(reduce, c, &quick, RIGOUR_FULL, false, REDUCE_SECONDS);
@@ -101,7 +101,7 @@ void witness_reduce(client *c, witness *w) {
   run_step(reduce, c, w, RIGOUR_FULL, true, REDUCE_SECONDS);
 }
 
-bool witness_shrink(client *c, witness *w, double timeout) {
+bool witness_shrink(executor *c, witness *w, double timeout) {
   const bool hangs = w->outcome.verdict == VERDICT_HANG;
   /* First quickly, in one process; then with care; then not at all. */
   for (int attempt = 0; attempt < 3; attempt++) {
@@ -124,11 +124,11 @@ bool witness_shrink(client *c, witness *w, double timeout) {
   return false;
 }
 
-json_t *complete_case_json(client *c, const case_file *file) {
+json_t *complete_case_json(executor *c, const case_file *file) {
   case_values values = {0};
   outcome out;
   const case_file alone = {.target = file->target, .c = file->c};
-  client_judge(c, &alone, (query){.variant = NONE, .values = &values}, &out);
+  executor_judge(c, &alone, (query){.variant = NONE, .values = &values}, &out);
   json_t *json =
       case_to_json(file, values.has_inputs && out.verdict == VERDICT_OK ? &values.inputs : NULL);
   case_values_free(&values);

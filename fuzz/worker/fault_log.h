@@ -2,7 +2,7 @@
 #ifndef FUZZ_WORKER_FAULT_LOG_H
 #define FUZZ_WORKER_FAULT_LOG_H
 
-#include "oracle/verdict.h"
+#include "oracle/model/verdict.h"
 
 #include <stdatomic.h>
 

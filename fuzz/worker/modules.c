@@ -1,6 +1,6 @@
 #include "fuzz/worker/modules.h"
 
-#include "fuzz/worker/elf.h"
+#include "fuzz/source/elf.h"
 #include "oracle/model/target.h"
 
 #include <dlfcn.h>

@@ -2,7 +2,7 @@
 #ifndef FUZZ_WORKER_MODULES_H
 #define FUZZ_WORKER_MODULES_H
 
-#include "oracle/verdict.h"
+#include "oracle/model/verdict.h"
 
 /* Loads them in order, which registers their targets. */
 bool modules_load(char *const *names, int count, error *err);

@@ -8,7 +8,7 @@
 #define FUZZ_WORKER_PROTOCOL_H
 
 #include "fuzz/worker/sandbox_state.h"
-#include "oracle/judge.h"
+#include "oracle/judge/judge.h"
 
 typedef struct {
   int target_count;   /* NONE if loading failed */

@@ -5,8 +5,8 @@
 
 #include "fuzz/worker/fault_log.h"
 #include "fuzz/worker/soundness.h"
-#include "oracle/model/poison.h"
-#include "oracle/storage.h"
+#include "oracle/memory/storage.h"
+#include "oracle/tensor/poison.h"
 
 #include <dlfcn.h>
 #include <execinfo.h>

@@ -4,7 +4,7 @@
 #define FUZZ_WORKER_SANDBOX_H
 
 #include "fuzz/worker/sandbox_state.h"
-#include "oracle/trial.h"
+#include "oracle/judge/trial.h"
 
 /* Once in each process, after any fork, and on the thread that will call the kernels. */
 void sandbox_start(sandbox_state *shared);

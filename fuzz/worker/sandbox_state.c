@@ -1,7 +1,7 @@
 #include "fuzz/worker/sandbox_state.h"
 
 #include "fuzz/worker/soundness.h"
-#include "oracle/model/poison.h"
+#include "oracle/tensor/poison.h"
 
 #include <math.h>
 #include <signal.h>

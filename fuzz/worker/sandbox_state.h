@@ -3,7 +3,7 @@
 #ifndef FUZZ_WORKER_SANDBOX_STATE_H
 #define FUZZ_WORKER_SANDBOX_STATE_H
 
-#include "oracle/verdict.h"
+#include "oracle/model/verdict.h"
 
 #define CLOCK_STEP 0.01      /* seconds; calls are timed in such steps */
 #define EXCUSED_PATIENCE 0.1 /* while fuzzing */

@@ -2,8 +2,8 @@
  * a child for that, so a fresh process costs one fork, and it answers for a child that dies. */
 #include "fuzz/worker/server.h"
 
-#include "fuzz/worker/process.h"
 #include "fuzz/worker/sandbox.h"
+#include "support/process.h"
 
 #include <errno.h>
 #include <execinfo.h>

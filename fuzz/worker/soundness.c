@@ -1,6 +1,6 @@
 #include "fuzz/worker/soundness.h"
 
-#include "oracle/filler.h"
+#include "oracle/memory/filler.h"
 
 #include <string.h>
 

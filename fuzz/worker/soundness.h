@@ -3,7 +3,7 @@
 #ifndef FUZZ_WORKER_SOUNDNESS_H
 #define FUZZ_WORKER_SOUNDNESS_H
 
-#include "oracle/verdict.h"
+#include "oracle/model/verdict.h"
 
 static inline bool is_bool(const volatile void *flag) {
   return *(const volatile unsigned char *)flag <= 1;

@@ -1,7 +1,7 @@
 /* The functions of the public header that a running kernel calls. */
 #include "oracle/model/call.h"
 
-#include "oracle/model/poison.h"
+#include "oracle/tensor/poison.h"
 
 #include <stdarg.h>
 #include <stdio.h>

@@ -1,6 +1,6 @@
 #include "oracle/model/case.h"
 
-#include "oracle/model/rebuild.h"
+#include "oracle/tensor/rebuild.h"
 
 #include <string.h>
 

@@ -2,8 +2,8 @@
 #ifndef ORACLE_MODEL_CASE_H
 #define ORACLE_MODEL_CASE_H
 
-#include "oracle/model/binding.h"
 #include "oracle/model/value_style.h"
+#include "oracle/signature/binding.h"
 
 typedef struct {
   dtype type;

@@ -2,7 +2,7 @@
 #ifndef ORACLE_MODEL_TARGET_H
 #define ORACLE_MODEL_TARGET_H
 
-#include "oracle/model/signature.h"
+#include "oracle/signature/signature.h"
 
 enum { MAX_VARIANTS = 8, MAX_TARGET_NAME = 128 };
 

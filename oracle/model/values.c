@@ -1,7 +1,7 @@
 #include "oracle/model/values.h"
 
 #include "oracle/model/styled_values.h"
-#include "oracle/model/wide.h"
+#include "support/wide.h"
 
 #include <math.h>
 

@@ -1,9 +1,9 @@
 """Finds the memory layouts that break tensor functions. docs/python.md is the manual."""
 
 from ._check import check
-from ._declare import example, target
 from ._report import Finding, LayoutError, LayoutWarning, Report
-from ._runner import Skip
+from ._targets.declare import example, target
+from ._targets.runner import Skip
 
 __version__ = "0.1.0"
 __all__ = [

@@ -15,11 +15,11 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from . import _session
-from ._by_definition import reason_to_leave
-from ._by_example import HUNG_IN_A_FORK, ExampleTarget
-from ._declare import Target, example_target, settings_for
 from ._report import LayoutError, LayoutWarning, Report
+from ._runtime import campaign
+from ._targets.by_definition import reason_to_leave
+from ._targets.by_example import HUNG_IN_A_FORK, ExampleTarget
+from ._targets.declare import Target, example_target, settings_for
 
 FOLDER_PREFIX, KEPT_SECONDS = "layoutfuzz-check-", 7 * 24 * 3600
 LONGEST_SHOWN = 1 << 15  # characters of a reproducer
@@ -38,14 +38,14 @@ def run_fuzz(target: Target, arguments: list[Any], timeout: float) -> tuple[Any,
     """A fork has none of the caller's threads, so one that hangs may only be waiting for those."""
     if isinstance(target, ExampleTarget) and threading.active_count() > 1:
         wary = dataclasses.replace(target, gives_up_on_hang=True)
-        json, error = _session.run(wary, "fuzz", arguments, timeout)
+        json, error = campaign.run(wary, "fuzz", arguments, timeout)
         if error != HUNG_IN_A_FORK:
             return json, error
-        if not _session.pickled(target):
+        if not campaign.pickled(target):
             message = f"{error}, which lacks the threads of this one; try installing cloudpickle"
             warnings.warn(message, LayoutWarning, stacklevel=4)
-        return _session.run(target, "fuzz", arguments, timeout, fresh=True)
-    return _session.run(target, "fuzz", arguments, timeout)
+        return campaign.run(target, "fuzz", arguments, timeout, fresh=True)
+    return campaign.run(target, "fuzz", arguments, timeout)
 
 
 def unjudged(name: str, why: str) -> str:

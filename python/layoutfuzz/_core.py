@@ -12,6 +12,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+PACKAGE = Path(os.path.abspath(__file__)).parent
+
 MAX_RANK, MAX_TENSORS, MAX_SYMBOLS, MAX_NAME, MAX_DETAIL = 8, 16, 32, 80, 400
 MAX_ELEMENTS, MAX_WARNINGS = 1 << 24, 1024
 
@@ -132,12 +134,11 @@ class Callbacks(ctypes.Structure):
 @functools.cache
 def prefix() -> Path:
     """The installation or the build tree that this package belongs to."""
-    package = Path(os.path.abspath(__file__)).parent
-    candidates = [package / "_prefix", Path(os.path.normpath(package / "../../../.."))]
-    for folder in [*candidates, package.parent.parent / "build"]:
+    candidates = [PACKAGE / "_prefix", Path(os.path.normpath(PACKAGE / "../../../.."))]
+    for folder in [*candidates, PACKAGE.parent.parent / "build"]:
         if (folder / "lib/layoutfuzz/python-bridge.so").is_file():
             return folder
-    raise ImportError(f"the layoutfuzz package in {package} lacks its C core; use `pip install`")
+    raise ImportError(f"the layoutfuzz package in {PACKAGE} lacks its C core; use `pip install`")
 
 
 def program() -> Path:

@@ -18,7 +18,7 @@ def main() -> None:
     assert spec and spec.loader
     package = sys.modules["layoutfuzz"] = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(package)
-    importlib.import_module("layoutfuzz._worker").main(sys.argv[1:])
+    importlib.import_module("layoutfuzz._runtime.worker").main(sys.argv[1:])
 
 
 if __name__ == "__main__":

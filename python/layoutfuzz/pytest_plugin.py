@@ -10,9 +10,9 @@ from typing import Any
 
 import pytest
 
-from . import _session
 from ._check import fuzz
-from ._declare import DECLARED, Target
+from ._runtime import campaign
+from ._targets.declare import DECLARED, Target
 
 TIMEOUT = 10
 
@@ -62,7 +62,7 @@ class LayoutTest(pytest.Item):  # type: ignore[misc]
             pytest.fail(str(report), pytrace=False)
 
     def replay(self) -> None:
-        replayed, error = _session.run(self.target, "replay", [self.case], TIMEOUT)
+        replayed, error = campaign.run(self.target, "replay", [self.case], TIMEOUT)
         if error:
             pytest.fail(error, pytrace=False)
         result = replayed["results"][0]

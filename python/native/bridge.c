@@ -2,7 +2,7 @@
  * the other side, and mirrors these structs. */
 #include "fuzz/engine/loop.h"
 #include "fuzz/worker/server.h"
-#include "oracle/storage.h"
+#include "oracle/memory/storage.h"
 
 #include <fcntl.h>
 #include <string.h>

@@ -1,4 +1,4 @@
-#include "fuzz/engine/exhaustive.h"
+#include "fuzz/generate/exhaustive.h"
 #include "tests/harness.h"
 
 static const char *const SIGNATURES[] = {

@@ -1,4 +1,4 @@
-#include "fuzz/case/encode.h"
+#include "fuzz/generate/encode.h"
 #include "tests/harness.h"
 
 static bool survives(const signature *sig, const test_case *c) {

@@ -1,7 +1,7 @@
 /* Every verdict, from a kernel broken on purpose, and with no sanitizer to help. */
 #include "fuzz/worker/sandbox.h"
 #include "fuzz/worker/soundness.h"
-#include "oracle/judge.h"
+#include "oracle/judge/judge.h"
 #include "tests/harness.h"
 
 #include <math.h>

@@ -1,5 +1,5 @@
 #include "fuzz/triage/misread.h"
-#include "oracle/copy.h"
+#include "oracle/memory/copy.h"
 #include "tests/harness.h"
 
 static void known_layouts_have_their_traits(void **state) {

@@ -8,7 +8,7 @@ import scipy.signal
 from helpers import findings
 from scipy.linalg import blas, lapack
 
-from layoutfuzz._example import Example
+from layoutfuzz._targets.example import Example
 
 RANDOM = np.random.default_rng(0).random
 A, B, V = RANDOM((3, 3)) + 3 * np.eye(3), RANDOM((3, 2)), RANDOM(3)

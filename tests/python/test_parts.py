@@ -8,7 +8,7 @@ import pytest
 from helpers import findings
 
 import layoutfuzz
-from layoutfuzz._parts import MOST_PAIRING_PARTS, in_turns, pairing_parts
+from layoutfuzz._targets.parts import MOST_PAIRING_PARTS, in_turns, pairing_parts
 
 XS = [np.arange(1.0, 5).reshape(2, 2) + i for i in range(21)]
 

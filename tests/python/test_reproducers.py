@@ -10,7 +10,9 @@ import pytest
 import torch
 from helpers import findings, run_script
 
-from layoutfuzz import _literals, _script, adapters
+from layoutfuzz import adapters
+from layoutfuzz._repro import literals as _literals
+from layoutfuzz._repro import script as _script
 
 LIBRARY = """
 import os

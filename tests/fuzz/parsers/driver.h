@@ -2,7 +2,7 @@
 #ifndef TESTS_FUZZ_PARSERS_DRIVER_H
 #define TESTS_FUZZ_PARSERS_DRIVER_H
 
-#include "oracle/model/error.h"
+#include "support/error.h"
 
 #include <stdint.h>
 #include <stdio.h>

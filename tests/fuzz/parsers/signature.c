@@ -1,5 +1,5 @@
 /* Any text is refused with a message, or is a signature whose drawn cases are valid. */
-#include "fuzz/case/decode.h"
+#include "fuzz/generate/decode.h"
 #include "tests/fuzz/parsers/driver.h"
 
 #include <stdlib.h>

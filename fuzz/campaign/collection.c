@@ -1,0 +1,64 @@
+#include "fuzz/campaign/collection.h"
+
+#include <fnmatch.h>
+#include <stdlib.h>
+#include <string.h>
+
+static path part_of(const char *name) { return path_of("%.*s", (int)strcspn(name, "/"), name); }
+
+bool glob_selects(const workbench *w, const char *glob, const char *name) {
+  return !strcmp(glob, name) || fnmatch(glob, name, 0) == 0 ||
+         (w->collection.program && fnmatch(glob, part_of(name).text, 0) == 0);
+}
+
+/* Files that cannot be read are left for the loader to explain. */
+static void note_parts_of_cases(const char *name, json_t *parts) {
+  string_list files = {0};
+  error ignored;
+  if (is_directory(name))
+    list_json_files(name, &files, &ignored);
+  else
+    list_add(&files, name);
+  for (int i = 0; i < files.count; i++) {
+    size_t size;
+    char *text = read_file(files.items[i], MAX_CASE_FILE_BYTES, &size, &ignored);
+    json_t *json = text ? case_parse(text, size, &ignored) : NULL;
+    const char *wanted = json_string_value(json_object_get(json, "target"));
+    if (wanted && strlen(wanted) < MAX_TARGET_NAME)
+      json_object_set_new(parts, part_of(wanted).text, json_true());
+    json_decref(json);
+    free(text);
+  }
+  list_free(&files);
+}
+
+bool choose_parts(workbench *w, error *err) {
+  const options *o = w->options;
+  const string_list *all = &w->collection.parts;
+  json_t *chosen = json_object();
+  bool matched = true;
+  for (int g = 0; matched && g < o->globs.count; g++) {
+    const path glob = part_of(o->globs.items[g]);
+    name_hint hint = {.typed = glob.text};
+    matched = false;
+    for (int i = 0; i < all->count; i++) {
+      hint_consider(&hint, all->items[i]);
+      if (fnmatch(glob.text, all->items[i], 0) != 0) continue;
+      json_object_set_new(chosen, all->items[i], json_true());
+      matched = true;
+    }
+    if (!matched) error_set(err, "no target matches '%s'; %s", glob.text, hint_text(&hint).text);
+  }
+  const bool takes_all =
+      !o->globs.count && (o->command == COMMAND_FUZZ || o->command == COMMAND_LIST);
+  for (int i = 0; i < o->paths.count && !o->globs.count; i++)
+    note_parts_of_cases(o->paths.items[i], chosen);
+  if (!o->paths.count && !o->globs.count && !takes_all)
+    note_parts_of_cases(o->corpus ? o->corpus : "corpus", chosen);
+  for (int i = 0; i < all->count; i++)
+    if (takes_all || json_object_get(chosen, all->items[i])) list_add(&w->parts, all->items[i]);
+  json_decref(chosen);
+  return matched && (w->parts.count > 0 ||
+                     FAIL(err, "%s has many targets; name some with -t, or by their case files",
+                          o->sources.items[0]));
+}

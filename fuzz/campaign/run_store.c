@@ -1,0 +1,217 @@
+#include "fuzz/campaign/run_store.h"
+
+#include "fuzz/report/report.h"
+#include "fuzz/report/run_file.h"
+#include "fuzz/report/shards.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define RECHECK_SECONDS 1.0 /* after which a witness of a hang still hangs */
+
+/* A file in runs/ is named RUN-UNIQUE, and never rewritten. RUN is the same for a run's checkpoints
+ * and for what other runs keep of them, so that the run can remove them all when it has more. */
+enum { RUN_ID_LENGTH = 16, MOST_PASSES = 16 };
+
+static phrase new_run_id(void) {
+  phrase id;
+  PRINT_TO(id.text, "%0*" PRIx64, RUN_ID_LENGTH, unique_number());
+  return id;
+}
+
+static const char *run_id_in(const char *name) { return strrchr(name, '/') + 1; }
+
+static path unused_name(const char *out, const char *run_id) {
+  return path_of("%s/" OTHER_RUNS_NAME "/%.*s-%016" PRIx64 OTHER_RUN_ENDING, out, RUN_ID_LENGTH,
+                 run_id, unique_number());
+}
+
+/* 0 if it cannot be read. */
+static uint64_t file_hash(const char *name) {
+  struct stat status;
+  if (stat(name, &status) != 0 || !S_ISREG(status.st_mode)) return 0;
+  size_t size;
+  error ignored;
+  char *text = read_file(name, MAX_RUN_FILE_BYTES, &size, &ignored);
+  const uint64_t hash = text ? content_hash(text, size) : 0;
+  free(text);
+  return hash;
+}
+
+bool run_store_open(run_store *store, workbench *w, error *err) {
+  const char *out = w->options->out;
+  *store = (run_store){.bench = w, .id = new_run_id()};
+  const path probe = path_of("%s/" OTHER_RUNS_NAME "/.%" PRIx64, out, unique_number());
+  if (!write_file(probe.text, "\n", 1, err)) return FAIL_AT(err, "the output folder %s", out);
+  unlink(probe.text);
+  string_list names = list_run_files(out);
+  store->earlier = must(calloc((size_t)names.count + 1, sizeof *store->earlier));
+  for (int i = 0; i < names.count; i++) store->earlier[i] = file_hash(names.items[i]);
+  store->earlier_count = names.count;
+  list_free(&names);
+  return true;
+}
+
+void run_store_close(run_store *store) { free(store->earlier); }
+
+/* Looks again after each pass, as another run may have just put a copy in place of one. */
+static void remove_checkpoints(const run_store *store, const char *spared) {
+  bool again = true;
+  for (int pass = 0; again && pass < MOST_PASSES; pass++) {
+    again = false;
+    string_list names = list_run_files(store->bench->options->out);
+    for (int i = 0; i < names.count; i++) {
+      const char *file = run_id_in(names.items[i]);
+      if (strncmp(file, store->id.text, RUN_ID_LENGTH) == 0 && strcmp(file, run_id_in(spared)) != 0)
+        again |= unlink(names.items[i]) == 0 || errno == ENOENT;
+    }
+    list_free(&names);
+  }
+}
+
+static bool save_over_checkpoints(const run_store *store, const char *name, const json_t *summary,
+                                  error *err) {
+  if (!json_write_file(name, summary, err)) return false;
+  remove_checkpoints(store, name);
+  return true;
+}
+
+bool run_store_checkpoint(run_store *store, const json_t *summary, error *err) {
+  const size_t count = json_array_size(json_object_get(summary, "findings"));
+  if (count == store->findings_saved) return true;
+  store->findings_saved = count;
+  json_t *so_far = json_copy((json_t *)summary);
+  json_object_set_new(so_far, "interrupted", json_true());
+  const path name = unused_name(store->bench->options->out, store->id.text);
+  const bool saved = save_over_checkpoints(store, name.text, so_far, err);
+  json_decref(so_far);
+  return saved;
+}
+
+/* Without a lock, which network file systems may lack: each step moves a summary and loses none. */
+static bool become_latest(const run_store *store, const json_t *summary, error *err) {
+  const char *out = store->bench->options->out;
+  const path latest = path_of("%s/" RUN_SUMMARY_NAME, out);
+  struct stat status;
+  if (lstat(latest.text, &status) == 0 && !S_ISREG(status.st_mode))
+    return save_over_checkpoints(store, latest.text, summary, err);
+  const path own = unused_name(out, new_run_id().text);
+  if (!save_over_checkpoints(store, own.text, summary, err)) return false;
+  while (rename(latest.text, unused_name(out, new_run_id().text).text) == 0 || errno == ENOENT) {
+    if (link(own.text, latest.text) == 0) {
+      unlink(own.text);
+      return true;
+    }
+    if (errno == EEXIST) continue;
+    if (rename(own.text, latest.text) == 0) return true; /* there are no hard links here */
+    break;
+  }
+  return FAIL(err, "cannot write %s: %s", latest.text, strerror(errno));
+}
+
+/* The earlier run may have had another working directory, or the folder another name. */
+static json_t *read_witness(const char *out, const char *name) {
+  const char *below = strstr(name, "/findings/");
+  while (below && access(path_of("%s%.2000s", out, below).text, F_OK) != 0)
+    below = strstr(below + 1, "/findings/");
+  size_t size;
+  error ignored;
+  char *text = read_file(below ? path_of("%s%s", out, below).text : name, MAX_CASE_FILE_BYTES,
+                         &size, &ignored);
+  json_t *json = text ? case_parse(text, size, &ignored) : NULL;
+  free(text);
+  return json;
+}
+
+static bool fails_now(executor *c, const target *t, int variant, const json_t *json) {
+  case_file file;
+  error ignored;
+  outcome out = {.verdict = VERDICT_OK};
+  if (case_from_json(json, t, &file, &ignored) && variant != NONE)
+    executor_judge(c, &file,
+                   (query){variant, 0, RIGOUR_FULL, .fresh = true, .timeout = RECHECK_SECONDS},
+                   &out);
+  case_file_free(&file);
+  return is_failure(out.verdict);
+}
+
+/* It does as long as its witness is there and nothing shows that it passes. */
+static bool still_stands(workbench *w, const json_t *json, bool can_judge) {
+  json_t *stored = read_witness(w->options->out, text_at(json, "case"));
+  bool stands = stored != NULL;
+  for (int i = 0; stands && can_judge && i < w->executor.target_count; i++) {
+    const target *t = &w->executor.targets[i];
+    if (strcmp(t->name, text_at(json, "target")) == 0)
+      stands = fails_now(&w->executor, t, target_variant(t, text_at(json, "variant")), stored);
+  }
+  json_decref(stored);
+  return stands;
+}
+
+static bool has_finding(const json_t *run, const char *id) {
+  const json_t *json;
+  size_t i;
+  json_array_foreach(json_object_get(run, "findings"), i, json) {
+    if (strcmp(text_at(json, "id"), id) == 0) return true;
+  }
+  return false;
+}
+
+/* Leaves the findings that would otherwise be lost, and their targets. */
+static void cut_down(workbench *w, json_t *old, const json_t *summary) {
+  const bool can_judge = flag_at(summary, "sanitizers") || !flag_at(old, "sanitizers");
+  json_t *list = json_object_get(old, "findings"), *targets = json_object_get(old, "targets");
+  for (size_t i = json_array_size(list); i-- > 0;) {
+    const json_t *json = json_array_get(list, i);
+    if (flag_at(json, "known") || has_finding(summary, text_at(json, "id")) ||
+        !still_stands(w, json, can_judge))
+      json_array_remove(list, i);
+  }
+  static const char *const target_keys[] = {"exhaustive", "fixed", "fixed_cases"};
+  static const char *const run_keys[] = {"shard", "interrupted", "accept_fixed"};
+  for (size_t i = json_array_size(targets); i-- > 0;) {
+    json_t *entry = json_array_get(targets, i);
+    for (int k = 0; k < COUNT_OF(target_keys); k++) json_object_del(entry, target_keys[k]);
+    if (!count_findings(old, text_at(entry, "name"), false)) json_array_remove(targets, i);
+  }
+  for (int k = 0; k < COUNT_OF(run_keys); k++) json_object_del(old, run_keys[k]);
+}
+
+static bool is_earlier(const run_store *store, const char *name) {
+  const uint64_t hash = file_hash(name);
+  for (int i = 0; hash && i < store->earlier_count; i++)
+    if (store->earlier[i] == hash) return true;
+  return false;
+}
+
+static bool replace_earlier(const run_store *store, const char *name, const json_t *summary,
+                            error *err) {
+  error damaged;
+  json_t *old = run_read(name, &damaged);
+  bool done = true;
+  if (!old || !are_sibling_shards(old, summary)) {
+    if (old) cut_down(store->bench, old, summary);
+    const path rest = unused_name(store->bench->options->out, run_id_in(name));
+    if (json_array_size(json_object_get(old, "findings")))
+      done = json_write_file(rest.text, old, err);
+    /* If it is gone, its own run or a third has replaced it meanwhile, and that stands. */
+    if (done && unlink(name) != 0 && errno == ENOENT) unlink(rest.text);
+  }
+  json_decref(old);
+  return done;
+}
+
+bool run_store_publish(run_store *store, const json_t *summary, error *err) {
+  if (!become_latest(store, summary, err)) return false;
+  string_list names = list_run_files(store->bench->options->out);
+  bool done = true;
+  for (int i = 0; done && i < names.count; i++)
+    if (text_ends_with(names.items[i], OTHER_RUN_ENDING) && is_earlier(store, names.items[i]))
+      done = replace_earlier(store, names.items[i], summary, err);
+  list_free(&names);
+  return done;
+}

@@ -1,0 +1,29 @@
+/* Keeps the summaries in an output folder that runs may share, at once or in turn.
+ *
+ * report.json is that of the last run to end, and the others lie in runs/. A run replaces those
+ * that were there when it began, but for the other shards of its split, and for new findings that
+ * it did not meet and that still fail. */
+#ifndef FUZZ_CAMPAIGN_RUN_STORE_H
+#define FUZZ_CAMPAIGN_RUN_STORE_H
+
+#include "fuzz/campaign/campaign.h"
+
+typedef struct {
+  workbench *bench;
+  phrase id;         /* starts the names of this run's checkpoints */
+  uint64_t *earlier; /* the hashes of the summaries that were there at the start */
+  int earlier_count;
+  size_t findings_saved;
+} run_store;
+
+/* Fails at once if the folder cannot be written. There is nothing to close then. */
+bool run_store_open(run_store *store, workbench *w, error *err);
+
+/* Saves the summary so far if it has more findings, for `report` to read if the run is killed. */
+bool run_store_checkpoint(run_store *store, const json_t *summary, error *err);
+
+bool run_store_publish(run_store *store, const json_t *summary, error *err);
+
+void run_store_close(run_store *store);
+
+#endif

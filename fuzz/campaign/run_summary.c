@@ -1,0 +1,168 @@
+#include "fuzz/campaign/run_summary.h"
+
+#include "fuzz/campaign/judged.h"
+#include "fuzz/campaign/suggest.h"
+#include "fuzz/explain/explain.h"
+#include "fuzz/explain/repro.h"
+#include "fuzz/generate/decode.h"
+#include "fuzz/report/severity.h"
+#include "fuzz/report/warnings.h"
+#include "fuzz/triage/survey.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+json_t *target_json(const target *t) {
+  json_t *variants = json_array();
+  for (int v = 0; v < t->variant_count; v++)
+    json_array_append_new(variants, text_to_json(t->variants[v].name));
+  return json_pack("{sosososbsosi}", "name", text_to_json(t->name), "signature",
+                   text_to_json(t->sig.text), "variants", variants, "reference",
+                   t->reference != NULL, "file", text_to_json(t->file), "line", t->line);
+}
+
+/* What layoutfuzz.check() shows. Its worker is gone by the time that anyone could ask. */
+static void add_python_texts(json_t *json, executor *c, const witness *shown) {
+  char *screen = NULL;
+  size_t size;
+  FILE *to = must(open_memstream(&screen, &size));
+  print_explanation(to, json_object_get(json, "explanation"));
+  fclose(to);
+  error err;
+  char *script = repro_of_python_target(c, shown, &err);
+  json_object_set_new(json, "screen", text_to_json(screen));
+  json_object_set_new(json, "reproducer", text_to_json(script ? script : err.text));
+  free(screen);
+  free(script);
+}
+
+static json_t *finding_json(workbench *w, const finding *group) {
+  const finding_entry *first = group->witnesses[0];
+  const witness *shown = &first->witness;
+  json_t *json = witness_json(shown), *witnesses = json_array();
+  for (int i = 0; i < group->count; i++) {
+    const finding_entry *e = group->witnesses[i];
+    json_t *one = witness_json(&e->witness);
+    json_object_del(one, "target");
+    json_object_del(one, "variant");
+    json_object_set_new(one, "known", json_boolean(e->known));
+    json_object_set_new(one, "case", text_to_json(e->case_path));
+    json_array_append_new(witnesses, one);
+  }
+  const uint64_t key =
+      hash_add(hash_add(shown->cause.kind, cause_operands(&shown->cause)), (uint64_t)group->label);
+  const uint64_t id = hash_name(hash_name(key, text_at(json, "target")), text_at(json, "variant"));
+  json_t *next = next_command_json(w, "explain", WORDS(first->case_path));
+  json_object_update_new(
+      json, json_pack("{sbsIsosososo}", "known", first->known, "found_after",
+                      (json_int_t)group->found_after, "case", text_to_json(first->case_path), "id",
+                      json_sprintf("%016" PRIx64, id), "next", next, "witnesses", witnesses));
+  return json;
+}
+
+static void add_counts(json_t *json, const tally *counts, double seconds) {
+  json_object_update_new(
+      json, json_pack("{sIsIsIsIsf}", "cases", (json_int_t)counts->cases, "skipped",
+                      (json_int_t)counts->skipped, "unstable", (json_int_t)counts->unstable,
+                      "empty", (json_int_t)counts->empty, "seconds", round(seconds * 64) / 64));
+}
+
+static void add_findings(json_t *summary, workbench *w, const findings *f, bool explained) {
+  int count;
+  finding *groups = findings_group(f, &count);
+  for (int i = 0; i < count; i++) {
+    json_t *json = finding_json(w, &groups[i]);
+    const witness *shown = &groups[i].witnesses[0]->witness;
+    if (explained)
+      json_object_set_new(json, "explanation", explain_json(&w->executor, shown, shown));
+    if (explained && w->program.in_python) add_python_texts(json, &w->executor, shown);
+    json_array_append_new(json_object_get(summary, "findings"), json);
+  }
+  free(groups);
+}
+
+json_t *summary_so_far(const json_t *summary, workbench *w, const findings *f,
+                       const tally *counts) {
+  json_t *copy = json_deep_copy(summary), *json = target_json(f->target);
+  add_counts(json, counts, 0);
+  json_array_append_new(json_object_get(copy, "targets"), json);
+  add_findings(copy, w, f, false);
+  return copy;
+}
+
+/* What the simplest case says for itself. */
+static json_t *why_unjudged(executor *c, const target *t) {
+  case_file simplest = {.target = t};
+  outcome out;
+  decode_case(&t->sig, NULL, 0, NULL, &simplest.c);
+  executor_judge(c, &simplest, (query){.how = RIGOUR_FULL}, &out);
+  return text_to_json(out.detail[0] ? out.detail : "its cases were skipped or unstable");
+}
+
+static json_t *lines_json(const char *text) {
+  json_t *lines = json_array();
+  char *copy = must(strdup(text)), *rest;
+  for (char *line = strtok_r(copy, "\n", &rest); line; line = strtok_r(NULL, "\n", &rest))
+    json_array_append_new(lines, text_to_json(line));
+  free(copy);
+  return lines;
+}
+
+/* The facts from which fuzz/report/warnings.c words the target's warnings. */
+static void add_what_was_judged(json_t *json, workbench *w, const findings *f,
+                                const tally *counts) {
+  const target *t = f->target;
+  json_object_set_new(json, "traits", exercised_json(&t->sig, &counts->tried));
+  json_object_set_new(json, "unconfirmed", json_integer(f->unconfirmed));
+  json_object_set_new(json, "not_checked", lines_json(t->warnings));
+  json_object_update_new(json, judged_json(t, counts));
+  if (counts->cases == counts->skipped + counts->unstable)
+    json_object_set_new(json, "unjudged_because", why_unjudged(&w->executor, t));
+}
+
+static void add_search(json_t *json, const campaign *plan, const campaign_result *result,
+                       int64_t total) {
+  json_object_set_new(json, "digest", json_sprintf("%016" PRIx64, result->tally.digest));
+  if (is_guided(plan->engine))
+    json_object_set_new(
+        json, "started_from",
+        json_pack("{sisi}", "inputs", result->seeded, "cases", plan->seeds.case_count));
+  if (plan->engine == ENGINE_EXHAUSTIVE)
+    json_object_set_new(json, "exhaustive",
+                        json_pack("{sisIsIsIsIsb}", "max_rank", plan->bounds.rank, "max_extent",
+                                  (json_int_t)plan->bounds.extent, "max_stride",
+                                  (json_int_t)plan->bounds.stride, "max_offset",
+                                  (json_int_t)plan->bounds.offset, "total", (json_int_t)total,
+                                  "complete", (int64_t)result->tally.cases == total));
+}
+
+void summary_add(json_t *summary, workbench *w, const campaign *plan, const campaign_result *result,
+                 const findings *f, int64_t total) {
+  const target *t = f->target;
+  const tally *counts = &result->tally;
+  json_t *json = target_json(t), *survey = json_object();
+  for (int v = 0; v < t->variant_count; v++)
+    json_object_set_new(survey, t->variants[v].name, survey_json(f, v, &counts->tried));
+  add_counts(json, counts, result->seconds);
+  add_what_was_judged(json, w, f, counts);
+  json_object_update_new(json, json_pack("{siso}", "fixed", f->fixed, "survey", survey));
+  add_search(json, plan, result, total);
+  json_array_append_new(json_object_get(summary, "targets"), json);
+  add_findings(summary, w, f, true);
+}
+
+void summary_add_fixed(json_t *summary, const workbench *w, json_t *fixed_cases) {
+  const json_t *targets = json_object_get(summary, "targets");
+  json_object_set(json_array_get(targets, json_array_size(targets) - 1), "fixed_cases",
+                  fixed_cases);
+  if (json_array_size(fixed_cases))
+    json_object_set_new(summary, "accept_fixed", next_command_json(w, "accept", WORDS("--fixed")));
+}
+
+void summary_finish(json_t *summary, bool interrupted) {
+  json_object_set_new(summary, "interrupted", json_boolean(interrupted));
+  note_warnings(summary);
+  rank_findings(summary);
+}

@@ -1,0 +1,172 @@
+#include "fuzz/campaign/sweep.h"
+
+#include "fuzz/explain/explain.h"
+#include "fuzz/report/report.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+/* Unless --cases is given. That is enough for each trait and most pairs on each operand. */
+enum { CASES_AN_OPERAND = 100, SECONDS_A_TARGET = 2 };
+
+typedef struct {
+  workbench *bench;
+  campaign plan;
+  path folder; /* of the parts that are done */
+  json_t *summary, *failed;
+  int total, done, resumed;
+} sweeper;
+
+static path part_file(const sweeper *s, const char *part, bool is_whole) {
+  return path_of("%s/%s.%s", s->folder.text, safe_file_name(part).text, is_whole ? "done" : "cut");
+}
+
+/* One for each way of sweeping, so that only the same command resumes. */
+static path progress_folder(const workbench *w, const campaign *plan) {
+  const options *o = w->options;
+  const int64_t numbers[] = {o->seed,     o->cases,          o->no_corpus, o->no_opening,
+                             plan->shard, plan->shard_count, plan->engine};
+  uint64_t hash = hash_name(0, o->corpus ? o->corpus : "");
+  for (int i = 0; i < COUNT_OF(numbers); i++) hash = hash_add(hash, (uint64_t)numbers[i]);
+  for (int i = 0; i < o->globs.count; i++) hash = hash_name(hash, o->globs.items[i]);
+  for (int i = 0; i < w->collection.parts.count; i++)
+    hash = hash_name(hash, w->collection.parts.items[i]);
+  return path_of("%s/sweep-%08x", o->out, (unsigned)hash);
+}
+
+static bool has_cases(const workbench *w, const target *t) {
+  for (int i = 0; i < w->case_count; i++)
+    if (w->cases[i].file.target == t) return true;
+  return false;
+}
+
+static bool fuzz_part(const sweeper *s, json_t *result, error *err) {
+  workbench *w = s->bench;
+  if (!executor_greet(&w->executor, err)) return false;
+  workbench_select_quietly(w);
+  if (!w->options->no_corpus && !workbench_load_corpus(w, err)) return false;
+  siblings kin = {0};
+  bool ran = true;
+  /* Those that the corpus knows go first, so that the others take their faults for known too. */
+  for (int known = 1; known >= 0; known--)
+    for (int i = 0; ran && !*s->plan.interrupted && i < w->executor.target_count; i++) {
+      const target *t = &w->executor.targets[i];
+      if (!w->selected[i] || has_cases(w, t) != known) continue;
+      campaign own = s->plan;
+      own.jobs = own.shard_count = 1;
+      own.shard = 0;
+      const bool by_default = w->options->cases < 0 && own.engine != ENGINE_EXHAUSTIVE;
+      own.seconds = by_default ? SECONDS_A_TARGET : (double)INFINITY;
+      if (by_default) own.cases = CASES_AN_OPERAND * (uint64_t)t->sig.varied_count;
+      ran = fuzz_target(w, t, &own, &kin, result, err);
+    }
+  free(kin.items);
+  return ran;
+}
+
+static pid_t start_part(sweeper *s, char *part) {
+  workbench *w = s->bench;
+  executor_open_parts(&w->collection, &(string_list){&part, 1}, &w->executor);
+  fflush(NULL);
+  const pid_t pid = fork();
+  if (pid < 0) die("cannot fork: %s", strerror(errno));
+  if (pid > 0) {
+    executor_stop(&w->executor);
+    return pid;
+  }
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  dup2(open("/dev/null", O_WRONLY | O_CLOEXEC), STDERR_FILENO);
+  error err;
+  json_t *result = json_pack("{sIs[]s[]}", "seed", (json_int_t)s->plan.seed, "targets", "findings");
+  if (!fuzz_part(s, result, &err)) json_object_set_new(result, "error", text_to_json(err.text));
+  _exit(!json_write_file(part_file(s, part, !*s->plan.interrupted).text, result, &err));
+}
+
+static const char *line_start(void) { return isatty(STDERR_FILENO) ? "\r\033[K" : ""; }
+
+/* Takes over what a part left. False if there is nothing. */
+static bool collect(sweeper *s, const char *part, bool is_whole) {
+  json_t *result = json_load_file(part_file(s, part, is_whole).text, 0, NULL);
+  if (!result) return false;
+  if (!is_whole) unlink(part_file(s, part, false).text);
+  s->done += is_whole;
+  s->plan.seed = (uint64_t)integer_at(result, "seed");
+  json_object_set(s->summary, "seed", json_object_get(result, "seed"));
+  json_array_extend(json_object_get(s->summary, "targets"), json_object_get(result, "targets"));
+  json_array_extend(json_object_get(s->summary, "findings"), json_object_get(result, "findings"));
+  if (json_object_get(result, "accept_fixed"))
+    json_object_set(s->summary, "accept_fixed", json_object_get(result, "accept_fixed"));
+  if (is_whole && json_object_get(result, "error"))
+    json_object_set(s->failed, part, json_object_get(result, "error"));
+  json_decref(result);
+  return true;
+}
+
+static void end_part(sweeper *s, const char *part, double seconds) {
+  const json_t *all = json_object_get(s->summary, "findings");
+  const size_t before = json_array_size(all);
+  if (!collect(s, part, true) && !collect(s, part, false)) {
+    json_object_set_new(s->failed, part, json_string("its process ended without a result"));
+    s->done++;
+  }
+  for (size_t i = before; i < json_array_size(all); i++) {
+    const json_t *found = json_array_get(all, i);
+    if (!flag_at(found, "known"))
+      fprintf(stderr, "%s%s: %s with %s\n", line_start(), text_at(found, "target"),
+              text_at(found, "verdict"), text_at(found, "cause"));
+  }
+  if (*line_start() || s->done % 10 == 0 || s->done == s->total)
+    fprintf(stderr, "%s%d of %d operators, %zu findings, %.0f s%s", line_start(), s->done, s->total,
+            json_array_size(all), seconds, *line_start() && s->done < s->total ? "" : "\n");
+}
+
+static void run_parts(sweeper *s, const string_list *parts) {
+  const double began = seconds_now();
+  const double limit = s->bench->options->seconds > 0 ? s->plan.seconds : (double)INFINITY;
+  pid_t *pids = must(calloc((size_t)parts->count + 1, sizeof *pids));
+  bool stopping = false;
+  for (int next = 0, running = 0; running || (next < parts->count && !stopping); usleep(5000)) {
+    /* However short the time, one part is done, or resuming would get nowhere. */
+    const bool must_stop =
+        *s->plan.interrupted || (seconds_now() - began > limit && s->done > s->resumed);
+    for (int i = 0; i < next; i++) {
+      if (pids[i] && must_stop && !stopping) kill(pids[i], SIGTERM);
+      if (!pids[i] || waitpid(pids[i], NULL, WNOHANG) != pids[i]) continue;
+      pids[i] = 0;
+      running--;
+      end_part(s, parts->items[i], seconds_now() - began);
+    }
+    stopping |= must_stop;
+    for (; !stopping && running < s->plan.jobs && next < parts->count; next++, running++)
+      pids[next] = start_part(s, parts->items[next]);
+    tap_drain(&s->bench->collection.output, false);
+  }
+  free(pids);
+}
+
+bool sweep(workbench *w, const campaign *plan, json_t *summary, error *err) {
+  sweeper s = {w, *plan, progress_folder(w, plan), summary, json_object(), 0, 0, 0};
+  string_list left = {0};
+  for (int i = plan->shard; i < w->parts.count; i += plan->shard_count, s.total++)
+    if (!collect(&s, w->parts.items[i], true)) list_add(&left, w->parts.items[i]);
+  s.resumed = s.done;
+  if (s.resumed) fprintf(stderr, "resuming: %d of %d operators are done\n", s.done, s.total);
+  run_parts(&s, &left);
+  list_free(&left);
+  if (s.done == s.total) remove_tree(s.folder.text);
+  json_object_set_new(summary, "sweep",
+                      json_pack("{sisisiso}", "operators", s.total, "done", s.done, "resumed",
+                                s.resumed, "failed", s.failed));
+  if (json_array_size(json_object_get(summary, "targets")) || *plan->interrupted) return true;
+  void *first = json_object_iter(s.failed);
+  return first ? FAIL(err, "%s: %s", json_object_iter_key(first),
+                      json_string_value(json_object_iter_value(first)))
+               : FAIL(err, "the operators chosen have no target that can be run");
+}

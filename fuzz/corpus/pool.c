@@ -1,0 +1,60 @@
+#include "fuzz/corpus/pool.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+path pool_folder(const char *out_folder, const char *target_name) {
+  return path_of("%s/" POOLS_NAME "/%s", out_folder, safe_file_name(target_name).text);
+}
+
+bool input_read(const char *name, engine_input *input) {
+  const int file = open(name, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+  if (file < 0) return false;
+  const ssize_t size = read(file, input->bytes, sizeof input->bytes);
+  close(file);
+  input->size = size > 0 ? (size_t)size : 0;
+  return size > 0;
+}
+
+static path name_in(const char *pool, const engine_input *input) {
+  return path_of("%s/%016" PRIx64, pool, content_hash(input->bytes, input->size));
+}
+
+bool pool_has(const char *pool, const engine_input *input) {
+  return access(name_in(pool, input).text, F_OK) == 0;
+}
+
+bool pool_add(const char *pool, const engine_input *input, error *err) {
+  return pool_has(pool, input) ||
+         write_file(name_in(pool, input).text, input->bytes, input->size, err);
+}
+
+typedef struct {
+  const char *name;
+  double written;
+} dated_file;
+
+static int oldest_first(const void *a, const void *b) {
+  const double left = ((const dated_file *)a)->written, right = ((const dated_file *)b)->written;
+  return (left > right) - (left < right);
+}
+
+void pool_trim(const char *pool) {
+  string_list names = list_folder(pool);
+  if (names.count > MOST_POOLED) {
+    dated_file *files = must(calloc((size_t)names.count, sizeof *files));
+    for (int i = 0; i < names.count; i++) {
+      struct stat status;
+      files[i].name = names.items[i];
+      if (stat(names.items[i], &status) == 0)
+        files[i].written = (double)status.st_mtim.tv_sec + 1e-9 * (double)status.st_mtim.tv_nsec;
+    }
+    qsort(files, (size_t)names.count, sizeof *files, oldest_first);
+    for (int i = 0; i < names.count - MOST_POOLED; i++) unlink(files[i].name);
+    free(files);
+  }
+  list_free(&names);
+}

@@ -1,0 +1,80 @@
+/* The memory that the supervisor shares with the workers that fuzz one target. All progress is kept
+ * here, so a worker can die at any time and another take over. */
+#ifndef FUZZ_ENGINE_SHARED_RUN_H
+#define FUZZ_ENGINE_SHARED_RUN_H
+
+#include "fuzz/engine/style_record.h"
+#include "fuzz/engine/tally.h"
+#include "fuzz/generate/exhaustive.h"
+#include "fuzz/worker/sandbox.h"
+
+#include <stdatomic.h>
+
+typedef enum {
+  ENGINE_LIBFUZZER,
+  ENGINE_AFL,
+  ENGINE_RANDOM,
+  ENGINE_EXHAUSTIVE,
+  ENGINE_COUNT
+} engine;
+
+enum { HISTORY = 64 };
+
+/* One worker's part, and all that it can write. snapshot.c checks each field. */
+typedef struct {
+  _Alignas(4096) sandbox_state sandbox;
+  volatile pid_t pid; /* of the process that runs the cases */
+  tally tally;
+  style_record styles;
+  uint64_t slow_elements; /* if not 0, a plain call on so many elements was too slow */
+  uint64_t quota;         /* of cases */
+  uint64_t opening_position, position;
+  volatile bool opened, done;
+
+  volatile bool running; /* if a new process finds this set, the last died on history's newest */
+  bool at_range_end;     /* that case was drawn to reach the end of a declared range */
+  int variant;
+  uint64_t history_count; /* cases that this process has started */
+
+  atomic_uint posted; /* `sighting` waits for the supervisor, and the worker for this to be 0 */
+  bool must_restart;
+  int repeat_deaths; /* on cases that had the traits of a costly cause */
+  uint64_t ignore;   /* so many unexplained failures, as the last ones led to nothing new */
+  uint64_t seal;
+
+  /* These are not part of a snapshot. */
+  test_case first, history[HISTORY];
+  sighting sighting;
+  test_case rescued; /* the running case, put back by a worker whose kernel wrote over the lane */
+  _Atomic uint64_t rescue_seal; /* set once that is done */
+  volatile uint64_t end_seal;
+} lane;
+
+typedef struct {
+  engine engine;
+  int target;
+  signature sig; /* the target's, which `survey` may have narrowed */
+  uint64_t seed;
+  int lane_count, shard, shard_count;
+  bounds bounds;
+  unsigned bell;         /* always 0; the supervisor sleeps on its address */
+  volatile bool fragile; /* the kernel cannot be called again once a call was cut short */
+  atomic_int cause_count;
+  cause causes[MAX_CAUSES];
+  lane lanes[];
+} board;
+
+/* For a worker: makes all but its own lane read-only. */
+void board_protect(board *b, lane *own);
+
+/* For a worker: wakes the supervisor. */
+void board_ring(const board *b);
+
+/* For a worker: hands over its lane's sighting, and waits for lane_release(). */
+void lane_post(const board *b, lane *own);
+
+/* For the supervisor: sleeps until a ring, and at most so long, which must be under a second. */
+void board_wait(const board *b, double seconds);
+void lane_release(lane *own);
+
+#endif

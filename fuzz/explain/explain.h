@@ -1,0 +1,33 @@
+/* All that is known of a failure, as JSON that the terminal and the reports draw from.
+ * docs/triage.md lists the keys. */
+#ifndef FUZZ_EXPLAIN_EXPLAIN_H
+#define FUZZ_EXPLAIN_EXPLAIN_H
+
+#include "fuzz/triage/witness.h"
+
+#include <stdio.h>
+
+/* `shown` is the case as it was given, and `reduced` what is left of it. They may be one. */
+json_t *explain_json(executor *c, const witness *shown, const witness *reduced);
+
+/* The verdict, operands, traits, cause and detail only, for which nothing is run. */
+json_t *witness_json(const witness *w);
+
+json_t *operand_names(const signature *sig, uint32_t operands);
+
+/* The whole screen, or the few lines that a list of findings has room for. */
+void print_explanation(FILE *to, const json_t *explanation);
+void print_explanation_briefly(FILE *to, const json_t *explanation);
+
+/* Prints a label and its text, wrapped. Control characters are shown, not sent to the terminal. */
+void print_field(FILE *to, const char *label, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+
+/* The same unwrapped, for a command that is to be pasted. */
+void print_command(FILE *to, const char *label, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+
+/* A list of strings, joined. */
+phrase joined(const json_t *list, const char *separator);
+
+#endif

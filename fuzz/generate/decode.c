@@ -1,0 +1,178 @@
+#include "fuzz/generate/draw.h"
+
+#include <string.h>
+
+enum { SPREAD_BYTE = 1, FOCUS_BYTE, ODD_BYTE = 4, SEED_BYTE = 6, HEADER_BYTES = 8 };
+enum { PICKS = 3, TENSOR_BYTES = 1 + PICKS + DETAIL_BYTES };
+
+_Static_assert(HEADER_BYTES + MAX_TENSORS * (1 + TENSOR_BYTES) + MAX_SYMBOLS * SYMBOL_BYTES +
+                       MAX_GROUPS * GROUP_BYTES + MAX_LITERALS * sizeof(literal) <=
+                   MAX_INPUT_BYTES,
+               "the largest signature's bytes must fit");
+
+static size_t tensors_start(const signature *sig) {
+  const int size = HEADER_BYTES + sig->choice_count + sig->group_count * GROUP_BYTES +
+                   (sig->symbol_count - sig->group_count) * SYMBOL_BYTES;
+  return (size_t)size;
+}
+
+size_t decode_size(const signature *sig) {
+  return tensors_start(sig) + (size_t)sig->operand_count * TENSOR_BYTES;
+}
+
+void random_bytes(rng *r, uint8_t *bytes, size_t size) {
+  for (size_t at = 0; at < size; at += 8) {
+    const uint64_t word = rng_next(r);
+    memcpy(bytes + at, &word, size - at < 8 ? size - at : 8);
+  }
+}
+
+/* Weighted roughly as the traits occur in bug reports. */
+static traits pick_trait(uint8_t byte, traits possible) {
+  static const struct {
+    traits trait;
+    int weight;
+  } weights[] = {{TRAIT_PERMUTED, 24},   {TRAIT_GAPPED, 16},  {TRAIT_UNIT, 14},
+                 {TRAIT_OFFSET, 6},      {TRAIT_REVERSED, 7}, {TRAIT_BROADCAST, 6},
+                 {TRAIT_OVERLAPPING, 5}, {TRAIT_ALIASED, 20}, {TRAIT_MISALIGNED, 8},
+                 {TRAIT_FIELD, 8},       {TRAIT_LAZY, 16}};
+  /* It costs system calls, so it is left mostly to the opening pass. */
+  if (possible & TRAIT_HUGE && (byte == UINT8_MAX || possible == TRAIT_HUGE)) return TRAIT_HUGE;
+  int total = 0;
+  for (int i = 0; i < COUNT_OF(weights); i++)
+    if (possible & weights[i].trait) total += weights[i].weight;
+  int left = byte * total / 256;
+  for (int i = 0; i < COUNT_OF(weights); i++)
+    if (possible & weights[i].trait && (left -= weights[i].weight) < 0) return weights[i].trait;
+  return 0;
+}
+
+static traits pick_traits(const uint8_t *record, traits possible) {
+  const int count = record[0] < 4 ? 0 : record[0] < 128 ? 1 : record[0] < 208 ? 2 : PICKS;
+  traits picked = 0;
+  for (int i = 0; i < count; i++) picked |= pick_trait(record[1 + i], possible);
+  return picked;
+}
+
+static bool same_shape(const layout *a, const layout *b) {
+  return a->rank == b->rank && !memcmp(a->shape, b->shape, (size_t)a->rank * sizeof *a->shape);
+}
+
+/* Puts an output into an input's storage: in place, a few elements off, or in its own layout. */
+static void draw_alias(const signature *sig, test_case *c, int index, rng r) {
+  case_tensor *out = &c->tensors[index];
+  uint32_t free_inputs = sig->operands[index].may_alias;
+  for (int i = 0; i < sig->operand_count; i++)
+    if (c->tensors[i].alias != NONE) free_inputs &= ~(1U << c->tensors[i].alias);
+  const int first = (int)rng_below(&r, sig->operand_count);
+  for (int n = 0; n < sig->operand_count; n++) {
+    const int input = (first + n) % sig->operand_count;
+    case_tensor *in = &c->tensors[input];
+    const bool same_type = in->type == out->type;
+    /* An inout would take the input's bytes for values of its own type. */
+    if (!(free_inputs >> input & 1) || (!same_type && is_read(&sig->operands[index]))) continue;
+    const case_tensor old_out = *out, old_in = *in;
+    const int64_t form = rng_below(&r, 8), item = in->layout.item;
+    if (form < 6 && same_type && same_shape(&in->layout, &out->layout) &&
+        !(in->traits & TRAITS_SHARING))
+      out->layout = in->layout;
+    if (form == 4) out->layout.offset += (1 + rng_below(&r, 3)) * out->layout.item;
+    if (form == 5) in->layout.offset += (1 + rng_below(&r, 3)) * item;
+    out->alias = input;
+    if ((out->layout.offset - in->layout.offset) % min64(item, out->layout.item) == 0 &&
+        case_finish(sig, c, input, NULL) && case_finish(sig, c, index, NULL))
+      return;
+    *out = old_out;
+    *in = old_in;
+  }
+}
+
+/* Which record each tensor follows, or NULL to stay contiguous. A kernel often takes its fast path
+ * only while the other operands are plain, or are laid out alike. */
+static const uint8_t *record_for(const signature *sig, const uint8_t *header, int index) {
+  const uint8_t *records = header + tensors_start(sig);
+  const uint8_t *own = records + (size_t)index * TENSOR_BYTES;
+  const int spread = header[SPREAD_BYTE];
+  const int first = sig->varied[header[ODD_BYTE] % sig->varied_count];
+  const int second = sig->varied[header[ODD_BYTE + 1] % sig->varied_count];
+  if (spread < 108) return index == first ? own : NULL;
+  if (spread < 136) return index == first || index == second ? own : NULL;
+  if (spread < 152) return index == first || index == second ? records : NULL;
+  if (spread < 184) return records;
+  if (spread < 250) return (own[0] + own[1]) % 4 ? own : NULL;
+  return NULL;
+}
+
+static void draw_layouts(const signature *sig, const uint8_t *bytes, const steering *steer,
+                         literal_list literals, test_case *c) {
+  const uint8_t *alias_details[MAX_TENSORS] = {0};
+  for (int i = 0; i < sig->operand_count; i++) {
+    const operand *o = &sig->operands[i];
+    case_tensor *t = &c->tensors[i];
+    const uint8_t *record = record_for(sig, bytes, i);
+    if (steer)
+      record = steer->operand == NONE || steer->operand == i ? bytes + tensors_start(sig) : NULL;
+    if (record) {
+      const traits possible = possible_traits(o, t);
+      const traits wanted = steer ? steer->wanted & possible : pick_traits(record, possible);
+      const case_tensor plain = *t;
+      draw_layout(o, wanted, record + 1 + PICKS, t);
+      if (!case_finish(sig, c, i, NULL)) *t = plain;
+      if (wanted & TRAIT_ALIASED) alias_details[i] = record + 1 + PICKS;
+    }
+    if (literals.count) apply_layout_literals(sig, literals, i, c);
+  }
+  for (int i = 0; i < sig->operand_count; i++)
+    if (alias_details[i]) draw_alias(sig, c, i, trait_rng(alias_details[i], TRAIT_ALIASED));
+}
+
+static bool has_range_ends(const signature *sig, const test_case *c) {
+  for (int i = 0; i < sig->operand_count; i++)
+    if (is_read(&sig->operands[i]) &&
+        (sig->operands[i].values.low != NONE || c->tensors[i].type == DTYPE_BOOL))
+      return true;
+  return false;
+}
+
+/* Half of the cases keep to the grid, on which most kernels give the same bits in any order. */
+static value_style pick_style(const signature *sig, const test_case *c, uint8_t byte,
+                              literal_list literals) {
+  static const int ends[STYLE_COUNT] = {128, 158, 178, 192, 214, 226, 256};
+  int64_t style = STYLE_GRID;
+  if (find_literal(literals, LITERAL_STYLE, 0, 0, &style) && style >= 0 && style < STYLE_COUNT)
+    return (value_style)style;
+  for (style = STYLE_GRID; byte >= ends[style];) style++;
+  return style == STYLE_ENDS && !has_range_ends(sig, c) ? STYLE_GRID : (value_style)style;
+}
+
+void decode_case(const signature *sig, const uint8_t *bytes, size_t size, const steering *steer,
+                 test_case *c) {
+  const size_t fixed = decode_size(sig);
+  uint8_t padded[MAX_INPUT_BYTES];
+  if (size < fixed) {
+    memset(padded, 0, sizeof padded);
+    if (size) memcpy(padded, bytes, size);
+    bytes = padded;
+  }
+  literal items[MAX_LITERALS];
+  literal_list literals = {items, 0};
+  for (size_t at = fixed; at + sizeof *items <= size && literals.count < MAX_LITERALS;
+       at += sizeof *items)
+    memcpy(&items[literals.count++], bytes + at, sizeof *items);
+
+  const shape_draw draw = {.size_class = bytes[SIZE_BYTE],
+                           .focus = bytes[FOCUS_BYTE],
+                           .records = bytes + HEADER_BYTES + sig->choice_count,
+                           .literals = literals,
+                           .favour_empty = steer && steer->wanted & TRAIT_EMPTY};
+  draw_binding(sig, &draw, &c->bound);
+  c->seed = (uint64_t)(bytes[SEED_BYTE] | bytes[SEED_BYTE + 1] << 8);
+  for (int i = 0; i < sig->operand_count; i++) {
+    const int index = sig->operands[i].choice;
+    const dtype_choice *choice = &sig->choices[index];
+    c->tensors[i].type = choice->options[bytes[HEADER_BYTES + index] * choice->count / 256];
+  }
+  c->style = pick_style(sig, c, bytes[SEED_BYTE + 1], literals);
+  case_make_plain(sig, c);
+  draw_layouts(sig, bytes, steer, literals, c);
+}

@@ -1,0 +1,52 @@
+/* The one decoder from bytes to cases, for every engine. Any bytes give a valid case, missing bytes
+ * count as 0, and all zeros give the smallest contiguous case.
+ *
+ * Each decision has its own place in the bytes, so a mutation changes one thing: a header, a byte
+ * for each dtype choice, a record for each symbol and for each tensor, and then literals. */
+#ifndef FUZZ_GENERATE_DECODE_H
+#define FUZZ_GENERATE_DECODE_H
+
+#include "oracle/model/case.h"
+
+/* Sets one number of the case outright, which is how a comparison's operand gets into it. */
+typedef struct {
+  uint8_t kind;
+  uint8_t index; /* of the symbol or the tensor */
+  uint8_t dim;   /* within a group or a tensor */
+  uint8_t unused[5];
+  int64_t value; /* in elements */
+} literal;
+
+enum {
+  LITERAL_NONE,
+  LITERAL_SYMBOL,
+  LITERAL_RANK,
+  LITERAL_STRIDE,
+  LITERAL_OFFSET,
+  LITERAL_STYLE,
+  LITERAL_KINDS
+};
+
+enum {
+  MAX_LITERALS = 12,
+  MAX_INPUT_BYTES = 1024,
+  SIZE_BYTE = 0,   /* how large the tensors may be */
+  ENGINE_BYTE = 3, /* the decoder leaves this one to the engine */
+};
+
+/* Overrules the bytes' choice of traits. */
+typedef struct {
+  int operand; /* the only one that is not contiguous, or NONE for all alike */
+  traits wanted;
+} steering;
+
+/* Where the literals start. Random bytes of this length make a random case. */
+size_t decode_size(const signature *sig);
+
+void random_bytes(rng *r, uint8_t *bytes, size_t size);
+
+/* `steer` may be NULL. */
+void decode_case(const signature *sig, const uint8_t *bytes, size_t size, const steering *steer,
+                 test_case *c);
+
+#endif

@@ -1,0 +1,190 @@
+/* Builds users' sources into modules. Objects are cached under a hash of the preprocessed text and
+ * the command, so a change to any header is seen. */
+#include "fuzz/source/program.h"
+
+#include "fuzz/source/coverage_build.h"
+#include "support/process.h"
+#include "toolchain.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+typedef struct {
+  build_kind build;
+  const char *build_flags;
+  const string_list *flags;
+  path cache;
+  bool any_cpp;
+} job;
+
+const char *compiler_for(build_kind build, bool cpp) {
+  if (build != BUILD_PLAIN) return cpp ? TOOLCHAIN_CLANGXX : TOOLCHAIN_CLANG;
+  const char *chosen = getenv(cpp ? "CXX" : "CC");
+  return chosen && *chosen ? chosen : cpp ? "c++" : "cc";
+}
+
+const char *clang_builtins(void) { return TOOLCHAIN_CLANG_BUILTINS; }
+
+static bool find_cache(path *cache, error *err) {
+  const char *own = getenv("LAYOUTFUZZ_CACHE"), *base = getenv("XDG_CACHE_HOME");
+  const char *home = getenv("HOME");
+  if (own && *own) {
+    *cache = path_of("%s", own);
+    return make_directories(own, err);
+  }
+  *cache = base && *base ? path_of("%s/layoutfuzz", base)
+                         : path_of("%s/.cache/layoutfuzz", home ? home : "/nonexistent");
+  if ((home || base) && make_directories(cache->text, err) && access(cache->text, W_OK) == 0)
+    return true;
+  *cache = path_of("layoutfuzz-out/cache");
+  return make_directories(cache->text, err) || FAIL_AT(err, "set LAYOUTFUZZ_CACHE to a folder");
+}
+
+static void add_words(string_list *argv, const char *words) {
+  for (words += strspn(words, " "); *words; words += strspn(words, " ")) {
+    const int length = (int)strcspn(words, " ");
+    list_addf(argv, "%.*s", length, words);
+    words += length;
+  }
+}
+
+static bool is_for_linker(const char *flag) {
+  if (flag[0] == '-') return (flag[1] == 'l' && flag[2]) || strncmp(flag, "-Wl,", 4) == 0;
+  return text_ends_with(flag, ".a") || text_ends_with(flag, ".o") || is_source_name(flag);
+}
+
+static void start_command(const job *j, bool cpp, string_list *argv) {
+  add_words(argv, compiler_for(j->build, cpp));
+  add_words(argv, j->build_flags);
+  if (cpp) list_add(argv, "-std=gnu++17");
+  list_addf(argv, "-I%s", installed_path("include").text);
+}
+
+static uint64_t hash_words(uint64_t hash, const string_list *words) {
+  for (int i = 0; i < words->count; i++)
+    hash = XXH3_64bits_withSeed(words->items[i], strlen(words->items[i]) + 1, hash);
+  return hash;
+}
+
+/* Runs the command with `-o`, so that the result appears whole or not at all. */
+static bool produce(string_list *argv, const path *result, int errors, error *err) {
+  const path draft = draft_name(result->text);
+  list_add(argv, "-o");
+  list_add(argv, draft.text);
+  size_t size;
+  char *output = process_output(argv->items, errors, &size, err);
+  const bool made = output && rename(draft.text, result->text) == 0;
+  if (!made) unlink(draft.text);
+  free(output);
+  return made;
+}
+
+static bool compile_one(const job *j, const char *source, string_list *objects, error *err) {
+  string_list argv = {0};
+  start_command(j, is_cpp_name(source), &argv);
+  if (!program_on_path(argv.items[0])) {
+    error_set(err, "cannot compile %s: %s is missing; install the package %s", source,
+              argv.items[0],
+              j->build != BUILD_PLAIN ? "clang"
+              : is_cpp_name(source)   ? "g++"
+                                      : "gcc");
+    list_free(&argv);
+    return false;
+  }
+  for (int i = 0; i < j->flags->count; i++)
+    if (!is_for_linker(j->flags->items[i])) list_add(&argv, j->flags->items[i]);
+  list_addf(&argv, "%s%s", source[0] == '-' ? "./" : "", source);
+  list_add(&argv, "-E");
+
+  /* If preprocessing fails, compiling will, and says why. */
+  size_t size;
+  char *text = process_output(argv.items, -1, &size, err);
+  path folder = {""};
+  if (!getcwd(folder.text, sizeof folder.text)) folder.text[0] = '\0';
+  uint64_t hash = hash_words(XXH3_64bits(folder.text, strlen(folder.text)), &argv);
+  hash = XXH3_64bits_withSeed(text ? text : "", text ? size : 0, hash);
+  const path object = path_of("%s/%016" PRIx64 ".o", j->cache.text, hash);
+  bool ready = text && access(object.text, R_OK) == 0;
+  if (!ready) {
+    fprintf(stderr, "compiling %s\n", source);
+    argv.items[argv.count - 1][1] = 'c';
+    ready = produce(&argv, &object, STDERR_FILENO, err) || FAIL(err, "%s does not compile", source);
+  }
+  list_add(objects, object.text);
+  free(text);
+  list_free(&argv);
+  return ready;
+}
+
+static bool link_module(const job *j, char *const *objects, int count, int errors,
+                        string_list *modules, error *err) {
+  string_list argv = {0};
+  start_command(j, j->any_cpp, &argv);
+  /* Symbolic, or a kernel named `step` or `y1` would be bound to libc's. */
+  add_words(&argv, "-shared -Wl,-Bsymbolic");
+  for (int i = 0; i < count; i++) list_add(&argv, objects[i]);
+  bool has_other_inputs = false; /* which may have changed unseen */
+  for (int i = 0; i < j->flags->count; i++) {
+    const char *flag = j->flags->items[i];
+    list_add(&argv, flag);
+    has_other_inputs |= is_for_linker(flag) || strcmp(flag, "-l") == 0;
+    if (strncmp(flag, "-L", 2) != 0) continue;
+    /* A library that is found when linking should be found when loading. */
+    const bool is_apart = !flag[2] && i + 1 < j->flags->count;
+    if (is_apart) list_add(&argv, j->flags->items[++i]);
+    char *folder = realpath(is_apart ? j->flags->items[i] : flag + 2, NULL);
+    if (folder) list_addf(&argv, "-Wl,-rpath=%s", folder);
+    free(folder);
+  }
+  if (j->build != BUILD_PLAIN) list_add(&argv, clang_builtins());
+  list_add(&argv, "-lm");
+  const path module = path_of("%s/%016" PRIx64 ".so", j->cache.text, hash_words(0, &argv));
+  const bool ready = (!has_other_inputs && access(module.text, R_OK) == 0) ||
+                     produce(&argv, &module, errors, err) || FAIL(err, "the sources do not link");
+  if (ready) list_add(modules, module.text);
+  list_free(&argv);
+  return ready;
+}
+
+static bool build_modules(job j, const string_list *sources, string_list *modules, error *err) {
+  string_list objects = {0};
+  bool ready = find_cache(&j.cache, err);
+  for (int i = 0; ready && i < sources->count; i++) {
+    j.any_cpp |= is_cpp_name(sources->items[i]);
+    ready = compile_one(&j, sources->items[i], &objects, err);
+  }
+  /* Sources may call one another. If instead they define the same names, each stands alone. */
+  if (ready &&
+      (objects.count == 1 || !link_module(&j, objects.items, objects.count, -1, modules, err)))
+    for (int i = 0; ready && i < objects.count; i++)
+      ready = link_module(&j, objects.items + i, 1, STDERR_FILENO, modules, err);
+  list_free(&objects);
+  return ready;
+}
+
+bool compile_sources(const string_list *sources, const string_list *flags, build_kind build,
+                     string_list *modules, error *err) {
+  /* The AFL++ worker reads libFuzzer's in-line counters too. */
+  const char *build_flags =
+      build == BUILD_PLAIN ? TOOLCHAIN_PLAIN_FLAGS : TOOLCHAIN_LIBFUZZER_FLAGS;
+  const job j = {.build = build, .build_flags = build_flags, .flags = flags};
+  return build_modules(j, sources, modules, err);
+}
+
+bool compile_for_coverage(const string_list *sources, const string_list *flags,
+                          string_list *modules, error *err) {
+  /* As in coverage.cmake. Relocation lets the counters live in their file. */
+  const job j = {.build = BUILD_LIBFUZZER,
+                 .build_flags = "-fPIC -O0 -fprofile-instr-generate -fcoverage-mapping "
+                                "-mllvm -runtime-counter-relocation "
+                                "-fsanitize-coverage=trace-pc-guard,no-prune "
+                                "-fno-sanitize-link-runtime -Wno-unused-command-line-argument",
+                 .flags = flags};
+  return build_modules(j, sources, modules, err);
+}

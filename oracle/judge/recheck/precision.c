@@ -1,0 +1,102 @@
+/* A kernel may work in f32 behind an f64 interface, or in 16 bits behind f32. As the inputs grow,
+ * its results then climb in steps, where those of a finer kernel climb smoothly. A smooth climb
+ * stays on the parabola through the three results before, and the steps do not.
+ *
+ * If both paths have steps, the output is held to the precision that they show. If one path alone
+ * has them, that is the fault. */
+#include "oracle/judge/recheck/experiments.h"
+
+#include "oracle/judge/recheck/nudge.h"
+
+#include <math.h>
+
+enum { POINTS = 8, MOST_PLACES = 32, ATTEMPTS = 3 };
+
+/* In steps. They are uneven, or a result that gains one rounding in each would look smooth. */
+static const double DISTANCES[POINTS] = {0.3, 1.37, 2.11, 3.41, 4.19, 5.57, 6.23, 7.3};
+
+/* All by one factor, so that their order stays and a max or a sort has no kink to show. */
+static const value_set *scale_inputs(const inquiry *q, const value_set *from, double step,
+                                     int point) {
+  value_set *scaled = &q->judge->nudged;
+  copy_inputs(q, from, scaled);
+  for (int index = 0; index < signature_in(q)->operand_count; index++) {
+    const case_tensor *t = tensor_in(q, index);
+    if (!is_quantity(q, index) || nudge_unit(t->type) > step / 256) continue;
+    const real_range limits = limits_for(q, index);
+    for (int64_t i = 0, numbers = tensor_numbers(t); i < numbers; i++) {
+      const double value = load_real(t->type, from->of[index], i);
+      const double last = value * (1 - POINTS * step);
+      const double direction = last < limits.low || last > limits.high ? 1 : -1;
+      store_real(t->type, scaled->of[index], i, value * (1 + direction * DISTANCES[point] * step));
+    }
+  }
+  return scaled;
+}
+
+typedef enum { CLIMB_UNSEEN, CLIMB_SMOOTH, CLIMB_IN_STEPS } climb;
+
+/* How far the fourth point is from the parabola through the first three. */
+static double off_parabola(const double x[4], const double y[4]) {
+  const double slope = (y[1] - y[0]) / (x[1] - x[0]), next_slope = (y[2] - y[1]) / (x[2] - x[1]);
+  const double bend = (next_slope - slope) / (x[2] - x[0]);
+  return y[3] - y[0] - (x[3] - x[0]) * (slope + bend * (x[3] - x[1]));
+}
+
+static climb climb_of(const double results[POINTS], double step, double least_height) {
+  const double rise = fabs(results[POINTS - 1] - results[0]);
+  double height = 0;
+  for (int i = 0; i + 3 < POINTS; i++)
+    height = fmax(height, fabs(off_parabola(DISTANCES + i, results + i)));
+  if (!isfinite(rise) || rise + height == 0) return CLIMB_UNSEEN;
+  const double scale = fabs(results[0]) + rise / ((POINTS - 1) * step);
+  return height > least_height * scale ? CLIMB_IN_STEPS : CLIMB_SMOOTH;
+}
+
+/* As most of the results do. */
+static climb path_climb(const inquiry *q, bool laid_out, const value_set *inputs, double step,
+                        double least_height) {
+  const int64_t places = min64(q->count, MOST_PLACES);
+  double results[MOST_PLACES][POINTS];
+  for (int point = 0; point < POINTS; point++) {
+    const value_set *scaled = scale_inputs(q, inputs, step, point);
+    if (!(laid_out ? run_laid_out(q, scaled) : run_variant_plain(q, scaled))) return CLIMB_UNSEEN;
+    for (int64_t n = 0; n < places; n++) {
+      /* At the suspects' places, since others may be computed in another way. */
+      const int64_t at = q->suspects[n * q->count / places].at;
+      results[n][point] = laid_out ? laid_out_number(q, at) : plain_number(q, at);
+    }
+  }
+  int votes[CLIMB_IN_STEPS + 1] = {0};
+  for (int64_t n = 0; n < places; n++) votes[climb_of(results[n], step, least_height)]++;
+  if (!votes[CLIMB_SMOOTH] && !votes[CLIMB_IN_STEPS]) return CLIMB_UNSEEN;
+  return votes[CLIMB_IN_STEPS] >= votes[CLIMB_SMOOTH] ? CLIMB_IN_STEPS : CLIMB_SMOOTH;
+}
+
+static bool works_in(const inquiry *q, bool laid_out, dtype type) {
+  /* About half a unit in the last place, and more where the results stay as they are. */
+  double step = 0.6 * DTYPES[type].roundoff;
+  /* f16 counts as 16 bits too. */
+  const double least_height = DTYPES[type == DTYPE_BF16 ? DTYPE_F16 : type].roundoff / 32;
+  for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
+    const climb seen =
+        path_climb(q, laid_out, typical_inputs(q, (uint64_t)attempt), step, least_height);
+    if (seen != CLIMB_UNSEEN) return seen == CLIMB_IN_STEPS;
+    step *= type == DTYPE_BF16 ? 1.7 : 7.3;
+  }
+  return false;
+}
+
+bool clear_by_shown_precision(inquiry *q) {
+  static const dtype narrower[] = {DTYPE_F32, DTYPE_BF16};
+  if (dtype_is_exact(q->type) || !has_floating_input(q)) return true;
+  for (int i = 0; i < COUNT_OF(narrower); i++) {
+    const double roundoff = DTYPES[narrower[i]].roundoff;
+    if (roundoff < 256 * q->roundoff) continue;
+    if (!works_in(q, false, narrower[i]) || !works_in(q, true, narrower[i])) break;
+    q->harmless *= sqrt(roundoff / q->roundoff);
+    q->roundoff = roundoff;
+  }
+  EACH_SUSPECT(s, q) s->cleared = s->apart <= allowed_for(q, s);
+  return suspects_remain(q);
+}

@@ -1,0 +1,38 @@
+/* The layouts on which the oracle runs. They are row-major, unless the kernel does not take that.
+ */
+#ifndef ORACLE_MODEL_PLAIN_LAYOUT_H
+#define ORACLE_MODEL_PLAIN_LAYOUT_H
+
+#include "oracle/model/case.h"
+
+/* The plainest first. All start at offset 0, and share no storage. */
+typedef enum {
+  PLAIN_ROW_MAJOR,
+  PLAIN_COLUMN_MAJOR,
+  PLAIN_CHANNELS_LAST,
+  PLAIN_OWN_ORDER,      /* dense, with the dims in the order that the case gives them */
+  PLAIN_PADDED_ROWS,    /* row-major, each row starting on a multiple of 256 bytes */
+  PLAIN_PADDED_COLUMNS, /* column-major, likewise */
+  PLAIN_AS_GIVEN,       /* the kernel takes none of those, so the case's layout stays */
+  PLAIN_FORM_COUNT
+} plain_form;
+
+typedef struct {
+  uint8_t of[MAX_TENSORS]; /* a plain_form for each tensor */
+  bool page_aligned; /* each storage starts a page, for a kernel that wants more than 64 bytes */
+} plain_forms;
+
+extern const char *const PLAIN_FORM_NAMES[PLAIN_FORM_COUNT];
+
+/* The case `c` in those forms. False if the signature does not allow one of them. */
+bool case_in_plain_forms(const signature *sig, const test_case *c, const plain_forms *forms,
+                         test_case *plain);
+
+/* Asks whether the kernel takes a layout. */
+typedef bool (*layout_test)(void *context, const test_case *plain);
+
+/* Finds the plainest forms that pass the test, given that `c` itself does. */
+plain_forms find_plainest_forms(const signature *sig, const test_case *c, layout_test takes,
+                                void *context);
+
+#endif

@@ -1,0 +1,31 @@
+/* A packed, row-major buffer for each tensor of a case. Buffers only grow, and are used again. */
+#ifndef ORACLE_MODEL_VALUE_SET_H
+#define ORACLE_MODEL_VALUE_SET_H
+
+#include "oracle/model/case.h"
+
+typedef struct {
+  void *of[MAX_TENSORS];
+  int64_t capacity[MAX_TENSORS];
+} value_set;
+
+/* Makes room in one buffer, whose contents may then be anything, and returns it. */
+void *value_set_reserve(value_set *set, int index, int64_t bytes);
+
+void value_set_fit(value_set *set, const signature *sig, const test_case *c);
+void value_set_free(value_set *set);
+
+static inline int64_t tensor_numbers(const case_tensor *t) {
+  return layout_count(&t->layout) * DTYPES[t->type].parts;
+}
+
+/* Whether the written tensors have the same bits in both. */
+bool same_outputs(const signature *sig, const test_case *c, const value_set *a, const value_set *b);
+
+/* "[1, 0]" for a row-major index. */
+phrase index_text(const layout *l, int64_t index);
+
+/* An element as people read it, with enough digits to tell it from its neighbours. */
+phrase element_text(dtype type, const void *values, int64_t index);
+
+#endif

@@ -1,0 +1,171 @@
+#include "oracle/tensor/rebuild.h"
+
+#include <string.h>
+
+/* Strides and offsets from here up are kept as numbers, not as multiples of their neighbours. */
+#define FAR_ELEMENTS (INT64_C(1) << 20)
+
+/* How a dim's stride follows from the dims inside it. */
+typedef struct {
+  enum {
+    SPACED, /* `factor` times the packed stride, plus `extra` */
+    SHORT,  /* `extra` past the last inner element, which is less than packed */
+    WINDOW, /* `factor` steps of the next inner dim, plus `extra` */
+    FAR     /* `extra` */
+  } kind;
+  int64_t factor, extra; /* `extra` counts elements */
+} spacing;
+
+static const spacing TIGHT = {SPACED, 1, 0};
+
+/* The dims laid so far, in elements. */
+typedef struct {
+  int64_t stride, extent, span;
+} inner_dims;
+
+static int64_t packed_stride(const inner_dims *inner) {
+  return max64(capped_product(inner->stride, inner->extent), inner->span);
+}
+
+static void add_dim(inner_dims *inner, int64_t stride, int64_t extent) {
+  *inner = (inner_dims){stride, extent, inner->span + capped_product(stride, extent - 1)};
+}
+
+static spacing spacing_of(int64_t stride, const inner_dims *inner) {
+  const int64_t packed = packed_stride(inner);
+  if (stride == packed) return TIGHT;
+  if (stride > packed && stride >= FAR_ELEMENTS) return (spacing){FAR, 0, stride};
+  if (stride > packed) return (spacing){SPACED, stride / packed, stride % packed};
+  if (stride >= inner->span) return (spacing){SHORT, 0, stride - inner->span};
+  return (spacing){WINDOW, stride / inner->stride, stride % inner->stride};
+}
+
+static int64_t stride_for(spacing s, const inner_dims *inner, traits without) {
+  const int64_t packed = packed_stride(inner);
+  if (s.kind == WINDOW) {
+    if (without & TRAIT_OVERLAPPING || inner->extent < 2) return packed;
+    return capped_product(inner->stride, min64(s.factor, inner->extent - 1)) +
+           (without & TRAIT_GAPPED ? 0 : s.extra);
+  }
+  if (without & TRAIT_GAPPED) return inner->span;
+  if (s.kind == SHORT) return inner->span + s.extra;
+  if (s.kind == SPACED) return capped_product(packed, s.factor) + s.extra;
+  return without & TRAIT_HUGE ? packed + 1 : max64(s.extra, packed);
+}
+
+/* The dims of `fresh` that will move, innermost first, and the spacing at each place. */
+static int plan_dims(const layout *fresh, const layout *old, const int *origin, traits without,
+                     int order[MAX_RANK], spacing spacings[MAX_RANK]) {
+  int moving[MAX_RANK], count = 0;
+  const int old_count = layout_moving_dims(old, moving);
+  inner_dims inner = {1, 1, 1};
+  bool permuted = false;
+  for (int k = 0; k < old_count; k++) {
+    const int64_t stride = max64(abs64(old->strides[moving[k]]) / old->item, 1);
+    for (int d = 0; d < fresh->rank; d++) {
+      if (origin[d] != moving[k] || fresh->shape[d] < 2) continue;
+      permuted |= count > 0 && d > order[count - 1];
+      spacings[count] = spacing_of(stride, &inner);
+      order[count++] = d;
+    }
+    add_dim(&inner, stride, old->shape[moving[k]]);
+  }
+  if (permuted && without & TRAIT_PERMUTED) {
+    /* The spacings keep their places, so an innermost step stays innermost. */
+    for (int i = 1; i < count; i++)
+      for (int j = i; j > 0 && order[j - 1] < order[j]; j--) {
+        const int outer = order[j - 1];
+        order[j - 1] = order[j];
+        order[j] = outer;
+      }
+  }
+  for (int d = fresh->rank - 1; d >= 0; d--) {
+    const bool was_broadcast = old->shape[origin[d]] > 1 && old->strides[origin[d]] == 0;
+    const bool starts_moving =
+        was_broadcast ? without & TRAIT_BROADCAST : old->shape[origin[d]] < 2;
+    if (fresh->shape[d] < 2 || !starts_moving) continue;
+    int place = count++;
+    for (; place > 0 && order[place - 1] < d; place--) {
+      order[place] = order[place - 1];
+      spacings[place] = spacings[place - 1];
+    }
+    order[place] = d;
+    spacings[place] = TIGHT;
+  }
+  return count;
+}
+
+static int64_t start_for(const layout *fresh, const layout *old, traits without) {
+  int64_t elements = layout_start(old) / old->item;
+  if (without & TRAIT_HUGE && elements >= FAR_ELEMENTS) elements = (elements - 1) % 64 + 1;
+  if (without & TRAIT_OFFSET) elements = 0;
+  const int64_t skew = without & TRAIT_MISALIGNED ? 0 : layout_start(old) % old->item;
+  return elements * fresh->item + skew % fresh->item;
+}
+
+static void rebuild_elements(layout *fresh, const layout *old, const int *origin, traits without) {
+  int order[MAX_RANK];
+  spacing spacings[MAX_RANK];
+  const int count = plan_dims(fresh, old, origin, without, order, spacings);
+  memset(fresh->strides, 0, sizeof fresh->strides);
+  inner_dims inner = {1, 1, 1};
+  for (int k = 0; k < count; k++) {
+    const int d = order[k];
+    const int64_t stride = stride_for(spacings[k], &inner, without);
+    const bool reversed = old->shape[origin[d]] > 1 && old->strides[origin[d]] < 0;
+    fresh->strides[d] = capped_product(stride, fresh->item);
+    if (reversed && !(without & TRAIT_REVERSED)) fresh->strides[d] = -fresh->strides[d];
+    add_dim(&inner, stride, fresh->shape[d]);
+  }
+
+  int64_t old_usual[MAX_RANK], usual[MAX_RANK];
+  layout_usual_strides(old, old_usual);
+  layout_usual_strides(fresh, usual);
+  for (int d = 0; d < fresh->rank; d++) {
+    if (fresh->shape[d] > 1) continue;
+    const int64_t was = old->strides[origin[d]];
+    const bool stays_odd = was != old_usual[origin[d]] && !(without & TRAIT_UNIT);
+    fresh->strides[d] = stays_odd ? was / old->item * fresh->item : usual[d];
+  }
+  layout_move_to(fresh, start_for(fresh, old, without));
+}
+
+/* Multiplies the strides by to / from. Those that were usual stay so. */
+static void rescale(layout *l, int64_t from, int64_t to) {
+  const int64_t start = layout_start(l);
+  int64_t usual[MAX_RANK];
+  bool was_usual[MAX_RANK];
+  layout_usual_strides(l, usual);
+  for (int d = 0; d < l->rank; d++) {
+    was_usual[d] = l->strides[d] == usual[d];
+    if (l->shape[d] > 1) l->strides[d] = l->strides[d] / from * to;
+  }
+  layout_usual_strides(l, usual);
+  for (int d = 0; d < l->rank; d++)
+    if (was_usual[d]) l->strides[d] = usual[d];
+  layout_move_to(l, start);
+}
+
+void layout_spread(layout *l, int64_t record) { rescale(l, l->item, record); }
+
+/* The size of the records of which the elements are a field, or 0 if they are none. */
+static int64_t record_size(const layout *l) {
+  int64_t divisor = 0;
+  for (int d = 0; d < l->rank; d++)
+    for (int64_t other = l->shape[d] > 1 ? abs64(l->strides[d]) : 0; other;) {
+      const int64_t rest = divisor % other;
+      divisor = other;
+      other = rest;
+    }
+  return divisor > l->item && divisor % l->item ? divisor : 0;
+}
+
+void layout_rebuild(layout *fresh, const layout *old, const int origin[MAX_RANK], traits without) {
+  const int64_t record = record_size(old);
+  layout packed = *old;
+  if (record) rescale(&packed, record, old->item);
+  rebuild_elements(fresh, &packed, origin, without);
+  if (!record || without & TRAIT_GAPPED) return;
+  const int64_t spread = record * fresh->item / old->item;
+  layout_spread(fresh, without & TRAIT_FIELD ? round_up(spread, fresh->item) : spread);
+}

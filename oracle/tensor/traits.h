@@ -1,0 +1,42 @@
+/* What is unusual about a layout. docs/layouts.md defines each trait. */
+#ifndef ORACLE_TENSOR_TRAITS_H
+#define ORACLE_TENSOR_TRAITS_H
+
+#include "oracle/tensor/layout.h"
+#include "support/text.h"
+
+typedef unsigned traits;
+
+enum {
+  TRAIT_PERMUTED = 1 << 0,
+  TRAIT_GAPPED = 1 << 1,
+  TRAIT_OFFSET = 1 << 2,
+  TRAIT_UNIT = 1 << 3,
+  TRAIT_REVERSED = 1 << 4,
+  TRAIT_BROADCAST = 1 << 5,
+  TRAIT_OVERLAPPING = 1 << 6,
+  TRAIT_HUGE = 1 << 7,
+  TRAIT_EMPTY = 1 << 8,
+  TRAIT_MISALIGNED = 1 << 9,
+  TRAIT_ALIASED = 1 << 10,
+  TRAIT_FIELD = 1 << 11,
+  TRAIT_LAZY = 1 << 12,
+  TRAIT_COUNT = 13,
+  TRAITS_ALL = (1 << TRAIT_COUNT) - 1,
+  TRAITS_SHARING = TRAIT_BROADCAST | TRAIT_OVERLAPPING, /* elements at one address */
+};
+
+#define HUGE_ELEMENTS (INT64_C(1) << 31)
+
+extern const char *const TRAIT_NAMES[TRAIT_COUNT]; /* by bit number */
+
+phrase traits_text(traits set, const char *separator);
+
+/* All but `aliased` and `lazy`, which a layout alone does not show. The layout must fit. */
+traits layout_traits(const layout *l);
+
+/* The stride that each dim of extent 0 or 1 would have if nothing were unusual about it. The other
+ * dims' strides are copied. */
+void layout_usual_strides(const layout *l, int64_t usual[MAX_RANK]);
+
+#endif

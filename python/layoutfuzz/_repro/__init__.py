@@ -1,0 +1,1 @@
+"""Writes the Python side of a reproducer."""

@@ -1,0 +1,1 @@
+"""Where a worker finds its targets."""

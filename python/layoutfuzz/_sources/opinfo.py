@@ -1,0 +1,154 @@
+"""The SOURCE torch:opinfo: PyTorch's own samples of its operators, as examples."""
+
+from __future__ import annotations
+
+import contextlib
+import dataclasses
+import itertools
+import random
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+import torch
+from torch.testing._internal.common_methods_invocations import op_db
+
+from .. import adapters
+from .._targets.by_definition import reason_for
+from .._targets.by_example import ExampleTarget
+from .._targets.example import Example
+from .._targets.probe import probe
+from .._targets.results import leaves_of
+from .._targets.runner import Runner, Settings
+
+# How many samples of each dtype a mode takes. An operator without f32 has another in its place.
+SAMPLES = {
+    "forward": {"f32": 6, "c64": 2, "i64": 1, "bf16": 1, "f64": 1, "bool": 1},
+    "backward": {"f32": 4, "c64": 1, "bf16": 1},
+    "inplace": {"f32": 3, "i64": 1},
+    "out": {"f32": 6, "c64": 1, "i64": 1, "bf16": 1},
+}
+MOST_LOOKED_AT, MOST_ELEMENTS = 150, 20000
+
+ADAPTER = adapters.named("torch")
+OPERATORS = {".".join(filter(None, [op.name, op.variant_test_name])): op for op in op_db}
+
+
+def states_a_limit(error: str) -> bool:
+    """An operator may demand a layout in so many words. A failed view or assertion is no demand."""
+    is_accident = re.search(r"view size is not compatible|INTERNAL ASSERT|to be true", error)
+    return not is_accident and bool(
+        re.search(r"contiguous|memory.format|stride of|resolve_conj", error, re.I)
+    )
+
+
+def features(sample: Any) -> set[Any] | None:
+    """What may set a sample's code path apart, or None if it has no layout to speak of."""
+    given = {"input": sample.input, **dict(enumerate(sample.args)), **sample.kwargs}
+    found: set[Any] = set()
+    counts = []
+    for key, value in given.items():
+        tensors = [leaf for leaf in leaves_of(value, direct=True) if isinstance(leaf, torch.Tensor)]
+        for tensor in tensors:
+            counts.append(tensor.numel())
+            units = tuple(extent == 1 for extent in tensor.shape)
+            found |= {(key, "rank", tensor.dim()), (key, "large", tensor.numel() > 32)}
+            found |= {
+                (key, "unit", any(units), units[-1:]),
+                (key, "dims", min(units.count(False), 2)),
+            }
+        if not tensors:
+            found.add((key, value if isinstance(value, (bool, str)) else type(value).__name__))
+            found.add((key, "sign", (value > 0) - (value < 0) if type(value) is int else None))
+    return found if counts and min(counts) > 0 and 1 < max(counts) <= MOST_ELEMENTS else None
+
+
+def varied_samples(op: Any, dtype: Any, grad: bool) -> Iterator[tuple[int, Any]]:
+    """With their numbers, each the one that differs most from those before it."""
+    for seed in (torch.manual_seed, np.random.seed, random.seed):
+        seed(0)
+    samples = {}
+    with contextlib.suppress(Exception):  # some need a package or a device that is not here
+        drawn = op.sample_inputs("cpu", dtype, requires_grad=grad)
+        for number, sample in enumerate(itertools.islice(drawn, MOST_LOOKED_AT)):
+            found = features(sample)
+            if found:
+                samples[number] = sample, found
+    seen: set[Any] = set()
+
+    def worth(number: int) -> tuple[int, int]:
+        found = samples[number][1]
+        return len(found - seen), sum(f[2] for f in found if f[1] == "dims")
+
+    while samples:
+        number = max(samples, key=worth if seen else lambda n: worth(n)[::-1])
+        sample, found = samples.pop(number)
+        if found <= seen:
+            return
+        seen |= found
+        yield number, sample
+
+
+def call_for(op: Any, mode: str, sample: Any) -> tuple[Any, list[Any], dict[str, Any]]:
+    function, args, kwargs = op.op, [sample.input, *sample.args], dict(sample.kwargs)
+    if mode == "out":
+        result = function(*args, **kwargs)
+        outs = [torch.zeros(t.shape, dtype=t.dtype) for t in leaves_of(result)]
+        kwargs["out"] = outs[0] if isinstance(result, torch.Tensor) else tuple(outs)
+    return op.inplace_variant if mode == "inplace" else function, args, kwargs
+
+
+def dtypes_for(op: Any, mode: str) -> dict[str, int]:
+    offered = {
+        "forward": True,
+        "backward": op.supports_autograd,
+        "inplace": op.inplace_variant is not None,
+        "out": op.supports_out,
+    }
+    natives = (op.supported_backward_dtypes if mode == "backward" else op.supported_dtypes)("cpu")
+    supported = [dtype for dtype in SAMPLES["forward"] if ADAPTER.native(dtype) in natives]
+    counts = {dtype: count for dtype, count in SAMPLES[mode].items() if dtype in supported}
+    if supported and "f32" not in supported:
+        counts[supported[0]] = SAMPLES[mode]["f32"]
+    return counts if offered[mode] else {}
+
+
+@dataclasses.dataclass
+class Operator:
+    name: str
+
+    def runners_of(self, mode: str, label: str, sample: Any) -> list[tuple[Runner, str]]:
+        """None for a sample that fails when contiguous, or that has no strides."""
+        op, grad = OPERATORS[self.name], mode == "backward"
+        settings = Settings(f"{self.name}/{mode}/{label}", grad=grad, may_refuse=states_a_limit)
+        try:
+            example = Example(*call_for(op, mode, sample), None)
+            if grad:
+                example.choose_tracked()
+        except Exception:
+            return []
+        # One name in every mode, although in-place calls another function.
+        if isinstance(sample.input, torch.Tensor) and "input" not in example.names:
+            example.slots[0].name = "input"
+        facts = probe(example.node, example.slots)
+        return [] if facts.failed else ExampleTarget(settings, example).runners_for(facts)
+
+    def runners(self, timeout: float) -> Iterator[tuple[Runner, str]]:
+        op = OPERATORS[self.name]
+        for mode in SAMPLES:
+            for dtype, count in dtypes_for(op, mode).items():
+                samples = varied_samples(op, ADAPTER.native(dtype), mode == "backward")
+                made = (self.runners_of(mode, f"{dtype}.{n}", sample) for n, sample in samples)
+                for runners in itertools.islice(filter(None, made), count):
+                    yield from runners
+
+
+def load(parts: Sequence[str] | None) -> tuple[list[Operator], list[str]]:
+    if parts is not None:
+        return [Operator(name) for name in parts], []
+    ADAPTER.prepare(True)
+    # The samples' wrappers seed every call, and seeding devices that are not here takes long.
+    torch.manual_seed = torch.default_generator.manual_seed
+    next(varied_samples(OPERATORS["add"], torch.float32, False))  # for its imports
+    return [], [name for name, op in OPERATORS.items() if not reason_for(op.name)]

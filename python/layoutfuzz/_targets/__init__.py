@@ -1,0 +1,1 @@
+"""Turns an example or a signature into targets, and makes their calls."""

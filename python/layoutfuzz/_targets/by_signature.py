@@ -1,0 +1,199 @@
+"""Targets whose shapes are drawn from a signature."""
+
+from __future__ import annotations
+
+import contextlib
+import dataclasses
+import inspect
+import re
+import struct
+from typing import Any, NamedTuple
+
+from .. import _core
+from .._core import FIRST_ADDRESS, MEMORY, Layout
+from ..adapters import Adapter, loaded, owner_of
+from .call import Constant, Slot, call_node
+from .results import NUMBER_DTYPES, Form, holds_tensor, leaves_of, read
+from .runner import Call, Outline, Runner, Settings, say_other_form
+
+
+class Entry(NamedTuple):
+    kind: str  # a role, or the kind of a scalar
+    number: int  # among the tensors, or the symbols
+    column: int
+    name: str
+
+
+def parse(signature: str) -> list[Entry]:
+    """In the order of the text."""
+    lines = _core.library().lfpy_describe(_core.encode(signature)).decode(errors="replace")
+    if lines.startswith("!"):
+        raise ValueError(lines[1:])
+    rows = [line.split() for line in lines.splitlines()]
+    entries = [Entry(kind, int(number), int(column), name) for kind, number, column, name in rows]
+    return sorted(entries, key=lambda entry: entry.column)
+
+
+def with_gradients(signature: str) -> str:
+    """Adds grad.K for each floating tensor that is written, and NAME.grad for each that is read."""
+    entries = [e for e in parse(signature) if e.kind in ("input", "inout", "output")]
+    ends = {e: signature.index("]", e.column) + 1 for e in entries}
+    types = {e: signature[e.column + len(e.name) : ends[e]] for e in entries}
+    floating = [e for e in entries if is_floating(types[e])]
+    written = [e for e in floating if e.kind != "input"]
+    inputs = "".join(f", grad.{k}{types[e]}" for k, e in enumerate(written))
+    outputs = ", ".join(f"{e.name}.grad{types[e]}" for e in floating if e.kind != "output")
+    if not inputs or not outputs:
+        raise ValueError("grad=True needs a real or complex input, and such an output")
+    head, _, clauses = re.split(r"(\bwhere\b|$)", signature, maxsplit=1)
+    left, arrow, right = head.partition("->")
+    where = f" where{clauses}" if clauses else ""
+    return f"{left.strip()}{inputs} -> {right.strip()}{', ' if arrow else ''}{outputs}{where}"
+
+
+class SignatureRunner(Runner):
+    def __init__(self, settings: Settings, function: Any, adapter: Adapter, text: str) -> None:
+        self.text = with_gradients(text) if settings.grad else text
+        entries, own = parse(self.text), {entry.name for entry in parse(text)}
+        self.scalars = [e for e in entries if e.kind in ("integer", "real")]
+        tensors = [e for e in entries if e not in self.scalars]
+        names = [e.name for e in tensors]
+        parameters = parameters_of(function)
+        operands = [
+            None
+            if e.kind == "output" and e.name not in parameters
+            else Slot(e.name, adapter, e.kind, f"{e.name}.grad" in set(names) - own)
+            for e in tensors
+        ]
+        by_name = {slot.name: slot for slot in operands if slot and slot.name in own}
+        by_name.update({e.name: Slot(e.name, None) for e in self.scalars})
+        slots = list(by_name.values())
+        inputs = [by_name[e.name] for e in entries if e.kind != "output" and e.name in own]
+        node = bind(function, parameters, inputs, [s for s in slots if s.role == "output"])
+        super().__init__(settings, Call(node, slots), operands)
+        self.names = names
+        self.passed = [i for i, slot in enumerate(operands) if slot in slots]
+        self.returned = [i for i, slot in enumerate(operands) if not slot and names[i] in own]
+        self.gradients = [i for i, slot in enumerate(operands) if not slot and names[i] not in own]
+        self.cotangents = [i for i, slot in enumerate(operands) if slot and slot not in slots]
+        kinds = {e.number: self.text[e.column : self.text.index("[", e.column)] for e in tensors}
+        self.outputs = [
+            e.number
+            for e in tensors
+            if e.kind != "input" and e.name in own and is_floating(kinds[e.number])
+        ]
+        self.has_run = False
+
+    def values(self, views: list[Any]) -> list[Any]:
+        symbols = _core.frame().symbols
+        numbers = [symbols[e.number] for e in self.scalars]
+        return [views[i] for i in self.passed] + [
+            struct.unpack("d", struct.pack("q", n))[0] if e.kind == "real" else n
+            for e, n in zip(self.scalars, numbers)
+        ]
+
+    def run(self, views: list[Any]) -> list[Any]:
+        states = None if self.has_run else [adapter.random_state() for adapter in loaded()]
+        self.has_run = True
+        values = self.values(views)
+        result, collectors = self.call.forward(values)
+        if states is not None:
+            self.seeds_itself = states != [adapter.random_state() for adapter in loaded()]
+        leaves = leaves_of(result, direct=True) if self.returned else []
+        if any(not owner_of(type(leaf)) and holds_tensor(leaf) for leaf in leaves):  # deeper inside
+            leaves = [leaf for leaf in leaves_of(result) if owner_of(type(leaf))]
+        if len(leaves) > len(self.returned):  # it may return what it was given to write, too
+            written = [v for v, slot in zip(values, self.call.slots) if slot.role != "input"]
+            leaves = [leaf for leaf in leaves if not any(leaf is value for value in written)]
+        if not collectors or len(leaves) != len(self.returned):
+            return leaves + [None] * len(self.gradients)
+        tensors = {**dict(zip(self.passed, values)), **dict(zip(self.returned, leaves))}
+        outputs, cotangents = [tensors[i] for i in self.outputs], self.cotangents
+        return leaves + self.call.backward(outputs, [views[i] for i in cotangents], collectors)
+
+    def deliver(self, leaves: list[Any], views: list[Any]) -> int:
+        places = self.returned + self.gradients
+        if len(leaves) != len(places):
+            count = len(leaves) - len(self.gradients)
+            return say_other_form(count, f"it returned {count} results, not {len(self.returned)}")
+        for i, leaf in zip(places, leaves):
+            layout: Layout = views[i]
+            form, data = read(leaf)
+            if leaf is None and i in self.gradients:
+                data = bytes(layout.storage_bytes)
+            elif type(leaf) in NUMBER_DTYPES and not layout.shape and fits(leaf, layout.dtype):
+                data = _core.pack(layout.dtype, [leaf])
+            elif (form.dtype, form.shape) != (layout.dtype, layout.shape):
+                declared = Form(layout.dtype, layout.shape, layout.dtype)
+                return say_other_form(form, f"{self.names[i]} is {form}, not {declared}")
+            start = layout.storage - FIRST_ADDRESS
+            MEMORY[start : start + len(data)] = data
+        return _core.CALL_OK
+
+    def gradient_operands(self) -> dict[int, int]:
+        return {self.names.index(self.names[i].removesuffix(".grad")): i for i in self.gradients}
+
+    def outline(self, views: list[Any]) -> Outline:
+        values = dict(zip(self.call.slots, self.values(views)))
+        many = len(self.returned) > 1
+        texts = {i: f"result[{k}]" if many else "result" for k, i in enumerate(self.returned)}
+        backward = []
+        for output, i in zip(self.outputs, self.cotangents):
+            cotangent = self.operands[i]
+            assert cotangent
+            values[cotangent] = views[i]
+            if self.layouts()[i].dtype in _core.ROUNDOFF:
+                backward.append((self.operands[output] or texts[output], cotangent))
+        return Outline(values, list(texts.values()), backward, [views[i].dtype for i in texts])
+
+
+def is_floating(declaration: str) -> bool:
+    return bool(re.search(r"\b(b?f|c)\w+", declaration.partition(":")[2].split("[")[0], re.I))
+
+
+def fits(number: Any, dtype: str) -> bool:
+    """A Python number has no width, so it stands for any dtype of its kind."""
+    try:
+        _core.pack(dtype, [number])
+    except (struct.error, OverflowError):
+        return False
+    return NUMBER_DTYPES[type(number)][0] == {"u": "i"}.get(dtype[0], dtype.replace("bf", "f")[0])
+
+
+def parameters_of(function: Any) -> dict[str, inspect.Parameter]:
+    try:
+        return dict(inspect.signature(function).parameters)
+    except (TypeError, ValueError):  # a built-in function
+        return {}
+
+
+def bind(
+    function: Any, parameters: dict[str, inspect.Parameter], inputs: list[Slot], outputs: list[Slot]
+) -> Any:
+    """By name if the function has all the names, and else the inputs in order."""
+    keywords = {n for n, p in parameters.items() if p.kind != p.POSITIONAL_ONLY}
+    by_name = all(slot.name in keywords for slot in inputs)
+    args, kwargs = [] if by_name else inputs, {s.name: s for s in inputs * by_name + outputs}
+    try:
+        with contextlib.suppress(ValueError):  # a built-in function has no signature
+            inspect.signature(function).bind(*args, **kwargs)
+    except TypeError as error:
+        names = ", ".join(slot.name for slot in inputs + outputs)
+        raise TypeError(f"the function cannot take the signature's ({names}): {error}") from None
+    return call_node(Constant(function), args, kwargs)
+
+
+@dataclasses.dataclass
+class SignatureTarget:
+    settings: Settings
+    function: Any
+    adapter: Adapter
+    signature: str
+
+    def default_cases(self) -> int:
+        return 2000
+
+    def runners(self, timeout: float) -> list[tuple[Runner, str]]:
+        self.adapter.prepare(self.settings.grad)
+        runner = SignatureRunner(self.settings, self.function, self.adapter, self.signature)
+        return [(runner, runner.text)]

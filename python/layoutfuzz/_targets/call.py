@@ -1,0 +1,132 @@
+"""A call with holes in it, one for each tensor among its arguments."""
+
+from __future__ import annotations
+
+import dataclasses
+import keyword
+import re
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+from .._core import MAX_NAME
+from ..adapters import Adapter
+
+
+@dataclasses.dataclass(eq=False)
+class Slot:
+    """An operand: a tensor or, if it has no adapter, a scalar of a signature."""
+
+    name: str
+    adapter: Adapter | None
+    role: str = "input"  # or inout, or output
+    tracked: bool = False  # its gradient is wanted
+    # Of an example only.
+    requires_grad: bool = False  # the function may differentiate by it itself
+    is_scratch: bool = False  # the function has leave to destroy it
+    dtype: str = ""
+    native: Any = None
+    shape: tuple[int, ...] = ()
+    values: bytes = b""
+    resident: Any = None  # a parameter or a buffer, which keeps its identity and gets other data
+    holder: Any = None  # the module that has it, and its path there
+    path: str = ""
+
+    @property
+    def needs_stand_in(self) -> bool:
+        """A leaf cannot be written, except as a module writes its parameters: without gradients."""
+        return self.role != "input" and self.resident is None
+
+
+@dataclasses.dataclass
+class Node:
+    """Arguments that hold slots, as source text around them."""
+
+    opening: str
+    parts: list[tuple[Any, Any]]  # a keyword or None, and what follows it
+    closing: str
+    head: Any = None  # what stands before the opening, if anything
+
+
+@dataclasses.dataclass(eq=False)
+class Named:
+    """An argument that needs a variable: it is used twice, or filled in after it is made."""
+
+    name: str
+    value: Node
+    steps: list[Node] = dataclasses.field(default_factory=list)  # which may refer to it
+
+
+class Constant:
+    def __init__(self, value: Any) -> None:
+        self.value = value
+
+
+def source_of(
+    call: Node, spell: Callable[[Any], str], variable: Callable[[Slot | Named], str]
+) -> tuple[list[str], str]:
+    """The statements that build the arguments, and the call. The same text runs it and stands in
+    its reproducer, so the two cannot differ."""
+    lines: list[str] = []
+    names: dict[Named, str] = {}
+
+    def text_of(node: Any) -> str:
+        if isinstance(node, Slot):
+            return variable(node)
+        if isinstance(node, Constant):
+            return spell(node.value)
+        if isinstance(node, Named):
+            if node not in names:
+                made = text_of(node.value)
+                names[node] = variable(node)
+                lines.append(f"{names[node]} = {made}")
+                for step in node.steps:
+                    lines.append(text_of(step))
+            return names[node]
+        head = "" if node.head is None else text_of(node.head)
+        texts = []
+        for key, part in node.parts:
+            text = text_of(part)
+            if key is None:
+                texts.append(text)
+            elif node.opening == "{":
+                texts.append(f"{spell(key.value)}: {text}")
+            elif key.value.isidentifier() and not keyword.iskeyword(key.value):
+                texts.append(f"{key.value}={text}")
+            else:
+                texts.append(f"**{{{spell(key.value)}: {text}}}")
+        return f"{head}{node.opening}{', '.join(texts)}{node.closing}"
+
+    return lines, text_of(call)
+
+
+def compile_call(node: Node, slots: Sequence[Slot]) -> Callable[[list[Any]], Any]:
+    scope: dict[str, Any] = {}
+
+    def spell(value: Any) -> str:
+        scope[f"c{len(scope)}"] = value
+        return f"c{len(scope) - 1}"
+
+    def variable(part: Slot | Named) -> str:
+        return f"v[{slots.index(part)}]" if isinstance(part, Slot) else f"n{id(part)}"
+
+    lines, text = source_of(node, spell, variable)
+    exec("\n    ".join(["def call(v):", *lines, f"return {text}"]), scope)
+    call: Callable[[list[Any]], Any] = scope["call"]
+    return call
+
+
+def call_node(head: Any, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Node:
+    keywords = [(Constant(key), part) for key, part in kwargs.items()]
+    return Node("(", [*[(None, part) for part in args], *keywords], ")", head)
+
+
+def unique_name(path: str, taken: set[str]) -> str:
+    """A path as a name that a signature can hold."""
+    name = re.sub(r"\.+", ".", re.sub(r"[^A-Za-z0-9_.]", "_", path))[-(MAX_NAME - 10) :].strip(".")
+    name = name if re.match("[A-Za-z_]", name) else f"_{name}"
+    stem, count = name, 1
+    while name in taken:
+        count += 1
+        name = f"{stem}_{count}"
+    taken.add(name)
+    return name

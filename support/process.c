@@ -1,0 +1,118 @@
+#include "support/process.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+static void open_pipe(int ends[2], int flags) {
+  if (pipe2(ends, O_CLOEXEC | flags) != 0) die("cannot make a pipe: %s", strerror(errno));
+}
+
+static _Noreturn void become(const launch *l, pid_t parent, int report) {
+  /* In its own group, so that Ctrl-C reaches only the front end, which then ends in order. */
+  setpgid(0, 0);
+  prctl(PR_SET_PDEATHSIG, l->death_signal ? l->death_signal : SIGKILL);
+  if (getppid() != parent) _exit(1);
+  signal(SIGTTOU, SIG_IGN);
+  setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+  const int nothing = open("/dev/null", O_RDWR | O_CLOEXEC);
+  report = fcntl(report, F_DUPFD_CLOEXEC, SHARED_FD + 1);
+  dup2(nothing, STDIN_FILENO);
+  dup2(l->output < 0 ? nothing : l->output, STDOUT_FILENO);
+  dup2(l->errors < 0 ? nothing : l->errors, STDERR_FILENO);
+  if (l->shared >= 0 && dup2(l->shared, SHARED_FD) >= 0) fcntl(SHARED_FD, F_SETFD, 0);
+  for (int i = 0; l->environment && i < l->environment->count; i++)
+    putenv(l->environment->items[i]);
+  execvp(l->argv[0], l->argv);
+  const int cause = errno;
+  _exit(write(report, &cause, sizeof cause) < 0 ? 126 : 127);
+}
+
+bool process_start(const launch *l, pid_t *pid, error *err) {
+  int report[2], cause = 0;
+  open_pipe(report, 0);
+  const pid_t parent = getpid();
+  *pid = fork();
+  if (*pid == 0) become(l, parent, report[1]);
+  if (*pid < 0) cause = errno;
+  close(report[1]);
+  if (*pid > 0 && read(report[0], &cause, sizeof cause) > 0) process_wait(*pid);
+  close(report[0]);
+  if (cause) *pid = 0;
+  return !cause || FAIL(err, "cannot run %s: %s", l->argv[0], strerror(cause));
+}
+
+int process_wait(pid_t pid) {
+  int status = 0;
+  while (waitpid(pid, &status, 0) < 0 && errno == EINTR) continue;
+  return status;
+}
+
+char *process_output(char *const *argv, int errors, size_t *size, error *err) {
+  int ends[2];
+  pid_t pid;
+  open_pipe(ends, 0);
+  const launch l = {.argv = argv, .output = ends[1], .errors = errors, .shared = -1};
+  const bool started = process_start(&l, &pid, err);
+  close(ends[1]);
+  char *text = NULL, block[1 << 14];
+  FILE *collected = must(open_memstream(&text, size));
+  for (ssize_t got; (got = read(ends[0], block, sizeof block)) != 0;) {
+    if (got < 0 && errno != EINTR) break;
+    if (got > 0) fwrite(block, 1, (size_t)got, collected);
+  }
+  fclose(collected);
+  close(ends[0]);
+  if (started && process_wait(pid) == 0) return text;
+  if (started) error_set(err, "%s failed", argv[0]);
+  free(text);
+  return NULL;
+}
+
+bool program_on_path(const char *name) {
+  if (strchr(name, '/')) return access(name, X_OK) == 0;
+  for (const char *folder = getenv("PATH"); folder && *folder;) {
+    const int length = (int)strcspn(folder, ":");
+    if (access(path_of("%.*s/%s", length, folder, name).text, X_OK) == 0) return true;
+    folder += length + (folder[length] == ':');
+  }
+  return false;
+}
+
+void tap_open(output_tap *tap) {
+  int ends[2];
+  open_pipe(ends, O_NONBLOCK);
+  *tap = (output_tap){.read_end = ends[0], .write_end = ends[1]};
+}
+
+void tap_drain(output_tap *tap, bool echo) {
+  char block[sizeof tap->tail / 2];
+  ssize_t got;
+  for (int blocks = 0; blocks < 64 && (got = read(tap->read_end, block, sizeof block - 1)) > 0;
+       blocks++) {
+    if (echo) fwrite(block, 1, (size_t)got, stderr);
+    block[got] = '\0';
+    const size_t used = strlen(tap->tail);
+    if (used > sizeof block) memmove(tap->tail, tap->tail + used - sizeof block, sizeof block + 1);
+    APPEND(tap->tail, "%s", block);
+  }
+}
+
+void tap_close(output_tap *tap) {
+  close(tap->read_end);
+  close(tap->write_end);
+}
+
+double seconds_now(void) {
+  struct timespec now;
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
