@@ -4,6 +4,8 @@
 
 #include <stdbool.h>
 
+enum { EXIT_NOTHING_NEW = 0, EXIT_FINDING = 1, EXIT_BAD_INPUT = 2 };
+
 typedef struct {
   char text[4096];
 } error;

@@ -87,28 +87,29 @@ bool program_on_path(const char *name) {
   return false;
 }
 
-void tap_open(output_tap *tap) {
+void output_pipe_open(output_pipe *output) {
   int ends[2];
   open_pipe(ends, O_NONBLOCK);
-  *tap = (output_tap){.read_end = ends[0], .write_end = ends[1]};
+  *output = (output_pipe){.read_end = ends[0], .write_end = ends[1]};
 }
 
-void tap_drain(output_tap *tap, bool echo) {
-  char block[sizeof tap->tail / 2];
+void output_pipe_drain(output_pipe *output, bool echo) {
+  char block[sizeof output->tail / 2];
   ssize_t got;
-  for (int blocks = 0; blocks < 64 && (got = read(tap->read_end, block, sizeof block - 1)) > 0;
+  for (int blocks = 0; blocks < 64 && (got = read(output->read_end, block, sizeof block - 1)) > 0;
        blocks++) {
     if (echo) fwrite(block, 1, (size_t)got, stderr);
     block[got] = '\0';
-    const size_t used = strlen(tap->tail);
-    if (used > sizeof block) memmove(tap->tail, tap->tail + used - sizeof block, sizeof block + 1);
-    APPEND(tap->tail, "%s", block);
+    const size_t used = strlen(output->tail);
+    if (used > sizeof block)
+      memmove(output->tail, output->tail + used - sizeof block, sizeof block + 1);
+    APPEND(output->tail, "%s", block);
   }
 }
 
-void tap_close(output_tap *tap) {
-  close(tap->read_end);
-  close(tap->write_end);
+void output_pipe_close(output_pipe *output) {
+  close(output->read_end);
+  close(output->write_end);
 }
 
 double seconds_now(void) {

@@ -29,11 +29,11 @@ bool program_on_path(const char *name);
 typedef struct {
   int read_end, write_end;
   char tail[2048]; /* the last that was drained */
-} output_tap;
+} output_pipe;
 
-void tap_open(output_tap *tap);
-void tap_drain(output_tap *tap, bool echo);
-void tap_close(output_tap *tap);
+void output_pipe_open(output_pipe *output);
+void output_pipe_drain(output_pipe *output, bool echo);
+void output_pipe_close(output_pipe *output);
 
 double seconds_now(void);
 

@@ -27,7 +27,7 @@ static inline target *target_of(const char *signature_text, lf_kernel kernel) {
                               .signature = signature_text,
                               .variants = &variant,
                               .variant_count = 1};
-  if (!target_init(&t, &declared, &(conventions){0}, &err)) fail_msg("%s", err.text);
+  if (!target_init(&t, &declared, c_conventions(), &err)) fail_msg("%s", err.text);
   return &t;
 }
 

@@ -26,9 +26,9 @@ bool __wrap_program_prepare(program *p, const string_list *sources, const string
   return true;
 }
 
-bool __wrap_supervise(const campaign *plan, findings *f, campaign_result *result, error *err) {
+bool __wrap_supervise(const fuzz_plan *plan, findings *f, fuzz_result *result, error *err) {
   const char *seconds = getenv("BENCH_SECONDS");
-  campaign own = *plan;
+  fuzz_plan own = *plan;
   own.interrupted = &has_failed;
   if (seconds) own.seconds = strtod(seconds, NULL);
   has_failed = 0;

@@ -7,14 +7,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-static phrase target_hint(const workbench *w, const char *typed) {
+static phrase target_hint(const campaign *w, const char *typed) {
   name_hint hint = {.typed = typed};
   for (int i = 0; i < w->executor.target_count; i++)
     hint_consider(&hint, w->executor.targets[i].name);
   return hint_text(&hint);
 }
 
-void workbench_select_quietly(workbench *w) {
+void campaign_select_quietly(campaign *w) {
   const string_list *globs = &w->options->globs;
   w->selected = must(calloc((size_t)w->executor.target_count + 1, sizeof *w->selected));
   for (int i = 0; i < w->executor.target_count; i++) {
@@ -24,7 +24,7 @@ void workbench_select_quietly(workbench *w) {
   }
 }
 
-static bool select_targets(workbench *w, error *err) {
+static bool select_targets(campaign *w, error *err) {
   const options *o = w->options;
   const executor *c = &w->executor;
   if (c->target_count == 0)
@@ -34,7 +34,7 @@ static bool select_targets(workbench *w, error *err) {
                 o->sources.count == 1 ? " has" : " have",
                 w->program.in_python ? "@layoutfuzz.target(" : "LF_TARGET(my_kernel, ",
                 w->program.in_python ? "" : ";");
-  workbench_select_quietly(w);
+  campaign_select_quietly(w);
   for (int g = 0; g < o->globs.count; g++) {
     const char *glob = o->globs.items[g];
     bool matched = false;
@@ -44,7 +44,7 @@ static bool select_targets(workbench *w, error *err) {
   return true;
 }
 
-bool workbench_start(workbench *w, error *err) {
+bool campaign_start(campaign *w, error *err) {
   const options *o = w->options;
   if (!executor_start(&w->executor, &w->program, o->timeout, err)) return false;
   if (w->executor.parts.count == 0) return select_targets(w, err);
@@ -56,7 +56,7 @@ bool workbench_start(workbench *w, error *err) {
   return executor_greet(&w->executor, err) && select_targets(w, err);
 }
 
-void workbench_stop(workbench *w) {
+void campaign_stop(campaign *w) {
   for (int i = 0; i < w->case_count; i++) {
     case_file_free(&w->cases[i].file);
     free(w->cases[i].name);
@@ -69,23 +69,23 @@ void workbench_stop(workbench *w) {
   program_free(&w->program);
 }
 
-int with_workbench(const options *o, build_kind wanted, workbench_command run, error *err) {
-  workbench w = {.options = o};
+int with_campaign(const options *o, build_kind wanted, campaign_command run, error *err) {
+  campaign w = {.options = o};
   const bool ready = program_prepare(&w.program, &o->sources, &o->compiler_flags,
                                      o->no_sanitizers ? BUILD_PLAIN : wanted, err) &&
-                     workbench_start(&w, err);
+                     campaign_start(&w, err);
   const int status = ready ? run(&w, err) : EXIT_BAD_INPUT;
-  workbench_stop(&w);
+  campaign_stop(&w);
   return status;
 }
 
-static case_file *add_case(workbench *w, const char *name) {
+static case_file *add_case(campaign *w, const char *name) {
   w->cases = must(realloc(w->cases, (size_t)(w->case_count + 1) * sizeof *w->cases));
   w->cases[w->case_count] = (named_case){.name = must(strdup(name))};
   return &w->cases[w->case_count++].file;
 }
 
-static void add_engine_input(workbench *w, const char *name, const char *bytes, size_t size) {
+static void add_engine_input(campaign *w, const char *name, const char *bytes, size_t size) {
   case_file *file = add_case(w, name);
   for (int i = 0; i < w->executor.target_count; i++)
     if (w->selected[i]) file->target = &w->executor.targets[i];
@@ -114,7 +114,7 @@ static bool is_of_another_example(const json_t *json, const signature *sig) {
   return false;
 }
 
-static bool add_parsed(workbench *w, const char *name, const json_t *json, int *passed_over,
+static bool add_parsed(campaign *w, const char *name, const json_t *json, int *passed_over,
                        error *err) {
   const char *wanted = json_string_value(json_object_get(json, "target"));
   for (int i = 0; i < w->executor.target_count; i++)
@@ -142,7 +142,7 @@ static bool add_parsed(workbench *w, const char *name, const json_t *json, int *
 }
 
 /* `passed_over` is NULL for a file that was asked for by name. */
-static bool load_file(workbench *w, const char *name, int *passed_over, error *err) {
+static bool load_file(campaign *w, const char *name, int *passed_over, error *err) {
   size_t size;
   char *text = read_file(name, MAX_CASE_FILE_BYTES, &size, err);
   if (!text) return false;
@@ -160,7 +160,7 @@ static bool load_file(workbench *w, const char *name, int *passed_over, error *e
   return loaded || FAIL_AT(err, "%s", name);
 }
 
-bool workbench_load(workbench *w, const char *name, error *err) {
+bool campaign_load(campaign *w, const char *name, error *err) {
   if (!is_directory(name)) return load_file(w, name, NULL, err);
   string_list names = {0};
   int passed_over = 0;
@@ -175,15 +175,15 @@ bool workbench_load(workbench *w, const char *name, error *err) {
   return loaded;
 }
 
-bool workbench_load_arguments(workbench *w, error *err) {
+bool campaign_load_arguments(campaign *w, error *err) {
   const string_list *paths = &w->options->paths;
   for (int i = 0; i < paths->count; i++)
-    if (!workbench_load(w, paths->items[i], err)) return false;
+    if (!campaign_load(w, paths->items[i], err)) return false;
   return w->case_count > 0 ||
          FAIL(err, paths->count ? "no case given is of these targets" : "name a CASE file");
 }
 
-bool workbench_load_corpus(workbench *w, error *err) {
+bool campaign_load_corpus(campaign *w, error *err) {
   const char *given = w->options->corpus;
   /* Before the first `accept` there is no corpus, and a run needs none. */
   if (given && !is_directory(given) && w->options->command == COMMAND_FUZZ) {
@@ -191,43 +191,43 @@ bool workbench_load_corpus(workbench *w, error *err) {
     return true;
   }
   if (given)
-    return is_directory(given) ? workbench_load(w, given, err)
+    return is_directory(given) ? campaign_load(w, given, err)
                                : FAIL(err, "there is no corpus folder %s", given);
   char *local = is_directory("corpus") ? realpath("corpus", NULL) : NULL;
   char *shipped =
       w->program.built_in ? realpath(installed_path("share/layoutfuzz/corpus").text, NULL) : NULL;
   const bool loaded =
-      (!local || workbench_load(w, "corpus", err)) &&
-      (!shipped || (local && !strcmp(local, shipped)) || workbench_load(w, shipped, err));
+      (!local || campaign_load(w, "corpus", err)) &&
+      (!shipped || (local && !strcmp(local, shipped)) || campaign_load(w, shipped, err));
   free(local);
   free(shipped);
   return loaded;
 }
 
-bool workbench_check_variant(const workbench *w, const target *t, error *err) {
+bool campaign_check_variant(const campaign *w, const target *t, error *err) {
   name_hint hint = {.typed = w->options->variant};
   if (!hint.typed || target_variant(t, hint.typed) != NONE) return true;
   for (int v = 0; v < t->variant_count; v++) hint_consider(&hint, t->variants[v].name);
   return FAIL(err, "'%s' has no variant '%s'; %s", t->name, hint.typed, hint_text(&hint).text);
 }
 
-bool workbench_wants_variant(const workbench *w, const target *t, int variant) {
+bool campaign_wants_variant(const campaign *w, const target *t, int variant) {
   return !w->options->variant || strcmp(w->options->variant, t->variants[variant].name) == 0;
 }
 
-const named_case *workbench_only_case(workbench *w, error *err) {
-  if (!workbench_load_arguments(w, err)) return NULL;
+const named_case *campaign_only_case(campaign *w, error *err) {
+  if (!campaign_load_arguments(w, err)) return NULL;
   if (w->case_count == 1)
-    return workbench_check_variant(w, w->cases->file.target, err) ? w->cases : NULL;
+    return campaign_check_variant(w, w->cases->file.target, err) ? w->cases : NULL;
   error_set(err, "%s takes one case, not %d", COMMANDS[w->options->command].name, w->case_count);
   return NULL;
 }
 
-bool workbench_first_failure(workbench *w, const named_case *c, witness *found, error *err) {
+bool campaign_first_failure(campaign *w, const named_case *c, witness *found, error *err) {
   const target *t = c->file.target;
   *found = (witness){0};
   for (int v = 0; v < t->variant_count && !is_failure(found->outcome.verdict); v++) {
-    if (!workbench_wants_variant(w, t, v)) continue;
+    if (!campaign_wants_variant(w, t, v)) continue;
     witness_free(found);
     witness_begin(&w->executor, &c->file, v, 0, 0, found);
   }

@@ -19,38 +19,38 @@ typedef struct {
   int selected_count;
   named_case *cases;
   int case_count;
-} workbench;
+} campaign;
 
-typedef int (*workbench_command)(workbench *w, error *err);
+typedef int (*campaign_command)(campaign *w, error *err);
 
 /* Builds and loads the targets, runs the command, and cleans up. Gives the exit status. */
-int with_workbench(const options *o, build_kind wanted, workbench_command run, error *err);
+int with_campaign(const options *o, build_kind wanted, campaign_command run, error *err);
 
 /* Its halves, for a command that prepares the program itself. Stop it even if it never started. */
-bool workbench_start(workbench *w, error *err);
-void workbench_stop(workbench *w);
+bool campaign_start(campaign *w, error *err);
+void campaign_stop(campaign *w);
 
 /* Applies -t to the executor's targets, of which it may leave none. */
-void workbench_select_quietly(workbench *w);
+void campaign_select_quietly(campaign *w);
 
 /* Loads a case, or a folder's cases, passing over those in a folder whose targets are not here. */
-bool workbench_load(workbench *w, const char *name, error *err);
+bool campaign_load(campaign *w, const char *name, error *err);
 
 /* Loads the cases that the command line names. */
-bool workbench_load_arguments(workbench *w, error *err);
+bool campaign_load_arguments(campaign *w, error *err);
 
 /* --corpus, or else ./corpus if it exists, and for the built-in targets their own. */
-bool workbench_load_corpus(workbench *w, error *err);
+bool campaign_load_corpus(campaign *w, error *err);
 
 /* For the commands that take exactly one case. */
-const named_case *workbench_only_case(workbench *w, error *err);
+const named_case *campaign_only_case(campaign *w, error *err);
 
 /* Judges the variant that --variant names, or else the first that fails. False on error; the
  * witness's verdict tells whether any failed. Free it either way. */
-bool workbench_first_failure(workbench *w, const named_case *c, witness *found, error *err);
+bool campaign_first_failure(campaign *w, const named_case *c, witness *found, error *err);
 
 /* Whether --variant, which this checks, leaves the variant in. */
-bool workbench_check_variant(const workbench *w, const target *t, error *err);
-bool workbench_wants_variant(const workbench *w, const target *t, int variant);
+bool campaign_check_variant(const campaign *w, const target *t, error *err);
+bool campaign_wants_variant(const campaign *w, const target *t, int variant);
 
 #endif

@@ -6,7 +6,7 @@
 
 static path part_of(const char *name) { return path_of("%.*s", (int)strcspn(name, "/"), name); }
 
-bool glob_selects(const workbench *w, const char *glob, const char *name) {
+bool glob_selects(const campaign *w, const char *glob, const char *name) {
   return !strcmp(glob, name) || fnmatch(glob, name, 0) == 0 ||
          (w->collection.program && fnmatch(glob, part_of(name).text, 0) == 0);
 }
@@ -32,7 +32,7 @@ static void note_parts_of_cases(const char *name, json_t *parts) {
   list_free(&files);
 }
 
-bool choose_parts(workbench *w, error *err) {
+bool choose_parts(campaign *w, error *err) {
   const options *o = w->options;
   const string_list *all = &w->collection.parts;
   json_t *chosen = json_object();

@@ -6,9 +6,9 @@
 #include "fuzz/campaign/campaign.h"
 
 /* Whether a glob names the target, or its part. */
-bool glob_selects(const workbench *w, const char *glob, const char *name);
+bool glob_selects(const campaign *w, const char *glob, const char *name);
 
 /* Lists in w->parts those that -t names, or else those of the cases that the command will load. */
-bool choose_parts(workbench *w, error *err);
+bool choose_parts(campaign *w, error *err);
 
 #endif

@@ -38,7 +38,7 @@ static void add_python_texts(json_t *json, executor *c, const witness *shown) {
   free(script);
 }
 
-static json_t *finding_json(workbench *w, const finding *group) {
+static json_t *finding_json(campaign *w, const finding *group) {
   const finding_entry *first = group->witnesses[0];
   const witness *shown = &first->witness;
   json_t *json = witness_json(shown), *witnesses = json_array();
@@ -69,7 +69,7 @@ static void add_counts(json_t *json, const tally *counts, double seconds) {
                       "empty", (json_int_t)counts->empty, "seconds", round(seconds * 64) / 64));
 }
 
-static void add_findings(json_t *summary, workbench *w, const findings *f, bool explained) {
+static void add_findings(json_t *summary, campaign *w, const findings *f, bool explained) {
   int count;
   finding *groups = findings_group(f, &count);
   for (int i = 0; i < count; i++) {
@@ -83,8 +83,7 @@ static void add_findings(json_t *summary, workbench *w, const findings *f, bool 
   free(groups);
 }
 
-json_t *summary_so_far(const json_t *summary, workbench *w, const findings *f,
-                       const tally *counts) {
+json_t *summary_so_far(const json_t *summary, campaign *w, const findings *f, const tally *counts) {
   json_t *copy = json_deep_copy(summary), *json = target_json(f->target);
   add_counts(json, counts, 0);
   json_array_append_new(json_object_get(copy, "targets"), json);
@@ -111,8 +110,7 @@ static json_t *lines_json(const char *text) {
 }
 
 /* The facts from which fuzz/report/warnings.c words the target's warnings. */
-static void add_what_was_judged(json_t *json, workbench *w, const findings *f,
-                                const tally *counts) {
+static void add_what_was_judged(json_t *json, campaign *w, const findings *f, const tally *counts) {
   const target *t = f->target;
   json_object_set_new(json, "traits", exercised_json(&t->sig, &counts->tried));
   json_object_set_new(json, "unconfirmed", json_integer(f->unconfirmed));
@@ -122,7 +120,7 @@ static void add_what_was_judged(json_t *json, workbench *w, const findings *f,
     json_object_set_new(json, "unjudged_because", why_unjudged(&w->executor, t));
 }
 
-static void add_search(json_t *json, const campaign *plan, const campaign_result *result,
+static void add_search(json_t *json, const fuzz_plan *plan, const fuzz_result *result,
                        int64_t total) {
   json_object_set_new(json, "digest", json_sprintf("%016" PRIx64, result->tally.digest));
   if (is_guided(plan->engine))
@@ -138,7 +136,7 @@ static void add_search(json_t *json, const campaign *plan, const campaign_result
                                   "complete", (int64_t)result->tally.cases == total));
 }
 
-void summary_add(json_t *summary, workbench *w, const campaign *plan, const campaign_result *result,
+void summary_add(json_t *summary, campaign *w, const fuzz_plan *plan, const fuzz_result *result,
                  const findings *f, int64_t total) {
   const target *t = f->target;
   const tally *counts = &result->tally;
@@ -153,7 +151,7 @@ void summary_add(json_t *summary, workbench *w, const campaign *plan, const camp
   add_findings(summary, w, f, true);
 }
 
-void summary_add_fixed(json_t *summary, const workbench *w, json_t *fixed_cases) {
+void summary_add_fixed(json_t *summary, const campaign *w, json_t *fixed_cases) {
   const json_t *targets = json_object_get(summary, "targets");
   json_object_set(json_array_get(targets, json_array_size(targets) - 1), "fixed_cases",
                   fixed_cases);

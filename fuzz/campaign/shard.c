@@ -50,7 +50,7 @@ static bool place_in_array(shard_choice *chosen, error *err) {
   return true;
 }
 
-bool choose_shard(const workbench *w, shard_choice *chosen, error *err) {
+bool choose_shard(const campaign *w, shard_choice *chosen, error *err) {
   const options *o = w->options;
   *chosen = (shard_choice){.seed = o->seed};
   if (w->program.attached) return true; /* layoutfuzz.check() is a whole test wherever it runs */

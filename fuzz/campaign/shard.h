@@ -10,6 +10,6 @@ typedef struct {
 } shard_choice;
 
 /* By --shard and --seed, or else by the place of this task in a Slurm job array. */
-bool choose_shard(const workbench *w, shard_choice *chosen, error *err);
+bool choose_shard(const campaign *w, shard_choice *chosen, error *err);
 
 #endif

@@ -5,27 +5,28 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define HEAD_BYTES offsetof(lane, first)
+#define HEAD_BYTES offsetof(worker_slot, first)
 #define MOST_COUNTED (UINT64_C(1) << 44)
 
-lane *snapshot_new(const lane *shared) {
-  return memcpy(must(aligned_alloc(_Alignof(lane), sizeof(lane))), shared, HEAD_BYTES);
+worker_slot *snapshot_new(const worker_slot *shared) {
+  return memcpy(must(aligned_alloc(_Alignof(worker_slot), sizeof(worker_slot))), shared,
+                HEAD_BYTES);
 }
 
 static bool has_grown(uint64_t now, uint64_t before) { return now >= before && now < MOST_COUNTED; }
 
 /* Whether it has what the supervisor gave it. */
-static bool has_its_orders(const lane *now, const lane *before) {
+static bool has_its_orders(const worker_slot *now, const worker_slot *before) {
   const call_limits *a = &now->sandbox.limits, *b = &before->sandbox.limits;
-  return a->timeout == b->timeout && a->patience == b->patience &&
-         a->excused_patience == b->excused_patience && now->quota == before->quota &&
+  return a->timeout == b->timeout && a->soft_limit == b->soft_limit &&
+         a->excused_soft_limit == b->excused_soft_limit && now->quota == before->quota &&
          now->ignore <= before->ignore;
 }
 
-static bool can_follow(const lane *now, const lane *before, engine e) {
-  if (now->seal != SEAL || !sandbox_state_is_sound(&now->sandbox) || !tally_is_sound(&now->tally) ||
-      !is_bool(&now->opened) || !is_bool(&now->done) || !is_bool(&now->running) ||
-      !is_bool(&now->must_restart) || !is_bool(&now->at_range_end))
+static bool can_follow(const worker_slot *now, const worker_slot *before, engine e) {
+  if (now->canary != CANARY || !sandbox_state_is_sound(&now->sandbox) ||
+      !tally_is_sound(&now->tally) || !is_bool(&now->opened) || !is_bool(&now->done) ||
+      !is_bool(&now->running) || !is_bool(&now->must_restart) || !is_bool(&now->at_range_end))
     return false;
   return has_its_orders(now, before) && has_grown(now->tally.cases, before->tally.cases) &&
          has_grown(now->position, before->position) &&
@@ -36,26 +37,26 @@ static bool can_follow(const lane *now, const lane *before, engine e) {
          now->posted <= 1 && now->repeat_deaths >= 0;
 }
 
-bool snapshot_update(lane *snapshot, const lane *shared, engine e) {
-  static lane copy;
+bool snapshot_update(worker_slot *snapshot, const worker_slot *shared, engine e) {
+  static worker_slot copy;
   /* The worker runs on meanwhile, so one copy may mix two moments. */
   for (int attempt = 0; attempt < 3; attempt++) {
     memcpy(&copy, shared, HEAD_BYTES);
     atomic_thread_fence(memory_order_seq_cst);
-    if (shared->end_seal != SEAL || !can_follow(&copy, snapshot, e)) continue;
+    if (shared->end_canary != CANARY || !can_follow(&copy, snapshot, e)) continue;
     memcpy(snapshot, &copy, HEAD_BYTES);
     return true;
   }
   return false;
 }
 
-void snapshot_restore(lane *snapshot, lane *shared) {
+void snapshot_restore(worker_slot *snapshot, worker_slot *shared) {
   snapshot->running = snapshot->sandbox.in_call = false;
   snapshot->posted = false;
   snapshot->history_count = 0;
   memset(shared, 0, sizeof *shared);
   memcpy(shared, snapshot, HEAD_BYTES);
-  shared->end_seal = SEAL;
+  shared->end_canary = CANARY;
 }
 
 static bool copy_case(const test_case *shared, const signature *sig, test_case *out) {
@@ -63,7 +64,7 @@ static bool copy_case(const test_case *shared, const signature *sig, test_case *
   return case_is_sound(sig, out);
 }
 
-int copy_history(const lane *snapshot, const lane *shared, const signature *sig,
+int copy_history(const worker_slot *snapshot, const worker_slot *shared, const signature *sig,
                  test_case out[HISTORY]) {
   if (snapshot->history_count < 2) return 0;
   const uint64_t newest = snapshot->history_count - 1;
@@ -73,7 +74,7 @@ int copy_history(const lane *snapshot, const lane *shared, const signature *sig,
   return count;
 }
 
-bool recover_case(const lane *shared, const signature *sig, test_case *out) {
-  if (shared->rescue_seal == SEAL) return copy_case(&shared->rescued, sig, out);
+bool recover_case(const worker_slot *shared, const signature *sig, test_case *out) {
+  if (shared->rescue_canary == CANARY) return copy_case(&shared->rescued, sig, out);
   return copy_case(&shared->history[(shared->history_count - 1) % HISTORY], sig, out);
 }

@@ -13,7 +13,7 @@ static void put_words(FILE *to, const char *prefix, const string_list *words) {
   for (int i = 0; i < words->count; i++) put_word(to, prefix, words->items[i]);
 }
 
-char *next_command(const workbench *w, const char *name, const char *const *arguments) {
+char *next_command(const campaign *w, const char *name, const char *const *arguments) {
   const options *o = w->options;
   char *line = NULL;
   size_t size;
@@ -36,21 +36,21 @@ char *next_command(const workbench *w, const char *name, const char *const *argu
   return must(line);
 }
 
-json_t *next_command_json(const workbench *w, const char *name, const char *const *arguments) {
+json_t *next_command_json(const campaign *w, const char *name, const char *const *arguments) {
   char *line = next_command(w, name, arguments);
   json_t *json = text_to_json(line);
   free(line);
   return json;
 }
 
-void print_next_command(const char *lead, const workbench *w, const char *name,
+void print_next_command(const char *lead, const campaign *w, const char *name,
                         const char *const *arguments) {
   char *line = next_command(w, name, arguments);
   printf("%s: %s\n", lead, line);
   free(line);
 }
 
-char *build_command(const workbench *w, const char *file_name, verdict failure) {
+char *build_command(const campaign *w, const char *file_name, verdict failure) {
   const options *o = w->options;
   /* As the failure was found: only a sanitizer sees some strays and crashes. */
   const bool with_clang = w->program.build != BUILD_PLAIN && !w->program.built_in;

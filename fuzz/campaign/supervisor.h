@@ -26,7 +26,7 @@ typedef struct {
   uint64_t cases; /* UINT64_MAX for no limit */
   const volatile sig_atomic_t *interrupted;
   void (*on_progress)(const findings *f, const tally *so_far, double seconds);
-} campaign;
+} fuzz_plan;
 
 typedef struct {
   tally tally;
@@ -34,14 +34,14 @@ typedef struct {
   double hang_seconds; /* of those, spent waiting for hangs, which the limit does not count */
   bool ran_out;        /* the engine had no more cases, or the quota was reached */
   int seeded;          /* inputs of the pool that the engine started from */
-} campaign_result;
+} fuzz_result;
 
-bool supervise(const campaign *plan, findings *f, campaign_result *result, error *err);
+bool supervise(const fuzz_plan *plan, findings *f, fuzz_result *result, error *err);
 
 bool afl_is_installed(error *err);
 
 /* For supervisor.c: the afl-fuzz command that goes before the worker's, and its environment. It
- * works in a lane's `folder`. */
+ * works in a slot's `folder`. */
 bool afl_prepare(const char *folder, const signature *sig, uint64_t seed, string_list *argv,
                  string_list *environment, error *err);
 

@@ -17,8 +17,8 @@
 enum { CASES_AN_OPERAND = 100, SECONDS_A_TARGET = 2 };
 
 typedef struct {
-  workbench *bench;
-  campaign plan;
+  campaign *campaign;
+  fuzz_plan plan;
   path folder; /* of the parts that are done */
   json_t *summary, *failed;
   int total, done, resumed;
@@ -29,7 +29,7 @@ static path part_file(const sweeper *s, const char *part, bool is_whole) {
 }
 
 /* One for each way of sweeping, so that only the same command resumes. */
-static path progress_folder(const workbench *w, const campaign *plan) {
+static path progress_folder(const campaign *w, const fuzz_plan *plan) {
   const options *o = w->options;
   const int64_t numbers[] = {o->seed,     o->cases,          o->no_corpus, o->no_opening,
                              plan->shard, plan->shard_count, plan->engine};
@@ -41,38 +41,38 @@ static path progress_folder(const workbench *w, const campaign *plan) {
   return path_of("%s/sweep-%08x", o->out, (unsigned)hash);
 }
 
-static bool has_cases(const workbench *w, const target *t) {
+static bool has_cases(const campaign *w, const target *t) {
   for (int i = 0; i < w->case_count; i++)
     if (w->cases[i].file.target == t) return true;
   return false;
 }
 
 static bool fuzz_part(const sweeper *s, json_t *result, error *err) {
-  workbench *w = s->bench;
+  campaign *w = s->campaign;
   if (!executor_greet(&w->executor, err)) return false;
-  workbench_select_quietly(w);
-  if (!w->options->no_corpus && !workbench_load_corpus(w, err)) return false;
-  siblings kin = {0};
+  campaign_select_quietly(w);
+  if (!w->options->no_corpus && !campaign_load_corpus(w, err)) return false;
+  related_causes related = {0};
   bool ran = true;
   /* Those that the corpus knows go first, so that the others take their faults for known too. */
   for (int known = 1; known >= 0; known--)
     for (int i = 0; ran && !*s->plan.interrupted && i < w->executor.target_count; i++) {
       const target *t = &w->executor.targets[i];
       if (!w->selected[i] || has_cases(w, t) != known) continue;
-      campaign own = s->plan;
+      fuzz_plan own = s->plan;
       own.jobs = own.shard_count = 1;
       own.shard = 0;
       const bool by_default = w->options->cases < 0 && own.engine != ENGINE_EXHAUSTIVE;
       own.seconds = by_default ? SECONDS_A_TARGET : (double)INFINITY;
       if (by_default) own.cases = CASES_AN_OPERAND * (uint64_t)t->sig.varied_count;
-      ran = fuzz_target(w, t, &own, &kin, result, err);
+      ran = fuzz_target(w, t, &own, &related, result, err);
     }
-  free(kin.items);
+  free(related.items);
   return ran;
 }
 
 static pid_t start_part(sweeper *s, char *part) {
-  workbench *w = s->bench;
+  campaign *w = s->campaign;
   executor_open_parts(&w->collection, &(string_list){&part, 1}, &w->executor);
   fflush(NULL);
   const pid_t pid = fork();
@@ -129,7 +129,7 @@ static void end_part(sweeper *s, const char *part, double seconds) {
 
 static void run_parts(sweeper *s, const string_list *parts) {
   const double began = seconds_now();
-  const double limit = s->bench->options->seconds > 0 ? s->plan.seconds : (double)INFINITY;
+  const double limit = s->campaign->options->seconds > 0 ? s->plan.seconds : (double)INFINITY;
   pid_t *pids = must(calloc((size_t)parts->count + 1, sizeof *pids));
   bool stopping = false;
   for (int next = 0, running = 0; running || (next < parts->count && !stopping); usleep(5000)) {
@@ -146,12 +146,12 @@ static void run_parts(sweeper *s, const string_list *parts) {
     stopping |= must_stop;
     for (; !stopping && running < s->plan.jobs && next < parts->count; next++, running++)
       pids[next] = start_part(s, parts->items[next]);
-    tap_drain(&s->bench->collection.output, false);
+    output_pipe_drain(&s->campaign->collection.output, false);
   }
   free(pids);
 }
 
-bool sweep(workbench *w, const campaign *plan, json_t *summary, error *err) {
+bool sweep(campaign *w, const fuzz_plan *plan, json_t *summary, error *err) {
   sweeper s = {w, *plan, progress_folder(w, plan), summary, json_object(), 0, 0, 0};
   string_list left = {0};
   for (int i = plan->shard; i < w->parts.count; i += plan->shard_count, s.total++)

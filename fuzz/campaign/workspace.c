@@ -5,16 +5,16 @@
 #include <unistd.h>
 
 bool workspace_open(workspace *w, const char *out_folder, const char *target_name,
-                    const seeding *seeds, int lane_count, error *err) {
-  *w = (workspace){.seeds = seeds, .lane_count = lane_count};
+                    const seeding *seeds, int slot_count, error *err) {
+  *w = (workspace){.seeds = seeds, .slot_count = slot_count};
   if (!scratch_open(&w->scratch, out_folder, err)) return false;
-  w->next_in_queue = must(calloc((size_t)lane_count, sizeof *w->next_in_queue));
+  w->next_in_queue = must(calloc((size_t)slot_count, sizeof *w->next_in_queue));
   if (out_folder) w->pool = pool_folder(out_folder, target_name);
   return true;
 }
 
-path lane_folder(const workspace *w, int lane_index) {
-  return path_of("%s/%d", w->scratch.folder.text, lane_index);
+path slot_folder(const workspace *w, int slot_index) {
+  return path_of("%s/%d", w->scratch.folder.text, slot_index);
 }
 
 static bool keep(workspace *w, const engine_input *input, error *err) {
@@ -23,8 +23,8 @@ static bool keep(workspace *w, const engine_input *input, error *err) {
 }
 
 /* Both engines write an input in one call, so one that is not empty is whole. */
-static bool collect_libfuzzer(workspace *w, int lane_index, error *err) {
-  string_list names = list_folder(path_of("%s/" FOUND_NAME, lane_folder(w, lane_index).text).text);
+static bool collect_libfuzzer(workspace *w, int slot_index, error *err) {
+  string_list names = list_folder(path_of("%s/" FOUND_NAME, slot_folder(w, slot_index).text).text);
   bool kept = true;
   for (int i = 0; kept && i < names.count; i++) {
     engine_input input;
@@ -37,25 +37,25 @@ static bool collect_libfuzzer(workspace *w, int lane_index, error *err) {
 }
 
 /* afl-fuzz goes on reading its queue, whose names are "id:NUMBER,...", with "orig:" for a seed. */
-static bool collect_afl(workspace *w, int lane_index, error *err) {
+static bool collect_afl(workspace *w, int slot_index, error *err) {
   string_list names =
-      list_folder(path_of("%s/state/default/queue", lane_folder(w, lane_index).text).text);
+      list_folder(path_of("%s/state/default/queue", slot_folder(w, slot_index).text).text);
   bool kept = true;
   for (int i = 0; kept && i < names.count; i++) {
     const char *name = strrchr(names.items[i], '/') + 1, *number = strpbrk(name, "0123456789");
     const long id = number ? strtol(number, NULL, 10) : NONE;
     engine_input input;
-    if (id < w->next_in_queue[lane_index] || strstr(name, "orig:")) continue;
+    if (id < w->next_in_queue[slot_index] || strstr(name, "orig:")) continue;
     if (!input_read(names.items[i], &input)) break;
     kept = keep(w, &input, err);
-    w->next_in_queue[lane_index] = id + 1;
+    w->next_in_queue[slot_index] = id + 1;
   }
   list_free(&names);
   return kept;
 }
 
-static bool collect_lane(workspace *w, int lane_index, error *err) {
-  return collect_libfuzzer(w, lane_index, err) && collect_afl(w, lane_index, err);
+static bool collect_lane(workspace *w, int slot_index, error *err) {
+  return collect_libfuzzer(w, slot_index, err) && collect_afl(w, slot_index, err);
 }
 
 static void trim(workspace *w) {
@@ -64,7 +64,7 @@ static void trim(workspace *w) {
 }
 
 bool workspace_collect(workspace *w, error *err) {
-  for (int i = 0; i < w->lane_count; i++)
+  for (int i = 0; i < w->slot_count; i++)
     if (!collect_lane(w, i, err)) return false;
   if (w->added_since_trim > MOST_POOLED / 16) trim(w);
   return true;
@@ -87,11 +87,11 @@ static bool lay_seeds(workspace *w, const char *folder, error *err) {
   return laid;
 }
 
-bool workspace_prepare(workspace *w, int lane_index, bool with_seeds, error *err) {
-  if (!collect_lane(w, lane_index, err)) return false;
-  const path folder = lane_folder(w, lane_index), seeds = path_of("%s/" SEEDS_NAME, folder.text);
+bool workspace_prepare(workspace *w, int slot_index, bool with_seeds, error *err) {
+  if (!collect_lane(w, slot_index, err)) return false;
+  const path folder = slot_folder(w, slot_index), seeds = path_of("%s/" SEEDS_NAME, folder.text);
   remove_tree(folder.text);
-  w->next_in_queue[lane_index] = 0;
+  w->next_in_queue[slot_index] = 0;
   return make_directories(seeds.text, err) &&
          make_directories(path_of("%s/" FOUND_NAME, folder.text).text, err) &&
          (!with_seeds || lay_seeds(w, seeds.text, err));

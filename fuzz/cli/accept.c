@@ -46,7 +46,7 @@ static path choose_name(const named_case *c, const char *corpus, json_t *json) {
 }
 
 /* An output folder keeps the witnesses of earlier runs, whose faults may have been mended since. */
-static bool is_stored_witness(const workbench *w, const named_case *c) {
+static bool is_stored_witness(const campaign *w, const named_case *c) {
   for (int i = 0; i < w->options->paths.count; i++)
     if (strcmp(w->options->paths.items[i], c->name) == 0) return false; /* asked for by name */
   char *whole = realpath(c->name, NULL);
@@ -56,7 +56,7 @@ static bool is_stored_witness(const workbench *w, const named_case *c) {
 }
 
 /* Sets what the case expects, and `*wanted` if it is to be stored. */
-static bool expect_as_it_does(workbench *w, named_case *c, bool *wanted, error *err) {
+static bool expect_as_it_does(campaign *w, named_case *c, bool *wanted, error *err) {
   case_file *file = &c->file;
   *wanted = !w->options->fixed && !is_stored_witness(w, c);
   for (int v = 0; v < file->target->variant_count; v++) {
@@ -73,7 +73,7 @@ static bool expect_as_it_does(workbench *w, named_case *c, bool *wanted, error *
   return true;
 }
 
-static bool store_case(workbench *w, named_case *c, json_t *accepted, error *err) {
+static bool store_case(campaign *w, named_case *c, json_t *accepted, error *err) {
   const options *o = w->options;
   case_file *file = &c->file;
   file->has_expect = true;
@@ -100,11 +100,11 @@ static bool store_case(workbench *w, named_case *c, json_t *accepted, error *err
   return written;
 }
 
-static int accept_cases(workbench *w, error *err) {
+static int accept_cases(campaign *w, error *err) {
   const options *o = w->options;
   json_t *accepted = json_array(), *stale = json_array();
-  bool done = o->fixed && !o->paths.count ? workbench_load_corpus(w, err)
-                                          : workbench_load_arguments(w, err);
+  bool done =
+      o->fixed && !o->paths.count ? campaign_load_corpus(w, err) : campaign_load_arguments(w, err);
   for (named_case *c = w->cases; done && c < w->cases + w->case_count; c++) {
     bool wanted;
     done = expect_as_it_does(w, c, &wanted, err) && (!wanted || store_case(w, c, accepted, err));
@@ -126,5 +126,5 @@ static int accept_cases(workbench *w, error *err) {
 }
 
 int run_accept(const options *o, error *err) {
-  return with_workbench(o, BUILD_ANY, accept_cases, err);
+  return with_campaign(o, BUILD_ANY, accept_cases, err);
 }

@@ -29,7 +29,7 @@ bool decode_input(const char *name, const target *t, engine_input *input, case_f
   return true;
 }
 
-typedef bool (*corpus_action)(workbench *w, coverage_meter *g, error *err);
+typedef bool (*corpus_action)(campaign *w, coverage_meter *g, error *err);
 
 static bool find_action(const options *o, corpus_action *action, error *err) {
   static const struct {
@@ -57,13 +57,13 @@ int run_corpus(const options *given, error *err) {
               given->paths.items[0]);
     return EXIT_BAD_INPUT;
   }
-  workbench w = {.options = &o};
+  campaign w = {.options = &o};
   coverage_meter g = {0};
   const bool built =
       measured ? meter_open(&g, &w.program, &o.sources, &o.compiler_flags, err)
                : program_prepare(&w.program, &o.sources, &o.compiler_flags, BUILD_ANY, err);
-  const bool done = built && workbench_start(&w, err) && action(&w, measured ? &g : NULL, err);
-  workbench_stop(&w);
+  const bool done = built && campaign_start(&w, err) && action(&w, measured ? &g : NULL, err);
+  campaign_stop(&w);
   meter_close(&g);
   return done ? EXIT_NOTHING_NEW : EXIT_BAD_INPUT;
 }

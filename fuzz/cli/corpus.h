@@ -6,9 +6,9 @@
 #include "fuzz/corpus/coverage_meter.h"
 
 /* `g` is NULL for a merge of code that cannot be measured. */
-bool corpus_merge(workbench *w, coverage_meter *g, error *err);
-bool corpus_prune(workbench *w, coverage_meter *g, error *err);
-bool corpus_coverage(workbench *w, coverage_meter *g, error *err);
+bool corpus_merge(campaign *w, coverage_meter *g, error *err);
+bool corpus_prune(campaign *w, coverage_meter *g, error *err);
+bool corpus_coverage(campaign *w, coverage_meter *g, error *err);
 
 /* Whether `fuzz` has written there. Otherwise a folder is taken for a corpus. */
 bool is_output_folder(const char *folder);

@@ -7,7 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
-static int run_inputs(workbench *w, coverage_meter *g, const char *out_folder) {
+static int run_inputs(campaign *w, coverage_meter *g, const char *out_folder) {
   int count = 0;
   for (int i = 0; i < w->executor.target_count; i++) {
     if (!w->selected[i]) continue;
@@ -24,14 +24,14 @@ static int run_inputs(workbench *w, coverage_meter *g, const char *out_folder) {
   return count;
 }
 
-static bool run_all(workbench *w, coverage_meter *g, int *inputs, error *err) {
+static bool run_all(campaign *w, coverage_meter *g, int *inputs, error *err) {
   const options *o = w->options;
-  if (!o->paths.count && !o->no_corpus && !workbench_load_corpus(w, err)) return false;
+  if (!o->paths.count && !o->no_corpus && !campaign_load_corpus(w, err)) return false;
   *inputs = o->paths.count ? 0 : run_inputs(w, g, o->out);
   for (int i = 0; i < o->paths.count; i++) {
     if (is_output_folder(o->paths.items[i]))
       *inputs += run_inputs(w, g, o->paths.items[i]);
-    else if (!workbench_load(w, o->paths.items[i], err))
+    else if (!campaign_load(w, o->paths.items[i], err))
       return false;
   }
   for (int i = 0; i < w->case_count; i++) meter_run(g, &w->executor, &w->cases[i].file);
@@ -39,7 +39,7 @@ static bool run_all(workbench *w, coverage_meter *g, int *inputs, error *err) {
 }
 
 /* How the file is shown, or NULL if it is no part of the code under test. */
-static const char *shown_name(const workbench *w, const char *name) {
+static const char *shown_name(const campaign *w, const char *name) {
   const char *base = strrchr(name, '/') ? strrchr(name, '/') : name;
   if (w->program.built_in) {
     const size_t length = strlen("kernels");
@@ -60,7 +60,7 @@ static double percent_of(const json_t *counts) {
   return floor(1000 * (double)integer_at(counts, "reached") / lines) / 10;
 }
 
-static json_t *summarise(const workbench *w, const json_t *all_files, int inputs) {
+static json_t *summarise(const campaign *w, const json_t *all_files, int inputs) {
   json_t *files = json_array(), *file;
   json_int_t lines = 0, reached = 0;
   size_t i;
@@ -108,7 +108,7 @@ static void print_coverage(const json_t *json) {
          integer_at(json, "cases"), integer_at(json, "inputs"));
 }
 
-bool corpus_coverage(workbench *w, coverage_meter *g, error *err) {
+bool corpus_coverage(campaign *w, coverage_meter *g, error *err) {
   int inputs;
   json_t *all_files = run_all(w, g, &inputs, err) ? meter_lines(g, err) : NULL;
   if (!all_files) return false;

@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 typedef struct {
-  workbench *bench;
+  campaign *campaign;
   coverage_meter *meter;
   const target *target;
   const char *corpus;
@@ -42,14 +42,14 @@ static bool is_remarked(const case_file *file) { return file->has_expect || file
 /* A case that fails is worth keeping whatever it covers. */
 static bool case_adds(const upkeep *u, const case_file *file) {
   if (!u->meter) return true;
-  const reading r = meter_run(u->meter, &u->bench->executor, file);
+  const reading r = meter_run(u->meter, &u->campaign->executor, file);
   return r.adds || r.fails || is_remarked(file);
 }
 
 static bool input_adds(const upkeep *u, const char *name, engine_input *input) {
   case_file file;
   return decode_input(name, u->target, input, &file) &&
-         (!u->meter || meter_run(u->meter, &u->bench->executor, &file).adds);
+         (!u->meter || meter_run(u->meter, &u->campaign->executor, &file).adds);
 }
 
 /* The target's among the bench's cases from `first` to `end`: those that always stay, and then the
@@ -57,7 +57,7 @@ static bool input_adds(const upkeep *u, const char *name, engine_input *input) {
 static candidate *order_cases(const upkeep *u, int first, int end) {
   candidate *list = must(calloc((size_t)(end - first) + 1, sizeof *list));
   size_t count = 0;
-  for (const named_case *c = u->bench->cases + first; c < u->bench->cases + end; c++)
+  for (const named_case *c = u->campaign->cases + first; c < u->campaign->cases + end; c++)
     if (c->file.target == u->target)
       list[count++] =
           (candidate){c->name, &c->file, is_remarked(&c->file) ? -1 : element_count(&c->file)};
@@ -83,7 +83,7 @@ static void forget(const upkeep *u) {
 }
 
 static bool drop(const upkeep *u, const char *name, error *err) {
-  return u->bench->options->dry_run || unlink(name) == 0 || errno == ENOENT ||
+  return u->campaign->options->dry_run || unlink(name) == 0 || errno == ENOENT ||
          FAIL(err, "cannot remove %s: %s", name, strerror(errno));
 }
 
@@ -101,7 +101,7 @@ static bool prune_cases(upkeep *u, error *err) {
 }
 
 static bool prune_inputs(upkeep *u, error *err) {
-  string_list names = list_inputs(u->bench->options->out, u->target);
+  string_list names = list_inputs(u->campaign->options->out, u->target);
   candidate *list = order_inputs(u, &names);
   bool done = true;
   for (const candidate *c = list; done && c->name; c++) {
@@ -129,7 +129,7 @@ static bool same_content(const case_file *a, const case_file *b) {
 
 /* Whether the corpus has it, or a case that was given before it. */
 static bool is_repeat(const upkeep *u, const case_file *file) {
-  for (const named_case *c = u->bench->cases; &c->file != file; c++)
+  for (const named_case *c = u->campaign->cases; &c->file != file; c++)
     if (same_content(&c->file, file)) return true;
   return false;
 }
@@ -146,14 +146,14 @@ static bool copy_case(upkeep *u, const char *from, error *err) {
   size_t size;
   char *text = read_file(from, MAX_CASE_FILE_BYTES, &size, err);
   const bool copied =
-      text && (u->bench->options->dry_run || write_file(name.text, text, size, err));
+      text && (u->campaign->options->dry_run || write_file(name.text, text, size, err));
   free(text);
   return copied;
 }
 
 static bool merge_cases(upkeep *u, error *err) {
   candidate *own = order_cases(u, 0, u->own_cases);
-  candidate *others = order_cases(u, u->own_cases, u->bench->case_count);
+  candidate *others = order_cases(u, u->own_cases, u->campaign->case_count);
   for (const candidate *c = own; c->name; c++, u->cases++)
     if (others->name) case_adds(u, c->file);
   bool done = true;
@@ -165,7 +165,7 @@ static bool merge_cases(upkeep *u, error *err) {
 }
 
 static bool merge_inputs(upkeep *u, error *err) {
-  const options *o = u->bench->options;
+  const options *o = u->campaign->options;
   const path pool = pool_folder(o->out, u->target->name);
   string_list own = list_folder(pool.text), others = {0};
   for (int i = 0; i < o->paths.count; i++) {
@@ -198,7 +198,7 @@ typedef struct {
 } upkeep_kind;
 
 static void print_upkeep(const upkeep *u, const upkeep_kind *kind) {
-  const options *o = u->bench->options;
+  const options *o = u->campaign->options;
   const int changed = (int)json_array_size(u->changed_cases);
   const int cases = u->cases + kind->sign * changed;
   const int inputs = u->inputs + kind->sign * u->changed_inputs;
@@ -217,16 +217,16 @@ static void print_upkeep(const upkeep *u, const upkeep_kind *kind) {
 
 /* Only a corpus that is named, or lies here: never the one that is installed. */
 static bool load_own_cases(upkeep *u, error *err) {
-  const options *o = u->bench->options;
+  const options *o = u->campaign->options;
   u->corpus = o->corpus ? o->corpus : "corpus";
   const bool loaded =
-      o->no_corpus || !is_directory(u->corpus) || workbench_load(u->bench, u->corpus, err);
-  u->own_cases = u->bench->case_count;
+      o->no_corpus || !is_directory(u->corpus) || campaign_load(u->campaign, u->corpus, err);
+  u->own_cases = u->campaign->case_count;
   return loaded;
 }
 
 static bool keep_up(upkeep *u, const upkeep_kind *kind, error *err) {
-  const workbench *w = u->bench;
+  const campaign *w = u->campaign;
   u->changed_cases = json_array();
   bool done = true;
   for (int i = 0; done && i < w->executor.target_count; i++) {
@@ -243,7 +243,7 @@ static bool keep_up(upkeep *u, const upkeep_kind *kind, error *err) {
 }
 
 /* A file that is listed twice, through a link, would make itself seem spare. */
-static bool check_listed_once(const workbench *w, error *err) {
+static bool check_listed_once(const campaign *w, error *err) {
   json_t *seen = json_object();
   bool once = true;
   for (const named_case *c = w->cases; once && c < w->cases + w->case_count; c++) {
@@ -257,10 +257,10 @@ static bool check_listed_once(const workbench *w, error *err) {
   return once;
 }
 
-bool corpus_prune(workbench *w, coverage_meter *g, error *err) {
+bool corpus_prune(campaign *w, coverage_meter *g, error *err) {
   static const upkeep_kind kind = {prune_cases, prune_inputs, "removed", "would remove", -1};
   const options *o = w->options;
-  upkeep u = {.bench = w, .meter = g};
+  upkeep u = {.campaign = w, .meter = g};
   if (o->paths.count)
     return FAIL(err, "corpus prune takes its folders as --corpus DIR and --out DIR, not as '%s'",
                 o->paths.items[0]);
@@ -272,17 +272,17 @@ bool corpus_prune(workbench *w, coverage_meter *g, error *err) {
   return keep_up(&u, &kind, err);
 }
 
-bool corpus_merge(workbench *w, coverage_meter *g, error *err) {
+bool corpus_merge(campaign *w, coverage_meter *g, error *err) {
   static const upkeep_kind kind = {merge_cases, merge_inputs, "added", "would add", 1};
   const options *o = w->options;
-  upkeep u = {.bench = w, .meter = g};
+  upkeep u = {.campaign = w, .meter = g};
   if (!o->paths.count)
     return FAIL(err, "corpus merge needs output folders or corpora to take from");
   if (!load_own_cases(&u, err)) return false;
   for (int i = 0; i < o->paths.count; i++) {
     const char *folder = o->paths.items[i];
     if (!is_directory(folder)) return FAIL(err, "there is no folder %s", folder);
-    if (!o->no_corpus && !is_output_folder(folder) && !workbench_load(w, folder, err)) return false;
+    if (!o->no_corpus && !is_output_folder(folder) && !campaign_load(w, folder, err)) return false;
   }
   return keep_up(&u, &kind, err);
 }

@@ -6,7 +6,7 @@
 
 enum { SMALL_ENOUGH = 64 };
 
-static json_t *what_next(const workbench *w, const named_case *given, int variant) {
+static json_t *what_next(const campaign *w, const named_case *given, int variant) {
   const target *t = given->file.target;
   bool is_large = false;
   for (int i = 0; i < t->sig.operand_count; i++)
@@ -27,7 +27,7 @@ static json_t *what_next(const workbench *w, const named_case *given, int varian
   return next_command_json(w, is_large ? "shrink" : "repro", words);
 }
 
-static json_t *explain_failure(workbench *w, const named_case *given, const witness *shown) {
+static json_t *explain_failure(campaign *w, const named_case *given, const witness *shown) {
   witness reduced = witness_copy(shown);
   witness_reduce(&w->executor, &reduced);
   json_t *json = explain_json(&w->executor, shown, &reduced);
@@ -37,8 +37,8 @@ static json_t *explain_failure(workbench *w, const named_case *given, const witn
   return json;
 }
 
-static int explain_case(workbench *w, error *err) {
-  const named_case *given = workbench_only_case(w, err);
+static int explain_case(campaign *w, error *err) {
+  const named_case *given = campaign_only_case(w, err);
   if (!given) return EXIT_BAD_INPUT;
   const target *t = given->file.target;
   json_t *verdicts = json_object(), *explanations = json_array();
@@ -46,7 +46,7 @@ static int explain_case(workbench *w, error *err) {
                           "verdicts", verdicts, "explanations", explanations);
   bool done = true;
   for (int v = 0; done && v < t->variant_count; v++) {
-    if (!workbench_wants_variant(w, t, v)) continue;
+    if (!campaign_wants_variant(w, t, v)) continue;
     witness shown;
     const bool fails = witness_begin(&w->executor, &given->file, v, 0, 0, &shown);
     const outcome *out = &shown.outcome;
@@ -70,5 +70,5 @@ static int explain_case(workbench *w, error *err) {
 }
 
 int run_explain(const options *o, error *err) {
-  return with_workbench(o, BUILD_ANY, explain_case, err);
+  return with_campaign(o, BUILD_ANY, explain_case, err);
 }

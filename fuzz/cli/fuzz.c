@@ -1,10 +1,11 @@
 #include "fuzz/campaign/run_store.h"
 #include "fuzz/campaign/run_summary.h"
 #include "fuzz/campaign/shard.h"
+#include "fuzz/campaign/suggest.h"
 #include "fuzz/campaign/sweep.h"
-#include "fuzz/cli/strict.h"
 #include "fuzz/report/report.h"
 #include "fuzz/report/screen.h"
+#include "fuzz/report/strict.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -41,7 +42,7 @@ static struct {
 static void save_so_far(const findings *f, const tally *so_far) {
   if (!saving.store) return;
   error later;
-  json_t *summary = summary_so_far(saving.summary, saving.store->bench, f, so_far);
+  json_t *summary = summary_so_far(saving.summary, saving.store->campaign, f, so_far);
   run_store_checkpoint(saving.store, summary, &later);
   saving.store->findings_saved = SIZE_MAX; /* they are yet to be explained */
   json_decref(summary);
@@ -79,17 +80,17 @@ static bool parse_engine(const char *name, engine *chosen, error *err) {
   return FAIL(err, "unknown engine '%s'; %s", name, hint_text(&hint).text);
 }
 
-static bool make_plan(const workbench *w, const shard_choice *shard, campaign *plan, error *err) {
+static bool make_plan(const campaign *w, const shard_choice *shard, fuzz_plan *plan, error *err) {
   const options *o = w->options;
-  *plan = (campaign){.seed = shard->seed < 0 ? unique_number() >> 33 : (uint64_t)shard->seed,
-                     .jobs = (int)o->jobs,
-                     .shard = shard->index,
-                     .shard_count = shard->count ? shard->count : 1,
-                     .seeds.from_pool = !o->no_corpus,
-                     .opening = !o->no_opening,
-                     .cases = o->cases < 0 ? UINT64_MAX : (uint64_t)o->cases,
-                     .interrupted = &interrupted,
-                     .on_progress = show_progress};
+  *plan = (fuzz_plan){.seed = shard->seed < 0 ? unique_number() >> 33 : (uint64_t)shard->seed,
+                      .jobs = (int)o->jobs,
+                      .shard = shard->index,
+                      .shard_count = shard->count ? shard->count : 1,
+                      .seeds.from_pool = !o->no_corpus,
+                      .opening = !o->no_opening,
+                      .cases = o->cases < 0 ? UINT64_MAX : (uint64_t)o->cases,
+                      .interrupted = &interrupted,
+                      .on_progress = show_progress};
   plan->engine = default_engine(&w->program);
   if (o->engine && !parse_engine(o->engine, &plan->engine, err)) return false;
   if (plan->engine == ENGINE_AFL && !afl_is_installed(err)) return false;
@@ -102,7 +103,7 @@ static bool make_plan(const workbench *w, const shard_choice *shard, campaign *p
 }
 
 /* This shard's cases, or -1 if they are too many to count. */
-static int64_t plan_exhaustive(const options *o, const signature *sig, campaign *plan) {
+static int64_t plan_exhaustive(const options *o, const signature *sig, fuzz_plan *plan) {
   plan->bounds =
       choose_bounds(sig, (bounds){(int)o->max_rank, o->max_extent, o->max_stride, o->max_offset});
   const int64_t all = enumerate_cases(sig, plan->bounds, 20000000, NULL, NULL);
@@ -121,7 +122,7 @@ static void add_seed(seeding *seeds, const case_file *file) {
   encode_case(sig, &file->c, &seeds->cases[seeds->case_count++]);
 }
 
-static bool learn_case(findings *f, const named_case *c, campaign *plan, json_t *fixed_cases,
+static bool learn_case(findings *f, const named_case *c, fuzz_plan *plan, json_t *fixed_cases,
                        error *err) {
   const int fixed_before = f->fixed;
   if (!findings_learn(f, &c->file, c->name, err)) return false;
@@ -130,8 +131,8 @@ static bool learn_case(findings *f, const named_case *c, campaign *plan, json_t 
   return true;
 }
 
-bool fuzz_target(workbench *w, const target *t, campaign *plan, siblings *kin, json_t *summary,
-                 error *err) {
+bool fuzz_target(campaign *w, const target *t, fuzz_plan *plan, related_causes *related,
+                 json_t *summary, error *err) {
   const double began = seconds_now();
   findings *f = must(calloc(1, sizeof *f));
   f->executor = &w->executor;
@@ -143,11 +144,11 @@ bool fuzz_target(workbench *w, const target *t, campaign *plan, siblings *kin, j
     if (c->file.target == t) ran = learn_case(f, c, plan, fixed_cases, err);
   int64_t total =
       plan->engine == ENGINE_EXHAUSTIVE ? plan_exhaustive(w->options, &t->sig, plan) : 0;
-  campaign_result result = {0};
+  fuzz_result result = {0};
   plan->seconds = fmax(plan->seconds - (seconds_now() - began), plan->seconds / 2);
-  if (kin) siblings_forewarn(kin, f);
+  if (related) related_causes_apply(related, f);
   ran = ran && supervise(plan, f, &result, err);
-  if (kin) siblings_reconcile(kin, f);
+  if (related) related_causes_record(related, f);
   if (total < 0 && result.ran_out && plan->cases > result.tally.cases)
     total = (int64_t)result.tally.cases;
   if (ran) {
@@ -195,14 +196,14 @@ static bool are_parts_of_one_example(const target *a, const target *b) {
 
 static bool has_clang(void) { return program_on_path(compiler_for(BUILD_LIBFUZZER, false)); }
 
-static int fuzz_targets(workbench *w, error *err) {
+static int fuzz_targets(campaign *w, error *err) {
   const options *o = w->options;
-  campaign plan;
+  fuzz_plan plan;
   shard_choice shard;
   run_store store;
   const bool is_sweep = w->collection.program != NULL;
   if (!choose_shard(w, &shard, err) || !make_plan(w, &shard, &plan, err) ||
-      (!o->no_corpus && !is_sweep && !workbench_load_corpus(w, err)) ||
+      (!o->no_corpus && !is_sweep && !campaign_load_corpus(w, err)) ||
       !run_store_open(&store, w, err))
     return EXIT_BAD_INPUT;
   /* A second signal ends the process at once. */
@@ -231,7 +232,7 @@ static int fuzz_targets(workbench *w, error *err) {
   saving.store = &store;
   saving.summary = summary;
   double seconds_left = plan.seconds;
-  siblings parts = {0};
+  related_causes parts = {0};
   const target *previous = NULL;
   for (int i = 0, left = w->selected_count; ran && left; i++) {
     if (!w->selected[i]) continue;
@@ -240,7 +241,7 @@ static int fuzz_targets(workbench *w, error *err) {
       left--;
       continue;
     }
-    campaign own = plan;
+    fuzz_plan own = plan;
     own.seconds = fmax(seconds_left / left--, plan.seconds / w->selected_count / 2);
     const target *t = &w->executor.targets[i];
     if (!previous || !are_parts_of_one_example(previous, t)) parts.count = 0;
@@ -259,7 +260,12 @@ static int fuzz_targets(workbench *w, error *err) {
   saving.store = NULL;
   run_store_close(&store);
   if (has_results && o->json) print_json(json_incref(summary));
-  if (has_results && !o->json) print_run(summary, w);
+  const path stored = path_of("%s/findings", o->out);
+  char *accept = count_findings(summary, NULL, false) && !o->no_corpus && is_directory(stored.text)
+                     ? next_command(w, "accept", WORDS(stored.text))
+                     : NULL;
+  if (has_results && !o->json) print_run(summary, accept);
+  free(accept);
   const int status = !ran || (!is_sweep && !every_target_ran(summary, err)) ? EXIT_BAD_INPUT
                      : o->strict                            ? strict_status(summary, err)
                      : count_findings(summary, NULL, false) ? EXIT_FINDING
@@ -278,5 +284,5 @@ int run_fuzz(const options *o, error *err) {
     error_set(err, "--no-sanitizers goes with --engine random or exhaustive");
     return EXIT_BAD_INPUT;
   }
-  return with_workbench(o, build, fuzz_targets, err);
+  return with_campaign(o, build, fuzz_targets, err);
 }

@@ -1,7 +1,7 @@
 #include "fuzz/campaign/run_summary.h"
 #include "fuzz/explain/explain.h"
 
-static int list_parts(const workbench *w) {
+static int list_parts(const campaign *w) {
   json_t *names = json_array();
   for (int i = 0; i < w->parts.count; i++) {
     json_array_append_new(names, json_pack("{so}", "name", text_to_json(w->parts.items[i])));
@@ -13,7 +13,7 @@ static int list_parts(const workbench *w) {
   return EXIT_NOTHING_NEW;
 }
 
-static int list_targets(workbench *w, error *err) {
+static int list_targets(campaign *w, error *err) {
   (void)err;
   if (!w->executor.program) return list_parts(w);
   json_t *targets = json_array();
@@ -36,5 +36,5 @@ static int list_targets(workbench *w, error *err) {
 }
 
 int run_list(const options *o, error *err) {
-  return with_workbench(o, BUILD_ANY, list_targets, err);
+  return with_campaign(o, BUILD_ANY, list_targets, err);
 }

@@ -44,8 +44,6 @@ bool options_parse(options *o, int argc, char **argv, error *err);
 
 void print_command_help(command which);
 
-enum { EXIT_NOTHING_NEW = 0, EXIT_FINDING = 1, EXIT_BAD_INPUT = 2 };
-
 int run_list(const options *o, error *err);
 int run_fuzz(const options *o, error *err);
 int run_replay(const options *o, error *err);

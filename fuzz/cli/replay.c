@@ -19,7 +19,7 @@ static json_t *values_by_name(const case_file *file, const value_set *values, bo
   return json;
 }
 
-static void add_values(workbench *w, const case_file *file, int variant, const case_values *values,
+static void add_values(campaign *w, const case_file *file, int variant, const case_values *values,
                        json_t *result) {
   if (!json_object_get(result, "inputs")) {
     /* Asked for apart, since a kernel that ends its process leaves none. */
@@ -37,7 +37,7 @@ static void add_values(workbench *w, const case_file *file, int variant, const c
                                          : json_object());
 }
 
-static json_t *replay_case(workbench *w, const named_case *c, replay_totals *totals, error *err) {
+static json_t *replay_case(campaign *w, const named_case *c, replay_totals *totals, error *err) {
   const target *t = c->file.target;
   json_t *verdicts = json_object(), *details = json_object(), *unexpected = json_array(),
          *fixed = json_array(), *unjudged = json_array();
@@ -125,7 +125,7 @@ static void print_result(const named_case *c, const json_t *result) {
                  json_object_get(json_object_get(result, "outputs"), t->variants[v].name));
 }
 
-static void print_totals(const workbench *w, const replay_totals *totals) {
+static void print_totals(const campaign *w, const replay_totals *totals) {
   printf("%d case%s: %d unexpected failure%s, %d fixed", w->case_count,
          w->case_count > 1 ? "s" : "", totals->unexpected, totals->unexpected == 1 ? "" : "s",
          totals->fixed);
@@ -138,9 +138,9 @@ static void print_totals(const workbench *w, const replay_totals *totals) {
                      WORDS(w->options->paths.count ? totals->first_fixed : "--fixed"));
 }
 
-static int replay_cases(workbench *w, error *err) {
+static int replay_cases(campaign *w, error *err) {
   const options *o = w->options;
-  if (!(o->paths.count ? workbench_load_arguments(w, err) : workbench_load_corpus(w, err)))
+  if (!(o->paths.count ? campaign_load_arguments(w, err) : campaign_load_corpus(w, err)))
     return EXIT_BAD_INPUT;
   if (w->case_count == 0) {
     error_set(err, "the corpus (%s) has no case of these targets; `accept` adds what `fuzz` finds",
@@ -167,5 +167,5 @@ static int replay_cases(workbench *w, error *err) {
 }
 
 int run_replay(const options *o, error *err) {
-  return with_workbench(o, BUILD_ANY, replay_cases, err);
+  return with_campaign(o, BUILD_ANY, replay_cases, err);
 }

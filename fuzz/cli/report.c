@@ -1,9 +1,9 @@
 #include "fuzz/report/report.h"
 
 #include "fuzz/campaign/campaign.h"
-#include "fuzz/cli/strict.h"
 #include "fuzz/report/merge.h"
 #include "fuzz/report/shards.h"
+#include "fuzz/report/strict.h"
 
 #include <stdlib.h>
 

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-static bool deliver(const workbench *w, const char *language, const char *text,
+static bool deliver(const campaign *w, const char *language, const char *text,
                     const char *how_to_run, error *err) {
   const options *o = w->options;
   if (o->output && !write_file(o->output, text, strlen(text), err)) return false;
@@ -20,9 +20,9 @@ static bool deliver(const workbench *w, const char *language, const char *text,
   return true;
 }
 
-static int write_reproducer(workbench *w, error *err) {
+static int write_reproducer(campaign *w, error *err) {
   const options *o = w->options;
-  const named_case *given = workbench_only_case(w, err);
+  const named_case *given = campaign_only_case(w, err);
   if (!given) return EXIT_BAD_INPUT;
   const target *t = given->file.target;
   const char *language = t->framework[0] ? t->framework : o->lang ? o->lang : "c";
@@ -33,7 +33,7 @@ static int write_reproducer(workbench *w, error *err) {
   }
   const bool is_c = strcmp(language, "c") == 0;
   witness found;
-  bool done = workbench_first_failure(w, given, &found, err);
+  bool done = campaign_first_failure(w, given, &found, err);
   if (done && !is_failure(found.outcome.verdict))
     fprintf(stderr, "%s does not fail (%s), so this program should pass\n", given->name,
             VERDICT_NAMES[found.outcome.verdict]);
@@ -54,7 +54,7 @@ static int write_reproducer(workbench *w, error *err) {
 int run_repro(const options *o, error *err) {
   if (!o->lang || (o->sources.count && is_python_source(o->sources.items[0])) ||
       !strcmp(o->lang, "c") || !strcmp(o->lang, "numpy") || !strcmp(o->lang, "torch"))
-    return with_workbench(o, BUILD_ANY, write_reproducer, err);
+    return with_campaign(o, BUILD_ANY, write_reproducer, err);
   error_set(err, "--lang is c, numpy or torch, not '%s'", o->lang);
   return EXIT_BAD_INPUT;
 }

@@ -12,7 +12,7 @@ static int64_t element_count(const case_file *file) {
   return count;
 }
 
-static bool store_shrunk(workbench *w, const named_case *given, const witness *small, error *err) {
+static bool store_shrunk(campaign *w, const named_case *given, const witness *small, error *err) {
   const options *o = w->options;
   const target *t = given->file.target;
   const path name = o->output
@@ -46,11 +46,11 @@ static bool store_shrunk(workbench *w, const named_case *given, const witness *s
   return written;
 }
 
-static int shrink_case(workbench *w, error *err) {
-  const named_case *given = workbench_only_case(w, err);
+static int shrink_case(campaign *w, error *err) {
+  const named_case *given = campaign_only_case(w, err);
   if (!given) return EXIT_BAD_INPUT;
   witness found;
-  bool done = workbench_first_failure(w, given, &found, err);
+  bool done = campaign_first_failure(w, given, &found, err);
   if (done && !is_failure(found.outcome.verdict))
     done = FAIL(err, "%s does not fail (%s), so there is nothing to shrink", given->name,
                 VERDICT_NAMES[found.outcome.verdict]);
@@ -63,5 +63,5 @@ static int shrink_case(workbench *w, error *err) {
 }
 
 int run_shrink(const options *o, error *err) {
-  return with_workbench(o, BUILD_ANY, shrink_case, err);
+  return with_campaign(o, BUILD_ANY, shrink_case, err);
 }

@@ -15,25 +15,25 @@ static void no_progress(const findings *f, const tally *so_far, double seconds) 
 }
 
 /* The caller frees what it returns, which is NULL on error. */
-static findings *run_round(workbench *w, const target *t, int round, tally *counts, error *err) {
+static findings *run_round(campaign *w, const target *t, int round, tally *counts, error *err) {
   static const volatile sig_atomic_t never;
   const options *o = w->options;
   const double share = (o->seconds > 0 ? o->seconds : 30) / w->selected_count / 2;
-  const campaign plan = {.engine = default_engine(&w->program),
-                         .seed = (uint64_t)max64(o->seed, 0) + (uint64_t)round,
-                         .jobs = (int)o->jobs,
-                         .shard_count = 1,
-                         .opening = true,
-                         .seconds = o->cases < 0 || o->seconds > 0 ? share : (double)INFINITY,
-                         .cases = o->cases >= 0    ? (uint64_t)o->cases
-                                  : o->seconds > 0 ? UINT64_MAX
-                                                   : DEFAULT_CASES,
-                         .interrupted = &never,
-                         .on_progress = no_progress};
+  const fuzz_plan plan = {.engine = default_engine(&w->program),
+                          .seed = (uint64_t)max64(o->seed, 0) + (uint64_t)round,
+                          .jobs = (int)o->jobs,
+                          .shard_count = 1,
+                          .opening = true,
+                          .seconds = o->cases < 0 || o->seconds > 0 ? share : (double)INFINITY,
+                          .cases = o->cases >= 0    ? (uint64_t)o->cases
+                                   : o->seconds > 0 ? UINT64_MAX
+                                                    : DEFAULT_CASES,
+                          .interrupted = &never,
+                          .on_progress = no_progress};
   findings *f = must(calloc(1, sizeof *f));
   f->executor = &w->executor;
   f->target = t;
-  campaign_result result;
+  fuzz_result result;
   bool ran = supervise(&plan, f, &result, err);
   *counts = result.tally;
   if (ran && counts->skipped == counts->cases)
@@ -52,7 +52,7 @@ static bool has_clauses(const char *signature_text) {
 
 /* Fuzzes again under each tighter contract, so that the clause it ends with has been put to the
  * test. */
-static json_t *find_contract(workbench *w, target *t, const findings *first, int variant,
+static json_t *find_contract(campaign *w, target *t, const findings *first, int variant,
                              uint64_t cases, error *err) {
   signature *declared = must(malloc(sizeof *declared));
   *declared = t->sig;
@@ -124,7 +124,7 @@ static void print_survey(const json_t *json) {
            cases);
 }
 
-static bool survey_target(workbench *w, target *t, json_t *surveys, error *err) {
+static bool survey_target(campaign *w, target *t, json_t *surveys, error *err) {
   fprintf(stderr, "surveying %s\n", t->name);
   tally counts;
   findings *first = run_round(w, t, 0, &counts, err);
@@ -147,7 +147,7 @@ static bool survey_target(workbench *w, target *t, json_t *surveys, error *err) 
   return ran;
 }
 
-static int survey_targets(workbench *w, error *err) {
+static int survey_targets(campaign *w, error *err) {
   json_t *surveys = json_array();
   bool ran = true;
   for (int i = 0; ran && i < w->executor.target_count; i++)
@@ -158,5 +158,5 @@ static int survey_targets(workbench *w, error *err) {
 }
 
 int run_survey(const options *o, error *err) {
-  return with_workbench(o, BUILD_ANY, survey_targets, err);
+  return with_campaign(o, BUILD_ANY, survey_targets, err);
 }

@@ -104,10 +104,10 @@ static void answer(loop *l, const uint8_t *input, size_t size) {
     return;
   }
   clear_counters();
-  const uint64_t skipped = l->lane->tally.skipped;
+  const uint64_t skipped = l->slot->tally.skipped;
   run_input(l, input, size);
   /* Skipped cases are quick, so afl-fuzz favours them, and most of their neighbours are skipped. */
-  if (l->lane->tally.skipped == skipped) run_neighbours(l, input, size);
+  if (l->slot->tally.skipped == skipped) run_neighbours(l, input, size);
   copy_counters_to_map();
   run_fresh_cases(l);
   if (size > sizeof last_input || __afl_map_size > sizeof last_map) return;

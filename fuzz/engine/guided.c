@@ -34,7 +34,7 @@ static void follow_comparisons(loop *l, const uint8_t *input, size_t input_size)
   const size_t fixed = decode_size(sig);
   uint8_t bytes[MAX_INPUT_BYTES] = {0};
   memcpy(bytes, input, input_size < fixed ? input_size : fixed);
-  rng r = {hash_add(l->seed, l->lane->tally.cases)};
+  rng r = {hash_add(l->seed, l->slot->tally.cases)};
   literal kept[MAX_LITERALS];
   int kept_count = 0;
   static comparison_log last, latest;

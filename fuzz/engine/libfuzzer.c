@@ -27,7 +27,7 @@ static int test_input(const uint8_t *bytes, size_t size) {
 size_t LLVMFuzzerCustomMutator(uint8_t *bytes, size_t size, size_t most, unsigned seed) {
   const signature *sig = &running->target->sig;
   const size_t fixed = decode_size(sig);
-  rng r = {hash_add(seed, running->lane->tally.cases)};
+  rng r = {hash_add(seed, running->slot->tally.cases)};
   const int64_t form = rng_below(&r, 16);
   if (form == 0 && size > 0) return LLVMFuzzerMutate(bytes, size, most);
   if (form < 10 || size < fixed) {
@@ -47,11 +47,11 @@ void run_guided(loop *l) {
   running = l;
   loop_begin(l);
   /* A worker that takes over from a dead one must not repeat its cases. */
-  const uint64_t stream_seed = hash_add(hash_add(l->seed, l->stream), l->lane->tally.cases);
+  const uint64_t stream_seed = hash_add(hash_add(l->seed, l->stream), l->slot->tally.cases);
   phrase seed, length;
   PRINT_TO(seed.text, "-seed=%" PRIu64, 1 + stream_seed % INT32_MAX);
   PRINT_TO(length.text, "-max_len=%zu", longest_input(&l->target->sig));
-  const char *folder = getenv(LANE_FOLDER_VARIABLE);
+  const char *folder = getenv(SLOT_FOLDER_VARIABLE);
   if (!folder) die("a worker is started by layoutfuzz only");
   path found = path_of("%s/" FOUND_NAME, folder), seeds = path_of("%s/" SEEDS_NAME, folder);
   /* Crashes, hangs and memory are the sandbox's and the supervisor's business. */

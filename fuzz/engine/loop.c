@@ -16,30 +16,32 @@ enum { MOST_REPEAT_DEATHS = 8 };
 
 static const char TOO_SLOW[] = "at the end of a range, a call takes longer than --timeout";
 
-void loop_open(loop *l, int board_fd, int lane_index) {
+void loop_open(loop *l, int run_fd, int slot_index) {
   struct stat status;
-  board *b = MAP_FAILED;
-  if (fstat(board_fd, &status) == 0)
-    b = mmap(NULL, (size_t)status.st_size, PROT_READ | PROT_WRITE, MAP_SHARED, board_fd, 0);
-  if (b == MAP_FAILED) die("a worker is started by layoutfuzz only (%s)", strerror(errno));
+  shared_run *run = MAP_FAILED;
+  if (fstat(run_fd, &status) == 0)
+    run = mmap(NULL, (size_t)status.st_size, PROT_READ | PROT_WRITE, MAP_SHARED, run_fd, 0);
+  if (run == MAP_FAILED) die("a worker is started by layoutfuzz only (%s)", strerror(errno));
   static target narrowed;
-  narrowed = *registered_target(b->target);
-  narrowed.sig = b->sig;
+  narrowed = *registered_target(run->target);
+  narrowed.sig = run->sig;
   const target *t = &narrowed;
-  *l = (loop){.board = b,
-              .lane = &b->lanes[lane_index],
+  *l = (loop){.run = run,
+              .slot = &run->slots[slot_index],
               .target = t,
               .judge = judge_new(t, sandbox_invoke),
-              .stream = (uint64_t)b->shard + (uint64_t)lane_index * (uint64_t)b->shard_count,
-              .stream_count = (uint64_t)b->shard_count * (uint64_t)b->lane_count,
-              .seed = hash_name(b->seed, t->name)};
+              .stream = (uint64_t)run->shard + (uint64_t)slot_index * (uint64_t)run->shard_count,
+              .stream_count = (uint64_t)run->shard_count * (uint64_t)run->slot_count,
+              .seed = hash_name(run->seed, t->name)};
   list_range_ends(&t->sig, &l->ends);
 }
 
-static test_case *newest(lane *own) { return &own->history[(own->history_count - 1) % HISTORY]; }
+static test_case *newest(worker_slot *own) {
+  return &own->history[(own->history_count - 1) % HISTORY];
+}
 
 static void post(loop *l, const test_case *c, int variant, const outcome *out) {
-  lane *own = l->lane;
+  worker_slot *own = l->slot;
   own->running = false;
   if (own->ignore && !out->target_bug) {
     own->ignore--;
@@ -48,20 +50,20 @@ static void post(loop *l, const test_case *c, int variant, const outcome *out) {
   own->sighting.c = *c;
   own->sighting.variant = variant;
   own->sighting.outcome = *out;
-  lane_post(l->board, own);
+  post_sighting(l->run, own);
 }
 
 static cause_list causes_seen(const loop *l) {
-  return (cause_list){l->board->causes, l->board->cause_count};
+  return (cause_list){l->run->causes, l->run->cause_count};
 }
 
 /* For a failure on plain layouts. The end of a range can give a case far larger than any other, so
  * a timeout there shows only that the kernel is slow. */
 static bool is_too_slow_at_its_size(loop *l, const test_case *c, const outcome *out) {
   const int64_t elements = case_elements(&l->target->sig, c);
-  if (out->verdict != VERDICT_HANG || !l->lane->at_range_end || elements <= LARGE_CASE_ELEMENTS)
+  if (out->verdict != VERDICT_HANG || !l->slot->at_range_end || elements <= LARGE_CASE_ELEMENTS)
     return false;
-  l->lane->slow_elements = (uint64_t)elements;
+  l->slot->slow_elements = (uint64_t)elements;
   return true;
 }
 
@@ -75,10 +77,10 @@ static void count_traits(tally *t, const signature *sig, const test_case *c,
 
 /* For the case on which the last process ended. */
 static void count_death(loop *l) {
-  lane *own = l->lane;
+  worker_slot *own = l->slot;
   const signature *sig = &l->target->sig;
   const test_case *c = newest(own);
-  outcome death = own->sandbox.last_words;
+  outcome death = own->sandbox.fatal_outcome;
   own->running = false;
   if (own->sandbox.excused) {
     tally_skip(&own->tally, "with these values the call ends the process on plain layouts too");
@@ -91,7 +93,8 @@ static void count_death(loop *l) {
   }
   own->tally.judged_by_variant[own->variant]++;
   count_traits(&own->tally, sig, c, &(plain_forms){0});
-  if (sig->rules.in_python && is_bound_to_be_costly(causes_seen(l), sig, c, own->variant)) {
+  if (sig->rules.crash_ends_process &&
+      is_bound_to_be_costly(causes_seen(l), sig, c, own->variant)) {
     own->repeat_deaths += death.verdict == VERDICT_HANG ? MOST_REPEAT_DEATHS : 1;
     return;
   }
@@ -101,7 +104,7 @@ static void count_death(loop *l) {
 }
 
 void loop_begin(loop *l) {
-  lane *own = l->lane;
+  worker_slot *own = l->slot;
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   own->pid = getpid();
   if (own->running) count_death(l);
@@ -111,15 +114,15 @@ void loop_begin(loop *l) {
 }
 
 void loop_finish(loop *l) {
-  l->lane->done = true;
-  board_ring(l->board);
+  l->slot->done = true;
+  wake_supervisor(l->run);
   /* AFL++ would start another, so wait for the supervisor to end this one. */
   for (;;) pause();
 }
 
 test_case *loop_next(loop *l) {
-  lane *own = l->lane;
-  if (own->must_restart || (l->board->fragile && own->sandbox.spoilt)) _exit(0);
+  worker_slot *own = l->slot;
+  if (own->must_restart || (l->run->needs_restart_after_cut && own->sandbox.tainted)) _exit(0);
   if (own->tally.cases >= own->quota) loop_finish(l);
   return &own->history[own->history_count % HISTORY];
 }
@@ -141,7 +144,7 @@ static bool look_into(loop *l, const test_case *c, int variant, outcome *out) {
     *explained = (uint16_t)(16 + *explained % 16);
     return false;
   }
-  if (l->board->fragile && out->cut_short) {
+  if (l->run->needs_restart_after_cut && out->cut_short) {
     post(l, c, variant, out);
     return true;
   }
@@ -163,7 +166,7 @@ static bool look_into(loop *l, const test_case *c, int variant, outcome *out) {
 /* Gives the verdict to count, and tells whether the judge must load the case again. */
 static bool run_variant(loop *l, const test_case *c, int variant, outcome *out) {
   /* A glance saves time only where there is a failure to recognise. */
-  const rigour how = l->board->cause_count ? RIGOUR_GLANCE : RIGOUR_FULL;
+  const rigour how = l->run->cause_count ? RIGOUR_GLANCE : RIGOUR_FULL;
   judge_pass(l->judge, variant, first_pass_of(c), how, out);
   if ((out->on_copy || out->target_bug) && is_too_slow_at_its_size(l, c, out)) {
     outcome_clear(out);
@@ -176,8 +179,8 @@ static void note_ends(loop *l, const test_case *c) {
   /* A hook may rewrite the ends, which were tried all the same. */
   const value_set *inputs = l->target->shape_inputs ? NULL : &l->judge->inputs;
   for (int i = 0; i < l->ends.count; i++)
-    if (!l->lane->tally.reached[i])
-      l->lane->tally.reached[i] = case_reaches_end(&l->target->sig, c, inputs, l->ends.items[i]);
+    if (!l->slot->tally.reached[i])
+      l->slot->tally.reached[i] = case_reaches_end(&l->target->sig, c, inputs, l->ends.items[i]);
 }
 
 static bool has_only_empty_results(const signature *sig, const test_case *c) {
@@ -191,7 +194,7 @@ static bool has_only_empty_results(const signature *sig, const test_case *c) {
 }
 
 void loop_run(loop *l) {
-  lane *own = l->lane;
+  worker_slot *own = l->slot;
   tally *counts = &own->tally;
   const signature *sig = &l->target->sig;
   test_case *c = &own->history[own->history_count++ % HISTORY];
@@ -207,7 +210,7 @@ void loop_run(loop *l) {
   outcome_clear(&counted);
   counted.verdict = VERDICT_SKIPPED;
   for (int v = 0; v < l->target->variant_count; v++) {
-    if ((!sig->rules.in_python || own->repeat_deaths >= MOST_REPEAT_DEATHS) &&
+    if ((!sig->rules.crash_ends_process || own->repeat_deaths >= MOST_REPEAT_DEATHS) &&
         is_bound_to_be_costly(causes_seen(l), sig, c, v))
       continue;
     own->variant = v;
@@ -225,7 +228,7 @@ void loop_run(loop *l) {
       if (out.verdict == VERDICT_SKIPPED || out.verdict == VERDICT_UNSTABLE)
         memcpy(counted.detail, out.detail, sizeof out.detail);
     }
-    if (l->board->fragile && own->sandbox.spoilt) break;
+    if (l->run->needs_restart_after_cut && own->sandbox.tainted) break;
   }
   own->running = false;
   note_style(&own->styles, c->style,

@@ -6,18 +6,18 @@
 #include "fuzz/generate/decode.h"
 
 typedef struct {
-  board *board;
-  lane *lane;
+  shared_run *run;
+  worker_slot *slot;
   const target *target;
   judge *judge;
-  uint64_t stream, stream_count; /* this worker's place among those of all lanes and shards */
+  uint64_t stream, stream_count; /* this worker's place among those of all slots and shards */
   uint64_t seed;                 /* of the run and the target */
   range_end_list ends;
 } loop;
 
-_Noreturn void run_lane(int board_fd, int lane_index);
+_Noreturn void run_worker(int run_fd, int slot_index);
 
-void loop_open(loop *l, int board_fd, int lane_index);
+void loop_open(loop *l, int run_fd, int slot_index);
 
 /* In the process that will run cases, so after any fork. */
 void loop_begin(loop *l);

@@ -94,7 +94,7 @@ static bool rank_literal(const signature *sig, goal g, literal *out) {
 
 /* A large case is worth its time once, and again only if the kernel is quick. */
 static bool is_too_costly(const loop *l, const test_case *c, const goal *g) {
-  const lane *own = l->lane;
+  const worker_slot *own = l->slot;
   const uint64_t elements = (uint64_t)case_elements(&l->target->sig, c);
   if (elements <= LARGE_CASE_ELEMENTS) return false;
   if (own->slow_elements && 2 * elements >= own->slow_elements) return true;
@@ -109,9 +109,9 @@ static void run_at_end(loop *l, goal g, uint64_t position) {
   if (!draw_case_at_end(&l->target->sig, *g.end, g.just_inside, g.steer, &r, c) ||
       is_too_costly(l, c, &g))
     return;
-  l->lane->at_range_end = true;
+  l->slot->at_range_end = true;
   loop_run(l);
-  l->lane->at_range_end = false;
+  l->slot->at_range_end = false;
 }
 
 /* Draws until the shapes have room for the goal. */
@@ -140,9 +140,9 @@ static void run_if_mine(pass *p, goal g) {
   loop *l = p->l;
   if (!is_worth_drawing(&l->target->sig, g)) return;
   const bool is_mine = p->position % l->stream_count == l->stream;
-  if (++p->position <= l->lane->opening_position || !is_mine) return;
+  if (++p->position <= l->slot->opening_position || !is_mine) return;
   loop_next(l); /* may end the process, which must not lose this position */
-  l->lane->opening_position = p->position;
+  l->slot->opening_position = p->position;
   (g.end ? run_at_end : run_goal)(l, g, p->position);
 }
 

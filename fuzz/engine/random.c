@@ -2,7 +2,7 @@
 #include "fuzz/engine/loop.h"
 
 void next_random_input(loop *l, uint8_t *bytes) {
-  rng r = {hash_add(l->seed, l->lane->position++ * l->stream_count + l->stream)};
+  rng r = {hash_add(l->seed, l->slot->position++ * l->stream_count + l->stream)};
   random_bytes(&r, bytes, decode_size(&l->target->sig));
 }
 

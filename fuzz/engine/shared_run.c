@@ -13,25 +13,27 @@ static void wait_while(const void *word, unsigned value, double seconds) {
 
 static void wake(const void *word) { syscall(SYS_futex, word, FUTEX_WAKE, 1); }
 
-void board_protect(board *b, lane *own) {
-  const int64_t page = sysconf(_SC_PAGESIZE), start = (char *)own - (char *)b;
+void protect_other_slots(shared_run *run, worker_slot *own) {
+  const int64_t page = sysconf(_SC_PAGESIZE), start = (char *)own - (char *)run;
   const int64_t before = start / page * page, after = round_up(start + (int64_t)sizeof *own, page);
-  const int64_t end = (char *)(b->lanes + b->lane_count) - (char *)b;
-  mprotect(b, (size_t)before, PROT_READ);
-  if (end > after) mprotect((char *)b + after, (size_t)(end - after), PROT_READ);
+  const int64_t end = (char *)(run->slots + run->slot_count) - (char *)run;
+  mprotect(run, (size_t)before, PROT_READ);
+  if (end > after) mprotect((char *)run + after, (size_t)(end - after), PROT_READ);
 }
 
-void board_ring(const board *b) { wake(&b->bell); }
+void wake_supervisor(const shared_run *run) { wake(&run->wake_word); }
 
-void board_wait(const board *b, double seconds) { wait_while(&b->bell, 0, seconds); }
+void wait_for_workers(const shared_run *run, double seconds) {
+  wait_while(&run->wake_word, 0, seconds);
+}
 
-void lane_post(const board *b, lane *own) {
+void post_sighting(const shared_run *run, worker_slot *own) {
   own->posted = true;
-  board_ring(b);
+  wake_supervisor(run);
   for (unsigned posted; (posted = own->posted);) wait_while(&own->posted, posted, 0.5);
 }
 
-void lane_release(lane *own) {
+void release_worker(worker_slot *own) {
   own->posted = false;
   wake(&own->posted);
 }

@@ -40,41 +40,43 @@ typedef struct {
   bool must_restart;
   int repeat_deaths; /* on cases that had the traits of a costly cause */
   uint64_t ignore;   /* so many unexplained failures, as the last ones led to nothing new */
-  uint64_t seal;
+  uint64_t canary;
 
   /* These are not part of a snapshot. */
   test_case first, history[HISTORY];
   sighting sighting;
-  test_case rescued; /* the running case, put back by a worker whose kernel wrote over the lane */
-  _Atomic uint64_t rescue_seal; /* set once that is done */
-  volatile uint64_t end_seal;
-} lane;
+  test_case
+      rescued; /* the running case, put back by a worker whose kernel wrote over the worker_slot */
+  _Atomic uint64_t rescue_canary; /* set once that is done */
+  volatile uint64_t end_canary;
+} worker_slot;
 
 typedef struct {
   engine engine;
   int target;
   signature sig; /* the target's, which `survey` may have narrowed */
   uint64_t seed;
-  int lane_count, shard, shard_count;
+  int slot_count, shard, shard_count;
   bounds bounds;
-  unsigned bell;         /* always 0; the supervisor sleeps on its address */
-  volatile bool fragile; /* the kernel cannot be called again once a call was cut short */
+  unsigned wake_word; /* always 0; the supervisor sleeps on its address */
+  volatile bool
+      needs_restart_after_cut; /* the kernel cannot be called again once a call was cut short */
   atomic_int cause_count;
   cause causes[MAX_CAUSES];
-  lane lanes[];
-} board;
+  worker_slot slots[];
+} shared_run;
 
-/* For a worker: makes all but its own lane read-only. */
-void board_protect(board *b, lane *own);
+/* For a worker: makes all but its own slot read-only. */
+void protect_other_slots(shared_run *run, worker_slot *own);
 
 /* For a worker: wakes the supervisor. */
-void board_ring(const board *b);
+void wake_supervisor(const shared_run *run);
 
-/* For a worker: hands over its lane's sighting, and waits for lane_release(). */
-void lane_post(const board *b, lane *own);
+/* For a worker: hands over its slot's sighting, and waits for release_worker(). */
+void post_sighting(const shared_run *run, worker_slot *own);
 
 /* For the supervisor: sleeps until a ring, and at most so long, which must be under a second. */
-void board_wait(const board *b, double seconds);
-void lane_release(lane *own);
+void wait_for_workers(const shared_run *run, double seconds);
+void release_worker(worker_slot *own);
 
 #endif

@@ -1,4 +1,5 @@
-/* The worker: `worker-BUILD serve|fuzz LANE MODULE...`, with a socket or the board as SHARED_FD. */
+/* The worker: `worker-BUILD serve|fuzz SLOT MODULE...`, with a socket or the shared run as
+ * SHARED_FD. */
 #include "fuzz/engine/loop.h"
 #include "fuzz/worker/modules.h"
 #include "fuzz/worker/server.h"
@@ -24,5 +25,5 @@ int main(int argc, char **argv) {
     _exit(serve(SHARED_FD, &(host){.load = load_modules, .fork = fork}));
   error err;
   if (!modules_load(module_names, module_count, &err)) die("%s", err.text);
-  run_lane(SHARED_FD, (int)strtol(argv[2], NULL, 10));
+  run_worker(SHARED_FD, (int)strtol(argv[2], NULL, 10));
 }

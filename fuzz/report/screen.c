@@ -1,6 +1,5 @@
 #include "fuzz/report/screen.h"
 
-#include "fuzz/campaign/suggest.h"
 #include "fuzz/report/escape.h"
 #include "fuzz/report/reasons.h"
 #include "fuzz/report/report.h"
@@ -167,7 +166,7 @@ static void print_totals(const json_t *summary) {
   puts(flag_at(summary, "interrupted") ? "; interrupted" : "");
 }
 
-void print_run(const json_t *summary, const workbench *w) {
+void print_run(const json_t *summary, const char *accept_command) {
   const json_t *item;
   size_t i;
   const phrase shard = shard_text(json_object_get(summary, "shard"));
@@ -183,11 +182,8 @@ void print_run(const json_t *summary, const workbench *w) {
       if (is_known(item) == known) print_finding(item);
     }
   print_totals(summary);
-  const options *o = w->options;
-  const path stored = path_of("%s/findings", o->out);
   if (*text_at(summary, "accept_fixed"))
     printf("Known failures are fixed. To expect them to pass: %s\n",
            text_at(summary, "accept_fixed"));
-  if (count_findings(summary, NULL, false) && !o->no_corpus && is_directory(stored.text))
-    print_next_command("To keep them all as known", w, "accept", WORDS(stored.text));
+  if (accept_command) printf("To keep them all as known: %s\n", accept_command);
 }

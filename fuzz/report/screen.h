@@ -1,9 +1,10 @@
-/* The result of `fuzz` on the terminal. */
+/* Prints the result of a run for a terminal. */
 #ifndef FUZZ_REPORT_SCREEN_H
 #define FUZZ_REPORT_SCREEN_H
 
-#include "fuzz/campaign/campaign.h"
+#include <jansson.h>
 
-void print_run(const json_t *summary, const workbench *w);
+/* `accept_command` is suggested at the end, unless it is NULL. */
+void print_run(const json_t *summary, const char *accept_command);
 
 #endif

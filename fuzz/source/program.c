@@ -149,9 +149,9 @@ void program_free(program *p) {
   list_free(&p->interpreters);
 }
 
-void program_command(const program *p, const char *role_name, int lane, string_list *argv) {
+void program_command(const program *p, const char *role_name, int slot, string_list *argv) {
   list_add(argv, p->worker.text);
   list_add(argv, role_name);
-  list_addf(argv, "%d", lane);
+  list_addf(argv, "%d", slot);
   for (int i = 0; i < p->modules.count; i++) list_add(argv, p->modules.items[i]);
 }

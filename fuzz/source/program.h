@@ -26,7 +26,7 @@ bool program_prepare(program *p, const string_list *sources, const string_list *
 void program_free(program *p);
 
 /* The worker's command line for a role, "serve" or "fuzz", appended to `argv`. */
-void program_command(const program *p, const char *role_name, int lane, string_list *argv);
+void program_command(const program *p, const char *role_name, int slot, string_list *argv);
 
 /* A file of the installation or the build tree, such as "share/layoutfuzz/corpus". */
 path installed_path(const char *relative);

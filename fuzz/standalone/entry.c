@@ -92,7 +92,7 @@ static void look_into(const test_case *c, int variant, outcome *out, sandbox_sta
   const failure_standing standing = known_investigate(&seen);
   if (standing == FAILURE_NEW) runtime_abort();
   if (standing == FAILURE_UNCONFIRMED && out->verdict == VERDICT_HANG) /* it was only slow */
-    sandbox->limits.patience = fmin(4 * sandbox->limits.patience, HANG_SECONDS);
+    sandbox->limits.soft_limit = fmin(4 * sandbox->limits.soft_limit, HANG_SECONDS);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {

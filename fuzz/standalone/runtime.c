@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#define FIRST_PATIENCE 1.0 /* a call that takes longer is looked into, with the whole timeout */
+#define FIRST_SOFT_LIMIT 1.0 /* a call that takes longer is looked into, with the whole timeout */
 
 static sandbox_state sandbox;
 static pid_t fuzzing_process;
@@ -22,7 +22,7 @@ sandbox_state *runtime_begin_case(const target *t, const test_case *c) {
   if (fuzzing_process == getpid()) return &sandbox;
   if (!fuzzing_process) sigaction(SIGABRT, NULL, &engines_abort_action);
   fuzzing_process = getpid();
-  sandbox.limits = (call_limits){HANG_SECONDS, FIRST_PATIENCE, EXCUSED_PATIENCE, 0};
+  sandbox.limits = (call_limits){HANG_SECONDS, FIRST_SOFT_LIMIT, EXCUSED_SOFT_LIMIT, 0};
   sandbox.fuzzing = sandbox.irreplaceable = true;
   sandbox_start(&sandbox);
   return &sandbox;
@@ -55,10 +55,11 @@ void sandbox_on_asan_error(void); /* the sandbox's __asan_on_error(); see cmake/
 
 /* Takes the place of libc's. An engine would take a plain exit for the end of its run. */
 void _exit(int status) {
-  if (fuzzing_process != getpid() || !(sandbox.in_call || sandbox.last_words.fatal)) _Exit(status);
-  if (sandbox.last_words.fatal)
+  if (fuzzing_process != getpid() || !(sandbox.in_call || sandbox.fatal_outcome.fatal))
+    _Exit(status);
+  if (sandbox.fatal_outcome.fatal)
     fprintf(stderr, "\nlayoutfuzz: the process cannot go on after %s: %s\n",
-            VERDICT_NAMES[sandbox.last_words.verdict], sandbox.last_words.detail);
+            VERDICT_NAMES[sandbox.fatal_outcome.verdict], sandbox.fatal_outcome.detail);
   else
     fprintf(stderr, "\nlayoutfuzz: the process cannot go on after _exit(%d)\n", status);
   runtime_abort();

@@ -9,8 +9,10 @@ static bool is_out_of_time(const prober *p) {
   return seconds_now() > p->deadline + fmin(30 * *executor_cost(p->executor, p->file->target), 3);
 }
 
-static bool ends_a_c_process(const prober *p, const outcome *out) {
-  return out->fatal && out->verdict != VERDICT_HANG && !p->executor->program->in_python;
+/* Whether the process ended, although the sandbox can outlive a crash of this kind of target. */
+static bool is_uncontained(const prober *p, const outcome *out) {
+  return out->fatal && out->verdict != VERDICT_HANG &&
+         !p->file->target->sig.rules.crash_ends_process;
 }
 
 /* When several threads fault, the process may end on any one's fault. */
@@ -19,7 +21,7 @@ static bool fails_alike(const prober *p, const outcome *out) {
   /* It must not turn into a milder failure, which may be a known one. */
   return (failure_kind(out) == p->kind &&
           symptom_covers(symptom_of(out), symptom_of(&p->outcome))) ||
-         (ends_a_c_process(p, out) && ends_a_c_process(p, &p->outcome));
+         (is_uncontained(p, out) && is_uncontained(p, &p->outcome));
 }
 
 static bool judge_candidate(prober *p, const test_case *candidate, outcome *out) {

@@ -19,21 +19,22 @@ typedef struct {
   int socket;
   int last_target;
   bool used; /* a process that has run something waits for the next request */
-  output_tap output;
+  output_pipe output;
 } executor;
 
 /* Stop it even if this fails. */
-bool executor_start(executor *c, const program *p, double timeout, error *err);
-void executor_stop(executor *c);
+bool executor_start(executor *ex, const program *p, double timeout, error *err);
+void executor_stop(executor *ex);
 
 /* Has a collection start a worker for some of its parts. executor_greet() then waits for their
  * targets, and may be called from a forked process. */
-void executor_open_parts(executor *collection, const string_list *names, executor *c);
-bool executor_greet(executor *c, error *err);
+void executor_open_parts(executor *collection, const string_list *names, executor *ex);
+bool executor_greet(executor *ex, error *err);
 
-/* Has a Python worker fork a process that fuzzes. `*lifeline` reads as closed once that has ended.
+/* Has a Python worker fork a process that fuzzes. `*exit_notice` reads as closed once that has
+ * ended.
  */
-pid_t client_start_lane(executor *c, int board_fd, int lane, int *lifeline);
+pid_t executor_start_worker(executor *ex, int run_fd, int slot, int *exit_notice);
 
 typedef struct {
   bool has_inputs, has_expected, has_actual;
@@ -57,14 +58,14 @@ typedef struct {
 } query;
 
 /* The file's target is one of the executor's. */
-void executor_judge(executor *c, const case_file *file, query q, outcome *out);
+void executor_judge(executor *ex, const case_file *file, query q, outcome *out);
 
 /* The seconds that the longest call of one of the executor's targets has taken, or 0. */
-static inline double *executor_cost(const executor *c, const target *t) {
-  return &c->costs[t - c->targets];
+static inline double *executor_cost(const executor *ex, const target *t) {
+  return &ex->costs[t - ex->targets];
 }
 
 /* "scale (kernel.c:12)" for a frame of an outcome; just the function without debug information. */
-phrase executor_frame_text(const executor *c, const outcome *out, int frame);
+phrase executor_frame_text(const executor *ex, const outcome *out, int frame);
 
 #endif

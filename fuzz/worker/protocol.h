@@ -21,10 +21,10 @@ typedef struct {
 typedef struct {
   enum {
     ORDER_JUDGE,
-    ORDER_LANE, /* fuzz in a child, given the board and a pipe to hold open while it lives */
+    ORDER_FUZZ, /* fuzz in a child, given the shared run and a pipe to hold open while it lives */
     ORDER_PARTS /* serve the parts named after this order in a child, given a socket */
   } kind;
-  int lane;
+  int slot;
   size_t parts_bytes;
 } server_order;
 

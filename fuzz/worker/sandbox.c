@@ -77,15 +77,15 @@ static bool kernel_has_threads(void) { return count_threads() > own_threads; }
 
 static _Noreturn void end_process(void) {
   if (!state) _exit(1);
-  if (!is_sealed(state)) {
+  if (!canaries_intact(state)) {
     if (overwrite_hook) overwrite_hook();
     *state = settings;
   }
   outcome cause = {.operand = NONE, .fatal = true};
   fault_log_take(&cause);
   state->excused = current.excused;
-  state->was_spoilt = state->spoilt;
-  state->last_words = cause;
+  state->was_tainted = state->tainted;
+  state->fatal_outcome = cause;
   _exit(1);
 }
 
@@ -101,8 +101,8 @@ static void jump_past_asan(uintptr_t stack_pointer) {
 
 /* `stack_pointer` is the kernel's when a signal came, if known. */
 static _Noreturn void escape(uintptr_t stack_pointer) {
-  state->was_spoilt = state->spoilt;
-  current.cut_short = state->spoilt = true;
+  state->was_tainted = state->tainted;
+  current.cut_short = state->tainted = true;
   current.must_leave = false;
   ender = 0;
   stage = BETWEEN_CALLS;
@@ -141,7 +141,7 @@ static _Noreturn void end_call(const outcome *fault, fault_site site) {
   if (stage == BETWEEN_CALLS && on_calling_thread()) end_process();
   if (ender != (uintptr_t)pthread_self()) stay();
 
-  if (current.never_escapes || !is_sealed(state)) end_process();
+  if (current.never_escapes || !canaries_intact(state)) end_process();
   const bool alone = on_calling_thread() && !kernel_has_threads();
   if (alone && !site.is_final) escape(site.stack_pointer);
   if (settings.irreplaceable && current.excused && !site.is_final)
@@ -263,10 +263,10 @@ static void count_excused_loss(void) {
 void sandbox_start(sandbox_state *shared) {
   static char signal_stack[1 << 18];
   state = shared;
-  if (state->fuzzing && state->excused && (state->in_call || state->spoilt)) count_excused_loss();
-  state->seal = state->end_seal = SEAL;
-  state->in_call = state->spoilt = state->was_spoilt = state->excused = false;
-  outcome_clear(&state->last_words);
+  if (state->fuzzing && state->excused && (state->in_call || state->tainted)) count_excused_loss();
+  state->canary = state->end_canary = CANARY;
+  state->in_call = state->tainted = state->was_tainted = state->excused = false;
+  outcome_clear(&state->fatal_outcome);
   settings = *state;
   stage = BETWEEN_CALLS;
   calling_thread = pthread_self();
@@ -316,7 +316,7 @@ static void enter_call(lf_call *call) {
   current.call = call;
   current.excused = state->excused = call->excused;
   state->on_plain_layouts = call->on_plain_layouts;
-  current.never_escapes = call->sig->rules.in_python;
+  current.never_escapes = call->sig->rules.crash_ends_process;
   current.cut_short = false;
   current.timeout = state->limits.timeout;
   current.limit = call_limit(&state->limits, call->excused);
@@ -327,7 +327,7 @@ static void enter_call(lf_call *call) {
 }
 
 static void leave_call(outcome *seen) {
-  if (!is_sealed(state)) {
+  if (!canaries_intact(state)) {
     outcome fault;
     outcome_of_wild_writes(&fault);
     fault_log_add(&fault, false, 0);

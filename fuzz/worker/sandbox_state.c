@@ -11,21 +11,21 @@
 #define COST_MARGIN 3
 
 double call_limit(const call_limits *limits, bool excused) {
-  const double patience = excused ? limits->excused_patience : limits->patience;
-  if (patience == 0 || limits->cost == 0) return limits->timeout;
-  return fmin(limits->timeout, fmax(patience, COST_MARGIN * limits->cost));
+  const double soft_limit = excused ? limits->excused_soft_limit : limits->soft_limit;
+  if (soft_limit == 0 || limits->cost == 0) return limits->timeout;
+  return fmin(limits->timeout, fmax(soft_limit, COST_MARGIN * limits->cost));
 }
 
 static bool limits_are_sound(const call_limits *limits) {
-  return limits->timeout > 0 && limits->patience >= 0 && limits->excused_patience >= 0 &&
+  return limits->timeout > 0 && limits->soft_limit >= 0 && limits->excused_soft_limit >= 0 &&
          limits->cost >= 0 && limits->cost <= limits->timeout;
 }
 
 bool sandbox_state_is_sound(const sandbox_state *s) {
-  return is_sealed(s) && limits_are_sound(&s->limits) && is_bool(&s->wants_stack) &&
+  return canaries_intact(s) && limits_are_sound(&s->limits) && is_bool(&s->wants_stack) &&
          is_bool(&s->fuzzing) && is_bool(&s->irreplaceable) && is_bool(&s->in_call) &&
-         is_bool(&s->excused) && is_bool(&s->on_plain_layouts) && is_bool(&s->spoilt) &&
-         is_bool(&s->was_spoilt) && s->excused_skips <= MOST_EXCUSED_SKIPS;
+         is_bool(&s->excused) && is_bool(&s->on_plain_layouts) && is_bool(&s->tainted) &&
+         is_bool(&s->was_tainted) && s->excused_skips <= MOST_EXCUSED_SKIPS;
 }
 
 const char *signal_name(int number) {
@@ -40,7 +40,7 @@ const char *signal_name(int number) {
   }
 }
 
-void sandbox_autopsy(const sandbox_state *s, int status, outcome *out) {
+void sandbox_cause_of_death(const sandbox_state *s, int status, outcome *out) {
   if (!sandbox_state_is_sound(s)) {
     outcome_of_wild_writes(out);
     return;
@@ -51,7 +51,7 @@ void sandbox_autopsy(const sandbox_state *s, int status, outcome *out) {
     out->excused = VERDICT_CRASH;
     return;
   }
-  *out = s->last_words;
+  *out = s->fatal_outcome;
   outcome_distrust(out, NULL, NULL, INT32_MAX);
   out->sanitized = can_poison();
   if (out->fatal && is_failure(out->verdict)) return;

@@ -5,18 +5,18 @@
 
 #include "oracle/model/verdict.h"
 
-#define CLOCK_STEP 0.01      /* seconds; calls are timed in such steps */
-#define EXCUSED_PATIENCE 0.1 /* while fuzzing */
+#define CLOCK_STEP 0.01        /* seconds; calls are timed in such steps */
+#define EXCUSED_SOFT_LIMIT 0.1 /* while fuzzing */
 
 /* Stands at both ends of shared data, so that a run of wild writes shows. */
-#define SEAL UINT64_C(0x5ea1ed0ff1ce9b37)
+#define CANARY UINT64_C(0x5ea1ed0ff1ce9b37)
 
 /* The seconds that one call may take. */
 typedef struct {
-  double timeout;          /* at most */
-  double patience;         /* if not 0, only so long, or a few times `cost` if that is longer */
-  double excused_patience; /* the same for an excused call */
-  double cost;             /* of the longest call that has returned; 0 while it is not known */
+  double timeout;            /* at most */
+  double soft_limit;         /* if not 0, only so long, or a few times `cost` if that is longer */
+  double excused_soft_limit; /* the same for an excused call */
+  double cost;               /* of the longest call that has returned; 0 while it is not known */
 } call_limits;
 
 double call_limit(const call_limits *limits, bool excused);
@@ -24,7 +24,7 @@ double call_limit(const call_limits *limits, bool excused);
 enum { MOST_EXCUSED_SKIPS = 1024 };
 
 typedef struct {
-  volatile uint64_t seal;
+  volatile uint64_t canary;
   call_limits limits;
   bool wants_stack;   /* also for stray accesses, which are common and need none to be grouped */
   bool fuzzing;       /* excused calls may be skipped to save time */
@@ -34,23 +34,23 @@ typedef struct {
   volatile bool in_call;
   volatile bool excused;   /* see lf_call */
   bool on_plain_layouts;   /* see lf_call */
-  volatile bool spoilt;    /* a call was cut short, and may have left a lock held */
-  bool was_spoilt;         /* already before the last call that was cut short */
+  volatile bool tainted;   /* a call was cut short, and may have left a lock held */
+  bool was_tainted;        /* already before the last call that was cut short */
   unsigned excused_losses; /* excused calls that hung or cost a process */
   unsigned excused_skips;  /* still to be made up for the last of those */
-  outcome last_words;      /* `fatal` is set if the process died knowing why */
-  volatile uint64_t end_seal;
+  outcome fatal_outcome;   /* `fatal` is set if the process died knowing why */
+  volatile uint64_t end_canary;
 } sandbox_state;
 
-static inline bool is_sealed(const sandbox_state *s) {
-  return s->seal == SEAL && s->end_seal == SEAL;
+static inline bool canaries_intact(const sandbox_state *s) {
+  return s->canary == CANARY && s->end_canary == CANARY;
 }
 
-/* Leaves `last_words` to outcome_distrust(). */
+/* Leaves `fatal_outcome` to outcome_distrust(). */
 bool sandbox_state_is_sound(const sandbox_state *s);
 
 /* What became of the case of a process that ended with this wait status. */
-void sandbox_autopsy(const sandbox_state *s, int status, outcome *out);
+void sandbox_cause_of_death(const sandbox_state *s, int status, outcome *out);
 
 const char *signal_name(int number);
 

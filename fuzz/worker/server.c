@@ -121,7 +121,7 @@ static _Noreturn void answer_requests(int socket, const host *h, const shared_st
       const sandbox_state after = *shared->sandbox;
       /* The parent answers for a child that ends here. */
       if (!sandbox_state_is_sound(&after)) _exit(1);
-      answer.retiring = after.spoilt;
+      answer.retiring = after.tainted;
       answer.cost = after.limits.cost;
       enter_phase(shared, CHILD_TALKING);
       if (!send_all(socket, &answer, sizeof answer) ||
@@ -169,7 +169,7 @@ static bool judge_in_child(int socket, const host *h, const shared_state *shared
   if (*shared->phase != CHILD_JUDGING) return *shared->phase == CHILD_RETIRED;
   const sandbox_state last = *shared->sandbox;
   reply answer = {.retiring = true, .cost = sandbox_state_is_sound(&last) ? last.limits.cost : 0};
-  sandbox_autopsy(&last, status, &answer.outcome);
+  sandbox_cause_of_death(&last, status, &answer.outcome);
   return send_all(socket, &answer, sizeof answer);
 }
 
@@ -179,19 +179,19 @@ static int serve_parts(int socket, const host *h, const char *parts);
 static bool detach_child(int socket, const host *h, const server_order *given) {
   char *parts = receive_text(socket, given->parts_bytes);
   const int channel = receive_descriptor(socket);
-  const int lifeline = given->kind == ORDER_LANE ? receive_descriptor(socket) : channel;
-  if (!parts || channel < 0 || lifeline < 0) _exit(0);
+  const int exit_notice = given->kind == ORDER_FUZZ ? receive_descriptor(socket) : channel;
+  if (!parts || channel < 0 || exit_notice < 0) _exit(0);
   while (waitpid(-1, NULL, WNOHANG) > 0) continue;
   const pid_t pid = fork_child(h);
   setpgid(pid, pid);
   if (pid == 0) {
     close(socket);
-    if (given->kind == ORDER_LANE) h->run_lane(channel, given->lane);
+    if (given->kind == ORDER_FUZZ) h->run_worker(channel, given->slot);
     _exit(serve_parts(channel, h, parts));
   }
   free(parts);
   close(channel);
-  if (lifeline != channel) close(lifeline);
+  if (exit_notice != channel) close(exit_notice);
   return send_all(socket, &pid, sizeof pid);
 }
 

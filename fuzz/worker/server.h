@@ -14,7 +14,7 @@ typedef struct {
   pid_t (*fork)(void);
 
   /* Python only. Loading takes long there, so those that fuzz are forked too. */
-  void (*run_lane)(int board_fd, int lane);
+  void (*run_worker)(int run_fd, int slot);
   lf_kernel record_call;  /* adds a call to the script in place of making it */
   lf_kernel record_plain; /* before that, its plain twin if that is not row-major */
   const char *(*finish_script)(const script_order *order); /* of the calls recorded */

@@ -168,8 +168,7 @@ bool storage_open(const signature *sig, const test_case *c, int index, const pat
     element_bytes += tensor_bytes(&c->tensors[i]);
   }
   r->element_bytes = element_bytes;
-  /* A framework may copy a whole storage, gaps and all. */
-  const int64_t always_dense = sig->rules.in_python ? GIB / 8 : ALWAYS_DENSE_BYTES;
+  const int64_t always_dense = sig->rules.may_copy_storage ? GIB / 8 : ALWAYS_DENSE_BYTES;
   const int64_t most_dense = min64(max64(always_dense, 64 * element_bytes), GIB);
   if (bytes > most_dense) return open_sparse(r, sig, c, index);
   open_dense(r, clamp64(asked, bytes, most_dense), at_end);

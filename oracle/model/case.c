@@ -32,13 +32,13 @@ static bool explain_forbidden(const signature *sig, int index, traits forbidden,
   const operand *o = &sig->operands[index];
   if (is_returned(sig, index))
     return FAIL(err, "'%s' is returned, so the function chooses its layout", o->name);
-  if (sig->rules.in_python && forbidden & ~sig->rules.expressible[index])
+  const traits inexpressible = forbidden & ~sig->rules.expressible[index];
+  if (inexpressible & TRAIT_FIELD)
+    return FAIL(err, "'%s' cannot express byte strides that are not whole elements", o->name);
+  if (inexpressible & TRAIT_LAZY) return FAIL(err, "'%s' has no such bit as conj or neg", o->name);
+  if (inexpressible)
     return FAIL(err, "the layout is %s, which the framework of '%s' cannot express",
-                traits_text(forbidden & ~sig->rules.expressible[index], " and ").text, o->name);
-  if (!sig->rules.in_python && forbidden & TRAIT_FIELD)
-    return FAIL(err, "a C kernel's strides count elements, so byte strides must be whole elements");
-  if (!sig->rules.in_python && forbidden & TRAIT_LAZY)
-    return FAIL(err, "a C kernel's tensors have no such bit as conj or neg");
+                traits_text(inexpressible, " and ").text, o->name);
   if (is_written(o) && forbidden & TRAITS_SHARING)
     return FAIL(err, "'%s' is written, so its elements cannot share memory (it is %s)", o->name,
                 traits_text(forbidden & TRAITS_SHARING, " and ").text);

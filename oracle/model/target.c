@@ -95,7 +95,7 @@ target *register_under(const lf_target *declared, const conventions *rules) {
   return t;
 }
 
-void lf_register(const lf_target *declared) { register_under(declared, &(conventions){0}); }
+void lf_register(const lf_target *declared) { register_under(declared, c_conventions()); }
 
 int registered_count(void) { return registry_count; }
 const target *registered_target(int index) { return registry[index]; }

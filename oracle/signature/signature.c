@@ -112,7 +112,7 @@ static bool parse_tensor(parser *p, const name_token *name, role its_role) {
   o->column = name->column;
   memcpy(o->name, name->text, MAX_NAME);
   if (!parse_dtypes(p, &o->choice)) return false;
-  o->allowed = sig->rules.in_python ? sig->rules.usual[sig->operand_count - 1] : USUAL_IN_C;
+  o->allowed = sig->rules.usual[sig->operand_count - 1];
   if (is_written(o)) o->allowed &= ~(traits)TRAITS_SHARING;
   if (!is_read(o) || !has_complex(&sig->choices[o->choice])) o->allowed &= ~(traits)TRAIT_LAZY;
   return parse_shape(p, o);
@@ -238,9 +238,8 @@ static bool parse_all(parser *p) {
     return parser_expected(p, has_clauses   ? "',' or the end"
                               : has_outputs ? "',', 'where' or the end"
                                             : "',', '->' or 'where'");
-  /* A Python function that fails on its example has shown no results. */
   for (int i = 0; i < p->sig->operand_count; i++)
-    if (is_written(&p->sig->operands[i]) || p->sig->rules.in_python) return true;
+    if (is_written(&p->sig->operands[i]) || p->sig->rules.may_write_nothing) return true;
   return PARSE_FAIL(p, end_of_operands, "nothing is written: add '-> OUTPUT' or an 'inout' tensor");
 }
 
@@ -248,7 +247,7 @@ static bool parse_all(parser *p) {
 static void keep_to_expressible(signature *sig) {
   for (int i = 0; i < sig->operand_count; i++) {
     operand *o = &sig->operands[i];
-    const traits expressible = sig->rules.in_python ? sig->rules.expressible[i] : EXPRESSIBLE_IN_C;
+    const traits expressible = sig->rules.expressible[i];
     o->allowed &= expressible;
     o->never_negative |= !(expressible & TRAIT_REVERSED);
     if (!(expressible & TRAIT_ALIASED)) o->may_alias = 0;
@@ -259,8 +258,17 @@ static void keep_to_expressible(signature *sig) {
   }
 }
 
+const conventions *c_conventions(void) {
+  static conventions rules;
+  for (int i = 0; i < MAX_TENSORS; i++) {
+    rules.usual[i] = USUAL_IN_C;
+    rules.expressible[i] = EXPRESSIBLE_IN_C;
+  }
+  return &rules;
+}
+
 bool signature_parse(signature *sig, const char *text, error *err) {
-  return signature_parse_under(sig, text, &(conventions){0}, err);
+  return signature_parse_under(sig, text, c_conventions(), err);
 }
 
 bool signature_parse_under(signature *sig, const char *text, const conventions *rules, error *err) {

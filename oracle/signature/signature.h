@@ -68,13 +68,19 @@ typedef struct {
   uint32_t may_alias;  /* a bit for each input */
 } operand;
 
-/* What a Python framework settles for each tensor, in the signature's order. All zero for C. */
+/* What a target's source settles, where the signature's text does not. The arrays and the bits
+ * follow the signature's order of tensors. */
 typedef struct {
-  bool in_python;
   traits usual[MAX_TENSORS];       /* generated unless a clause says otherwise */
-  traits expressible[MAX_TENSORS]; /* no more than `empty` for a result that is returned */
-  uint32_t scratch; /* a bit for each inout tensor whose final contents mean nothing */
+  traits expressible[MAX_TENSORS]; /* only `empty` for a result that is returned */
+  uint32_t scratch;        /* a bit for each inout tensor whose final contents mean nothing */
+  bool may_write_nothing;  /* as a function that fails on its example has shown no results */
+  bool may_copy_storage;   /* a call may copy a tensor's whole storage, gaps and all */
+  bool crash_ends_process; /* a call cannot be left by a jump, as one in an interpreter cannot */
 } conventions;
+
+/* Those of a kernel that is written against layoutfuzz.h. */
+const conventions *c_conventions(void);
 
 typedef struct {
   int count;
@@ -117,7 +123,7 @@ int signature_symbol(const signature *sig, const char *name);
 static inline bool is_read(const operand *o) { return o->role != ROLE_OUTPUT; }
 static inline bool is_written(const operand *o) { return o->role != ROLE_INPUT; }
 static inline bool is_returned(const signature *sig, int index) {
-  return sig->rules.in_python && sig->rules.expressible[index] == TRAIT_EMPTY;
+  return sig->rules.expressible[index] == TRAIT_EMPTY;
 }
 static inline bool is_scalar(const symbol *s) {
   return s->kind == SYMBOL_INT || s->kind == SYMBOL_REAL;

@@ -116,17 +116,17 @@ static const char *load(const char *parts, greeting *hello) {
 
 static pid_t fork_python(void) { return interpreter.fork(); }
 
-static void run_quiet_lane(int board_fd, int lane_index) {
+static void run_quiet_worker(int run_fd, int slot_index) {
   const int nothing = open("/dev/null", O_WRONLY | O_CLOEXEC);
   dup2(nothing, STDOUT_FILENO);
   dup2(nothing, STDERR_FILENO);
-  run_lane(board_fd, lane_index);
+  run_worker(run_fd, slot_index);
 }
 
 int lfpy_serve(int socket, const callbacks *python) {
   interpreter = *python;
-  return serve(
-      socket, &(host){load, fork_python, run_quiet_lane, record_call, record_plain, finish_script});
+  return serve(socket, &(host){load, fork_python, run_quiet_worker, record_call, record_plain,
+                               finish_script});
 }
 
 /* A line for each tensor and scalar: its kind, its index, its column and its name. Or "!" and what
@@ -156,7 +156,10 @@ const char *lfpy_describe(const char *text) {
 
 /* NULL, or what is wrong. */
 const char *lfpy_register(const declaration *d) {
-  conventions rules = {.in_python = true, .scratch = (uint32_t)d->scratch};
+  conventions rules = {.may_write_nothing = true,
+                       .may_copy_storage = true,
+                       .crash_ends_process = true,
+                       .scratch = (uint32_t)d->scratch};
   for (int i = 0; i < MAX_TENSORS; i++) {
     rules.usual[i] = (traits)d->usual[i];
     rules.expressible[i] = (traits)d->expressible[i];

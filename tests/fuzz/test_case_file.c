@@ -125,7 +125,7 @@ static void errors_give_the_place_and_the_cause(void **state) {
       {"'tensors': {'w': {'values': [1e300]}}", "tensors.w.values[0]: 1e+300 is too large for f32"},
       {"'tensors': {'w': {'shape': [2], 'strides': [0], 'values': [1, 2]}}", "the same address"},
       {"'tensors': {'w': {'storage_bytes': 1}}", "the elements need 4"},
-      {"'tensors': {'w': {'conj': true}}", "tensors.w: a C kernel's tensors have no such bit"},
+      {"'tensors': {'w': {'conj': true}}", "tensors.w: 'w' has no such bit"},
       {"'scalars': {'hop': 9}", "hop is 9, outside its range 1..8"},
       {"'expect': {'kernel': 'wrong'}", "expect.kernel: 'wrong' is no verdict"},
       {"'before': [{'seed': 'x'}]", "before[0]: seed: expected"},

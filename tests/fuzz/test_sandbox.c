@@ -75,7 +75,7 @@ static void excused_crashes_cost_nothing_and_hangs_are_rationed(void **state) {
 static void an_irreplaceable_process_outlives_an_excused_thread(void **state) {
   (void)state;
   start_fuzzing();
-  shared.limits.excused_patience = 0;
+  shared.limits.excused_soft_limit = 0;
   assert_int_equal(verdict_of(ABORTS_IN_A_THREAD, true), VERDICT_CRASH);
   assert_int_equal(verdict_of(RETURNS, false), VERDICT_OK);
   assert_int_equal(verdict_of(ABORTS, false), VERDICT_CRASH);

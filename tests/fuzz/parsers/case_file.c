@@ -27,7 +27,7 @@ static const target *target_number(int index) {
                               .variant_count = COUNT_OF(variants)};
   error err;
   targets[index] = must(malloc(sizeof(target)));
-  if (!target_init(targets[index], &declared, &(conventions){0}, &err))
+  if (!target_init(targets[index], &declared, c_conventions(), &err))
     fail("a driver's signature is wrong", &err);
   return targets[index];
 }

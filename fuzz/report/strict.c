@@ -1,6 +1,5 @@
-#include "fuzz/cli/strict.h"
+#include "fuzz/report/strict.h"
 
-#include "fuzz/cli/options.h"
 #include "fuzz/report/escape.h"
 #include "fuzz/report/report.h"
 #include "fuzz/report/shards.h"

@@ -1,10 +1,10 @@
-#include "fuzz/triage/siblings.h"
+#include "fuzz/triage/related_targets.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 /* False if the signature lacks an operand at fault. */
-static bool translate(const struct sibling_cause *from, const signature *sig, cause *to) {
+static bool translate(const struct related_cause *from, const signature *sig, cause *to) {
   *to = from->cause;
   memset(to->needed, 0, sizeof to->needed);
   for (int i = 0; i < from->sig->operand_count; i++) {
@@ -16,22 +16,24 @@ static bool translate(const struct sibling_cause *from, const signature *sig, ca
   return true;
 }
 
-void siblings_forewarn(const siblings *kin, findings *f) {
-  for (int i = 0; i < kin->count && f->seen_count < MAX_CAUSES / 2; i++)
-    f->seen_count += translate(&kin->items[i], &f->target->sig, &f->seen[f->seen_count]);
+void related_causes_apply(const related_causes *related, findings *f) {
+  for (int i = 0; i < related->count && f->seen_count < MAX_CAUSES / 2; i++)
+    f->seen_count += translate(&related->items[i], &f->target->sig, &f->seen[f->seen_count]);
 }
 
-void siblings_reconcile(siblings *kin, findings *f) {
-  const int earlier = kin->count;
+void related_causes_record(related_causes *related, findings *f) {
+  const int earlier = related->count;
   for (finding_entry *e = f->entries; e < f->entries + f->entry_count; e++) {
-    for (const struct sibling_cause *s = kin->items; s < kin->items + earlier; s++) {
+    for (const struct related_cause *s = related->items; s < related->items + earlier; s++) {
       cause same;
       /* A known fault hides no new one. */
       e->superseded |= (e->known || !s->known) && translate(s, &f->target->sig, &same) &&
                        same_key(&same, &e->witness.cause) &&
                        symptom_covers(same.symptom, e->witness.cause.symptom);
     }
-    kin->items = must(realloc(kin->items, (size_t)(kin->count + 1) * sizeof *kin->items));
-    kin->items[kin->count++] = (struct sibling_cause){&f->target->sig, e->witness.cause, e->known};
+    related->items =
+        must(realloc(related->items, (size_t)(related->count + 1) * sizeof *related->items));
+    related->items[related->count++] =
+        (struct related_cause){&f->target->sig, e->witness.cause, e->known};
   }
 }

@@ -1,6 +1,6 @@
 /* What --strict holds against a run, or against merged runs. */
-#ifndef FUZZ_CLI_STRICT_H
-#define FUZZ_CLI_STRICT_H
+#ifndef FUZZ_REPORT_STRICT_H
+#define FUZZ_REPORT_STRICT_H
 
 #include "support/error.h"
 
