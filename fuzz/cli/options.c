@@ -72,6 +72,8 @@ static const flag FLAGS[] = {
      "only expect the corpus's fixed failures to pass"},
     {"--variant", NULL, "NAME", TEXT, ONE_CASE, AT(variant), 0, 0, "only this variant"},
     {"--lang", NULL, "NAME", TEXT, FOR(REPRO), AT(lang), 0, 0, "c (the default), numpy or torch"},
+    {"--plain", NULL, NULL, SWITCH, FOR(REPRO), AT(plain), 0, 0,
+     "a short program for a bug report; in C it needs no cmocka"},
     {"-o", "--output", "FILE", TEXT, FOR(SHRINK) | FOR(REPRO), AT(output), 0, 0,
      "write the result there"},
     {"--html", NULL, "FILE", TEXT, FOR(REPORT), AT(html), 0, 0, "one self-contained page"},

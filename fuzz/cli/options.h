@@ -26,7 +26,7 @@ typedef struct {
   string_list sources, paths, globs, compiler_flags;
   bool json, help, no_corpus, no_opening, no_sanitizers, values, strict;
   const char *engine, *shard, *out, *corpus, *note, *lang, *variant, *output;
-  bool fixed, dry_run;
+  bool fixed, dry_run, plain;
   const char *html, *junit, *sarif, *markdown;
   double seconds, timeout;
   int64_t cases, seed, jobs, max_rank, max_extent, max_stride, max_offset;
