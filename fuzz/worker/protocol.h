@@ -11,9 +11,10 @@
 #include "oracle/judge/judge.h"
 
 typedef struct {
-  int target_count;   /* NONE if loading failed */
-  size_t parts_bytes; /* of the names of a collection's parts, a line each */
-  bool lacks_module;  /* loading failed on an import, which another Python may have */
+  int target_count;       /* NONE if loading failed */
+  size_t parts_bytes;     /* of the names of a collection's parts, a line each */
+  bool lacks_module;      /* loading failed on an import, which another Python may have */
+  bool needs_new_process; /* loading failed because the example hangs in a fork of its caller */
   error failure;
 } greeting;
 
