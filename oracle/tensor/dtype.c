@@ -5,26 +5,54 @@
 #include <string.h>
 #include <strings.h>
 
+/* The end of a row: the facts that follow from a type's kind and its width in bits. */
+#define FLOATING(fraction, top)                                                                    \
+  .fraction_bits = (fraction), .roundoff = 0.5 / (double)(INT64_C(1) << (fraction)),               \
+  .largest = (top)
+#define REAL(dlpack, bits, fraction, top)                                                          \
+  .kind = KIND_FLOAT, .code = (dlpack), .bytes = (bits) / 8, .parts = 1, FLOATING(fraction, top)
+#define COMPLEX(bits, fraction, top)                                                               \
+  .kind = KIND_COMPLEX, .code = kDLComplex, .bytes = (bits) / 8, .parts = 2, FLOATING(fraction, top)
+#define SIGNED(bits)                                                                               \
+  .kind = KIND_SIGNED, .code = kDLInt, .bytes = (bits) / 8, .parts = 1, .min = INT##bits##_MIN,    \
+  .max = INT##bits##_MAX
+#define UNSIGNED(bits)                                                                             \
+  .kind = KIND_UNSIGNED, .code = kDLUInt, .bytes = (bits) / 8, .parts = 1, .max = UINT##bits##_MAX
+#define BOOLEAN .kind = KIND_BOOL, .code = LF_BOOL, .bytes = 1, .parts = 1, .max = 1
+
+/* Columns: our name, C's, NumPy's, PyTorch's, the format of Python's `struct`, and the kind. */
 const dtype_info DTYPES[DTYPE_COUNT] = {
-    {"f16", "float16", 2, 1, kDLFloat, 0x1p-11, 65504, 0, 0},
-    {"bf16", "bfloat16", 2, 1, kDLBfloat, 0x1p-8, 0x1.fep127, 0, 0},
-    {"f32", "float32", 4, 1, kDLFloat, 0x1p-24, FLT_MAX, 0, 0},
-    {"f64", "float64", 8, 1, kDLFloat, 0x1p-53, DBL_MAX, 0, 0},
-    {"c64", "complex64", 8, 2, kDLComplex, 0x1p-24, FLT_MAX, 0, 0},
-    {"c128", "complex128", 16, 2, kDLComplex, 0x1p-53, DBL_MAX, 0, 0},
-    {"i8", "int8", 1, 1, kDLInt, 0, 0, INT8_MIN, INT8_MAX},
-    {"u8", "uint8", 1, 1, kDLUInt, 0, 0, 0, UINT8_MAX},
-    {"i16", "int16", 2, 1, kDLInt, 0, 0, INT16_MIN, INT16_MAX},
-    {"i32", "int32", 4, 1, kDLInt, 0, 0, INT32_MIN, INT32_MAX},
-    {"i64", "int64", 8, 1, kDLInt, 0, 0, INT64_MIN, INT64_MAX},
-    {"bool", "bool_", 1, 1, LF_BOOL, 0, 0, 0, 1},
+    [DTYPE_F16] = {"f16", "uint16_t", "float16", "float16", 'e', "float16",
+                   REAL(kDLFloat, 16, 10, 65504)},
+    [DTYPE_BF16] = {"bf16", "uint16_t", NULL, "bfloat16", 0, "bfloat16",
+                    REAL(kDLBfloat, 16, 7, 0x1.fep127)},
+    [DTYPE_F32] = {"f32", "float", "float32", "float32", 'f', "float32",
+                   REAL(kDLFloat, 32, 23, FLT_MAX)},
+    [DTYPE_F64] = {"f64", "double", "float64", "float64", 'd', "float64",
+                   REAL(kDLFloat, 64, 52, DBL_MAX)},
+    [DTYPE_C64] = {"c64", "float", "complex64", "complex64", 'f', "complex64",
+                   COMPLEX(64, 23, FLT_MAX)},
+    [DTYPE_C128] = {"c128", "double", "complex128", "complex128", 'd', "complex128",
+                    COMPLEX(128, 52, DBL_MAX)},
+    [DTYPE_I8] = {"i8", "int8_t", "int8", "int8", 'b', "int8", SIGNED(8)},
+    [DTYPE_U8] = {"u8", "uint8_t", "uint8", "uint8", 'B', "uint8", UNSIGNED(8)},
+    [DTYPE_I16] = {"i16", "int16_t", "int16", "int16", 'h', "int16", SIGNED(16)},
+    [DTYPE_I32] = {"i32", "int32_t", "int32", "int32", 'i', "int32", SIGNED(32)},
+    [DTYPE_I64] = {"i64", "int64_t", "int64", "int64", 'q', "int64", SIGNED(64)},
+    [DTYPE_BOOL] = {"bool", "uint8_t", "bool_", "bool", '?', "bool_", BOOLEAN},
 };
+
+static bool is_named(const char *name, const char *known) {
+  return known && strcasecmp(name, known) == 0;
+}
 
 bool dtype_from_name(const char *name, dtype *type) {
   const char *dot = strrchr(name, '.');
   if (dot) name = dot + 1;
   for (int i = 0; i < DTYPE_COUNT; i++) {
-    if (strcasecmp(name, DTYPES[i].name) != 0 && strcasecmp(name, DTYPES[i].long_name) != 0)
+    const dtype_info *row = &DTYPES[i];
+    if (!is_named(name, row->name) && !is_named(name, row->numpy_name) &&
+        !is_named(name, row->torch_name))
       continue;
     *type = (dtype)i;
     return true;

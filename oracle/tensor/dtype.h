@@ -1,9 +1,11 @@
-/* Element types, and access to elements at any alignment. */
+/* Element types, and access to elements at any alignment.
+ * To add a dtype, add its name to the enum below and its row to DTYPES in dtype.c. */
 #ifndef ORACLE_TENSOR_DTYPE_H
 #define ORACLE_TENSOR_DTYPE_H
 
 #include <layoutfuzz.h>
 
+/* A new dtype goes last, because digests hash these numbers. */
 typedef enum {
   DTYPE_F16,
   DTYPE_BF16,
@@ -22,14 +24,26 @@ typedef enum {
 
 enum { MAX_ITEM_BYTES = 16 };
 
+typedef enum { KIND_FLOAT, KIND_COMPLEX, KIND_SIGNED, KIND_UNSIGNED, KIND_BOOL } dtype_kind;
+
+/* An element is one "number", or two if it is complex. */
 typedef struct {
-  const char *name, *long_name;
-  int64_t bytes;
-  int parts;        /* numbers in an element: 2 if complex, else 1 */
-  uint8_t code;     /* DLPack's */
-  double roundoff;  /* the largest relative error of one rounding; 0 for integers and bool */
-  double largest;   /* finite value, of a floating type */
-  int64_t min, max; /* of an integer type or bool */
+  const char *name;       /* in signatures and case files */
+  const char *c_type;     /* holds one number; for a 16-bit float, its bits */
+  const char *numpy_name; /* an attribute of `numpy`; NULL if NumPy lacks the type */
+  const char *torch_name; /* an attribute of `torch`; NULL if PyTorch lacks the type */
+  char struct_format;     /* of one number, for Python's `struct`; 0 if it has none */
+  const char *long_name;  /* superseded by numpy_name and torch_name */
+  dtype_kind kind;
+  uint8_t code;  /* DLPack's */
+  int64_t bytes; /* of an element */
+  int parts;     /* numbers in an element */
+  /* Of floating types, real or complex; 0 otherwise. */
+  int fraction_bits; /* the significand's bits after the leading one */
+  double roundoff;   /* the largest relative error of one rounding */
+  double largest;    /* the largest finite number */
+  /* Of exact types: integers and bool. */
+  int64_t min, max;
 } dtype_info;
 
 extern const dtype_info DTYPES[DTYPE_COUNT];
