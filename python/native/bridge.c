@@ -1,120 +1,132 @@
 /* The core as a library for ctypes, so that one build serves every Python. layoutfuzz/_core.py is
- * the other side, and mirrors these structs. */
+ * the other side.
+ *
+ * Python copies no struct and no constant from C: it reads what it needs from lfpy_constants(), and
+ * declares targets by plain calls. The tensors and scalars of the current call lie in two arrays of
+ * 64-bit numbers, which Python reads in place. The constants give their addresses and their form.
+ */
 #include "fuzz/engine/loop.h"
 #include "fuzz/worker/server.h"
 #include "oracle/memory/storage.h"
+#include "support/json.h"
 
 #include <fcntl.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
+/* These give JSON that is valid until the next call. The second lists a signature's tensors and
+ * scalars, or gives {"error": TEXT}. */
+LF_API const char *lfpy_constants(void);
+LF_API const char *lfpy_describe(const char *signature_text);
+
+/* To declare a target, call the first for each of its tensors in order, and then the second, which
+ * gives {} or {"error": TEXT}. `gradient` is the index of the tensor's gradient, or -1. `example`
+ * is its values or NULL, and the caller keeps those alive. */
+LF_API void lfpy_add_tensor(traits usual, traits opt_in, int is_scratch, int gradient,
+                            const void *example);
+LF_API const char *lfpy_register(const char *name, const char *signature_text, const char *file,
+                                 int line, const char *framework, const char *warnings,
+                                 int function, int by_example, double rtol, double atol);
+
+/* A callback calls this to give a text back, or a hash for lf_call.other_form. */
+LF_API void lfpy_answer(const char *text, uint32_t other_form);
+
+typedef int load_callback(const char *parts); /* gives a status */
+typedef int call_callback(int function);      /* gives a status */
+typedef void record_callback(int function, int is_plain_twin);
+typedef void script_callback(const char *shown, double rtol, double atol);
+
+LF_API int lfpy_serve(int socket, load_callback *load, pid_t (*fork)(void), call_callback *call,
+                      record_callback *record, script_callback *finish);
+
+/* They start at 101 because a callback that fails outright gives 0 or any number at all, which must
+ * not pass for a status. */
+enum { OK = 101, SKIP, REFUSED, UNSTABLE, OTHER_FORM, BROKEN, LACKS_MODULE, NEEDS_NEW_PROCESS };
+
+/* One tensor of a call. `storage` is an address; its size, the offset and the strides count bytes.
+ * Python reads the struct as an array, so every member must be an int64_t. */
 typedef struct {
-  int64_t storage, storage_bytes, dtype, conj, neg, offset, rank; /* all but `rank` in bytes */
+  int64_t storage, storage_bytes, dtype, conj, neg, offset, rank;
   int64_t shape[MAX_RANK], strides[MAX_RANK];
-} tensor_frame;
+} tensor_record;
 
-/* One call, as Python sees it. */
-typedef struct {
-  tensor_frame tensors[MAX_TENSORS];
-  int64_t symbols[MAX_SYMBOLS]; /* or the bits of a double */
-  uint64_t other_form;
-  char message[MAX_DETAIL];
-} frame;
+static tensor_record call_tensors[MAX_TENSORS];
+static int64_t call_symbols[MAX_SYMBOLS]; /* a real scalar is the bits of a double */
 
-typedef struct {
-  int (*load)(const char *parts); /* one of LOAD_*, with a text set by lfpy_set_text() */
-  int (*fork)(void);
-  int (*call)(int function); /* one of CALL_* */
-  void (*record_call)(int function, int is_plain_twin);
-  void (*finish_script)(const char *shown, double rtol, double atol);
-} callbacks;
+static struct {
+  load_callback *load;
+  call_callback *call;
+  record_callback *record;
+  script_callback *finish;
+  text_buffer answer;
+  uint32_t other_form;
+} python;
 
-enum { LOAD_DONE = 1, LOAD_FAILED, LOAD_LACKS_MODULE };
+/* Serving. */
 
-/* A callback that fails outright gives 0 or anything at all, which must not pass for a result. */
-enum { CALL_OK = 101, CALL_SKIP, CALL_REFUSED, CALL_UNSTABLE, CALL_OTHER_FORM, CALL_BROKEN };
+void lfpy_answer(const char *text, uint32_t other_form) {
+  text_free(&python.answer);
+  text_add(&python.answer, "%s", text);
+  python.other_form = other_form;
+}
 
-typedef struct {
-  const char *name, *signature, *file, *framework, *warnings;
-  int64_t line, function, by_example, scratch;
-  double rtol, atol;
-  int64_t usual[MAX_TENSORS], expressible[MAX_TENSORS], gradients[MAX_TENSORS];
-  const void *example[MAX_TENSORS]; /* borrowed */
-} declaration;
-
-LF_API frame lfpy_frame;
-LF_API void lfpy_set_text(const char *text);
-LF_API const char *lfpy_describe(const char *text);
-LF_API const char *lfpy_register(const declaration *d);
-LF_API int lfpy_serve(int socket, const callbacks *python);
-
-static callbacks interpreter;
-static const char *last_text = "";
-
-/* Python keeps it alive. */
-void lfpy_set_text(const char *text) { last_text = text; }
-
-static void fill_frame(const lf_call *call) {
+static void publish_call(const lf_call *call) {
   const test_case *c = call->c;
   for (int i = 0; i < call->sig->operand_count; i++) {
     const case_tensor *t = &c->tensors[i];
-    tensor_frame *f = &lfpy_frame.tensors[i];
-    *f = (tensor_frame){(int64_t)(intptr_t)storage_base(c, i),
-                        0,
-                        t->type,
-                        t->conj,
-                        t->neg,
-                        t->layout.offset,
-                        t->layout.rank,
-                        {0},
-                        {0}};
-    memcpy(f->shape, t->layout.shape, (size_t)t->layout.rank * sizeof *f->shape);
-    memcpy(f->strides, t->layout.strides, (size_t)t->layout.rank * sizeof *f->strides);
+    tensor_record *record = &call_tensors[i];
+    *record = (tensor_record){.storage = (intptr_t)storage_base(c, i), .dtype = t->type};
+    record->conj = t->conj;
+    record->neg = t->neg;
+    record->offset = t->layout.offset;
+    record->rank = t->layout.rank;
+    memcpy(record->shape, t->layout.shape, (size_t)t->layout.rank * sizeof(int64_t));
+    memcpy(record->strides, t->layout.strides, (size_t)t->layout.rank * sizeof(int64_t));
     for (int other = 0; other < call->sig->operand_count; other++)
       if (storage_holder(c, other) == storage_holder(c, i))
-        f->storage_bytes = max64(f->storage_bytes, layout_end(&c->tensors[other].layout));
+        record->storage_bytes = max64(record->storage_bytes, layout_end(&c->tensors[other].layout));
   }
-  memcpy(lfpy_frame.symbols, c->bound.values, (size_t)call->sig->symbol_count * sizeof(int64_t));
+  memcpy(call_symbols, c->bound.values, (size_t)call->sig->symbol_count * sizeof(int64_t));
 }
 
 static lf_status call_python(lf_call *call) {
-  fill_frame(call);
-  const int result = interpreter.call(call->function);
-  if (result == CALL_OK) return LF_OK;
-  PRINT_TO(call->message, "%s", lfpy_frame.message);
-  call->unstable = result == CALL_UNSTABLE;
-  call->other_form = result == CALL_OTHER_FORM ? lfpy_frame.other_form : 0;
-  call->misused = result < CALL_OK || result >= CALL_BROKEN;
-  return result == CALL_SKIP ? LF_SKIP : result == CALL_REFUSED ? LF_REFUSED : LF_OK;
+  publish_call(call);
+  const int status = python.call(call->function);
+  if (status == OK) return LF_OK;
+  PRINT_TO(call->message, "%s", text_of(&python.answer));
+  call->unstable = status == UNSTABLE;
+  call->other_form = status == OTHER_FORM ? UINT64_C(1) + python.other_form : 0;
+  call->misused = status < OK || status >= BROKEN;
+  return status == SKIP ? LF_SKIP : status == REFUSED ? LF_REFUSED : LF_OK;
 }
 
 static lf_status record_call(lf_call *call) {
-  fill_frame(call);
-  interpreter.record_call(call->function, false);
+  publish_call(call);
+  python.record(call->function, false);
   return LF_OK;
 }
 
 static lf_status record_plain(lf_call *call) {
-  fill_frame(call);
-  interpreter.record_call(call->function, true);
+  publish_call(call);
+  python.record(call->function, true);
   return LF_OK;
 }
 
 static const char *finish_script(const script_order *order) {
-  last_text = "";
-  interpreter.finish_script(VERDICT_NAMES[order->shown], order->rtol, order->atol);
-  return last_text;
+  text_free(&python.answer);
+  python.finish(VERDICT_NAMES[order->shown], order->rtol, order->atol);
+  return text_of(&python.answer);
 }
 
-static const char *load(const char *parts, greeting *hello) {
-  const int result = interpreter.load(parts);
-  if (result == LOAD_DONE) return last_text;
-  hello->lacks_module = result == LOAD_LACKS_MODULE;
-  error_set(&hello->failure, "%s", last_text);
+static const char *load_targets(const char *parts, greeting *hello) {
+  const int status = python.load(parts);
+  if (status == OK) return text_of(&python.answer);
+  hello->lacks_module = status == LACKS_MODULE;
+  hello->needs_new_process = status == NEEDS_NEW_PROCESS;
+  error_set(&hello->failure, "%s", text_of(&python.answer));
   return NULL;
 }
-
-static pid_t fork_python(void) { return interpreter.fork(); }
 
 static void run_quiet_worker(int run_fd, int slot_index) {
   const int nothing = open("/dev/null", O_WRONLY | O_CLOEXEC);
@@ -123,65 +135,131 @@ static void run_quiet_worker(int run_fd, int slot_index) {
   run_worker(run_fd, slot_index);
 }
 
-int lfpy_serve(int socket, const callbacks *python) {
-  interpreter = *python;
-  return serve(socket, &(host){load, fork_python, run_quiet_worker, record_call, record_plain,
+int lfpy_serve(int socket, load_callback *load, pid_t (*fork)(void), call_callback *call,
+               record_callback *record, script_callback *finish) {
+  python.load = load;
+  python.call = call;
+  python.record = record;
+  python.finish = finish;
+  return serve(socket, &(host){load_targets, fork, run_quiet_worker, record_call, record_plain,
                                finish_script});
 }
 
-/* A line for each tensor and scalar: its kind, its index, its column and its name. Or "!" and what
- * is wrong with the signature. */
-const char *lfpy_describe(const char *text) {
+/* Replies in JSON. */
+
+static const char *reply_with(json_t *json) {
+  static char *text;
+  free(text);
+  text = must(json_dumps(json, 0));
+  json_decref(json);
+  return text;
+}
+
+static const char *reply_with_error(const char *message) {
+  return reply_with(json_pack("{so}", "error", text_to_json(message)));
+}
+
+/* A key and a value for json_pack(): a constant, or the index of a member in a tensor_record. */
+#define NAMED(constant) #constant, (int)(constant)
+#define INDEX_OF(member) #member, (int)(offsetof(tensor_record, member) / sizeof(int64_t))
+
+const char *lfpy_constants(void) {
+  json_t *dtypes = json_array(), *trait_bits = json_object();
+  for (int bit = 0; bit < TRAIT_COUNT; bit++)
+    json_object_set_new(trait_bits, TRAIT_NAMES[bit], json_integer(1 << bit));
+  for (const dtype_info *row = DTYPES; row < DTYPES + DTYPE_COUNT; row++)
+    json_array_append_new(
+        dtypes, json_pack("{ss ss? ss? ss si si sf sb}", "name", row->name, "numpy_name",
+                          row->numpy_name, "torch_name", row->torch_name, "struct_format",
+                          (char[]){row->struct_format, 0}, "bytes", (int)row->bytes, "parts",
+                          row->parts, "roundoff", row->roundoff, "is_signed", row->min < 0));
+  json_t *limits =
+      json_pack("{si si si si si}", NAMED(MAX_RANK), NAMED(MAX_TENSORS), NAMED(MAX_NAME),
+                NAMED(MAX_DETAIL), "MAX_WARNINGS", (int)sizeof((target *)NULL)->warnings);
+  json_t *statuses = json_pack("{si si si si si si si si}", NAMED(OK), NAMED(SKIP), NAMED(REFUSED),
+                               NAMED(UNSTABLE), NAMED(OTHER_FORM), NAMED(BROKEN),
+                               NAMED(LACKS_MODULE), NAMED(NEEDS_NEW_PROCESS));
+  json_t *record = json_pack(
+      "{si si si si si si si si si si}", INDEX_OF(storage), INDEX_OF(storage_bytes),
+      INDEX_OF(dtype), INDEX_OF(conj), INDEX_OF(neg), INDEX_OF(offset), INDEX_OF(rank),
+      INDEX_OF(shape), INDEX_OF(strides), "length", (int)(sizeof(tensor_record) / sizeof(int64_t)));
+  return reply_with(json_pack("{so so so so so s[Ii] s[Ii]}", "dtypes", dtypes, "traits",
+                              trait_bits, "limits", limits, "statuses", statuses, "record", record,
+                              "tensors", (json_int_t)(intptr_t)call_tensors,
+                              (int)sizeof call_tensors, "symbols",
+                              (json_int_t)(intptr_t)call_symbols, (int)sizeof call_symbols));
+}
+
+static void add_entry(json_t *entries, const char *kind, int number, int column, const char *name,
+                      bool is_floating) {
+  json_array_append_new(entries,
+                        json_pack("{ss si si ss sb}", "kind", kind, "number", number, "column",
+                                  column, "name", name, "is_floating", is_floating));
+}
+
+const char *lfpy_describe(const char *signature_text) {
   static const char *const roles[] = {"input", "inout", "output"};
   static signature sig;
-  static char lines[2 * sizeof(error)];
   error err;
-  lines[0] = '\0';
-  if (!signature_parse(&sig, text, &err)) {
-    PRINT_TO(lines, "!%s", err.text);
-    return lines;
-  }
+  if (!signature_parse(&sig, signature_text, &err)) return reply_with_error(err.text);
+  json_t *entries = json_array();
   for (int i = 0; i < sig.operand_count; i++) {
     const operand *o = &sig.operands[i];
-    APPEND(lines, "%s %d %d %s\n", roles[o->role], i, o->column, o->name);
+    bool is_floating = false;
+    for (int k = 0; k < sig.choices[o->choice].count; k++)
+      is_floating |= !dtype_is_exact(sig.choices[o->choice].options[k]);
+    add_entry(entries, roles[o->role], i, o->column, o->name, is_floating);
   }
   for (int i = 0; i < sig.symbol_count; i++) {
     const symbol *s = &sig.symbols[i];
-    if (is_scalar(s))
-      APPEND(lines, "%s %d %d %s\n", s->kind == SYMBOL_REAL ? "real" : "integer", i, s->column,
-             s->name);
+    if (is_scalar(s)) add_entry(entries, "scalar", i, s->column, s->name, s->kind == SYMBOL_REAL);
   }
-  return lines;
+  return reply_with(entries);
 }
 
-/* NULL, or what is wrong. */
-const char *lfpy_register(const declaration *d) {
-  conventions rules = {.may_write_nothing = true,
-                       .may_copy_storage = true,
-                       .crash_ends_process = true,
-                       .scratch = (uint32_t)d->scratch};
-  for (int i = 0; i < MAX_TENSORS; i++) {
-    rules.usual[i] = (traits)d->usual[i];
-    rules.expressible[i] = (traits)d->expressible[i];
-  }
+/* Declaring targets. */
+
+static struct {
+  int count;
+  conventions rules;
+  uint32_t gradients[MAX_TENSORS];
+  const void *example[MAX_TENSORS];
+} added;
+
+void lfpy_add_tensor(traits usual, traits opt_in, int is_scratch, int gradient,
+                     const void *example) {
+  if (added.count == MAX_TENSORS) return; /* the signature's parser reports that */
+  const int i = added.count++;
+  added.rules.usual[i] = usual;
+  added.rules.expressible[i] = usual | opt_in;
+  added.rules.scratch |= is_scratch ? 1U << i : 0;
+  added.gradients[i] = gradient >= 0 && gradient < MAX_TENSORS ? 1U << gradient : 0;
+  added.example[i] = example;
+}
+
+const char *lfpy_register(const char *name, const char *signature_text, const char *file, int line,
+                          const char *framework, const char *warnings, int function, int by_example,
+                          double rtol, double atol) {
+  conventions *rules = &added.rules;
+  rules->may_write_nothing = rules->may_copy_storage = rules->crash_ends_process = true;
   target *t = register_under(&(lf_target){.size = sizeof(lf_target),
-                                          .name = d->name,
-                                          .signature = d->signature,
+                                          .name = name,
+                                          .signature = signature_text,
                                           .variants = &(lf_variant){"kernel", call_python},
                                           .variant_count = 1,
-                                          .rtol = d->rtol,
-                                          .atol = d->atol,
-                                          .file = d->file,
-                                          .line = (int)d->line},
-                             &rules);
-  if (!t) return registration_error();
-  PRINT_TO(t->framework, "%s", d->framework);
-  PRINT_TO(t->warnings, "%s", d->warnings);
-  t->function = (int)d->function;
-  t->by_example = d->by_example;
-  for (int i = 0; i < MAX_TENSORS; i++) {
-    t->example[i] = d->example[i];
-    t->gradients[i] = (uint32_t)d->gradients[i];
+                                          .rtol = rtol,
+                                          .atol = atol,
+                                          .file = file,
+                                          .line = line},
+                             rules);
+  if (t) {
+    PRINT_TO(t->framework, "%s", framework);
+    PRINT_TO(t->warnings, "%s", warnings);
+    t->function = function;
+    t->by_example = by_example;
+    memcpy(t->gradients, added.gradients, sizeof t->gradients);
+    memcpy((void *)t->example, (const void *)added.example, sizeof t->example);
   }
-  return NULL;
+  memset(&added, 0, sizeof added);
+  return t ? "{}" : reply_with_error(registration_error());
 }

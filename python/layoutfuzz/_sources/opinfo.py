@@ -18,7 +18,7 @@ from .. import adapters
 from .._targets.by_definition import reason_for
 from .._targets.by_example import ExampleTarget
 from .._targets.example import Example
-from .._targets.probe import probe
+from .._targets.observe import observe
 from .._targets.results import leaves_of
 from .._targets.runner import Runner, Settings
 
@@ -118,7 +118,7 @@ def dtypes_for(op: Any, mode: str) -> dict[str, int]:
 class Operator:
     name: str
 
-    def runners_of(self, mode: str, label: str, sample: Any) -> list[tuple[Runner, str]]:
+    def runners_of(self, mode: str, label: str, sample: Any) -> list[Runner]:
         """None for a sample that fails when contiguous, or that has no strides."""
         op, grad = OPERATORS[self.name], mode == "backward"
         settings = Settings(f"{self.name}/{mode}/{label}", grad=grad, may_refuse=states_a_limit)
@@ -131,10 +131,10 @@ class Operator:
         # One name in every mode, although in-place calls another function.
         if isinstance(sample.input, torch.Tensor) and "input" not in example.names:
             example.slots[0].name = "input"
-        facts = probe(example.node, example.slots)
+        facts = observe(example.node, example.slots)
         return [] if facts.failed else ExampleTarget(settings, example).runners_for(facts)
 
-    def runners(self, timeout: float) -> Iterator[tuple[Runner, str]]:
+    def runners(self, timeout: float) -> Iterator[Runner]:
         op = OPERATORS[self.name]
         for mode in SAMPLES:
             for dtype, count in dtypes_for(op, mode).items():

@@ -11,7 +11,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from .. import adapters
-from .._core import MAX_ELEMENTS, MAX_RANK
+from .._core import LIMITS, MAX_ELEMENTS
 from ..adapters import Adapter, Unsupported
 from .attributes import may_vary
 from .call import Constant, Named, Node, Slot, call_node, unique_name
@@ -41,8 +41,8 @@ class Operands:
         if id(tensor) in self.by_identity:
             return self.by_identity[id(tensor)]
         dtype = adapter.describe(tensor)
-        if len(tensor.shape) > MAX_RANK:
-            raise TooLarge(f"of rank {len(tensor.shape)}, over the limit of {MAX_RANK}")
+        if len(tensor.shape) > LIMITS.MAX_RANK:
+            raise TooLarge(f"of rank {len(tensor.shape)}, over the limit of {LIMITS.MAX_RANK}")
         if math.prod(max(extent, 1) for extent in tensor.shape) > MAX_ELEMENTS:
             raise TooLarge(f"of shape {tuple(tensor.shape)}, over 2^24 elements")
         slot = Slot(unique_name(path, self.names), self.on_device(adapter), dtype=dtype)

@@ -9,37 +9,36 @@ import re
 import struct
 from typing import Any, NamedTuple
 
-from .. import _core
-from .._core import FIRST_ADDRESS, MEMORY, Layout
-from ..adapters import Adapter, loaded, owner_of
-from .call import Constant, Slot, call_node
+from .._core import DTYPES, FIRST_ADDRESS, MEMORY, OK, ROUNDOFF, SYMBOLS, ask, encode, pack
+from ..adapters import Adapter, loaded, owner_of, signed_name
+from .call import Constant, Node, Slot, call_node, parameters_of
 from .results import NUMBER_DTYPES, Form, holds_tensor, leaves_of, read
-from .runner import Call, Outline, Runner, Settings, say_other_form
+from .runner import Call, Outline, Runner, Settings, answer_other_form
+
+INTEGERS, REALS = SYMBOLS.cast("q"), SYMBOLS.cast("d")
 
 
 class Entry(NamedTuple):
-    kind: str  # a role, or the kind of a scalar
-    number: int  # among the tensors, or the symbols
+    """A tensor or a scalar of a signature."""
+
+    kind: str  # input, inout, output or scalar
+    number: int  # its index among the tensors, or among the symbols
     column: int
     name: str
+    is_floating: bool  # it can be real or complex
 
 
 def parse(signature: str) -> list[Entry]:
     """In the order of the text."""
-    lines = _core.library().lfpy_describe(_core.encode(signature)).decode(errors="replace")
-    if lines.startswith("!"):
-        raise ValueError(lines[1:])
-    rows = [line.split() for line in lines.splitlines()]
-    entries = [Entry(kind, int(number), int(column), name) for kind, number, column, name in rows]
+    entries = [Entry(**entry) for entry in ask("lfpy_describe", encode(signature))]
     return sorted(entries, key=lambda entry: entry.column)
 
 
 def with_gradients(signature: str) -> str:
     """Adds grad.K for each floating tensor that is written, and NAME.grad for each that is read."""
-    entries = [e for e in parse(signature) if e.kind in ("input", "inout", "output")]
-    ends = {e: signature.index("]", e.column) + 1 for e in entries}
-    types = {e: signature[e.column + len(e.name) : ends[e]] for e in entries}
-    floating = [e for e in entries if is_floating(types[e])]
+    floating = [e for e in parse(signature) if e.kind != "scalar" and e.is_floating]
+    ends = {e: signature.index("]", e.column) + 1 for e in floating}
+    types = {e: signature[e.column + len(e.name) : ends[e]] for e in floating}
     written = [e for e in floating if e.kind != "input"]
     inputs = "".join(f", grad.{k}{types[e]}" for k, e in enumerate(written))
     outputs = ", ".join(f"{e.name}.grad{types[e]}" for e in floating if e.kind != "output")
@@ -52,12 +51,15 @@ def with_gradients(signature: str) -> str:
 
 
 class SignatureRunner(Runner):
+    """A tensor of the signature is passed in or returned. With grad=True there are two more kinds,
+    which with_gradients() adds: cotangents, and the gradients that they give."""
+
     def __init__(self, settings: Settings, function: Any, adapter: Adapter, text: str) -> None:
-        self.text = with_gradients(text) if settings.grad else text
-        entries, own = parse(self.text), {entry.name for entry in parse(text)}
-        self.scalars = [e for e in entries if e.kind in ("integer", "real")]
+        self.signature = with_gradients(text) if settings.grad else text
+        entries, own = parse(self.signature), {entry.name for entry in parse(text)}
+        self.scalars = [e for e in entries if e.kind == "scalar"]
         tensors = [e for e in entries if e not in self.scalars]
-        names = [e.name for e in tensors]
+        self.names = names = [e.name for e in tensors]
         parameters = parameters_of(function)
         operands = [
             None
@@ -69,30 +71,22 @@ class SignatureRunner(Runner):
         by_name.update({e.name: Slot(e.name, None) for e in self.scalars})
         slots = list(by_name.values())
         inputs = [by_name[e.name] for e in entries if e.kind != "output" and e.name in own]
-        node = bind(function, parameters, inputs, [s for s in slots if s.role == "output"])
+        node = bind(function, inputs, [s for s in slots if s.role == "output"])
         super().__init__(settings, Call(node, slots), operands)
-        self.names = names
         self.passed = [i for i, slot in enumerate(operands) if slot in slots]
         self.returned = [i for i, slot in enumerate(operands) if not slot and names[i] in own]
         self.gradients = [i for i, slot in enumerate(operands) if not slot and names[i] not in own]
         self.cotangents = [i for i, slot in enumerate(operands) if slot and slot not in slots]
-        kinds = {e.number: self.text[e.column : self.text.index("[", e.column)] for e in tensors}
-        self.outputs = [
-            e.number
-            for e in tensors
-            if e.kind != "input" and e.name in own and is_floating(kinds[e.number])
-        ]
+        written = [e for e in tensors if e.kind != "input" and e.name in own]
+        self.outputs = [e.number for e in written if e.is_floating]  # each has a cotangent
         self.has_run = False
 
     def values(self, views: list[Any]) -> list[Any]:
-        symbols = _core.frame().symbols
-        numbers = [symbols[e.number] for e in self.scalars]
-        return [views[i] for i in self.passed] + [
-            struct.unpack("d", struct.pack("q", n))[0] if e.kind == "real" else n
-            for e, n in zip(self.scalars, numbers)
-        ]
+        scalars = [(REALS if e.is_floating else INTEGERS)[e.number] for e in self.scalars]
+        return [views[i] for i in self.passed] + scalars
 
     def run(self, views: list[Any]) -> list[Any]:
+        # Only the first call is tested for random numbers, because reading the states is slow.
         states = None if self.has_run else [adapter.random_state() for adapter in loaded()]
         self.has_run = True
         values = self.values(views)
@@ -115,20 +109,23 @@ class SignatureRunner(Runner):
         places = self.returned + self.gradients
         if len(leaves) != len(places):
             count = len(leaves) - len(self.gradients)
-            return say_other_form(count, f"it returned {count} results, not {len(self.returned)}")
+            return answer_other_form(
+                count, f"it returned {count} results, not {len(self.returned)}"
+            )
         for i, leaf in zip(places, leaves):
-            layout: Layout = views[i]
-            form, data = read(leaf)
+            layout, (form, data) = views[i], read(leaf)
             if leaf is None and i in self.gradients:
                 data = bytes(layout.storage_bytes)
             elif type(leaf) in NUMBER_DTYPES and not layout.shape and fits(leaf, layout.dtype):
-                data = _core.pack(layout.dtype, [leaf])
-            elif (form.dtype, form.shape) != (layout.dtype, layout.shape):
+                data = pack(layout.dtype, [leaf])
+            elif form.shape != layout.shape or (
+                form.dtype != layout.dtype and signed_name(form.dtype) != layout.dtype
+            ):
                 declared = Form(layout.dtype, layout.shape, layout.dtype)
-                return say_other_form(form, f"{self.names[i]} is {form}, not {declared}")
+                return answer_other_form(form, f"{self.names[i]} is {form}, not {declared}")
             start = layout.storage - FIRST_ADDRESS
             MEMORY[start : start + len(data)] = data
-        return _core.CALL_OK
+        return OK
 
     def gradient_operands(self) -> dict[int, int]:
         return {self.names.index(self.names[i].removesuffix(".grad")): i for i in self.gradients}
@@ -142,36 +139,28 @@ class SignatureRunner(Runner):
             cotangent = self.operands[i]
             assert cotangent
             values[cotangent] = views[i]
-            if self.layouts()[i].dtype in _core.ROUNDOFF:
+            if self.layouts()[i].dtype in ROUNDOFF:
                 backward.append((self.operands[output] or texts[output], cotangent))
         return Outline(values, list(texts.values()), backward, [views[i].dtype for i in texts])
-
-
-def is_floating(declaration: str) -> bool:
-    return bool(re.search(r"\b(b?f|c)\w+", declaration.partition(":")[2].split("[")[0], re.I))
 
 
 def fits(number: Any, dtype: str) -> bool:
     """A Python number has no width, so it stands for any dtype of its kind."""
     try:
-        _core.pack(dtype, [number])
+        pack(dtype, [number])
     except (struct.error, OverflowError):
         return False
-    return NUMBER_DTYPES[type(number)][0] == {"u": "i"}.get(dtype[0], dtype.replace("bf", "f")[0])
+    return kind_of(NUMBER_DTYPES[type(number)]) == kind_of(dtype)
 
 
-def parameters_of(function: Any) -> dict[str, inspect.Parameter]:
-    try:
-        return dict(inspect.signature(function).parameters)
-    except (TypeError, ValueError):  # a built-in function
-        return {}
+def kind_of(dtype: str) -> tuple[bool, bool, int]:
+    """Tells bool, integer, real and complex apart."""
+    return dtype == "bool", dtype in ROUNDOFF, DTYPES[dtype].parts
 
 
-def bind(
-    function: Any, parameters: dict[str, inspect.Parameter], inputs: list[Slot], outputs: list[Slot]
-) -> Any:
-    """By name if the function has all the names, and else the inputs in order."""
-    keywords = {n for n, p in parameters.items() if p.kind != p.POSITIONAL_ONLY}
+def bind(function: Any, inputs: list[Slot], outputs: list[Slot]) -> Node:
+    """Passes the inputs by name if the function has all their names, and else in order."""
+    keywords = {n for n, p in parameters_of(function).items() if p.kind != p.POSITIONAL_ONLY}
     by_name = all(slot.name in keywords for slot in inputs)
     args, kwargs = [] if by_name else inputs, {s.name: s for s in inputs * by_name + outputs}
     try:
@@ -193,7 +182,6 @@ class SignatureTarget:
     def default_cases(self) -> int:
         return 2000
 
-    def runners(self, timeout: float) -> list[tuple[Runner, str]]:
+    def runners(self, timeout: float) -> list[Runner]:
         self.adapter.prepare(self.settings.grad)
-        runner = SignatureRunner(self.settings, self.function, self.adapter, self.signature)
-        return [(runner, runner.text)]
+        return [SignatureRunner(self.settings, self.function, self.adapter, self.signature)]

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import dataclasses
+import inspect
 import keyword
 import re
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from .._core import MAX_NAME
+from .._core import LIMITS
 from ..adapters import Adapter
 
 
@@ -120,9 +121,24 @@ def call_node(head: Any, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Node
     return Node("(", [*[(None, part) for part in args], *keywords], ")", head)
 
 
+def parameters_of(function: Any) -> Mapping[str, inspect.Parameter]:
+    try:
+        return inspect.signature(function).parameters
+    except (TypeError, ValueError):  # a built-in function
+        return {}
+
+
+def names_and_defaults(function: Any) -> tuple[list[str], dict[str, Any]]:
+    """The names of the positional parameters, and all defaults. A module's are its forward()'s."""
+    given = parameters_of(getattr(function, "forward", function)).values()
+    names = [p.name for p in given if p.kind in (p.POSITIONAL_ONLY, p.POSITIONAL_OR_KEYWORD)]
+    return names, {p.name: p.default for p in given if p.default is not p.empty}
+
+
 def unique_name(path: str, taken: set[str]) -> str:
     """A path as a name that a signature can hold."""
-    name = re.sub(r"\.+", ".", re.sub(r"[^A-Za-z0-9_.]", "_", path))[-(MAX_NAME - 10) :].strip(".")
+    name = re.sub(r"\.+", ".", re.sub(r"[^A-Za-z0-9_.]", "_", path))
+    name = name[10 - LIMITS.MAX_NAME :].strip(".")  # leaves room for a suffix
     name = name if re.match("[A-Za-z_]", name) else f"_{name}"
     stem, count = name, 1
     while name in taken:

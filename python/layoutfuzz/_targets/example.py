@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import copy
 import functools
-import inspect
 import types
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -12,25 +11,11 @@ from typing import Any
 from .. import adapters
 from .._core import ROUNDOFF
 from .arguments import Operands, Search
-from .call import Node, Slot, call_node
+from .call import Node, Slot, call_node, names_and_defaults
 from .overwrite import scratch_slots
-from .warnings import sentences
+from .warning_text import sentences
 
 RESERVED = {"all", "where", "inout", "result"}
-
-
-def parameter_names(function: Any, count: int) -> list[str]:
-    """For so many positional arguments."""
-    try:
-        signature = inspect.signature(getattr(function, "forward", function))
-        given = list(signature.parameters.values())
-    except (TypeError, ValueError):  # a built-in function
-        given = []
-    names = [p.name for p in given if p.kind in (p.POSITIONAL_ONLY, p.POSITIONAL_OR_KEYWORD)]
-    return [
-        names[i] if i < len(names) and names[i] not in RESERVED else f"args.{i}"
-        for i in range(count)
-    ]
 
 
 def searched_call(
@@ -40,8 +25,11 @@ def searched_call(
     is_bound = owner is not None and not isinstance(owner, types.ModuleType)
     is_method = is_bound and name.isidentifier() and getattr(owner, name, None) == function
     search.visit(owner if is_method else function, "self")
-    for value, path in zip(args, parameter_names(function, len(args))):
-        search.visit(value, path)
+    names = names_and_defaults(function)[0]
+    for i, value in enumerate(args):
+        search.visit(
+            value, names[i] if i < len(names) and names[i] not in RESERVED else f"args.{i}"
+        )
     for key, value in kwargs.items():
         search.visit(value, f"kwargs.{key}" if key in RESERVED else key)
     search.finish()

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import inspect
 import numbers
 import re
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from .call import Slot
+from .call import Slot, names_and_defaults
 
 PREFIX = "overwrite_"
 MEANS_THE_INPUT = {"input", "inputs", "in", "data", "array", "arr", "tensor", "matrix", "values"}
@@ -23,17 +22,6 @@ def documented_parameters(function: Any) -> tuple[list[str], dict[str, Any]]:
     names = re.findall(r"(?:^|,)[\s\[\]]*(\w+)", call[1]) if call else []
     on = rf"({PREFIX}\w+)(?:=True| : .*\n\s*Default: 1\b)"
     return names, dict.fromkeys(re.findall(on, text), True) if call else {}
-
-
-def parameters_of(function: Any) -> tuple[list[str], dict[str, Any]]:
-    """The names of the positional ones, and the defaults."""
-    try:
-        given = inspect.signature(getattr(function, "forward", function)).parameters.values()
-    except (TypeError, ValueError):  # a built-in function
-        return documented_parameters(function)
-    names = [p.name for p in given if p.kind in (p.POSITIONAL_ONLY, p.POSITIONAL_OR_KEYWORD)]
-    defaults = {p.name: p.default for p in given if p.default is not p.empty}
-    return (names, defaults) if names or defaults else documented_parameters(function)
 
 
 def is_on(flag: Any) -> bool:
@@ -58,7 +46,9 @@ def scratch_slots(
     kwargs: Mapping[str, Any],
     slots_in: Callable[[Any], list[Slot]],
 ) -> list[Slot]:
-    names, defaults = parameters_of(function)
+    names, defaults = names_and_defaults(function)
+    if not names and not defaults:
+        names, defaults = documented_parameters(function)
     given = {names[i] if i < len(names) else f"args.{i}": value for i, value in enumerate(args)}
     given.update(kwargs)
     bound = {**given, **{name: value for name, value in defaults.items() if name not in given}}

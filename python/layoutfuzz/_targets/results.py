@@ -13,13 +13,11 @@ import types
 from collections.abc import ItemsView, Iterator, KeysView, Mapping, ValuesView
 from typing import Any
 
-from .._core import pack
+from .._core import DTYPES, pack
 from ..adapters import Unsupported, loaded, owner_of
 from .objects import attributes, is_plain, is_users
 
 NUMBER_DTYPES = {bool: "bool", int: "i64", float: "f64", complex: "c128"}
-# max(0.0, x.sum()) gives either kind of number, by a rounding.
-NUMPY_NAMES = {"bool": "bool", "i64": "int64", "f64": "float64", "c128": "complex128"}
 DEEPEST, MOST_OBJECTS = 64, 10_000
 CONTAINERS = (tuple, list, set, frozenset, collections.deque)
 # Classes whose repr() is all that there is to an instance, by their packages or their names.
@@ -216,10 +214,10 @@ class Walk:
         return inside
 
 
-def walk(value: Any, direct: bool = False) -> Iterator[tuple[str, str, Any]]:
+def walk(value: Any, direct: bool = False) -> list[tuple[str, str, Any]]:
     """Each leaf with its name and the text that reaches it. If `direct`, an object counts only for
     those of its attributes that are tensors."""
-    return Walk(direct).leaves(value, "result", "result")
+    return list(Walk(direct).leaves(value, "result", "result"))
 
 
 def leaves_of(value: Any, direct: bool = False) -> list[Any]:
@@ -239,7 +237,7 @@ class Form:
     opaque: str = ""  # why nothing but its kind can be compared
 
     @property
-    def tells(self) -> bool:
+    def is_informative(self) -> bool:
         """Whether comparing it proves anything."""
         return not self.opaque and self.kind != "None"
 
@@ -272,7 +270,8 @@ def read(leaf: Any) -> tuple[Form, bytes]:
         return Form(dtype, tuple(leaf.shape), kind), adapter.to_bytes(leaf)
     dtype = NUMBER_DTYPES.get(type(leaf), "")
     if dtype and (dtype != "i64" or abs(leaf) < 1 << 63):
-        return Form(dtype, (), NUMPY_NAMES[dtype]), pack(dtype, [leaf])
+        # It gets the kind of NumPy's scalar, since max(0.0, x.sum()) gives either, by a rounding.
+        return Form(dtype, (), DTYPES[dtype].numpy_name.rstrip("_")), pack(dtype, [leaf])
     if isinstance(leaf, (bytes, bytearray)):
         return Form("u8", (len(leaf),), "bytes"), bytes(leaf)
     return Form("", (), repr(leaf)) if is_described_by_repr(leaf) else opaque_form(leaf), b""

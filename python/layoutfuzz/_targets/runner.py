@@ -1,4 +1,9 @@
-"""Makes one call for the core: views over its storage in, results back into it."""
+"""Makes one call for the core.
+
+The core lays out a case's tensors in its own memory. A runner makes the framework's views of that
+memory, calls the function on them, and copies what it returns into the memory of the results. Views
+are slow to make, so a runner caches a maker for each layout, keyed by the bytes of its record.
+"""
 
 from __future__ import annotations
 
@@ -13,12 +18,12 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from .. import _core
-from .._core import MAX_TENSORS, ROUNDOFF, TENSOR_FRAME, Layout, Trait
-from ..adapters import Adapter, Unsupported, loaded
+from .._core import LIMITS, RECORD, ROUNDOFF, TENSORS, Layout, answer, encode, trait_bits
+from ..adapters import Unsupported, loaded
 from .call import Node, Slot, compile_call
-from .warnings import packed
+from .warning_text import packed
 
-MOST_CACHED = 8192
+MOST_CACHED = 8192  # layouts of one operand
 
 
 class Skip(Exception):
@@ -37,21 +42,16 @@ class Settings:
     where: str = ""
     grad: bool = False
     ignore: Sequence[str] = ()
-    may_refuse: Callable[[str], bool] | None = None
+    may_refuse: Callable[[str], bool] | None = None  # whether an error with this text is a skip
 
 
-def say(status: int, message: str) -> int:
-    _core.frame().message = _core.encode(message)[: _core.MAX_DETAIL - 1]
-    return status
-
-
-def say_other_form(forms: object, message: str) -> int:
-    _core.frame().other_form = 1 + zlib.crc32(_core.encode(repr(forms)))
-    return say(_core.CALL_OTHER_FORM, message)
+def answer_other_form(forms: object, message: str) -> int:
+    """The results are not as declared. The core compares two such calls by a hash of `forms`."""
+    return answer("OTHER_FORM", message, zlib.crc32(encode(repr(forms))))
 
 
 class Call:
-    """A function on its slots' values, and with `cotangents` its backward pass too."""
+    """Calls the function on values for its slots, and runs its backward pass."""
 
     def __init__(self, node: Node, slots: list[Slot]) -> None:
         self.node, self.slots = node, slots
@@ -59,27 +59,29 @@ class Call:
         self.adapters = list(dict.fromkeys(slot.adapter for slot in slots if slot.adapter))
         self.residents = [(i, s.resident) for i, s in enumerate(slots) if s.resident is not None]
         self.tracked = [i for i, slot in enumerate(slots) if slot.tracked]
-        self.live = [i for i, s in enumerate(slots) if s.requires_grad and not s.tracked]
-        self.finishers = [a.after_call for a in self.adapters if a.after_call]
+        self.untracked = [i for i, s in enumerate(slots) if s.requires_grad and not s.tracked]
+        self.after_call = [a.after_call for a in self.adapters if a.after_call]
 
     def forward(self, values: list[Any]) -> tuple[Any, list[Any]]:
-        """The result, and for each tracked slot the leaf that collects its gradient, or None."""
+        """The result, and for each tracked slot the tensor that collects its gradient, or None."""
         for i, resident in self.residents:
             resident.data = values[i]
             values[i] = resident
-        leaves: list[Any] = []
-        for i in self.tracked + self.live:
+        collectors: list[Any] = []
+        for i in self.tracked + self.untracked:
             adapter = self.slots[i].adapter
             assert adapter
             if adapter.dtypes[values[i].dtype] not in ROUNDOFF:
-                leaves.append(None)
+                collectors.append(None)
                 continue
             if self.slots[i].resident is None:
                 values[i] = values[i].detach()
-            leaves.append(adapter.track(values[i], self.slots[i].needs_stand_in))
-        return self.function(values), leaves[: len(self.tracked)]
+            collectors.append(adapter.track(values[i], self.slots[i].needs_stand_in))
+        return self.function(values), collectors[: len(self.tracked)]
 
-    def backward(self, outputs: list[Any], cotangents: list[Any], leaves: list[Any]) -> list[Any]:
+    def backward(
+        self, outputs: list[Any], cotangents: list[Any], collectors: list[Any]
+    ) -> list[Any]:
         """The gradient of each tracked slot, or None."""
         adapter = self.slots[self.tracked[0]].adapter
         assert adapter
@@ -90,81 +92,90 @@ class Call:
         ]
         if pairs:
             adapter.backward(*zip(*pairs))
-        return [None if leaf is None else leaf.grad for leaf in leaves]
+        return [None if tensor is None else tensor.grad for tensor in collectors]
 
 
-def watch(adapters: Sequence[Adapter], draws: list[bool]) -> contextlib.ExitStack:
+def watch_random_draws(draws: list[bool]) -> contextlib.ExitStack:
     stack = contextlib.ExitStack()
-    for adapter in adapters:
+    for adapter in loaded():
         stack.enter_context(adapter.watching(draws))
     return stack
 
 
 class Runner:
-    """One target of the core. Its tensors are `operands`, and then the results that it returns."""
+    """One target of the core. `operands` follows the signature's tensors, with None for each result
+    that the function returns."""
+
+    signature: str
+    by_example = False
 
     def __init__(self, settings: Settings, call: Call, operands: Sequence[Slot | None]) -> None:
         self.settings, self.call, self.operands = settings, call, list(operands)
-        self.steady: set[Slot] = set()  # the function leaves their tensors as they are
+        self.reusable: set[Slot] = set()  # a call changes nothing about these tensor objects
         self.seeds_itself = False  # it draws random numbers, and the same ones each time
         self.warnings: list[str] = []
-        self._frame = memoryview(_core.frame()).cast("B")
-        size = TENSOR_FRAME.size
-        self._places: list[tuple[slice, dict[bytes, Any]]]
-        self._places = [(slice(i * size, (i + 1) * size), {}) for i in range(len(operands))]
-        self._declaration = _core.Declaration()
+        records = [TENSORS[i * RECORD.size :][: RECORD.size] for i in range(len(operands))]
+        self._tensors: list[tuple[memoryview, dict[bytes, Any]]] = [(r, {}) for r in records]
 
-    def declare(self, function: int, signature: str, by_example: bool) -> None:
-        settings, d = self.settings, self._declaration
-        d.name, d.file = _core.encode(settings.name), os.fsencode(settings.file)
-        d.signature, d.framework = _core.encode(signature), self.call.adapters[0].name.encode()
-        d.line, d.function, d.by_example = settings.line, function, by_example
-        d.rtol, d.atol, d.warnings = settings.rtol, settings.atol, packed(self.warnings)
-        for i, slot in enumerate(self.operands[:MAX_TENSORS]):
-            adapter = slot.adapter if slot else None
-            d.usual[i] = adapter.usual if adapter else Trait.EMPTY
-            d.expressible[i] = adapter.expressible if adapter else Trait.EMPTY
-            d.scratch |= bool(slot and slot.is_scratch) << i
-            d.example[i] = slot.values if slot and by_example else None
-        for leaf, gradient in self.gradient_operands().items():
-            d.gradients[leaf] = 1 << gradient
-        failure = _core.library().lfpy_register(ctypes.byref(d))
-        if failure:
-            raise ValueError(failure.decode(errors="replace"))
+    def register(self, number: int) -> None:
+        """Declares the target to the core, which will call it by this number."""
+        settings, gradients = self.settings, self.gradient_operands()
+        # The core borrows these values.
+        self._examples = [s.values if s and self.by_example else None for s in self.operands]
+        for i, (slot, example) in enumerate(zip(self.operands, self._examples)):
+            usual, opt_in, is_scratch = ["empty"], [], False  # of a result that is returned
+            if slot and slot.adapter:
+                usual, opt_in = slot.adapter.traits, slot.adapter.opt_in_traits
+                is_scratch = slot.is_scratch
+            _core.library().lfpy_add_tensor(
+                trait_bits(usual), trait_bits(opt_in), is_scratch, gradients.get(i, -1), example
+            )
+        _core.ask(
+            "lfpy_register",
+            encode(settings.name),
+            encode(self.signature),
+            os.fsencode(settings.file),
+            settings.line,
+            encode(self.call.adapters[0].name),
+            packed(self.warnings),
+            number,
+            self.by_example,
+            ctypes.c_double(settings.rtol),
+            ctypes.c_double(settings.atol),
+        )
 
     def layouts(self) -> list[Layout]:
-        return [Layout.from_frame(self._frame[place].tobytes()) for place, _ in self._places]
+        return [Layout.from_record(record) for record, _ in self._tensors]
 
-    def _bind(self, index: int, frame: bytes) -> Any:
-        """Gives the first view of a layout, and keeps what makes the next."""
-        cache = self._places[index][1]
+    def _first_view(self, index: int, record: bytes) -> Any:
+        """Also caches what makes the next view of this layout."""
+        cache = self._tensors[index][1]
         if len(cache) > MOST_CACHED:
             cache.clear()
-        layout, slot = Layout.from_frame(frame), self.operands[index]
+        layout, slot = Layout.from_record(record), self.operands[index]
         if slot and slot.adapter:
             native = slot.adapter.native(layout.dtype) if slot.native is None else slot.native
             make = slot.adapter.viewer(layout, native)
             view = slot.adapter.checked(make(), layout)
-            serves_again = layout.is_contiguous and slot in self.steady
-            cache[frame] = itertools.repeat(view).__next__ if serves_again else make
+            is_reused = layout.is_contiguous and slot in self.reusable
+            cache[record] = itertools.repeat(view).__next__ if is_reused else make
             return view
-        spoil = self.call.adapters[0].spoiler(layout.storage_bytes)
+        overwrite_freed, size = self.call.adapters[0].overwrite_freed, layout.storage_bytes
 
-        def spoilt() -> Layout:
-            if spoil:
-                spoil()
+        def prepare_result() -> Layout:
+            overwrite_freed(size)
             return layout
 
-        cache[frame] = spoilt
-        return spoilt()
+        cache[record] = prepare_result
+        return prepare_result()
 
     def views(self) -> list[Any]:
         """A tensor for each operand, and the Layout of each result."""
         made: list[Any] = []
-        for place, cache in self._places:
-            frame = self._frame[place].tobytes()
-            make = cache.get(frame)
-            made.append(make() if make else self._bind(len(made), frame))
+        for current, cache in self._tensors:
+            record = current.tobytes()
+            make = cache.get(record)
+            made.append(make() if make else self._first_view(len(made), record))
         return made
 
     def __call__(self) -> int:
@@ -177,25 +188,25 @@ class Runner:
             except (Exception, KeyboardInterrupt, SystemExit) as error:
                 return self._refusal(error)
             finally:
-                for finish in self.call.finishers:
+                for finish in self.call.after_call:
                     finish()
             return self.deliver(leaves, views)
         except Unsupported as error:
-            return say(_core.CALL_BROKEN, f"an operand is {error}")
+            return answer("BROKEN", f"an operand is {error}")
         except Exception:
-            return say(_core.CALL_BROKEN, traceback.format_exc()[-_core.MAX_DETAIL + 1 :])
+            return answer("BROKEN", traceback.format_exc()[1 - LIMITS.MAX_DETAIL :])
 
     def _run_watched(self, views: list[Any]) -> int:
         """Random numbers fill a tensor in memory order, so even seeded ones follow its layout."""
         draws: list[bool] = []
-        with watch(loaded(), draws):
+        with watch_random_draws(draws):
             leaves = self.run(views)
         writes_strided = any(
             slot and slot.role != "input" and not layout.is_contiguous
             for slot, layout in zip(self.operands, self.layouts())
         )
         if any(draws) or writes_strided:
-            return say(_core.CALL_UNSTABLE, "random numbers are drawn in memory order")
+            return answer("UNSTABLE", "random numbers are drawn in memory order")
         return self.deliver(leaves, views)
 
     def _refusal(self, error: BaseException) -> int:
@@ -207,18 +218,19 @@ class Runner:
         may_refuse = self.settings.may_refuse
         is_skip = isinstance(error, Skip) or (may_refuse and may_refuse(text))
         if is_skip or any(adapter.is_our_fault(error) for adapter in self.call.adapters):
-            return say(_core.CALL_SKIP, text)
-        return say(_core.CALL_REFUSED, text)
+            return answer("SKIP", text)
+        return answer("REFUSED", text)
 
     def run(self, views: list[Any]) -> list[Any]:
         """Makes the call, and gives the leaves of its result and then the gradients."""
         raise NotImplementedError
 
     def deliver(self, leaves: list[Any], views: list[Any]) -> int:
+        """Copies the leaves into the memory of the results, and gives the call's status."""
         raise NotImplementedError
 
     def gradient_operands(self) -> dict[int, int]:
-        """For each operand whose gradient is an operand too, that one."""
+        """Maps the index of a tensor to that of the result which is its gradient."""
         raise NotImplementedError
 
     def outline(self, views: list[Any]) -> Outline:

@@ -9,23 +9,14 @@ from typing import Any
 
 import numpy as np
 
-from .._core import FIRST_ADDRESS, MEMORY, Layout, Trait
-from . import Adapter, Unsupported
-
-NAMES = {
-    **{"float16": "f16", "float32": "f32", "float64": "f64"},
-    **{"complex64": "c64", "complex128": "c128", "int8": "i8", "uint8": "u8", "bool": "bool"},
-    **{"int16": "i16", "int32": "i32", "int64": "i64"},
-    # The core only moves and compares integers, so their bits can travel under another name.
-    **{"uint16": "i16", "uint32": "i32", "uint64": "i64"},
-}
+from .._core import FIRST_ADDRESS, MEMORY, Layout
+from . import Adapter, Unsupported, dtype_names
 
 
 class NumPy(Adapter):
     name, version, tensor_types = "numpy", np.__version__, (np.ndarray, np.generic)
-    usual = Trait.COMMON | Trait.REVERSED | Trait.MISALIGNED | Trait.FIELD
-    expressible = usual | Trait.OPT_IN
-    dtypes = {np.dtype(native): name for native, name in NAMES.items()}
+    traits = [*Adapter.traits, "reversed", "misaligned", "field"]
+    dtypes = {np.dtype(native): name for native, name in dtype_names("numpy_name").items()}
 
     def describe(self, tensor: Any) -> str:
         if isinstance(tensor, np.ndarray) and type(tensor) not in (np.ndarray, np.memmap):
@@ -54,8 +45,9 @@ class NumPy(Adapter):
     def filled(self, size: int, byte: int) -> Any:
         return np.full(size, byte, np.uint8)
 
-    def spoiler(self, size: int) -> Callable[[], None] | None:
-        return (lambda: np.empty(size, np.uint8).fill(0x5B)) if size < 1024 else None
+    def overwrite_freed(self, size: int) -> None:
+        if size < 1024:  # NumPy keeps such blocks itself, so malloc never fills them
+            np.empty(size, np.uint8).fill(0x5B)
 
     def random_state(self) -> Any:
         state: Any = np.random.get_state(legacy=False)

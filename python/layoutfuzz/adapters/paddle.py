@@ -9,18 +9,17 @@ from typing import Any
 import numpy as np
 import paddle
 
-from .._core import FIRST_ADDRESS, ITEM_BYTES, MEMORY, Layout
-from . import Adapter, Unsupported
-from .numpy import NAMES as NUMPY_NAMES
+from .._core import DTYPES, FIRST_ADDRESS, MEMORY, Layout
+from . import Adapter, Unsupported, dtype_names
 
-NAMES = {key: name for key, name in NUMPY_NAMES.items() if key[:4] != "uint" or name == "u8"}
-# Paddle takes NumPy's uint16 for bfloat16.
-CARRIERS = {**{name: key for key, name in NAMES.items()}, "bf16": "uint16"}
+# Paddle names its dtypes as PyTorch does. Its tensors are made from NumPy's, and it takes NumPy's
+# uint16 for bfloat16, so no unsigned type wider than a byte can reach it.
+NAMES = {k: name for k, name in dtype_names("torch_name").items() if k[0] != "u" or k == "uint8"}
 
 
 class Paddle(Adapter):
     name, version, tensor_types = "paddle", paddle.__version__, (paddle.Tensor,)
-    dtypes = {getattr(paddle, key): name for key, name in {**NAMES, "bfloat16": "bf16"}.items()}
+    dtypes = {getattr(paddle, key): name for key, name in NAMES.items() if hasattr(paddle, key)}
 
     def describe(self, tensor: Any) -> str:
         if not tensor.is_dense():
@@ -30,10 +29,8 @@ class Paddle(Adapter):
         return super().describe(tensor)
 
     def viewer(self, layout: Layout, dtype: Any) -> Callable[[], Any]:
-        count = max(layout.storage_bytes // ITEM_BYTES[layout.dtype], 1)
-        memory = np.frombuffer(
-            MEMORY, CARRIERS[layout.dtype], count, layout.storage - FIRST_ADDRESS
-        )
+        element, count = DTYPES[layout.dtype].numpy_name or "uint16", layout.storage_elements()
+        memory = np.frombuffer(MEMORY, element, count, layout.storage - FIRST_ADDRESS)
         flat = paddle.base.core.eager.Tensor(value=memory, place=paddle.CPUPlace(), zero_copy=True)
         strides, _ = layout.in_elements()
         return functools.partial(paddle.as_strided, flat, layout.shape, strides, layout.offset)

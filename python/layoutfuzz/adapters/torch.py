@@ -2,33 +2,22 @@
 
 from __future__ import annotations
 
-import contextlib
 import functools
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import torch
 
-from .._core import FIRST_ADDRESS, ITEM_BYTES, MEMORY, Layout, Trait
-from . import Adapter, Unsupported
+from .._core import FIRST_ADDRESS, MEMORY, Layout
+from . import Adapter, Unsupported, dtype_names
 
-NAMES = {
-    **{"float16": "f16", "bfloat16": "bf16", "float32": "f32", "float64": "f64"},
-    **{"complex64": "c64", "complex128": "c128", "int8": "i8", "uint8": "u8", "bool": "bool"},
-    **{"int16": "i16", "int32": "i32", "int64": "i64"},
-    **{"uint16": "i16", "uint32": "i32", "uint64": "i64"},  # as for NumPy
-}
+NAMES = dtype_names("torch_name")
 
 
 @functools.lru_cache(maxsize=1024)
 def flat_storage(address: int, count: int, dtype: Any) -> Any:
-    """Cached, so that operands that alias have one storage, by which PyTorch tells overlaps."""
+    """Cached, because PyTorch sees that operands overlap only if they share a storage object."""
     return torch.frombuffer(MEMORY, dtype=dtype, count=count, offset=address - FIRST_ADDRESS)
-
-
-def flat_for(layout: Layout, dtype: Any) -> Any:
-    count = max(layout.storage_bytes // ITEM_BYTES[layout.dtype], 1)
-    return flat_storage(layout.storage, count, dtype)
 
 
 def with_lazy_bits(view: Any, layout: Layout) -> Any:
@@ -36,7 +25,7 @@ def with_lazy_bits(view: Any, layout: Layout) -> Any:
     return torch._neg_view(view) if layout.neg else view
 
 
-class Watcher(torch.overrides.TorchFunctionMode):  # type: ignore[misc]
+class RandomDrawWatcher(torch.overrides.TorchFunctionMode):  # type: ignore[misc]
     def __init__(self, draws: list[bool]) -> None:
         super().__init__()
         self.draws = draws
@@ -54,8 +43,7 @@ class Watcher(torch.overrides.TorchFunctionMode):  # type: ignore[misc]
 
 class PyTorch(Adapter):
     name, version, tensor_types = "torch", str(torch.__version__), (torch.Tensor,)
-    usual = Trait.COMMON | Trait.LAZY
-    expressible = usual | Trait.OPT_IN
+    traits = [*Adapter.traits, "lazy"]
     dtypes = {getattr(torch, key): name for key, name in NAMES.items() if hasattr(torch, key)}
 
     def describe(self, tensor: Any) -> str:
@@ -72,9 +60,8 @@ class PyTorch(Adapter):
         return super().describe(tensor)
 
     def viewer(self, layout: Layout, dtype: Any) -> Callable[[], Any]:
-        make = functools.partial(
-            flat_for(layout, dtype).as_strided, layout.shape, *layout.in_elements()
-        )
+        flat = flat_storage(layout.storage, layout.storage_elements(), dtype)
+        make = functools.partial(flat.as_strided, layout.shape, *layout.in_elements())
         return (lambda: with_lazy_bits(make(), layout)) if layout.conj or layout.neg else make
 
     def layout_of(self, tensor: Any) -> tuple[int, tuple[int, ...]]:
@@ -86,7 +73,8 @@ class PyTorch(Adapter):
             tensor = tensor.detach().cpu().resolve_conj().resolve_neg()
         tensor = tensor.contiguous()
         size, start = tensor.numel() * tensor.element_size(), tensor.data_ptr() - FIRST_ADDRESS
-        return MEMORY[start : start + size].tobytes() if start > 0 else bytes(size)  # or all zeros
+        # A tensor without an address is empty, or is PyTorch's stand-in for zeros.
+        return MEMORY[start : start + size].tobytes() if start > 0 else bytes(size)
 
     def strided(self, result: Any) -> Any:
         if result.is_nested or result.is_meta:
@@ -121,10 +109,8 @@ class PyTorch(Adapter):
     def random_state(self) -> Any:
         return self.to_bytes(torch.get_rng_state())
 
-    @contextlib.contextmanager
-    def watching(self, draws: list[bool]) -> Iterator[None]:
-        with Watcher(draws):
-            yield
+    def watching(self, draws: list[bool]) -> Any:
+        return RandomDrawWatcher(draws)
 
     def held_tensors(self, value: Any) -> list[tuple[str, Any]] | None:
         is_module = isinstance(value, torch.nn.Module)
@@ -199,7 +185,8 @@ class OnDevice(PyTorch):
     def viewer(self, layout: Layout, dtype: Any) -> Callable[[], Any]:
         def make() -> Any:
             if layout.storage not in self.copies:
-                host = flat_for(layout, dtype)[: None if layout.storage_bytes else 0]
+                host = flat_storage(layout.storage, layout.storage_elements(), dtype)
+                host = host if layout.storage_bytes else host[:0]
                 self.copies[layout.storage] = host, host.to(self.device, copy=True)
             flat = self.copies[layout.storage][1].view(dtype)
             return with_lazy_bits(flat.as_strided(layout.shape, *layout.in_elements()), layout)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 
-from .._core import MAX_WARNINGS, encode
+from .._core import LIMITS, encode
 
 MOST_NAMED, LONGEST = 4, 400
 
@@ -30,6 +30,6 @@ def packed(warnings: Sequence[str]) -> bytes:
     for kept in range(len(lines), -1, -1):
         rest = [f"{len(lines) - kept} more warnings are not shown."] * (kept < len(lines))
         text = encode("".join(f"{line}\n" for line in lines[:kept] + rest))
-        if len(text) < MAX_WARNINGS:
+        if len(text) < LIMITS.MAX_WARNINGS:
             break
     return text

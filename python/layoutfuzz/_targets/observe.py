@@ -1,0 +1,308 @@
+"""Runs an example on contiguous copies, to learn what a signature would otherwise have to say.
+
+The runs answer these questions, in this order, because each needs the answers before it:
+1. Does the function resize an empty operand?
+2. Which operands does it write? This runs without gradients, since a written tensor is tracked in
+   another way than one that is only read.
+3. Which operands can take a gradient?
+4. What does it return, and which outputs need an incoming gradient (a cotangent)?
+5. Which results differ from run to run, being random or uninitialised?
+6. Does it draw random numbers, and yet the same ones each time?
+7. Of the operands that it writes, which does it never read?
+"""
+
+from __future__ import annotations
+
+import contextlib
+import dataclasses
+import math
+import os
+import pickle
+import select
+import signal
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from .._core import DTYPES, ROUNDOFF, byte_count, pack
+from ..adapters import loaded, owner_of
+from .call import Node, Slot
+from .copies import LIBC, Copy
+from .results import Form, leaves_of, read, walk
+from .runner import Call, watch_random_draws
+
+
+def set_heap_byte(byte: int = 0x5A) -> None:
+    """Has malloc fill what it hands out, so that a result cannot be right by reusing the last."""
+    if hasattr(LIBC, "mallopt"):  # glibc only
+        LIBC.mallopt(-6, byte)  # M_PERTURB
+
+
+def die_with_parent() -> None:
+    LIBC.prctl(1, signal.SIGKILL)  # PR_SET_PDEATHSIG
+
+
+def distinct_values(dtype: str, count: int, key: int) -> bytes:
+    """They are exact in every floating dtype, and never 0."""
+    reals = [((i * 73 + key * 29) % 127 - 63.5) / 32 for i in range(128)]
+    numbers = [complex(a, b) if DTYPES[dtype].parts == 2 else a for a, b in zip(reals, reals[1:])]
+    return (pack(dtype, numbers) * (count // 127 + 1))[: byte_count(dtype, [count])]
+
+
+@dataclasses.dataclass
+class Facts:
+    """What the runs showed. Slots are numbered with the cotangents after the call's own, and leaves
+    with the gradients after the result's own."""
+
+    tracked: list[int]  # slots whose gradients are compared
+    requiring_grad: list[int] = dataclasses.field(default_factory=list)  # slots
+    resized: dict[int, tuple[int, ...]] = dataclasses.field(default_factory=dict)  # by slot
+    roles: list[str] = dataclasses.field(default_factory=list)  # by slot
+    reusable: list[int] = dataclasses.field(default_factory=list)  # see Runner.reusable
+    # For each cotangent: whether its output is a slot or a leaf, that one's number, and its form.
+    outputs: list[tuple[bool, int, Form]] = dataclasses.field(default_factory=list)
+    names: list[str] = dataclasses.field(default_factory=list)  # by leaf, as are the next two
+    accesses: list[str] = dataclasses.field(default_factory=list)
+    forms: list[Form] = dataclasses.field(default_factory=list)
+    varying: set[int] = dataclasses.field(default_factory=set)  # leaves that differ between runs
+    ignored: set[int] = dataclasses.field(default_factory=set)  # those, and returned operands
+    unjudgeable: str = ""  # why no values can be compared
+    seeds_itself: bool = False
+    starts_threads: bool = False
+    failed: bool = False
+    hung: bool = False
+
+    def apply(self, slots: list[Slot]) -> None:
+        """Brings the call's slots up to date."""
+        for i, slot in enumerate(slots):
+            slot.tracked, slot.requires_grad = i in self.tracked, i in self.requiring_grad
+            if self.resized.get(i, slot.shape) != slot.shape:
+                slot.shape = self.resized[i]
+                slot.values = bytes(byte_count(slot.dtype, slot.shape))
+        for slot, role in zip(slots, self.roles):
+            slot.role = "inout" if slot.is_scratch else role
+
+    def cotangents(self, slots: list[Slot]) -> list[Slot]:
+        made, roles = [], iter(self.roles[len(slots) :])
+        for k, (_, _, form) in enumerate(self.outputs):
+            adapter = slots[self.tracked[0]].adapter
+            assert adapter
+            slot = Slot(f"grad.{k}", adapter, next(roles, "input"), dtype=form.dtype)
+            slot.native, slot.shape = adapter.native(form.dtype), form.shape
+            slot.values = distinct_values(form.dtype, math.prod(form.shape), k)
+            made.append(slot)
+        return made
+
+    def after_failure(self, slots: list[Slot], how: str) -> Facts:
+        """Keeps what is known of the operands. Until their roles are known, any may be written."""
+        roles = self.roles or ["inout"] * len(slots)
+        kept = Facts(self.tracked, self.requiring_grad, self.resized, roles, outputs=self.outputs)
+        kept.failed, kept.unjudgeable = True, f"the example failed at first ({how})"
+        return kept
+
+
+def run_example(call: Call, facts: Facts, values: list[Any]) -> list[Any]:
+    """Takes the values of the slots and the cotangents, and gives the leaves and the gradients."""
+    result, collectors = call.forward(values)
+    leaves = leaves_of(result)
+    if not collectors:
+        return leaves
+    outputs = [(values if is_slot else leaves)[i] for is_slot, i, _ in facts.outputs]
+    return leaves + call.backward(outputs, values[len(call.slots) :], collectors)
+
+
+class Observer:
+    def __init__(self, node: Node, slots: list[Slot], on_call: Callable[[], object]) -> None:
+        self.node, self.slots, self.on_call = node, slots, on_call
+        self.facts = Facts([i for i, slot in enumerate(slots) if slot.tracked])
+        self.cotangents: list[Slot] = []
+        self.copies: list[Copy] = []
+
+    @contextlib.contextmanager
+    def prepared_call(self, replaced: dict[int, bytes]) -> Iterator[tuple[Call, list[Any]]]:
+        """The call as the facts so far have it, and its operands. `replaced` gives some slots other
+        values than the example's. A copy is used again until it has been written."""
+        self.facts.apply(self.slots)
+        wanted = [
+            (s, replaced.get(i, s.values)) for i, s in enumerate(self.slots + self.cotangents)
+        ]
+        clean = {(c.slot, id(c.values)): c for c in self.copies if not c.was_written()}
+        self.copies = [clean.get((s, id(values))) or Copy(s, values) for s, values in wanted]
+        self.on_call()
+        call = Call(self.node, self.slots)
+        try:
+            yield call, [copy.make() for copy in self.copies]
+        finally:
+            for finish in call.after_call:
+                finish()
+
+    def run(self, replaced: dict[int, bytes]) -> tuple[list[tuple[Form, bytes]], list[bytes]]:
+        """The leaves, and what each operand then holds."""
+        with self.prepared_call(replaced) as (call, values):
+            leaves = [read(leaf) for leaf in run_example(call, self.facts, values)]
+        return leaves, [copy.memory.tobytes() for copy in self.copies]
+
+    def roles_in_last_run(self) -> list[str]:
+        return ["inout" if copy.was_written() else "input" for copy in self.copies]
+
+    def find_resized(self) -> None:
+        """PyTorch gives an empty `out` the shape that it needs."""
+        with self.prepared_call({}) as (call, values):
+            values = [v.clone() if 0 in v.shape and hasattr(v, "resize_") else v for v in values]
+            call.forward(values)
+        for i, (slot, value) in enumerate(zip(self.slots, values)):
+            if 0 in slot.shape and tuple(value.shape) != slot.shape:
+                self.facts.resized[i] = tuple(value.shape)
+
+    def is_differentiable(self, i: int) -> bool:
+        """Running statistics, the weights of a loss and `out` refuse to require a gradient."""
+        slot = self.slots[i]
+        if slot.resident is not None and slot.adapter:
+            return slot.adapter.is_parameter(slot.resident)
+        self.facts.tracked = [i]
+        with contextlib.suppress(Exception):
+            with self.prepared_call({}) as (call, values):
+                call.forward(values)
+            return slot.dtype in ROUNDOFF
+        return False
+
+    def find_results(self) -> None:
+        facts, slots = self.facts, self.slots
+        with self.prepared_call({}) as (call, values):
+            before = [(value, metadata(slot, value)) for slot, value in zip(slots, values)]
+            found = walk(call.forward(values)[0])
+            for i, (value, was) in enumerate(before):
+                if was and metadata(slots[i], value) == was:
+                    facts.reusable.append(i)
+        facts.names = [name for name, _, _ in found]
+        facts.names += [f"{slots[i].name}.grad" for i in facts.tracked]
+        facts.accesses = [access for _, access, _ in found]
+        leaves = [leaf for _, _, leaf in found]
+        written = {id(value) for slot, value in zip(slots, values) if slot.role != "input"}
+        facts.ignored = {k for k, leaf in enumerate(leaves) if id(leaf) in written}
+        outputs = [(False, k, leaf) for k, leaf in enumerate(leaves) if k not in facts.ignored]
+        outputs += [(True, i, values[i]) for i, slot in enumerate(slots) if slot.needs_stand_in]
+        for is_slot, i, output in outputs if facts.tracked else []:
+            adapter = owner_of(type(output))
+            if adapter and adapter.requires_grad(output):
+                form = read(output)[0]
+                if form.dtype and adapter.native(form.dtype) == output.dtype:
+                    facts.outputs.append((is_slot, i, form))
+        self.cotangents = facts.cotangents(slots)
+
+    def find_variation(self) -> bool:
+        """Whether runs differ. Each run has a heap filled with another byte, which shows
+        uninitialised results as well as random ones."""
+        facts = self.facts
+        leaves, held = self.run({})
+        roles = self.roles_in_last_run()
+        facts.forms = [form for form, _ in leaves]
+        for byte in (0x11, 0xEE, 0x77):
+            set_heap_byte(byte)
+            for size in {len(data) for _, data in leaves}:
+                for adapter in loaded():  # its allocator keeps a few freed blocks of each size
+                    blocks = [adapter.filled(size, byte) for _ in range(8 if size < 1 << 16 else 1)]
+                    del blocks
+            again, held_again = self.run({})
+            facts.varying |= {
+                k for k, (one, other) in enumerate(zip(leaves, again)) if one != other
+            }
+            if held != held_again or len(leaves) != len(again):
+                facts.unjudgeable = "the same call gives different results"
+        set_heap_byte()
+        facts.roles, facts.ignored = roles, facts.ignored | facts.varying
+        varies = bool(facts.varying or facts.unjudgeable)
+        compared = [form for k, form in enumerate(facts.forms) if k not in facts.ignored]
+        if not any(form.is_informative for form in compared) and set(roles) == {"input"}:
+            facts.unjudgeable = "the function returns no numbers and writes no operand"
+            if facts.varying:
+                facts.unjudgeable = "the results are random or uninitialised"
+        return varies
+
+    def draws_random_numbers(self) -> bool:
+        draws: list[bool] = []
+        with contextlib.suppress(Exception), watch_random_draws(draws):
+            with self.prepared_call({}) as (call, values):
+                run_example(call, self.facts, values)
+        return bool(draws)
+
+    def is_never_read(self, i: int) -> bool:
+        def compared(replaced: dict[int, bytes]) -> Any:
+            leaves, held = self.run(replaced)
+            return [leaf for k, leaf in enumerate(leaves) if k not in self.facts.ignored], held
+
+        slot, usual = self.slots[i], compared({})
+        # Zeros and ones come first: if the operand holds indices, the others are out of range.
+        contents = [b"\0", pack(slot.dtype, [1]), b"\x4c", b"\xa5", b"\xff"]
+        with contextlib.suppress(Exception):
+            return all(compared({i: c * (len(slot.values) // len(c))}) == usual for c in contents)
+        return False
+
+    def observe(self) -> Facts:
+        facts, threads = self.facts, len(os.listdir("/proc/self/task"))
+        wanted, facts.tracked = facts.tracked, []
+        requiring_grad = [i for i, slot in enumerate(self.slots) if slot.requires_grad]
+        if any(0 in slot.shape for slot in self.slots):
+            self.find_resized()
+        try:
+            self.run({})
+        except Exception:
+            if not wanted and not requiring_grad:  # otherwise it may only lack its gradients
+                raise
+        facts.roles, facts.requiring_grad = self.roles_in_last_run(), requiring_grad
+        facts.tracked = [i for i in wanted if self.is_differentiable(i)] or wanted
+        self.find_results()
+        varies = self.find_variation()
+        facts.seeds_itself = self.draws_random_numbers() and not varies
+        for i, slot in enumerate(self.slots):
+            if slot.role == "inout" and not (slot.tracked or slot.requires_grad):
+                if not facts.unjudgeable:
+                    facts.roles[i] = "output" if self.is_never_read(i) else "inout"
+        facts.starts_threads = len(os.listdir("/proc/self/task")) > threads
+        return facts
+
+
+def metadata(slot: Slot, tensor: Any) -> Any:
+    """All about a tensor but its values, or None if each call needs a new tensor anyway."""
+    adapter, has_gradient = slot.adapter, slot.tracked or slot.requires_grad
+    if not adapter or adapter.after_call or slot.role != "input" or has_gradient:
+        return None
+    own = list(getattr(tensor, "__dict__", ())), adapter.requires_grad(tensor)
+    return adapter.layout_of(tensor), tuple(tensor.shape), tensor.dtype, own
+
+
+def observe(node: Node, slots: list[Slot], on_call: Callable[[], object] = object) -> Facts:
+    """An example that fails is no error here: the core will find that too, and report it."""
+    observer = Observer(node, slots, on_call)
+    try:
+        return observer.observe()
+    except (Exception, SystemExit) as error:
+        return observer.facts.after_failure(slots, f"{type(error).__name__}: {error}")
+
+
+def observe_in_child(node: Node, slots: list[Slot], timeout: float) -> Facts:
+    """Survives a crash or a hang. The child sends a dot before each call, so that the timeout holds
+    for one call, and at the end the facts."""
+    reading, writing = os.pipe()
+    pid = os.fork()
+    if pid == 0:
+        try:
+            die_with_parent()
+            facts = observe(node, slots, lambda: os.write(writing, b"."))
+            with open(writing, "wb") as pipe:
+                pipe.write(pickle.dumps(facts))
+        finally:
+            os._exit(0)
+    os.close(writing)
+    received, waiting = b"", select.poll()
+    waiting.register(reading, select.POLLIN)
+    while (answers := waiting.poll(1000 * timeout)) and (more := os.read(reading, 1 << 16)):
+        received += more
+    os.close(reading)
+    os.kill(pid, signal.SIGKILL)  # the core reaps it later; freeing its memory takes a while
+    try:
+        facts = pickle.loads(received.lstrip(b"."))
+    except (EOFError, pickle.UnpicklingError):
+        known = Facts([i for i, slot in enumerate(slots) if slot.tracked])
+        facts = known.after_failure(slots, "a crash" if answers else "a hang")
+        facts.hung = not answers
+    return facts
