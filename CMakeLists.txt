@@ -16,6 +16,7 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 # A worker exports the public header's functions only, so ours cannot displace a kernel's.
 set(CMAKE_C_VISIBILITY_PRESET hidden)
 
+include(cmake/Assets.cmake)
 include(cmake/Dependencies.cmake)
 include(cmake/Engines.cmake)
 
@@ -53,6 +54,7 @@ list(FILTER core_sources EXCLUDE REGEX
 add_library(lf_kernels STATIC ${kernel_sources})
 add_library(lf_reference STATIC ${reference_sources})
 add_library(lf_core STATIC ${core_sources})
+lf_embed(lf_core fuzz/report/assets)
 target_link_libraries(lf_kernels PUBLIC lf_settings)
 target_link_libraries(lf_reference PUBLIC lf_settings)
 target_link_libraries(lf_core PUBLIC lf_settings lf_jansson lf_xxhash Threads::Threads ${CMAKE_DL_LIBS})

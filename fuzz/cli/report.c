@@ -1,27 +1,22 @@
-#include "fuzz/report/report.h"
-
+/* `layoutfuzz report`: merges the runs in some folders, and writes them in the formats asked for.
+ */
 #include "fuzz/campaign/campaign.h"
+#include "fuzz/report/formats.h"
 #include "fuzz/report/merge.h"
 #include "fuzz/report/shards.h"
 #include "fuzz/report/strict.h"
 
-#include <stdlib.h>
-
 typedef struct {
   const char *file;
-  void (*write)(FILE *to, const json_t *report);
+  void (*write)(text_buffer *to, const json_t *report);
 } report_file;
 
 static bool save(const report_file *wanted, const json_t *report, error *err) {
-  char *text = NULL;
-  size_t size;
-  FILE *to = must(open_memstream(&text, &size));
-  wanted->write(to, report);
-  fclose(to);
-  const bool saved = write_file(wanted->file, must(text), size, err);
-  free(text);
-  if (saved) fprintf(stderr, "wrote %s\n", wanted->file);
-  return saved;
+  TEXT_BUFFER(text);
+  wanted->write(&text, report);
+  if (!write_file(wanted->file, text.chars, text.length, err)) return false;
+  fprintf(stderr, "wrote %s\n", wanted->file);
+  return true;
 }
 
 int run_report(const options *o, error *err) {
@@ -29,32 +24,28 @@ int run_report(const options *o, error *err) {
     error_set(err, "report needs the output folder of a run, such as %s", o->out);
     return EXIT_BAD_INPUT;
   }
-  json_t *report = merge_runs(&o->paths, err);
+  json_auto_t *report = merge_runs(&o->paths, err);
   if (!report) return EXIT_BAD_INPUT;
+  TEXT_BUFFER(missing);
   if (count_missing_shards(report))
-    fprintf(stderr, "warning: %s\n", missing_shards_text(report).text);
-  /* Lists are cut at their end, so no known finding may come before a new one. */
-  json_t *shown = json_copy(report);
-  json_object_set_new(shown, "findings", new_then_known(json_object_get(report, "findings")));
+    fprintf(stderr, "warning: %s\n", put_missing_shards(&missing, report));
+  json_auto_t *worded = worded_report(report);
   const report_file files[] = {{o->html, write_html},
                                {o->markdown, write_markdown},
                                {o->junit, write_junit},
                                {o->sarif, write_sarif}};
-  bool saved = true, any_file = false;
-  for (const report_file *f = files; saved && f < files + COUNT_OF(files); f++) {
-    if (!f->file) continue;
-    any_file = true;
-    saved = save(f, shown, err);
+  bool any_file = false;
+  for (int i = 0; i < COUNT_OF(files); i++) {
+    if (files[i].file && !save(&files[i], worded, err)) return EXIT_BAD_INPUT;
+    any_file |= files[i].file != NULL;
   }
-  if (saved && o->json)
+  if (o->json) {
     print_json(json_incref(report));
-  else if (!any_file)
-    write_markdown(stdout, shown);
-  json_decref(shown);
+  } else if (!any_file) {
+    TEXT_BUFFER(text);
+    write_markdown(&text, worded);
+    fputs(text.chars, stdout);
+  }
   /* Findings leave the status alone: in CI this step follows the one that has failed for them. */
-  const int status = !saved      ? EXIT_BAD_INPUT
-                     : o->strict ? strict_status(report, err)
-                                 : EXIT_NOTHING_NEW;
-  json_decref(report);
-  return status;
+  return o->strict ? strict_status(report, err) : EXIT_NOTHING_NEW;
 }

@@ -4,83 +4,93 @@
 #include "fuzz/triage/find_misreadings.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 
-static const signature *signature_of(const witness *w) { return &w->file.target->sig; }
+static const signature *signature_of(const witness *failure) { return &failure->file.target->sig; }
 
-static void add_misreading(const witness *w, misreading kind, const misreadings *found,
-                           diagnosis *d) {
-  const signature *sig = signature_of(w);
-  d->items[d->count].id = MISREADINGS[kind].id;
-  d->items[d->count].fix = MISREADINGS[kind].fix;
-  d->items[d->count].operands = found->operands[kind];
-  char *text = d->items[d->count++].text;
-  const size_t size = sizeof d->items[0].text;
-  text[0] = '\0';
+json_t *operand_names(const signature *sig, uint32_t operands) {
+  json_t *names = json_array();
+  for (int i = 0; i < sig->operand_count; i++)
+    if (operands >> i & 1) json_array_append_new(names, json_string(sig->operands[i].name));
+  return names;
+}
+
+static json_t *diagnosis_json(const witness *failure, const char *id, uint32_t operands,
+                              const char *text) {
+  return json_pack("{sssoss}", "id", id, "operands", operand_names(signature_of(failure), operands),
+                   "text", text);
+}
+
+static json_t *misreading_json(const witness *failure, misreading kind, const misreadings *found) {
+  const signature *sig = signature_of(failure);
+  TEXT_BUFFER(text);
   for (int i = 0; i < sig->operand_count; i++) {
-    const operand *o = &sig->operands[i];
-    if (!(found->operands[kind] >> i & 1)) continue;
-    text_append(text, size, "%s%s is %s data %s %s", text[0] ? ", and " : "", o->name,
-                layout_name(&w->file.c.tensors[i].layout).text,
-                !is_written(o) ? "read"
-                : is_read(o)   ? "read and written"
-                               : "written",
-                MISREADINGS[kind].words);
+    const operand *tensor = &sig->operands[i];
+    const char *use = !is_written(tensor) ? "read"
+                      : is_read(tensor)   ? "read and written"
+                                          : "written";
+    if (found->operands[kind] >> i & 1)
+      text_join(&text, ", and ", "%s is %s data %s %s", tensor->name,
+                layout_name(&failure->file.c.tensors[i].layout).text, use, MISREADINGS[kind].words);
   }
-  text_append(text, size, "%s",
-              kind == MISREAD_32_BIT && found->by_address
-                  ? ": it strays to the very address to which such an index wraps"
-                  : ": the oracle gives the same wrong result that way");
+  text_add(&text, kind == MISREAD_32_BIT && found->by_address
+                      ? ": it strays to the very address to which such an index wraps"
+                      : ": the oracle gives the same wrong result that way");
+  return diagnosis_json(failure, MISREADINGS[kind].id, found->operands[kind], text.chars);
 }
 
-/* Whether the kernel refuses a layout in which these two dims alone cannot merge. */
-static bool refuses_seam(executor *c, const witness *w, int index, int outer) {
-  case_file file = w->file;
-  layout *l = &file.c.tensors[index].layout;
-  layout_make_plain(l);
-  for (int d = 0; d <= outer; d++) l->strides[d] *= 2;
+/* Whether the kernel also refuses a layout that is contiguous but for a gap after dim `outer`. */
+static bool refuses_gap(executor *runner, const witness *failure, int index, int outer) {
+  case_file file = failure->file;
+  layout *view = &file.c.tensors[index].layout;
+  layout_make_plain(view);
+  for (int d = 0; d <= outer; d++) view->strides[d] *= 2;
   int64_t usual[MAX_RANK];
-  layout_usual_strides(l, usual);
-  for (int d = 0; d < l->rank; d++) l->strides[d] = usual[d];
-  /* Where the signature forbids gaps, the seam is all that there is to go by. */
-  if (!case_finish(signature_of(w), &file.c, index, NULL)) return true;
+  layout_usual_strides(view, usual);
+  for (int d = 0; d < view->rank; d++) view->strides[d] = usual[d];
+  /* If the signature forbids gaps, the experiment cannot run, and the strides alone decide. */
+  if (!case_finish(signature_of(failure), &file.c, index, NULL)) return true;
   outcome out;
-  executor_judge(c, &file, witness_query(w, RIGOUR_PROBE), &out);
-  return is_failure(out.verdict) && failure_kind(&out) == w->cause.kind;
+  executor_judge(runner, &file, witness_query(failure, RIGOUR_PROBE), &out);
+  return is_failure(out.verdict) && failure_kind(&out) == failure->cause.kind;
 }
 
-static void diagnose_refusal(executor *c, const witness *w, int index, diagnosis *d) {
-  const layout *l = &w->file.c.tensors[index].layout;
-  char *text = d->items[d->count].text;
-  text[0] = '\0';
-  for (int inner = l->rank - 1, outer = inner - 1; outer >= 0; outer--) {
-    if (l->shape[outer] < 2) continue;
-    const int64_t needed = l->shape[inner] * l->strides[inner];
-    if (l->shape[inner] > 1 && l->strides[outer] != needed && refuses_seam(c, w, index, outer))
-      text_append(text, sizeof d->items[0].text,
-                  "%sdims %d and %d of %s cannot merge: stride %" PRId64 " is not %" PRId64
-                  " * %" PRId64,
-                  text[0] ? "; " : "", outer, inner, signature_of(w)->operands[index].name,
-                  l->strides[outer] / l->item, l->shape[inner], l->strides[inner] / l->item);
+/* NULL unless the kernel refuses the operand because two of its dims cannot merge. */
+static json_t *refusal_json(executor *runner, const witness *failure, int index) {
+  const layout *view = &failure->file.c.tensors[index].layout;
+  TEXT_BUFFER(text);
+  for (int inner = view->rank - 1, outer = inner - 1; outer >= 0; outer--) {
+    if (view->shape[outer] < 2) continue;
+    const int64_t needed = view->shape[inner] * view->strides[inner];
+    if (view->shape[inner] > 1 && view->strides[outer] != needed &&
+        refuses_gap(runner, failure, index, outer))
+      text_join(
+          &text, "; ",
+          "dims %d and %d of %s cannot merge: stride %" PRId64 " is not %" PRId64 " * %" PRId64,
+          outer, inner, signature_of(failure)->operands[index].name,
+          view->strides[outer] / view->item, view->shape[inner], view->strides[inner] / view->item);
     inner = outer;
   }
-  if (!text[0]) return;
-  d->items[d->count].id = "dims-cannot-merge";
-  d->items[d->count].fix = "use reshape, which copies when it must, in place of view";
-  d->items[d->count++].operands = 1U << index;
+  return text.length ? diagnosis_json(failure, "dims-cannot-merge", 1U << index, text.chars) : NULL;
 }
 
-void diagnose(executor *c, const witness *w, diagnosis *d) {
-  d->count = 0;
-  for (int i = 0; i < signature_of(w)->operand_count; i++)
-    if (w->outcome.verdict == VERDICT_REFUSED && w->cause.needed[i] && is_about_addresses(w))
-      diagnose_refusal(c, w, i, d);
-  const misreadings found = find_misreadings(c, w);
-  for (misreading kind = 0; kind < MISREAD_COUNT; kind++)
-    if (found.operands[kind]) add_misreading(w, kind, &found, d);
+const char *diagnose(executor *runner, const witness *failure, json_t *diagnoses) {
+  for (int i = 0; i < signature_of(failure)->operand_count; i++)
+    if (failure->outcome.verdict == VERDICT_REFUSED && failure->cause.needed[i] &&
+        is_about_addresses(failure))
+      json_array_append_new(diagnoses, refusal_json(runner, failure, i)); /* which ignores NULL */
+  const char *fix = json_array_size(diagnoses)
+                        ? "use reshape, which copies when it must, in place of view"
+                        : NULL;
+  const misreadings found = find_misreadings(runner, failure);
+  for (misreading kind = 0; kind < MISREAD_COUNT; kind++) {
+    if (!found.operands[kind]) continue;
+    json_array_append_new(diagnoses, misreading_json(failure, kind, &found));
+    if (!fix) fix = MISREADINGS[kind].fix;
+  }
+  return fix;
 }
 
-const char *usual_fix(const witness *w) {
+const char *usual_fix(const witness *failure) {
   static const struct {
     traits trait;
     const char *fix;
@@ -101,14 +111,14 @@ const char *usual_fix(const witness *w) {
       {TRAIT_GAPPED | TRAIT_PERMUTED,
        "index through every stride, or make a contiguous copy first"},
   };
-  const traits needed = cause_traits(&w->cause);
+  const traits needed = cause_traits(&failure->cause);
 
-  if (w->file.target->by_example && !needed)
+  if (failure->file.target->by_example && !needed)
     return "the example fails as it was given, so check its arguments; if the function makes a "
-           "view "
-           "of its own, use reshape there";
-  if (w->outcome.verdict == VERDICT_INPUT_MODIFIED) return "work on a copy, or declare it inout";
-  if (w->outcome.verdict == VERDICT_REFUSED)
+           "view of its own, use reshape there";
+  if (failure->outcome.verdict == VERDICT_INPUT_MODIFIED)
+    return "work on a copy, or declare it inout";
+  if (failure->outcome.verdict == VERDICT_REFUSED)
     return needed ? "copy the operand instead of refusing it, or state the limit in a where clause"
                   : "if the kernel makes a view of its own, use reshape there; if the case is "
                     "invalid, rule it out with a where clause, or skip it";

@@ -2,22 +2,16 @@
 #ifndef FUZZ_EXPLAIN_DIAGNOSE_H
 #define FUZZ_EXPLAIN_DIAGNOSE_H
 
-#include "fuzz/triage/misread.h"
 #include "fuzz/triage/witness.h"
 
-typedef struct {
-  int count;
-  struct {
-    const char *id, *fix;
-    uint32_t operands;
-    char text[512];
-  } items[MISREAD_COUNT + MAX_TENSORS];
-} diagnosis;
+/* Fills an empty list with an {"id", "operands", "text"} for each diagnosis of a reduced witness,
+ * the likeliest first. Returns the fix for the first, or NULL if there is none. */
+const char *diagnose(executor *runner, const witness *failure, json_t *diagnoses);
 
-/* Of a reduced witness. It may find nothing. */
-void diagnose(executor *c, const witness *w, diagnosis *d);
+/* A new list of the operands whose bits are set. */
+json_t *operand_names(const signature *sig, uint32_t operands);
 
 /* What usually mends such a failure, when there is no diagnosis to say more. */
-const char *usual_fix(const witness *w);
+const char *usual_fix(const witness *failure);
 
 #endif

@@ -8,12 +8,17 @@
 #include <stdio.h>
 
 /* `shown` is the case as it was given, and `reduced` what is left of it. They may be one. */
-json_t *explain_json(executor *c, const witness *shown, const witness *reduced);
+json_t *explain_json(executor *runner, const witness *shown, const witness *reduced);
 
 /* The verdict, operands, traits, cause and detail only, for which nothing is run. */
-json_t *witness_json(const witness *w);
+json_t *witness_json(const witness *failure);
 
-json_t *operand_names(const signature *sig, uint32_t operands);
+/* The keys of an explanation that tell of the oracle and the values, with their labels on the
+ * screen and in a report. The last key is NULL. */
+typedef struct {
+  const char *key, *label, *title;
+} circumstance;
+extern const circumstance CIRCUMSTANCES[];
 
 /* The whole screen, or the few lines that a list of findings has room for. */
 void print_explanation(FILE *to, const json_t *explanation);
@@ -27,7 +32,7 @@ void print_field(FILE *to, const char *label, const char *format, ...)
 void print_command(FILE *to, const char *label, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 
-/* A list of strings, joined. */
+/* A list of strings, joined and cut to fit. add_joined() takes any length. */
 phrase joined(const json_t *list, const char *separator);
 
 #endif

@@ -1,23 +1,17 @@
 #include "fuzz/report/escape.h"
 
-#include "support/error.h"
-#include "support/text.h"
-
-#include <ctype.h>
-#include <stdarg.h>
-#include <stdlib.h>
 #include <string.h>
 
-enum { LONGEST_SPAN = 500, LONGEST_BLOCK = 16000 };
+enum { LONGEST_EXCERPT = 200, LONGEST_SPAN = 1500, LONGEST_BLOCK = 16000 };
 
 static bool continues_character(char c) { return ((unsigned char)c & 0xc0) == 0x80; }
 
 /* The character's length, or 0 if it is broken. Text comes from JSON, so only a cut breaks one. */
-static size_t decode_character(const char *text, unsigned *code) {
+static int decode_character(const char *text, unsigned *code) {
   const unsigned lead = (unsigned char)*text;
-  const size_t length = lead < 0x80 ? 1 : lead < 0xc2 ? 0 : lead < 0xe0 ? 2 : lead < 0xf0 ? 3 : 4;
+  const int length = lead < 0x80 ? 1 : lead < 0xc2 ? 0 : lead < 0xe0 ? 2 : lead < 0xf0 ? 3 : 4;
   *code = length == 1 ? lead : lead & 0x7fU >> length;
-  for (size_t i = 1; i < length; i++) {
+  for (int i = 1; i < length; i++) {
     if (!continues_character(text[i])) return 0;
     *code = *code << 6 | ((unsigned char)text[i] & 0x3fU);
   }
@@ -30,55 +24,39 @@ static bool is_hidden(unsigned code) {
   return is_control || steers_text || code == 0xfffe || code == 0xffff;
 }
 
-char *visible_text(const char *text, line_breaks breaks) {
-  char *visible = NULL;
-  size_t size;
-  FILE *to = must(open_memstream(&visible, &size));
+static void put_visible(text_buffer *to, const char *text, bool keep_lines) {
   while (*text) {
     unsigned code;
-    const size_t length = decode_character(text, &code);
+    const int length = decode_character(text, &code);
     if (*text == '\n')
-      fputs(breaks == KEEP_LINES ? "\n" : "\\n", to);
+      text_add(to, keep_lines ? "\n" : "\\n");
     else if (length && !is_hidden(code))
-      fwrite(text, 1, length, to);
+      text_add(to, "%.*s", length, text);
     else if (length > 1)
-      fprintf(to, "\\u%04x", code);
+      text_add(to, "\\u%04x", code);
     else
-      fprintf(to, "\\x%02x", (unsigned char)*text);
+      text_add(to, "\\x%02x", (unsigned char)*text);
     text += length ? length : 1;
   }
-  fclose(to);
-  return must(visible);
 }
 
-typedef void (*escaper)(FILE *to, char *visible);
-
-static void put_formatted(FILE *to, escaper escape, line_breaks breaks, const char *format,
-                          va_list args) {
-  for (const char *c = format; *c; c++) {
-    if (strncmp(c, "%s", 2) == 0) {
-      char *visible = visible_text(va_arg(args, const char *), breaks);
-      escape(to, visible);
-      free(visible);
-      c++;
-    } else if (strncmp(c, "%lld", 4) == 0) {
-      fprintf(to, "%lld", va_arg(args, long long));
-      c += 3;
-    } else {
-      fputc(*c, to);
-    }
-  }
+/* What stands for a character that has a meaning in the style's format, or NULL. */
+static const char *replacement(escape_style style, char c) {
+  static const char *const table[][128] = {
+      [AS_MARKDOWN_CELL] = {['|'] = "\\|"},
+      /* An attribute would turn a line break into a space. */
+      [AS_MARKUP] =
+          {['&'] = "&amp;", ['<'] = "&lt;", ['>'] = "&gt;", ['"'] = "&quot;", ['\n'] = "&#10;"},
+      [AS_SARIF] = {['{'] = "{{", ['}'] = "}}", ['['] = "\\[", [']'] = "\\]", ['\\'] = "\\\\"}};
+  return (unsigned char)c < 128 ? table[style][(unsigned char)c] : NULL;
 }
 
-static void escape_markup(FILE *to, char *visible) {
-  for (const char *c = visible; *c; c++) switch (*c) {
-    case '&': fputs("&amp;", to); break;
-    case '<': fputs("&lt;", to); break;
-    case '>': fputs("&gt;", to); break;
-    case '"': fputs("&quot;", to); break;
-    case '\n': fputs("&#10;", to); break; /* an attribute would turn it into a space */
-    default: fputc(*c, to);
-    }
+static void put_replaced(text_buffer *to, escape_style style, const char *text) {
+  for (; *text; text++)
+    if (replacement(style, *text))
+      text_add(to, "%s", replacement(style, *text));
+    else
+      text_add(to, "%c", *text);
 }
 
 static void cut_to(char *text, size_t longest) {
@@ -89,82 +67,60 @@ static void cut_to(char *text, size_t longest) {
 }
 
 /* More backticks than stand together anywhere in the text. */
-static void put_fence(FILE *to, const char *text, size_t least) {
+static void put_fence(text_buffer *to, const char *text, size_t least) {
   size_t length = least;
   for (size_t run = 0; *text; text++) {
     run = *text == '`' ? run + 1 : 0;
     if (run >= length) length = run + 1;
   }
-  while (length--) fputc('`', to);
+  while (length--) text_add(to, "`");
 }
 
-static void put_code_span(FILE *to, char *visible, bool in_table) {
-  if (!*visible) return;
-  cut_to(visible, LONGEST_SPAN);
+static void put_code_span(text_buffer *to, escape_style style, char *text) {
+  /* Fences and escapes can make a text with these characters three times as long. */
+  cut_to(text, strpbrk(text, "`|") ? LONGEST_SPAN / 3 : LONGEST_SPAN);
   /* A renderer takes one space off both ends. */
-  const bool padded = strchr("` ", visible[0]) || strchr("` ", visible[strlen(visible) - 1]);
-  put_fence(to, visible, 1);
-  if (padded) fputc(' ', to);
-  for (const char *c = visible; *c; c++) {
-    if (in_table && *c == '|') fputc('\\', to);
-    fputc(*c, to);
+  const bool padded = strchr("` ", text[0]) || strchr("` ", text[strlen(text) - 1]);
+  put_fence(to, text, 1);
+  if (padded) text_add(to, " ");
+  put_replaced(to, style, text);
+  if (padded) text_add(to, " ");
+  put_fence(to, text, 1);
+}
+
+static void put_code_block(text_buffer *to, char *text) {
+  cut_to(text, LONGEST_BLOCK);
+  put_fence(to, text, 3);
+  text_add(to, "text\n%s%s", text, text_ends_with(text, "\n") ? "" : "\n");
+  put_fence(to, text, 3);
+}
+
+static void put_text(text_buffer *to, escape_style style, const char *text) {
+  TEXT_BUFFER(visible);
+  put_visible(&visible, text,
+              style == AS_MARKDOWN_BLOCK || style == AS_MARKUP || style == AS_SARIF);
+  if (!visible.length) return;
+  if (style == AS_EXCERPT) cut_to(visible.chars, LONGEST_EXCERPT);
+  if (style == AS_MARKDOWN || style == AS_MARKDOWN_CELL)
+    put_code_span(to, style, visible.chars);
+  else if (style == AS_MARKDOWN_BLOCK)
+    put_code_block(to, visible.chars);
+  else
+    put_replaced(to, style, visible.chars);
+}
+
+const char *put_escaped(text_buffer *to, escape_style style, const char *format, ...) {
+  va_list args;
+  va_start(args, format);
+  for (const char *slot; (slot = strchr(format, '%'));) {
+    const bool is_text = slot[1] == 's';
+    text_add(to, "%.*s", (int)(slot - format), format);
+    if (is_text)
+      put_text(to, style, va_arg(args, const char *));
+    else
+      text_add(to, "%lld", va_arg(args, long long));
+    format = slot + strlen(is_text ? "%s" : "%lld");
   }
-  if (padded) fputc(' ', to);
-  put_fence(to, visible, 1);
-}
-
-static void escape_markdown(FILE *to, char *visible) { put_code_span(to, visible, false); }
-static void escape_markdown_cell(FILE *to, char *visible) { put_code_span(to, visible, true); }
-
-static void escape_sarif(FILE *to, char *visible) {
-  for (const char *c = visible; *c; c++) {
-    if (strchr("{}", *c)) fputc(*c, to);
-    if (strchr("[]\\", *c)) fputc('\\', to);
-    fputc(*c, to);
-  }
-}
-
-void put_markup(FILE *to, const char *format, ...) {
-  va_list args;
-  va_start(args, format);
-  put_formatted(to, escape_markup, KEEP_LINES, format, args);
   va_end(args);
-}
-
-void put_markdown(FILE *to, const char *format, ...) {
-  va_list args;
-  va_start(args, format);
-  put_formatted(to, escape_markdown, ONE_LINE, format, args);
-  va_end(args);
-}
-
-void put_markdown_row(FILE *to, const char *format, ...) {
-  va_list args;
-  va_start(args, format);
-  put_formatted(to, escape_markdown_cell, ONE_LINE, format, args);
-  va_end(args);
-}
-
-void put_sarif_text(FILE *to, const char *format, ...) {
-  va_list args;
-  va_start(args, format);
-  put_formatted(to, escape_sarif, KEEP_LINES, format, args);
-  va_end(args);
-}
-
-void put_markdown_block(FILE *to, const char *text) {
-  char *visible = visible_text(text, KEEP_LINES);
-  cut_to(visible, LONGEST_BLOCK);
-  put_fence(to, visible, 3);
-  fprintf(to, "text\n%s%s", visible, text_ends_with(visible, "\n") ? "" : "\n");
-  put_fence(to, visible, 3);
-  fputc('\n', to);
-  free(visible);
-}
-
-void put_uri_path(FILE *to, const char *name) {
-  for (; *name; name++) {
-    const unsigned char c = (unsigned char)*name;
-    fprintf(to, (c < 0x80 && isalnum(c)) || strchr("/-._~", c) ? "%c" : "%%%02X", c);
-  }
+  return text_add(to, "%s", format);
 }

@@ -3,28 +3,24 @@
 #ifndef FUZZ_REPORT_ESCAPE_H
 #define FUZZ_REPORT_ESCAPE_H
 
-#include <stdio.h>
+#include "support/text.h"
 
-typedef enum { ONE_LINE, KEEP_LINES } line_breaks;
+/* Each style spells out, as \x1b or \u202e, whatever is invisible, reorders its neighbours, is
+ * barred from XML, or is not UTF-8. A text that a style cuts ends in "...". */
+typedef enum {
+  AS_LINE,           /* spells out line breaks too */
+  AS_EXCERPT,        /* a line that is cut if long, for an error message */
+  AS_MARKDOWN,       /* a code span: only there does GitHub leave addresses and @names alone */
+  AS_MARKDOWN_CELL,  /* the same within a table */
+  AS_MARKDOWN_BLOCK, /* a fenced block. All three are cut if very long */
+  AS_MARKUP,         /* for HTML and XML, in an element or an attribute */
+  AS_SARIF,          /* for a message, in which braces would be placeholders and brackets links */
+} escape_style;
 
-/* A copy, for the caller to free, that spells out as \x1b or \u202e whatever is invisible, reorders
- * its neighbours, is barred from XML, or is no UTF-8. */
-char *visible_text(const char *text, line_breaks breaks);
+/* Like text_add(), for %s and %lld only. Each %s is escaped, and the format itself is not. */
+const char *put_escaped(text_buffer *to, escape_style style, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
 
-/* Like fprintf, for %s and %lld only. The format is HTML or XML, and each %s is escaped, for an
- * element or an attribute alike. */
-void put_markup(FILE *to, const char *format, ...) __attribute__((format(printf, 2, 3)));
-
-/* The same for Markdown, where each %s becomes a code span: only there does GitHub leave addresses,
- * @names and :emoji: alone. Very long text is cut. */
-void put_markdown(FILE *to, const char *format, ...) __attribute__((format(printf, 2, 3)));
-void put_markdown_row(FILE *to, const char *format, ...) __attribute__((format(printf, 2, 3)));
-void put_markdown_block(FILE *to, const char *text);
-
-/* The same for a SARIF message, in which braces would be placeholders and brackets links. */
-void put_sarif_text(FILE *to, const char *format, ...) __attribute__((format(printf, 2, 3)));
-
-/* Percent-encodes all of a path but its slashes. */
-void put_uri_path(FILE *to, const char *name);
+#define put_markup(to, ...) put_escaped(to, AS_MARKUP, __VA_ARGS__)
 
 #endif

@@ -24,7 +24,7 @@ static int kind_of(const json_t *cell) {
   return integer_at(cell, "more") ? SHARED : *text_at(cell, "index") ? ELEMENT : GAP;
 }
 
-static void put_cell(FILE *to, const json_t *cell) {
+static void put_cell(text_buffer *to, const json_t *cell) {
   const char *kind = KINDS[kind_of(cell)].name;
   if (integer_at(cell, "skip")) {
     put_markup(to, "<li><small></small><span class=\"box gap\">%lld gaps</span></li>",
@@ -34,43 +34,39 @@ static void put_cell(FILE *to, const json_t *cell) {
   put_markup(to, "<li><small>%lld</small><span class=\"box %s\">%s", integer_at(cell, "at"), kind,
              text_at(cell, "index"));
   if (integer_at(cell, "more")) put_markup(to, " +%lld", integer_at(cell, "more"));
-  fputs("</span>", to);
+  put_markup(to, "</span>");
   if (*text_at(cell, "mark")) put_markup(to, "<strong>%s</strong>", text_at(cell, "mark"));
-  fputs("</li>", to);
+  put_markup(to, "</li>");
 }
 
-/* Gives the kinds that it drew, a bit for each. */
-static unsigned put_picture(FILE *to, const json_t *picture) {
-  const json_t *cell;
-  size_t i;
+/* Returns a bit for each kind of box that it drew. */
+static unsigned put_picture(text_buffer *to, const json_t *picture) {
   unsigned drawn = 0;
   put_markup(to,
              "<dd><figure><figcaption>%s <code><b>%s</b></code>, place by place</figcaption>\n"
              "<ol class=\"storage\">",
              flag_at(picture, "partial") ? "Part of the memory of" : "The memory of",
              text_at(picture, "operand"));
-  json_array_foreach(json_object_get(picture, "cells"), i, cell) {
+  EACH_AT(cell, picture, "cells") {
     put_cell(to, cell);
     drawn |= 1U << kind_of(cell);
   }
-  fputs("</ol></figure></dd>\n", to);
+  put_markup(to, "</ol></figure></dd>\n");
   return drawn;
 }
 
-void html_pictures(FILE *to, const json_t *pictures) {
-  const json_t *picture;
-  size_t i;
+void html_pictures(text_buffer *to, const json_t *explanation) {
   unsigned drawn = 0;
-  json_array_foreach(pictures, i, picture) {
-    if (!json_array_size(json_object_get(picture, "cells"))) continue;
-    if (!drawn) fputs("<dt>Storage</dt>", to);
+  EACH_AT(picture, explanation, "pictures") {
+    if (!length_at(picture, "cells")) continue;
+    if (!drawn) put_markup(to, "<dt>Storage</dt>");
     drawn |= put_picture(to, picture);
   }
   if (!drawn) return;
-  fputs("<dd><ul class=\"legend\">", to);
+  put_markup(to, "<dd><ul class=\"legend\">");
   for (int kind = 0; kind < COUNT_OF(KINDS); kind++)
     if (drawn >> kind & 1)
       put_markup(to, "<li><span class=\"box %s\"></span>%s</li>", KINDS[kind].name,
                  KINDS[kind].meaning);
-  fputs("</ul></dd>\n", to);
+  put_markup(to, "</ul></dd>\n");
 }

@@ -1,121 +1,100 @@
 /* JUnit XML: a suite for each target, with a test for each finding and for each clean variant. */
-#include "fuzz/report/escape.h"
-#include "fuzz/report/reasons.h"
-#include "fuzz/report/report.h"
-#include "fuzz/report/warnings.h"
+#include "fuzz/report/formats.h"
 
 #include <stdlib.h>
 
-/* The names of the tests that pass, for the caller to free. */
+/* A new object, whose keys are the names of the tests that pass. */
 static json_t *clean_variants(const json_t *report, const json_t *entry) {
   json_t *clean = json_object();
   if (no_case_ran(entry)) return clean;
-  const json_t *variants = json_object_get(entry, "variants"), *item;
-  size_t i;
-  json_array_foreach(variants, i, item)
-      json_object_set_new(clean, json_string_value(item), json_true());
-  if (!json_array_size(variants)) json_object_set_new(clean, "all variants", json_true());
-  json_array_foreach(json_object_get(report, "findings"), i, item) {
-    if (!is_finding_of(item, entry)) continue;
-    json_object_del(clean, json_array_size(variants) ? text_at(item, "variant") : "all variants");
+  const bool are_listed = length_at(entry, "variants");
+  EACH_AT(name, entry, "variants") json_object_set_new(clean, json_string_value(name), json_true());
+  if (!are_listed) json_object_set_new(clean, "all variants", json_true());
+  EACH_AT(found, report, "findings") {
+    if (is_finding_of(found, entry))
+      json_object_del(clean, are_listed ? text_at(found, "variant") : "all variants");
   }
   return clean;
 }
 
-typedef struct {
-  json_int_t passed, failures, skipped, errors;
-  double seconds;
-} totals;
-
-static void add_target(totals *t, const json_t *report, const json_t *entry) {
-  json_t *clean = clean_variants(report, entry);
-  t->passed += (json_int_t)json_object_size(clean);
-  t->failures += count_findings(report, text_at(entry, "name"), false);
-  t->skipped += count_findings(report, text_at(entry, "name"), true);
-  t->errors += no_case_ran(entry);
-  t->seconds += json_number_value(json_object_get(entry, "seconds"));
-  json_decref(clean);
-}
-
-static void put_totals(FILE *to, const totals *t) {
-  fprintf(to, " tests=\"%lld\" failures=\"%lld\" errors=\"%lld\" skipped=\"%lld\" time=\"%.3f\">\n",
-          t->passed + t->failures + t->skipped + t->errors, t->failures, t->errors, t->skipped,
-          t->seconds);
+/* Ends an open tag with the totals of one target, or of all if that is NULL. */
+static void put_totals(text_buffer *to, const json_t *report, const json_t *only) {
+  const char *name = only ? text_at(only, "name") : NULL;
+  const json_int_t failures = count_findings(report, name, false);
+  const json_int_t skipped = count_findings(report, name, true);
+  json_int_t passed = 0, errors = 0;
+  double seconds = 0;
+  EACH_AT(entry, report, "targets") {
+    if (only && entry != only) continue;
+    json_auto_t *clean = clean_variants(report, entry);
+    passed += (json_int_t)json_object_size(clean);
+    errors += no_case_ran(entry);
+    seconds += json_number_value(json_object_get(entry, "seconds"));
+  }
+  text_add(to,
+           " tests=\"%lld\" failures=\"%lld\" errors=\"%lld\" skipped=\"%lld\" time=\"%.3f\">\n",
+           passed + failures + skipped + errors, failures, errors, skipped, seconds);
 }
 
 /* Leaves the tag open, for the test's name. */
-static void begin_test(FILE *to, const json_t *entry) {
+static void begin_test(text_buffer *to, const json_t *entry) {
   put_markup(to, "    <testcase classname=\"%s\"", text_at(entry, "name"));
   if (*text_at(entry, "file")) put_markup(to, " file=\"%s\"", text_at(entry, "file"));
   if (integer_at(entry, "line") > 0) put_markup(to, " line=\"%lld\"", integer_at(entry, "line"));
 }
 
-static void put_finding(FILE *to, const json_t *entry, const json_t *json) {
-  char *text = finding_text(json, IN_FULL);
+static void put_finding(text_buffer *to, const json_t *entry, const json_t *found) {
+  char *text = finding_text(found, IN_FULL);
+  const char *detail = text_at(found, "detail");
   begin_test(to, entry);
   /* Two findings can differ in their diagnosis alone, so the id keeps the names apart. */
-  put_markup(to, " name=\"%s: %s with %s (%s)\">\n", text_at(json, "variant"),
-             text_at(json, "verdict"), text_at(json, "cause"), text_at(json, "id"));
-  if (flag_at(json, "known"))
-    put_markup(to, "      <skipped message=\"known: %s\">%s</skipped>\n", finding_detail(json),
-               text);
+  put_markup(to, " name=\"%s: %s with %s (%s)\">\n", text_at(found, "variant"),
+             text_at(found, "verdict"), text_at(found, "cause"), text_at(found, "id"));
+  if (flag_at(found, "known"))
+    put_markup(to, "      <skipped message=\"known: %s\">%s</skipped>\n", detail, text);
   else
     put_markup(to, "      <failure type=\"%s\" message=\"%s\">%s</failure>\n",
-               text_at(json, "verdict"), finding_detail(json), text);
-  fputs("    </testcase>\n", to);
+               text_at(found, "verdict"), detail, text);
+  put_markup(to, "    </testcase>\n");
   free(text);
 }
 
 /* JUnit has no element for a warning, so they go in the suite's output. */
-static void put_output(FILE *to, const json_t *report, const json_t *entry) {
+static void put_output(text_buffer *to, const json_t *report, const json_t *entry) {
   put_markup(to, "    <system-out>%lld of %lld cases judged.%s\n", judged_cases(entry),
              integer_at(entry, "cases"),
              flag_at(report, "interrupted") ? " A run was interrupted." : "");
-  const reason_list reasons = target_reasons(entry);
-  for (const reason *r = reasons.items; r < reasons.items + reasons.count; r++)
-    put_markup(to, "%lld %s: %s\n", r->cases, r->kind, r->text);
-  free(reasons.items);
-  json_t *remarks = target_remarks(entry), *remark;
-  size_t i;
-  json_array_foreach(remarks, i, remark) put_markup(to, "warning: %s\n", json_string_value(remark));
-  json_decref(remarks);
-  fputs("</system-out>\n", to);
+  EACH_AT(reason, entry, "reasons") {
+    put_markup(to, "%lld %s: %s\n", integer_at(reason, "cases"), text_at(reason, "kind"),
+               text_at(reason, "text"));
+  }
+  EACH_AT(warning, entry, "warnings") put_markup(to, "warning: %s\n", json_string_value(warning));
+  put_markup(to, "</system-out>\n");
 }
 
-static void put_suite(FILE *to, const json_t *report, const json_t *entry) {
-  totals own = {0};
-  add_target(&own, report, entry);
+static void put_suite(text_buffer *to, const json_t *report, const json_t *entry) {
   put_markup(to, "  <testsuite name=\"%s\"", text_at(entry, "name"));
-  put_totals(to, &own);
+  put_totals(to, report, entry);
   if (no_case_ran(entry)) {
     begin_test(to, entry);
     put_markup(to,
                " name=\"any case runs\">\n      <error type=\"no-case-ran\" message=\"%s\"/>\n"
                "    </testcase>\n",
-               json_string_value(json_array_get(warnings_of(entry), 0)));
+               json_string_value(json_array_get(json_object_get(entry, "warnings"), 0)));
   }
-  const json_t *item;
-  size_t i;
-  json_array_foreach(json_object_get(report, "findings"), i, item) {
-    if (is_finding_of(item, entry)) put_finding(to, entry, item);
-  }
-  json_t *clean = clean_variants(report, entry);
-  for (void *at = json_object_iter(clean); at; at = json_object_iter_next(clean, at)) {
+  EACH_AT(found, report, "findings") if (is_finding_of(found, entry)) put_finding(to, entry, found);
+  json_auto_t *clean = clean_variants(report, entry);
+  EACH_MEMBER(name, unused, clean) {
     begin_test(to, entry);
-    put_markup(to, " name=\"%s\"/>\n", json_object_iter_key(at));
+    put_markup(to, " name=\"%s\"/>\n", name);
   }
-  json_decref(clean);
   put_output(to, report, entry);
-  fputs("  </testsuite>\n", to);
+  put_markup(to, "  </testsuite>\n");
 }
 
-void write_junit(FILE *to, const json_t *report) {
-  const json_t *entries = json_object_get(report, "targets"), *entry;
-  totals all = {0};
-  size_t i;
-  json_array_foreach(entries, i, entry) add_target(&all, report, entry);
-  fputs("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\"layoutfuzz\"", to);
-  put_totals(to, &all);
-  json_array_foreach(entries, i, entry) put_suite(to, report, entry);
-  fputs("</testsuites>\n", to);
+void write_junit(text_buffer *to, const json_t *report) {
+  put_markup(to, "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\"layoutfuzz\"");
+  put_totals(to, report, NULL);
+  EACH_AT(entry, report, "targets") put_suite(to, report, entry);
+  put_markup(to, "</testsuites>\n");
 }

@@ -1,125 +1,120 @@
-/* A summary for a CI job, in GitHub's Markdown. */
-#include "fuzz/report/escape.h"
-#include "fuzz/report/reasons.h"
-#include "fuzz/report/report.h"
+/* A summary for a CI job, in GitHub's Markdown. Each list stops at its limit, and escape.c cuts
+ * each very long text, so that the whole stays under GitHub's 1 MiB. */
+#include "fuzz/report/formats.h"
 #include "fuzz/report/shards.h"
 
 #include <stdlib.h>
 
-/* Each list stops at its limit, and escape.c cuts each text, so the whole stays under 1 MiB. */
 enum { MOST_RUNS = 4, MOST_EXPLAINED = 10, MOST_ROWS = 50 };
 
-static void put_rest(FILE *to, size_t count, size_t most) {
-  if (count > most) fprintf(to, "\nAnd %zu more; the HTML report has them all.\n", count - most);
+/* Counts a row, and tells whether to show it. The heading goes before the first. */
+static bool begin_row(text_buffer *to, size_t *count, const char *heading) {
+  if (*count == 0) text_add(to, "\n%s", heading);
+  return ++*count <= MOST_ROWS;
 }
 
-static void put_heading(FILE *to, const json_t *report) {
-  fprintf(to, "## layoutfuzz: %s\n\n%s", report_headline(report).text, report_extent(report).text);
-  const json_t *runs = json_object_get(report, "runs"), *run;
-  size_t i;
-  json_array_foreach(runs, i, run) {
-    if (i == MOST_RUNS) break;
-    fputs(i ? "; " : " (", to);
-    put_markdown(to, "engine %s, seed %lld", text_at(run, "engine"), integer_at(run, "seed"));
+static void put_rest(text_buffer *to, size_t count, size_t most) {
+  if (count > most) text_add(to, "\nAnd %zu more; the HTML report has them all.\n", count - most);
+}
+
+static void put_heading(text_buffer *to, const json_t *report) {
+  text_add(to, "## layoutfuzz: ");
+  put_headline(to, report);
+  text_add(to, "\n\n");
+  put_extent(to, report);
+  EACH_AT(run, report, "runs") {
+    if (run_index == MOST_RUNS) break;
+    text_add(to, run_index ? "; " : " (");
+    put_escaped(to, AS_MARKDOWN, "engine %s, seed %lld", text_at(run, "engine"),
+                integer_at(run, "seed"));
   }
-  fputs(json_array_size(runs) > MOST_RUNS ? "; ...).\n" : ").\n", to);
-  if (count_missing_shards(report)) fprintf(to, "\n%s\n", missing_shards_text(report).text);
+  text_add(to, length_at(report, "runs") > MOST_RUNS ? "; ...).\n" : ").\n");
+  TEXT_BUFFER(missing);
+  if (count_missing_shards(report)) text_add(to, "\n%s\n", put_missing_shards(&missing, report));
 }
 
-static void put_findings_table(FILE *to, const json_t *list) {
-  if (!json_array_size(list)) return;
-  fputs("\n| | severity | target | variant | verdict | with |\n|---|---|---|---|---|---|\n", to);
-  const json_t *json;
-  for (size_t i = 0; i < MOST_ROWS && (json = json_array_get(list, i)); i++) {
-    fputs(flag_at(json, "known") ? "| known " : "| **new** ", to);
-    fprintf(to, "| %s ", text_at(json, "severity"));
-    put_markdown_row(to, "| %s | %s | %s | %s |\n", text_at(json, "target"),
-                     text_at(json, "variant"), text_at(json, "verdict"), text_at(json, "cause"));
+static void put_findings_table(text_buffer *to, const json_t *report) {
+  const char *heading =
+      "| | severity | target | variant | verdict | with |\n|---|---|---|---|---|---|\n";
+  size_t count = 0;
+  EACH_AT(found, report, "findings") {
+    if (!begin_row(to, &count, heading)) continue;
+    text_add(to, "| %s | %s ", flag_at(found, "known") ? "known" : "**new**",
+             text_at(found, "severity"));
+    put_escaped(to, AS_MARKDOWN_CELL, "| %s | %s | %s | %s |\n", text_at(found, "target"),
+                text_at(found, "variant"), text_at(found, "verdict"), text_at(found, "cause"));
   }
-  put_rest(to, json_array_size(list), MOST_ROWS);
+  put_rest(to, count, MOST_ROWS);
 }
 
-static void put_new_findings(FILE *to, const json_t *report) {
+static void put_new_findings(text_buffer *to, const json_t *report) {
   const size_t count = (size_t)count_findings(report, NULL, false);
-  if (count) fputs("\n### New findings\n", to);
+  if (count) text_add(to, "\n### New findings\n");
   for (size_t i = 0; i < count && i < MOST_EXPLAINED; i++) {
     char *text = finding_text(json_array_get(json_object_get(report, "findings"), i), BRIEFLY);
-    fputc('\n', to);
-    put_markdown_block(to, text);
+    put_escaped(to, AS_MARKDOWN_BLOCK, "\n%s\n", text);
     free(text);
   }
   put_rest(to, count, MOST_EXPLAINED);
 }
 
-static void put_fixed(FILE *to, const json_t *report) {
-  const json_t *entry, *name, *run;
-  size_t i, n, count = 0;
-  json_array_foreach(json_object_get(report, "targets"), i, entry) {
-    json_array_foreach(json_object_get(entry, "fixed_cases"), n, name) {
-      if (count == 0) fputs("\n### Fixed\n\n", to);
-      if (count++ < MOST_ROWS) put_markdown(to, "- %s\n", json_string_value(name));
-    }
+static void put_fixed(text_buffer *to, const json_t *report) {
+  size_t count = 0;
+  EACH_AT(entry, report, "targets") EACH_AT(name, entry, "fixed_cases") {
+    if (begin_row(to, &count, "### Fixed\n\n"))
+      put_escaped(to, AS_MARKDOWN, "- %s\n", json_string_value(name));
   }
-  if (count > MOST_ROWS) fprintf(to, "\nAnd %zu more.\n", count - MOST_ROWS);
-  json_array_foreach(json_object_get(report, "runs"), i, run) {
-    if (!count || !*text_at(run, "accept_fixed")) continue;
-    fputs("\nTo update the corpus:\n\n", to);
-    put_markdown_block(to, text_at(run, "accept_fixed"));
+  if (count > MOST_ROWS) text_add(to, "\nAnd %zu more.\n", count - MOST_ROWS);
+  EACH_AT(run, report, "runs") {
+    const char *command = text_at(run, "accept_fixed");
+    if (!count || !*command) continue;
+    put_escaped(to, AS_MARKDOWN_BLOCK, "\nTo update the corpus:\n\n%s\n", command);
     return;
   }
 }
 
-static void put_warnings(FILE *to, const json_t *entries) {
-  const json_t *entry, *remark;
-  size_t i, n, count = 0;
-  json_array_foreach(entries, i, entry) {
-    json_t *remarks = target_remarks(entry);
-    json_array_foreach(remarks, n, remark) {
-      if (count == 0) fputs("\n### Warnings\n\n", to);
-      if (count++ < MOST_ROWS)
-        put_markdown(to, "- %s: %s\n", text_at(entry, "name"), json_string_value(remark));
-    }
-    json_decref(remarks);
+static void put_warnings(text_buffer *to, const json_t *report) {
+  size_t count = 0;
+  EACH_AT(entry, report, "targets") EACH_AT(warning, entry, "warnings") {
+    if (begin_row(to, &count, "### Warnings\n\n"))
+      put_escaped(to, AS_MARKDOWN, "- %s: %s\n", text_at(entry, "name"),
+                  json_string_value(warning));
   }
   put_rest(to, count, MOST_ROWS);
 }
 
-static void put_reasons(FILE *to, const json_t *entries) {
-  const json_t *entry;
-  size_t i, count = 0;
-  json_array_foreach(entries, i, entry) {
-    const reason_list reasons = target_reasons(entry);
-    for (const reason *r = reasons.items; r < reasons.items + reasons.count; r++) {
-      if (count == 0)
-        fputs("\n### Cases not judged\n\n| target | cases | were | because |\n|---|--:|---|---|\n",
-              to);
-      if (count++ < MOST_ROWS)
-        put_markdown_row(to, "| %s | %lld | %s | %s |\n", text_at(entry, "name"), r->cases, r->kind,
-                         r->text);
-    }
-    free(reasons.items);
-  }
-  put_rest(to, count, MOST_ROWS);
-}
-
-static void put_targets_table(FILE *to, const json_t *report) {
-  const json_t *entries = json_object_get(report, "targets"), *entry;
-  fputs("\n### Targets\n\n| target | cases | judged | new | known |\n|---|--:|--:|--:|--:|\n", to);
-  for (size_t i = 0; i < MOST_ROWS && (entry = json_array_get(entries, i)); i++) {
+static void put_targets_table(text_buffer *to, const json_t *report) {
+  const char *heading =
+      "### Targets\n\n| target | cases | judged | new | known |\n|---|--:|--:|--:|--:|\n";
+  size_t count = 0;
+  EACH_AT(entry, report, "targets") {
     const char *name = text_at(entry, "name");
-    put_markdown_row(to, "| %s | %lld | %lld | %lld | %lld |\n", name, integer_at(entry, "cases"),
-                     judged_cases(entry), count_findings(report, name, false),
-                     count_findings(report, name, true));
+    if (begin_row(to, &count, heading))
+      put_escaped(to, AS_MARKDOWN_CELL, "| %s | %lld | %lld | %lld | %lld |\n", name,
+                  integer_at(entry, "cases"), judged_cases(entry),
+                  count_findings(report, name, false), count_findings(report, name, true));
   }
-  put_rest(to, json_array_size(entries), MOST_ROWS);
+  put_rest(to, count, MOST_ROWS);
 }
 
-void write_markdown(FILE *to, const json_t *report) {
+static void put_reasons(text_buffer *to, const json_t *report) {
+  const char *heading =
+      "### Cases not judged\n\n| target | cases | were | because |\n|---|--:|---|---|\n";
+  size_t count = 0;
+  EACH_AT(entry, report, "targets") EACH_AT(reason, entry, "reasons") {
+    if (begin_row(to, &count, heading))
+      put_escaped(to, AS_MARKDOWN_CELL, "| %s | %lld | %s | %s |\n", text_at(entry, "name"),
+                  integer_at(reason, "cases"), text_at(reason, "kind"), text_at(reason, "text"));
+  }
+  put_rest(to, count, MOST_ROWS);
+}
+
+void write_markdown(text_buffer *to, const json_t *report) {
   put_heading(to, report);
-  put_findings_table(to, json_object_get(report, "findings"));
+  put_findings_table(to, report);
   put_new_findings(to, report);
   put_fixed(to, report);
-  put_warnings(to, json_object_get(report, "targets"));
+  put_warnings(to, report);
   put_targets_table(to, report);
-  put_reasons(to, json_object_get(report, "targets"));
+  put_reasons(to, report);
 }

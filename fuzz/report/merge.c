@@ -1,3 +1,5 @@
+/* Targets are matched by name and findings by id. Where two match, each key is folded by its own
+ * combiner, and a key that only one of them has is kept. */
 #include "fuzz/report/merge.h"
 
 #include "fuzz/report/report.h"
@@ -20,9 +22,7 @@ static void combine_at(json_t *into, const char *key, json_t *added, combiner co
 }
 
 static json_t *combine_members(json_t *kept, json_t *added, combiner combine) {
-  const char *key;
-  json_t *value;
-  json_object_foreach(added, key, value) combine_at(kept, key, value, combine);
+  EACH_MEMBER(key, value, added) combine_at(kept, key, value, combine);
   return json_incref(kept);
 }
 
@@ -35,7 +35,9 @@ static json_t *first(json_t *kept, json_t *added) {
   return json_incref(kept);
 }
 
+/* Of counts, or of tables of them. */
 static json_t *sum(json_t *kept, json_t *added) {
+  if (json_is_object(kept)) return combine_members(kept, added, sum);
   return json_integer(saturated_sum(json_integer_value(kept), json_integer_value(added)));
 }
 
@@ -47,35 +49,15 @@ static json_t *larger(json_t *kept, json_t *added) {
   return json_incref(json_integer_value(added) > json_integer_value(kept) ? added : kept);
 }
 
-static json_t *worse_cell(json_t *kept, json_t *added) {
+/* Of cells of a survey, or of tables of them. */
+static json_t *worse(json_t *kept, json_t *added) {
+  if (json_is_object(kept)) return combine_members(kept, added, worse);
   const int held = survey_severity(json_string_value(kept));
   return json_incref(survey_severity(json_string_value(added)) > held ? added : kept);
 }
 
-static json_t *sum_rows(json_t *kept, json_t *added) { return combine_members(kept, added, sum); }
-
-static json_t *sum_tables(json_t *kept, json_t *added) {
-  return combine_members(kept, added, sum_rows);
-}
-
-static json_t *worse_rows(json_t *kept, json_t *added) {
-  return combine_members(kept, added, worse_cell);
-}
-
-static json_t *worse_tables(json_t *kept, json_t *added) {
-  return combine_members(kept, added, worse_rows);
-}
-
-static json_t *worse_surveys(json_t *kept, json_t *added) {
-  return combine_members(kept, added, worse_tables);
-}
-
 static json_t *united_names(json_t *kept, json_t *added) {
-  json_t *name;
-  size_t i;
-  json_array_foreach(added, i, name) {
-    if (!lists(kept, json_string_value(name))) json_array_append(kept, name);
-  }
+  EACH_ITEM(name, added) if (!lists(kept, json_string_value(name))) json_array_append(kept, name);
   return json_incref(kept);
 }
 
@@ -87,12 +69,10 @@ static json_t *common_names(json_t *kept, json_t *added) {
 
 /* A row that is absent is empty. */
 static json_t *common_rows(json_t *kept, json_t *added) {
-  json_t *common = json_object(), *row;
-  const char *key;
-  json_object_foreach(kept, key, row) {
-    json_t *names = common_names(row, json_object_get(added, key));
+  json_t *common = json_object();
+  EACH_MEMBER(key, row, kept) {
+    json_auto_t *names = common_names(row, json_object_get(added, key));
     if (json_array_size(names)) json_object_set(common, key, names);
-    json_decref(names);
   }
   return common;
 }
@@ -112,21 +92,19 @@ static json_t *joined_bounds(json_t *kept, json_t *added) {
 
 /* A run that did not count by variant is taken to have judged its cases on each. */
 static void assume_judged_by_variant(json_t *entry, const json_t *other) {
-  json_t *theirs = json_object_get(other, "judged_by_variant"), *count;
+  const json_t *theirs = json_object_get(other, "judged_by_variant");
   if (json_is_object(json_object_get(entry, "judged_by_variant")) || !json_is_object(theirs))
     return;
   json_t *ours = json_object();
-  const char *variant;
-  json_object_foreach(theirs, variant, count)
-      json_object_set_new(ours, variant, json_integer(judged_cases(entry)));
+  EACH_MEMBER(variant, unused, theirs) {
+    json_object_set_new(ours, variant, json_integer(judged_cases(entry)));
+  }
   json_object_set_new(entry, "judged_by_variant", ours);
 }
 
 /* A run without "unjudged_traits" still tells, in "traits", which ones it judged. */
 static void drop_judged_traits(const json_t *entry) {
-  const char *name;
-  json_t *names;
-  json_object_foreach(json_object_get(entry, "unjudged_traits"), name, names) {
+  EACH_MEMBER(name, names, json_object_get(entry, "unjudged_traits")) {
     const json_t *judged = json_object_get(json_object_get(entry, "traits"), name);
     for (size_t i = json_array_size(names); i-- > 0;)
       if (integer_at(judged, json_string_value(json_array_get(names, i))))
@@ -143,15 +121,15 @@ static json_t *joined_targets(json_t *kept, json_t *added) {
               {"unstable", sum},
               {"empty", sum},
               {"unconfirmed", sum},
-              {"skipped_because", sum_rows},
-              {"unstable_because", sum_rows},
-              {"judged_by_variant", sum_rows},
+              {"skipped_because", sum},
+              {"unstable_because", sum},
+              {"judged_by_variant", sum},
               {"unjudged_traits", common_rows},
               {"unreached_ends", common_names},
               {"not_checked", united_names},
               {"seconds", real_sum},
-              {"traits", sum_tables},
-              {"survey", worse_surveys},
+              {"traits", sum},
+              {"survey", worse},
               {"variants", united_names},
               {"fixed_cases", united_names},
               {"exhaustive", joined_bounds},
@@ -167,35 +145,23 @@ static json_t *joined_targets(json_t *kept, json_t *added) {
 }
 
 static json_t *new_over_known(json_t *kept, json_t *added) {
-  return json_incref(flag_at(kept, "known") && !flag_at(added, "known") ? added : kept);
+  return json_incref(new_before_known(added, kept) ? added : kept);
 }
 
 /* Folds a list into an object that has its items by their value at `key`. */
 static void index_items(json_t *index, const json_t *list, const char *key, combiner combine) {
-  json_t *item;
-  size_t i;
-  json_array_foreach(list, i, item) combine_at(index, text_at(item, key), item, combine);
-}
-
-/* Frees the index. */
-static json_t *indexed_items(json_t *index) {
-  json_t *list = json_array(), *item;
-  const char *key;
-  json_object_foreach(index, key, item) json_array_append(list, item);
-  json_decref(index);
-  return list;
+  EACH_ITEM(item, list) combine_at(index, text_at(item, key), item, combine);
 }
 
 static json_t *united_witnesses(json_t *kept, json_t *added) {
-  json_t *by_cause = json_object();
+  json_auto_t *by_cause = json_object();
   index_items(by_cause, kept, "cause", new_over_known);
   index_items(by_cause, added, "cause", new_over_known);
-  json_t *all = indexed_items(by_cause), *ordered = new_then_known(all);
-  json_decref(all);
-  return ordered;
+  json_auto_t *all = values_of(by_cause);
+  return sorted(all, new_before_known);
 }
 
-/* 0 says that only the corpus showed it. */
+/* Of "found_after", which is 0 if only the corpus showed the finding. */
 static json_t *sooner(json_t *kept, json_t *added) {
   const json_int_t ours = json_integer_value(kept), theirs = json_integer_value(added);
   return json_incref(theirs && (!ours || theirs < ours) ? added : kept);
@@ -203,8 +169,7 @@ static json_t *sooner(json_t *kept, json_t *added) {
 
 static bool is_better_shown(const json_t *a, const json_t *b) {
   if (flag_at(a, "known") != flag_at(b, "known")) return flag_at(b, "known");
-  return json_array_size(json_object_get(a, "traits")) <
-         json_array_size(json_object_get(b, "traits"));
+  return length_at(a, "traits") < length_at(b, "traits");
 }
 
 static json_t *joined_findings(json_t *kept, json_t *added) {
@@ -218,13 +183,13 @@ static json_t *joined_findings(json_t *kept, json_t *added) {
 static void list_run(json_t *runs, const json_t *run, const char *folder) {
   static const char *const keys[] = {"engine", "seed",       "sanitizers",  "interrupted",
                                      "shard",  "seed_drawn", "accept_fixed"};
-  if (json_array_size(json_object_get(run, "runs"))) { /* it is itself a merger */
+  if (length_at(run, "runs")) { /* it is the output of `report --json` */
     json_array_extend(runs, json_object_get(run, "runs"));
     return;
   }
-  json_t *entry = json_pack("{so}", "folder", text_to_json(folder));
-  for (int i = 0; i < COUNT_OF(keys); i++) combine_key(entry, run, keys[i], first);
-  json_array_append_new(runs, entry);
+  json_t *item = json_pack("{so}", "folder", text_to_json(folder));
+  for (int i = 0; i < COUNT_OF(keys); i++) combine_key(item, run, keys[i], first);
+  json_array_append_new(runs, item);
 }
 
 static bool was_named_before(const string_list *folders, int index) {
@@ -238,31 +203,28 @@ static bool was_named_before(const string_list *folders, int index) {
 }
 
 json_t *merge_runs(const string_list *folders, error *err) {
-  json_t *runs = json_array(), *by_name = json_object(), *by_id = json_object();
-  bool read_all = true, interrupted = false;
+  json_auto_t *runs = json_array();
+  json_auto_t *by_name = json_object();
+  json_auto_t *by_id = json_object();
+  bool interrupted = false;
   for (int i = 0; i < folders->count; i++) {
     if (was_named_before(folders, i)) continue;
-    json_t *in_folder = runs_read(folders->items[i], err), *run;
-    read_all = in_folder != NULL;
-    if (!in_folder) break;
-    size_t n;
-    json_array_foreach(in_folder, n, run) {
+    json_auto_t *in_folder = runs_read(folders->items[i], err);
+    if (!in_folder) return NULL;
+    EACH_ITEM(run, in_folder) {
       list_run(runs, run, folders->items[i]);
       interrupted |= flag_at(run, "interrupted");
       index_items(by_name, json_object_get(run, "targets"), "name", joined_targets);
       index_items(by_id, json_object_get(run, "findings"), "id", joined_findings);
     }
-    json_decref(in_folder);
   }
   const json_t *first_run = json_array_get(runs, 0);
-  json_t *merged = json_pack("{sisssIsbsososo}", "layoutfuzz", RUN_FORMAT, "engine",
+  json_t *merged = json_pack("{sisssIsbsOsoso}", "layoutfuzz", RUN_FORMAT, "engine",
                              text_at(first_run, "engine"), "seed", integer_at(first_run, "seed"),
                              "interrupted", interrupted, "runs", runs, "targets",
-                             indexed_items(by_name), "findings", indexed_items(by_id));
+                             values_of(by_name), "findings", values_of(by_id));
   note_missing_shards(merged);
   note_warnings(merged);
   rank_findings(merged);
-  if (read_all) return merged;
-  json_decref(merged);
-  return NULL;
+  return merged;
 }

@@ -7,8 +7,7 @@
 #include <jansson.h>
 
 /* The folders' runs in the form of one, with a list of "runs", and with warnings and severities
- * worked out afresh. A folder that
- * is named twice counts once. NULL on error. */
+ * worked out afresh. A folder that is named twice counts once. NULL on error. */
 json_t *merge_runs(const string_list *folders, error *err);
 
 #endif

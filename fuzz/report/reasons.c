@@ -2,56 +2,37 @@
 
 #include "fuzz/report/report.h"
 
-#include <stdlib.h>
 #include <string.h>
 
-static void collect(reason_list *list, const json_t *entry) {
-  static const struct {
-    const char *kind, *key;
-  } kinds[] = {{"skipped", "skipped_because"}, {"unstable", "unstable_because"}};
-  for (int k = 0; k < COUNT_OF(kinds); k++) {
-    json_t *counts = json_object_get(entry, kinds[k].key), *cases;
-    const size_t room = list->count + json_object_size(counts) + 1;
-    list->items = must(realloc(list->items, room * sizeof *list->items));
-    const char *text;
-    json_object_foreach(counts, text, cases) {
-      if (json_integer_value(cases) > 0)
-        list->items[list->count++] = (reason){kinds[k].kind, text, json_integer_value(cases)};
-    }
+static void add_reasons(json_t *by_wording, const char *kind, const json_t *counts) {
+  EACH_MEMBER(text, count, counts) {
+    TEXT_BUFFER(wording);
+    const json_t *earlier = json_object_get(by_wording, text_add(&wording, "%s %s", kind, text));
+    const json_int_t cases = saturated_sum(integer_at(earlier, "cases"), json_integer_value(count));
+    if (cases)
+      json_object_set_new(by_wording, wording.chars,
+                          json_pack("{sssssI}", "kind", kind, "text", text, "cases", cases));
   }
 }
 
-static int by_wording(const void *left, const void *right) {
-  const reason *a = left, *b = right;
-  const int order = strcmp(a->kind, b->kind);
-  return order ? order : strcmp(a->text, b->text);
+static bool is_commoner(const json_t *a, const json_t *b) {
+  const json_int_t more = integer_at(a, "cases") - integer_at(b, "cases");
+  if (more) return more > 0;
+  const int order = strcmp(text_at(a, "kind"), text_at(b, "kind"));
+  return (order ? order : strcmp(text_at(a, "text"), text_at(b, "text"))) < 0;
 }
 
-static int commonest_first(const void *left, const void *right) {
-  const reason *a = left, *b = right;
-  return a->cases == b->cases ? by_wording(a, b) : a->cases > b->cases ? -1 : 1;
-}
-
-reason_list target_reasons(const json_t *entry) {
-  reason_list list = {0};
-  collect(&list, entry);
-  qsort(list.items, list.count, sizeof *list.items, commonest_first);
-  return list;
-}
-
-reason_list summed_reasons(const json_t *entries) {
-  reason_list list = {0};
-  for (size_t i = 0; i < json_array_size(entries); i++) collect(&list, json_array_get(entries, i));
-  if (!list.count) return list;
-  qsort(list.items, list.count, sizeof *list.items, by_wording);
-  reason *last = list.items;
-  for (const reason *next = last + 1; next < list.items + list.count; next++) {
-    if (by_wording(last, next) == 0)
-      last->cases = saturated_sum(last->cases, next->cases);
-    else
-      *++last = *next;
+json_t *summed_reasons(const json_t *entries) {
+  json_auto_t *by_wording = json_object();
+  EACH_ITEM(entry, entries) {
+    add_reasons(by_wording, "skipped", json_object_get(entry, "skipped_because"));
+    add_reasons(by_wording, "unstable", json_object_get(entry, "unstable_because"));
   }
-  list.count = (size_t)(last - list.items) + 1;
-  qsort(list.items, list.count, sizeof *list.items, commonest_first);
-  return list;
+  json_auto_t *reasons = values_of(by_wording);
+  return sorted(reasons, is_commoner);
+}
+
+json_t *target_reasons(const json_t *entry) {
+  json_auto_t *entries = json_pack("[O]", entry);
+  return summed_reasons(entries);
 }

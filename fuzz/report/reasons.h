@@ -3,23 +3,12 @@
 #define FUZZ_REPORT_REASONS_H
 
 #include <jansson.h>
-#include <stdbool.h>
 
-/* Its text belongs to the target's entry, and may come from the code under test. */
-typedef struct {
-  const char *kind; /* "skipped" or "unstable" */
-  const char *text;
-  json_int_t cases;
-} reason;
+/* A new list of {"kind", "text", "cases"}, the commonest first. The kind is "skipped" or
+ * "unstable", and the text may come from the code under test. */
+json_t *target_reasons(const json_t *entry);
 
-typedef struct {
-  reason *items; /* the commonest first; the caller frees them */
-  size_t count;
-} reason_list;
-
-reason_list target_reasons(const json_t *entry);
-
-/* Of all targets in a list, with equal reasons added up. */
-reason_list summed_reasons(const json_t *entries);
+/* The same for a list of targets, with equal reasons added up. */
+json_t *summed_reasons(const json_t *entries);
 
 #endif

@@ -4,6 +4,8 @@
 
 #include <string.h>
 
+static const char *const NAMES[] = {"low", "medium", "high"};
+
 enum {
   EVERYDAY_TRAITS = TRAIT_PERMUTED | TRAIT_GAPPED | TRAIT_OFFSET | TRAIT_UNIT | TRAIT_BROADCAST |
                     TRAIT_REVERSED | TRAIT_EMPTY
@@ -15,43 +17,37 @@ static bool is_everyday(const char *trait) {
   return false;
 }
 
-static severity own_severity(const json_t *json) {
+static severity own_severity(const json_t *failure) {
   bool everyday = true;
-  const json_t *trait;
-  size_t i;
-  json_array_foreach(json_object_get(json, "traits"), i, trait) {
-    everyday &= is_everyday(json_string_value(trait));
-  }
-  if (verdict_named(text_at(json, "verdict")) == VERDICT_REFUSED)
+  EACH_AT(trait, failure, "traits") everyday &= is_everyday(json_string_value(trait));
+  if (verdict_named(text_at(failure, "verdict")) == VERDICT_REFUSED)
     return everyday ? SEVERITY_MEDIUM : SEVERITY_LOW;
   return everyday ? SEVERITY_HIGH : SEVERITY_MEDIUM;
 }
 
-severity severity_of(const json_t *json) {
-  severity highest = own_severity(json);
-  const json_t *one;
-  size_t i;
-  json_array_foreach(json_object_get(json, "witnesses"), i, one) {
+void note_severity(json_t *found) {
+  severity highest = own_severity(found);
+  EACH_AT(other, found, "witnesses") {
     const bool is_described =
-        *text_at(one, "verdict") && json_is_array(json_object_get(one, "traits"));
-    if (is_described && own_severity(one) > highest) highest = own_severity(one);
+        *text_at(other, "verdict") && json_is_array(json_object_get(other, "traits"));
+    if (is_described && own_severity(other) > highest) highest = own_severity(other);
   }
-  return highest;
+  json_object_set_new(found, "severity", json_string(NAMES[highest]));
 }
 
-void note_severity(json_t *json) {
-  static const char *const names[] = {"low", "medium", "high"};
-  json_object_set_new(json, "severity", json_string(names[severity_of(json)]));
+severity severity_named(const char *name) {
+  severity level = SEVERITY_HIGH;
+  while (level > SEVERITY_LOW && strcmp(name, NAMES[level]) != 0) level--;
+  return level;
+}
+
+static bool matters_more(const json_t *a, const json_t *b) {
+  const severity of_a = severity_named(text_at(a, "severity"));
+  const severity of_b = severity_named(text_at(b, "severity"));
+  return of_a == of_b ? new_before_known(a, b) : of_a > of_b;
 }
 
 void rank_findings(json_t *run) {
-  json_t *list = new_then_known(json_object_get(run, "findings")), *ranked = json_array(), *json;
-  size_t i;
-  json_array_foreach(list, i, json) note_severity(json);
-  for (int level = SEVERITY_HIGH; level >= SEVERITY_LOW; level--)
-    json_array_foreach(list, i, json) {
-      if ((int)severity_of(json) == level) json_array_append(ranked, json);
-    }
-  json_object_set_new(run, "findings", ranked);
-  json_decref(list);
+  EACH_AT(found, run, "findings") note_severity(found);
+  json_object_set_new(run, "findings", sorted(json_object_get(run, "findings"), matters_more));
 }

@@ -6,13 +6,14 @@
 
 typedef enum { SEVERITY_LOW, SEVERITY_MEDIUM, SEVERITY_HIGH } severity;
 
-/* Of a finding, by its most severe witness; or of anything else with a "verdict" and "traits". */
-severity severity_of(const json_t *json);
+/* Sets the "severity" of a finding, by its most severe witness, or of anything else that has a
+ * "verdict" and "traits". */
+void note_severity(json_t *found);
 
-/* Stores that as its "severity". */
-void note_severity(json_t *json);
+severity severity_named(const char *name);
 
-/* Does so for a run's findings, and sorts them: the highest first, and then new before known. */
+/* Notes the severity of a run's findings, and sorts them: the highest first, then new before
+ * known. */
 void rank_findings(json_t *run);
 
 #endif

@@ -17,7 +17,8 @@ static json_int_t shard_count(const json_t *run) {
   return shard_index(run) < count && count <= MOST_SHARDS ? count : 0;
 }
 
-/* A seed tells splits apart only if it was chosen for all shards, and decides their cases. */
+/* NONE if the seed cannot tell two splits apart: each shard drew its own, or the engine uses none.
+ */
 static json_int_t split_seed(const json_t *run) {
   const bool matters =
       !flag_at(run, "seed_drawn") && strcmp(text_at(run, "engine"), "exhaustive") != 0;
@@ -33,17 +34,16 @@ bool are_sibling_shards(const json_t *a, const json_t *b) {
   return same_split(a, b) && shard_index(a) != shard_index(b);
 }
 
-/* Adds an entry if the split of this run lacks shards, and this is its first run. */
+/* Adds an item to `splits` if this is the first run of its split, and the split lacks shards. */
 static void note_split(const json_t *runs, size_t position, json_t *splits) {
-  const json_t *own = json_array_get(runs, position), *other;
+  const json_t *own = json_array_get(runs, position);
   const json_int_t count = shard_count(own);
   if (!count) return;
   for (size_t i = 0; i < position; i++)
     if (same_split(own, json_array_get(runs, i))) return;
   bool *present = must(calloc((size_t)count, sizeof *present));
-  for (size_t i = position; (other = json_array_get(runs, i)); i++)
-    if (same_split(own, other)) present[shard_index(other)] = true;
-  json_t *listed = json_array();
+  EACH_ITEM(other, runs) if (same_split(own, other)) present[shard_index(other)] = true;
+  json_auto_t *listed = json_array();
   json_int_t absent = 0;
   for (json_int_t i = 0; i < count; i++)
     if (!present[i] && absent++ < MOST_LISTED) json_array_append_new(listed, json_integer(i));
@@ -51,18 +51,16 @@ static void note_split(const json_t *runs, size_t position, json_t *splits) {
     json_array_append_new(splits, json_pack("{sssIsIsIsO}", "engine", text_at(own, "engine"),
                                             "seed", integer_at(own, "seed"), "of", count, "count",
                                             absent, "shards", listed));
-  json_decref(listed);
   free(present);
 }
 
 void note_missing_shards(json_t *report) {
   const json_t *runs = json_object_get(report, "runs");
-  json_t *splits = json_array(), *entry;
-  size_t i;
-  for (i = 0; i < json_array_size(runs); i++) note_split(runs, i, splits);
+  json_t *splits = json_array();
+  for (size_t i = 0; i < json_array_size(runs); i++) note_split(runs, i, splits);
   json_object_set_new(report, "missing_shards", splits);
   const json_int_t missing = count_missing_shards(report);
-  json_array_foreach(json_object_get(report, "targets"), i, entry) {
+  EACH_AT(entry, report, "targets") {
     json_object_del(entry, "missing_shards");
     if (!missing) continue;
     json_object_set_new(entry, "missing_shards", json_integer(missing));
@@ -71,28 +69,22 @@ void note_missing_shards(json_t *report) {
 }
 
 json_int_t count_missing_shards(const json_t *report) {
-  const json_t *split;
-  size_t i;
   json_int_t count = 0;
-  json_array_foreach(json_object_get(report, "missing_shards"), i, split) {
-    count += integer_at(split, "count");
-  }
+  EACH_AT(split, report, "missing_shards") count += integer_at(split, "count");
   return count;
 }
 
-path missing_shards_text(const json_t *report) {
-  path out = {""};
-  const json_t *split, *index;
-  size_t i;
-  json_array_foreach(json_object_get(report, "missing_shards"), i, split) {
+const char *put_missing_shards(text_buffer *to, const json_t *report) {
+  EACH_AT(split, report, "missing_shards") {
     const json_int_t count = integer_at(split, "count");
-    APPEND(out.text, "%sShard%s", i ? " " : "", count > 1 ? "s" : "");
-    const json_t *listed = json_object_get(split, "shards");
-    for (size_t n = 0; n < MOST_NAMED && (index = json_array_get(listed, n)); n++)
-      APPEND(out.text, "%s %lld", n ? "," : "", json_integer_value(index));
-    if (count > MOST_NAMED) APPEND(out.text, " and %lld more", count - MOST_NAMED);
-    APPEND(out.text, " of %lld %s missing (seed %lld).", integer_at(split, "of"),
-           count > 1 ? "are" : "is", integer_at(split, "seed"));
+    text_add(to, "%sShard%s", split_index ? " " : "", plural(count));
+    EACH_AT(number, split, "shards") {
+      if (number_index < MOST_NAMED)
+        text_add(to, "%s %lld", number_index ? "," : "", json_integer_value(number));
+    }
+    if (count > MOST_NAMED) text_add(to, " and %lld more", count - MOST_NAMED);
+    text_add(to, " of %lld %s missing (seed %lld).", integer_at(split, "of"),
+             count > 1 ? "are" : "is", integer_at(split, "seed"));
   }
-  return out;
+  return text_of(to);
 }

@@ -2,7 +2,7 @@
 #ifndef FUZZ_REPORT_SHARDS_H
 #define FUZZ_REPORT_SHARDS_H
 
-#include "support/files.h"
+#include "support/text.h"
 
 #include <jansson.h>
 
@@ -11,12 +11,14 @@ enum { MOST_SHARDS = 1000000 };
 /* Whether two runs are different shards of one split. */
 bool are_sibling_shards(const json_t *a, const json_t *b);
 
-/* Gives a merged report "missing_shards", and withdraws the claims that rest on them. */
+/* Gives a merged report "missing_shards", and marks exhaustive searches as incomplete if
+ * there are any. */
 void note_missing_shards(json_t *report);
 
 json_int_t count_missing_shards(const json_t *report);
 
-/* "Shards 1, 3 of 4 are missing (seed 7)." for each split that lacks some, or "". */
-path missing_shards_text(const json_t *report);
+/* Adds "Shards 1, 3 of 4 are missing (seed 7)." for each split that lacks some, and returns the
+ * whole text. */
+const char *put_missing_shards(text_buffer *to, const json_t *report);
 
 #endif

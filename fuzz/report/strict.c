@@ -3,31 +3,27 @@
 #include "fuzz/report/escape.h"
 #include "fuzz/report/report.h"
 #include "fuzz/report/shards.h"
-#include "fuzz/report/warnings.h"
 
-#include <stdlib.h>
+#include <string.h>
 
-enum { MOST_LISTED = 5 };
+enum { MOST_LISTED = 5, ROOM_FOR_COUNT = 40 };
 
-static void append_warning(error *err, const char *name, const char *warning) {
-  char *visible = visible_text(path_of("%.200s: %.500s", name, warning).text, ONE_LINE);
-  APPEND(err->text, "\n  %s", visible);
-  free(visible);
-}
-
+/* The message lists whole warnings as far as an error has room, and counts the rest. */
 static bool no_target_has_warnings(const json_t *run, error *err) {
   const json_int_t warned = count_warned_targets(run);
   if (!warned) return true;
   error_set(err, "--strict: warnings for %lld target%s", warned, plural(warned));
-  const json_t *entry, *warning;
-  size_t i, n, count = 0;
-  json_array_foreach(json_object_get(run, "targets"), i, entry) {
-    json_array_foreach(warnings_of(entry), n, warning) {
-      if (count++ < MOST_LISTED)
-        append_warning(err, text_at(entry, "name"), json_string_value(warning));
-    }
+  size_t listed = 0, left = 0;
+  EACH_AT(entry, run, "targets") EACH_AT(warning, entry, "warnings") {
+    TEXT_BUFFER(line);
+    put_escaped(&line, AS_LINE, "\n  %s: %s", text_at(entry, "name"), json_string_value(warning));
+    const bool fits = strlen(err->text) + line.length + ROOM_FOR_COUNT < sizeof err->text;
+    if (fits && listed++ < MOST_LISTED)
+      APPEND(err->text, "%s", line.chars);
+    else
+      left++;
   }
-  if (count > MOST_LISTED) APPEND(err->text, "\n  and %zu more", count - MOST_LISTED);
+  if (left) APPEND(err->text, "\n  and %zu more", left);
   return false;
 }
 
@@ -36,7 +32,8 @@ static bool no_part_is_missing(const json_t *run, error *err) {
   const json_int_t failed = count_failed_operators(run);
   if (failed)
     return FAIL(err, "--strict: %lld operator%s could not be run", failed, plural(failed));
-  return !count_missing_shards(run) || FAIL(err, "--strict: %s", missing_shards_text(run).text);
+  TEXT_BUFFER(missing);
+  return !count_missing_shards(run) || FAIL(err, "--strict: %s", put_missing_shards(&missing, run));
 }
 
 int strict_status(const json_t *run, error *err) {

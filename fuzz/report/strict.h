@@ -1,4 +1,4 @@
-/* What --strict holds against a run, or against merged runs. */
+/* The exit status under --strict, for a run or for merged runs. */
 #ifndef FUZZ_REPORT_STRICT_H
 #define FUZZ_REPORT_STRICT_H
 

@@ -3,62 +3,49 @@
 #include "fuzz/report/reasons.h"
 #include "fuzz/report/report.h"
 
-#include <stdarg.h>
-#include <stdlib.h>
 #include <string.h>
 
-enum { LONGEST_QUOTE = 200, MOST_NAMED = 8 };
+enum { LONGEST_QUOTE = 400, MOST_NAMED = 8 };
 
 __attribute__((format(printf, 2, 3))) static void warn(json_t *warnings, const char *format, ...) {
-  char *text;
+  TEXT_BUFFER(text);
   va_list args;
   va_start(args, format);
-  if (vasprintf(&text, format, args) < 0) text = NULL;
+  json_array_append_new(warnings, text_to_json(text_add_list(&text, format, args)));
   va_end(args);
-  json_array_append_new(warnings, text_to_json(must(text)));
-  free(text);
 }
 
-/* "a, b or c", and of a long list its start. */
-static path alternatives(const json_t *names) {
-  path out = {""};
+/* Adds "a, b or c", or the start of a long list, and returns the whole text. */
+static const char *put_alternatives(text_buffer *to, const json_t *names) {
   const size_t count = json_array_size(names);
   for (size_t i = 0; i < count && i < MOST_NAMED; i++)
-    APPEND(out.text, "%s%.*s",
-           !i              ? ""
-           : i + 1 < count ? ", "
-                           : " or ",
-           LONGEST_QUOTE, json_string_value(json_array_get(names, i)));
-  if (count > MOST_NAMED) APPEND(out.text, " or %zu more", count - MOST_NAMED);
-  return out;
+    text_join(to, i + 1 < count ? ", " : " or ", "%s", json_string_value(json_array_get(names, i)));
+  if (count > MOST_NAMED) text_add(to, " or %zu more", count - MOST_NAMED);
+  return text_of(to);
 }
 
-static const char *advice_for(const reason *why) {
-  if (strstr(why->text, "NaN") || strstr(why->text, "overflow"))
+/* A summary keeps only the kind and the text of a reason, so this knows the oracle's wording. */
+static const char *advice_for(bool skipped, const char *reason) {
+  if (strstr(reason, "NaN") || strstr(reason, "overflow"))
     return "A where clause can keep the values in a range that gives finite results.";
-  if (strcmp(why->kind, "skipped") == 0)
-    return "A where clause would spend the cases on what the kernel takes.";
-  if (*why->text && !strstr(why->text, "different results") &&
-      !strstr(why->text, "before it is written"))
+  if (skipped) return "A where clause would spend the cases on what the kernel takes.";
+  if (*reason && !strstr(reason, "different results") && !strstr(reason, "before it is written"))
     return "The Verdicts page of the manual explains the reasons.";
   return "The kernel may be random, be ill-conditioned on these values, or read an output before "
          "writing it (declare that one inout).";
 }
 
-/* The commonest reason after `lead`, if one is known, and advice. Older runs counted no reasons. */
-static path reason_and_advice(const json_t *entry, const char *lead) {
-  const reason_list reasons = target_reasons(entry);
-  const bool mostly_skipped = integer_at(entry, "skipped") >= integer_at(entry, "unstable");
-  const reason why = reasons.count ? reasons.items[0]
-                                   : (reason){.kind = mostly_skipped ? "skipped" : "unstable",
-                                              .text = text_at(entry, "unjudged_because")};
-  free(reasons.items);
-  path out = {""};
-  if (*why.text)
-    APPEND(out.text, "%s: \"%.*s%s\". ", lead, LONGEST_QUOTE, why.text,
-           strlen(why.text) > LONGEST_QUOTE ? "..." : "");
-  APPEND(out.text, "%s", advice_for(&why));
-  return out;
+/* Adds `lead` and the commonest reason, if one is known, then advice. Returns the whole text. */
+static const char *put_why(text_buffer *to, const json_t *entry, const char *lead) {
+  json_auto_t *reasons = target_reasons(entry);
+  const json_t *commonest = json_array_get(reasons, 0); /* older summaries count no reasons */
+  const char *reason = commonest ? text_at(commonest, "text") : text_at(entry, "unjudged_because");
+  const bool skipped = commonest ? strcmp(text_at(commonest, "kind"), "skipped") == 0
+                                 : integer_at(entry, "skipped") >= integer_at(entry, "unstable");
+  if (*reason)
+    text_add(to, "%s: \"%.*s%s\". ", lead, LONGEST_QUOTE, reason,
+             strlen(reason) > LONGEST_QUOTE ? "..." : "");
+  return text_add(to, "%s", advice_for(skipped, reason));
 }
 
 static bool is_under_half(json_int_t part, json_int_t whole) { return part < whole - part; }
@@ -66,58 +53,55 @@ static bool is_under_half(json_int_t part, json_int_t whole) { return part < who
 static void warn_of_few_judged(json_t *warnings, const json_t *entry) {
   const json_int_t cases = integer_at(entry, "cases"), judged = judged_cases(entry);
   const json_int_t skipped = integer_at(entry, "skipped");
-  const path why = 2 * integer_at(entry, "empty") > cases - judged
-                       ? path_of("%s", "The results of an empty case have no element to compare.")
-                       : reason_and_advice(entry, "The commonest reason");
+  TEXT_BUFFER(text);
+  const char *why = integer_at(entry, "empty") > (cases - judged) / 2
+                        ? "The results of an empty case have no element to compare."
+                        : put_why(&text, entry, "The commonest reason");
   if (!cases)
     warn(warnings, "No case ran.");
   else if (no_case_ran(entry))
-    warn(warnings, "No case ran: %lld of %lld were skipped. %s", skipped, cases, why.text);
+    warn(warnings, "No case ran: %lld of %lld were skipped. %s", skipped, cases, why);
   else if (!judged)
     warn(warnings, "No values could be judged in %lld cases (%s). %s", cases,
-         unjudged_text(entry).text, why.text);
+         unjudged_text(entry).text, why);
   else if (is_under_half(judged, cases))
     warn(warnings, "Only %lld of %lld cases were judged (%s). %s", judged, cases,
-         unjudged_text(entry).text, why.text);
+         unjudged_text(entry).text, why);
 }
 
 static void warn_of_variants(json_t *warnings, const json_t *entry) {
   const json_int_t cases = integer_at(entry, "cases"), judged = judged_cases(entry);
   /* If the whole target has that warning, a variant gets its own only for doing far worse. */
   const json_int_t measure = is_under_half(judged, cases) ? judged : cases;
-  const char *variant;
-  json_t *count;
-  json_object_foreach(json_object_get(entry, "judged_by_variant"), variant, count) {
+  EACH_MEMBER(variant, count, json_object_get(entry, "judged_by_variant")) {
+    TEXT_BUFFER(why);
     if (is_under_half(json_integer_value(count), measure))
       warn(warnings, "Variant %s was judged on only %lld of %lld cases. %s", variant,
            json_integer_value(count), cases,
-           reason_and_advice(entry, "The commonest reason, over all variants").text);
+           put_why(&why, entry, "The commonest reason, over all variants"));
   }
 }
 
 /* Operands that lack the same traits share a sentence. */
 static void warn_of_traits(json_t *warnings, const json_t *entry) {
-  json_t *operands_by_traits = json_object(), *list;
-  const char *key;
-  json_object_foreach(json_object_get(entry, "unjudged_traits"), key, list) {
-    if (!json_array_size(list)) continue;
-    const path lacking = alternatives(list);
-    if (!json_object_get(operands_by_traits, lacking.text))
-      json_object_set_new_nocheck(operands_by_traits, lacking.text, json_array());
-    json_array_append_new(json_object_get(operands_by_traits, lacking.text), json_string(key));
+  json_auto_t *operands_by_traits = json_object();
+  EACH_MEMBER(name, lacking, json_object_get(entry, "unjudged_traits")) {
+    TEXT_BUFFER(text);
+    if (json_array_size(lacking))
+      add_to_group(operands_by_traits, put_alternatives(&text, lacking), name);
   }
-  json_object_foreach(operands_by_traits, key, list) {
+  EACH_MEMBER(lacking, names, operands_by_traits) {
+    TEXT_BUFFER(text);
     warn(warnings, "No case was judged in which %s was %s, though the signature allows it.",
-         alternatives(list).text, key);
+         put_alternatives(&text, names), lacking);
   }
-  json_decref(operands_by_traits);
 }
 
 static void warn_of_ranges(json_t *warnings, const json_t *entry) {
-  const json_t *ends = json_object_get(entry, "unreached_ends");
-  if (json_array_size(ends))
+  TEXT_BUFFER(ends);
+  if (length_at(entry, "unreached_ends"))
     warn(warnings, "No judged case reached %s, where a declared range ends.",
-         alternatives(ends).text);
+         put_alternatives(&ends, json_object_get(entry, "unreached_ends")));
 }
 
 static void warn_of_unconfirmed(json_t *warnings, const json_t *entry) {
@@ -126,13 +110,13 @@ static void warn_of_unconfirmed(json_t *warnings, const json_t *entry) {
     warn(warnings,
          "%lld failure%s did not recur in a fresh process, and %s not reported. The kernel may "
          "have a race, or keep state.",
-         count, count == 1 ? "" : "s", count == 1 ? "is" : "are");
+         count, plural(count), count == 1 ? "is" : "are");
 }
 
 static json_t *target_warnings(const json_t *entry) {
   json_t *warnings = json_array();
   warn_of_few_judged(warnings, entry);
-  if (judged_cases(entry)) { /* or else these go without saying */
+  if (judged_cases(entry)) { /* with no case judged, these would add nothing */
     warn_of_variants(warnings, entry);
     warn_of_traits(warnings, entry);
     warn_of_ranges(warnings, entry);
@@ -143,20 +127,5 @@ static json_t *target_warnings(const json_t *entry) {
 }
 
 void note_warnings(json_t *run) {
-  json_t *entry;
-  size_t i;
-  json_array_foreach(json_object_get(run, "targets"), i, entry)
-      json_object_set_new(entry, "warnings", target_warnings(entry));
-}
-
-const json_t *warnings_of(const json_t *entry) { return json_object_get(entry, "warnings"); }
-
-json_int_t count_warned_targets(const json_t *run) {
-  json_int_t count = 0;
-  const json_t *entry;
-  size_t i;
-  json_array_foreach(json_object_get(run, "targets"), i, entry) {
-    count += json_array_size(warnings_of(entry)) > 0;
-  }
-  return count;
+  EACH_AT(entry, run, "targets") json_object_set_new(entry, "warnings", target_warnings(entry));
 }

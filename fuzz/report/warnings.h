@@ -8,9 +8,4 @@
  * A warning may quote the code under test. */
 void note_warnings(json_t *run);
 
-const json_t *warnings_of(const json_t *entry);
-
-/* The targets that have any. */
-json_int_t count_warned_targets(const json_t *run);
-
 #endif

@@ -45,11 +45,7 @@ def test_missing_folders_and_unwritable_files(lf, runs):
         ('"verdict": "wrong-value"', '"verdict": "ok"', "findings[0].verdict: 'ok' is no verdict"),
         ('"target": "flat_write"', '"target": "x"', "findings[0].target: 'x' is not among"),
         ('"frames": []', '"frames": [1]', "findings[0].explanation.frames[0]: expected a string"),
-        (
-            '"recipe": "',
-            '"recipe": "' + "x" * 5000,
-            "findings[0].explanation.tensors[0].recipe: it",
-        ),
+        ('"case": "', '"case": "' + "x" * 5000, "findings[0].case: it is over 4095 bytes long"),
     ],
     ids=lambda text: text[:20],
 )

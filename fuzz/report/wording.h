@@ -1,0 +1,32 @@
+/* What the screen and the four file formats say alike. */
+#ifndef FUZZ_REPORT_WORDING_H
+#define FUZZ_REPORT_WORDING_H
+
+#include "fuzz/report/escape.h"
+#include "fuzz/report/report.h"
+
+/* A copy of a merged report, ready for the formats:
+ * - New findings come before known ones, as long lists are cut at their end.
+ * - Each finding has a "detail", and only such "witnesses" as show another cause.
+ * - Each target has its "reasons" (see reasons.h), and its "warnings" also tell of fixed failures,
+ *   missing shards and an incomplete search.
+ * - "warned" counts the targets that had warnings before that. */
+json_t *worded_report(const json_t *merged);
+
+const char *failure_meaning(verdict failure);
+
+/* "2 new findings, 1 known", and "3 targets, 900 cases, 2 runs". Neither needs escaping. */
+void put_headline(text_buffer *to, const json_t *report);
+void put_extent(text_buffer *to, const json_t *report);
+
+/* " (known)" for a known witness of a new finding, or else "". */
+const char *known_suffix(const json_t *found, const json_t *other);
+
+/* Prints what follows a finding's explanation: severity, other witnesses and next command. */
+void print_finding_end(FILE *to, const json_t *found, const json_t *others);
+
+/* The finding as the terminal shows it. The caller frees it. */
+typedef enum { BRIEFLY, IN_FULL } text_length;
+char *finding_text(const json_t *found, text_length length);
+
+#endif
