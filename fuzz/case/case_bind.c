@@ -1,10 +1,13 @@
-/* People type only the telling shapes of a case. This works out the rest. */
+/* Works out the dims of a case file from the shapes that it gives, which need not be all of them.
+ * First it counts the dims of each group, from the ranks. Then it takes each dim that stands by
+ * itself in a given shape, and last it leaves the others to the solver. */
 #include "fuzz/case/case_file.h"
 
 #include <string.h>
 
-static int open_groups(const operand *o, uint32_t fixed, int *last) {
-  uint32_t open = 0;
+/* Counts the groups in a shape that are not `fixed`, and gives the last of them. */
+static int open_groups(const operand *o, symbol_set fixed, int *last) {
+  symbol_set open = 0;
   for (const term *t = o->terms; t < o->terms + o->term_count; t++) {
     if (t->group == NONE || fixed >> t->group & 1) continue;
     open |= 1U << t->group;
@@ -14,7 +17,7 @@ static int open_groups(const operand *o, uint32_t fixed, int *last) {
 }
 
 /* `counted` has the groups whose number of dims is settled. False if the rank cannot be met. */
-static bool count_last_group(const signature *sig, const operand *o, int rank, uint32_t *counted,
+static bool count_last_group(const signature *sig, const operand *o, int rank, symbol_set *counted,
                              binding *b) {
   int open = NONE, uses = 0;
   open_groups(o, *counted, &open);
@@ -22,7 +25,7 @@ static bool count_last_group(const signature *sig, const operand *o, int rank, u
     if (t->group != NONE && t->group == open)
       uses++;
     else
-      rank -= t->group == NONE ? 1 : b->groups[sig->symbols[t->group].group].count;
+      rank -= term_dims(sig, b, t);
   }
   if (uses == 0 || rank < 0 || rank % uses) return uses == 0 && rank == 0;
   b->groups[sig->symbols[open].group].count = rank / uses;
@@ -50,12 +53,9 @@ static void bind_bare_dims(const signature *sig, binding_goal *goal, binding *b)
     if (!goal->given[i]) continue;
     const int64_t *extent = goal->given[i]->shape;
     for (const term *t = o->terms; t < o->terms + o->term_count; t++) {
-      const int bare = bare_symbol(sig, t);
-      const int group = t->group == NONE ? NONE : sig->symbols[bare].group;
-      const int count = group == NONE ? 1 : b->groups[group].count;
+      const int bare = bare_symbol(sig, t), count = term_dims(sig, b, t);
       if (bare != NONE && !(goal->fixed >> bare & 1)) {
-        memcpy(group == NONE ? &b->values[bare].integer : b->groups[group].extents, extent,
-               (size_t)count * sizeof *extent);
+        memcpy(symbol_values(sig, b, bare), extent, (size_t)count * sizeof *extent);
         goal->fixed |= 1U << bare;
       }
       extent += count;
@@ -66,16 +66,16 @@ static void bind_bare_dims(const signature *sig, binding_goal *goal, binding *b)
 /* An expression that gives one equation for several dims leaves them open. If another tensor would
  * settle them, guessing would replay some other case than was meant. */
 static bool check_determined(const signature *sig, const binding_goal *goal, error *err) {
-  uint32_t open = ~goal->fixed;
+  symbol_set open = ~goal->fixed;
   for (int i = 0; i < sig->symbol_count; i++)
     if (is_scalar(&sig->symbols[i])) open &= ~(1U << i);
-  uint32_t unknown = 0;
+  symbol_set unknown = 0;
   for (int round = 0; round < sig->symbol_count; round++) {
     unknown = 0;
     for (int i = 0; i < sig->operand_count; i++)
       for (int t = 0; goal->given[i] && t < sig->operands[i].term_count; t++) {
         const int node = sig->operands[i].terms[t].expr;
-        const uint32_t reads = node == NONE ? 0 : sig->exprs[node].symbols & open;
+        const symbol_set reads = node == NONE ? 0 : sig->exprs[node].symbols & open;
         if (__builtin_popcount(reads) == 1) open &= ~reads;
         unknown |= reads & open;
       }
@@ -101,7 +101,7 @@ static bool check_determined(const signature *sig, const binding_goal *goal, err
 }
 
 /* Settles how many dims each group has, trying every split where a shape has two open groups. */
-static bool bind_counted(const signature *sig, const binding_goal *goal, uint32_t counted,
+static bool bind_counted(const signature *sig, const binding_goal *goal, symbol_set counted,
                          binding *b, error *err) {
   int ambiguous = NONE;
   for (int round = 0; round <= sig->group_count; round++) {

@@ -14,7 +14,7 @@ enum { CASE_FORMAT = 1, MAX_STORED_VALUES = 4096 };
 
 typedef struct {
   const target *target;
-  test_case c;
+  test_case c;      /* the case itself */
   int before_count; /* cases to run first, for a kernel that keeps state */
   test_case *before;
   verdict expect[MAX_VARIANTS];

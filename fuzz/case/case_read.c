@@ -1,3 +1,4 @@
+/* From a case file's JSON to a case of a known target. Each message says where the mistake is. */
 #include "fuzz/case/case_file.h"
 
 #include "oracle/memory/copy.h"
@@ -12,14 +13,11 @@ static json_t *member(const json_t *object, const char *key) {
   return json_is_null(value) ? NULL : value;
 }
 
-static bool expect_object(const json_t *json, error *err) {
-  return !json || json_is_object(json) || FAIL(err, "expected an object, not %s", json_kind(json));
-}
-
 /* Checks that every key of an object, which may be missing, is one of `valid`. */
 static bool check_keys(const json_t *object, const char *what, const char *const *valid, int count,
                        error *err) {
-  if (!expect_object(object, err)) return false;
+  if (object && !json_is_object(object))
+    return FAIL(err, "expected an object, not %s", json_kind(object));
   const char *key;
   const json_t *value;
   json_object_foreach((json_t *)object, key, value) {
@@ -28,6 +26,19 @@ static bool check_keys(const json_t *object, const char *what, const char *const
     for (; i < count && strcmp(key, valid[i]) != 0; i++) hint_consider(&hint, valid[i]);
     if (i == count) return FAIL(err, "unknown %s '%.80s'; %s", what, key, hint_text(&hint).text);
   }
+  return true;
+}
+
+/* Leaves `*value` as it is if the key is missing. */
+static bool read_integer(const json_t *object, const char *key, int64_t *value, error *err) {
+  const json_t *given = member(object, key);
+  return !given || integer_from_json(given, value, err) || FAIL_AT(err, "%s", key);
+}
+
+static bool read_flag(const json_t *object, const char *key, bool *flag, error *err) {
+  int64_t value = 0;
+  if (!read_integer(object, key, &value, err)) return false;
+  *flag = value != 0;
   return true;
 }
 
@@ -53,13 +64,11 @@ static bool in_tensor(const char *name, error *err) {
 
 static bool read_shape(const json_t *json, layout *l, error *err) {
   if (!read_dims(json, "shape", l->shape, &l->rank, err)) return false;
-  int64_t volume = 1;
-  for (int d = 0; d < l->rank; d++) {
+  for (int d = 0; d < l->rank; d++)
     if (l->shape[d] < 0) return FAIL(err, "shape[%d]: an extent cannot be negative", d);
-    volume = capped_product(volume, max64(l->shape[d], 1));
-  }
-  return volume <= MAX_ELEMENTS || FAIL(err, "shape: %s is over the limit of 2^24 elements",
-                                        tuple_text(l->shape, l->rank, 1).text);
+  return layout_volume(l) <= MAX_ELEMENTS ||
+         FAIL(err, "shape: %s is over the limit of 2^24 elements",
+              tuple_text(l->shape, l->rank, 1).text);
 }
 
 static bool read_symbols(const signature *sig, const json_t *json, const char *key, bool scalars,
@@ -178,30 +187,23 @@ static bool read_offset(const json_t *json, layout *l, error *err) {
   const int64_t least = l->offset;
   if (!either_unit(json, &key, "byte_offset", &unit, err)) return false;
   if (!member(json, key)) return true;
-  if (!integer_from_json(member(json, key), &l->offset, err)) return FAIL_AT(err, "%s", key);
-  if (!to_bytes(&l->offset, unit, key, err)) return false;
+  if (!read_integer(json, key, &l->offset, err) || !to_bytes(&l->offset, unit, key, err))
+    return false;
   return l->offset >= least ||
          FAIL(err, "%s: elements would lie before the storage; it must be at least %" PRId64, key,
               least / unit);
 }
 
 static bool read_storage(const json_t *json, case_tensor *t, error *err) {
-  const json_t *bytes = member(json, "storage_bytes"), *fill = member(json, "fill");
-  if (bytes && !integer_from_json(bytes, &t->storage_bytes, err))
-    return FAIL_AT(err, "storage_bytes");
-  if (bytes && !to_bytes(&t->storage_bytes, 1, "storage_bytes", err)) return false;
-  if (bytes && t->storage_bytes < layout_end(&t->layout))
+  if (!read_integer(json, "storage_bytes", &t->storage_bytes, err) ||
+      !to_bytes(&t->storage_bytes, 1, "storage_bytes", err))
+    return false;
+  if (member(json, "storage_bytes") && t->storage_bytes < layout_end(&t->layout))
     return FAIL(err, "storage_bytes: the elements need %" PRId64, layout_end(&t->layout));
+  const json_t *fill = member(json, "fill");
   t->has_fill = fill != NULL;
   if (fill && !element_from_json(fill, t->type, t->fill, 0, err)) return FAIL_AT(err, "fill");
-  static const char *const lazy_bits[] = {"conj", "neg"};
-  for (int i = 0; i < 2; i++) {
-    int64_t set = 0;
-    const json_t *bit = member(json, lazy_bits[i]);
-    if (bit && !integer_from_json(bit, &set, err)) return FAIL_AT(err, "%s", lazy_bits[i]);
-    *(i ? &t->neg : &t->conj) = set != 0;
-  }
-  return true;
+  return read_flag(json, "conj", &t->conj, err) && read_flag(json, "neg", &t->neg, err);
 }
 
 static bool read_alias(const signature *sig, const json_t *json, int index, test_case *c,
@@ -236,20 +238,19 @@ static bool check_shared_values(const case_tensor *t, error *err) {
   return same || FAIL(err, "values: elements at the same address must have the same value");
 }
 
-/* An index out of range would be blamed on the kernel. Reals are let be: their range only steers
- * the draw, and a bug report's values need not keep to it. */
+/* An index out of range would be blamed on the kernel, so integers must keep to their range. Reals
+ * need not: their range only steers the draw, and a bug report's values may lie outside it. */
 static bool check_integers(const target *t, const test_case *c, int index, error *err) {
   const operand *o = &t->sig.operands[index];
   const case_tensor *tensor = &c->tensors[index];
   /* A hook may take values out of their range, and an alias may bring in another tensor's. */
   if (!dtype_is_exact(tensor->type) || t->shape_inputs || o->may_alias) return true;
-  const int_range r = integer_values(&t->sig, o, tensor->type, &c->bound);
+  const wide_range r = integer_values(&t->sig, o, tensor->type, &c->bound);
   for (int64_t i = 0, count = tensor_numbers(tensor); i < count; i++) {
-    const int64_t value = load_integer(tensor->type, tensor->values, i);
+    const wide_int value = load_exact(tensor->type, tensor->values, i);
     if (value < r.low || value > r.high)
-      return FAIL(err,
-                  "values[%" PRId64 "]: %" PRId64 " is outside the range %" PRId64 "..%" PRId64, i,
-                  value, r.low, r.high);
+      return FAIL(err, "values[%" PRId64 "]: %s is outside the range %s..%s", i,
+                  integer_text(value).text, integer_text(r.low).text, integer_text(r.high).text);
   }
   return true;
 }
@@ -276,7 +277,7 @@ static bool read_values(case_file *file, const json_t *list, int index, test_cas
 
 static bool read_seed(const json_t *json, uint64_t *seed, error *err) {
   int64_t value = 0;
-  if (json && !integer_from_json(json, &value, err)) return FAIL_AT(err, "seed");
+  if (!read_integer(json, "seed", &value, err)) return false;
   *seed = (uint64_t)value;
   return value >= 0 || FAIL(err, "seed: it cannot be negative");
 }
@@ -306,8 +307,7 @@ static bool read_case(case_file *file, const json_t *json, test_case *c, error *
                                      "before",     "value_style", "symptoms", "sanitized"};
   const signature *sig = &file->target->sig;
   const json_t *tensors = member(json, "tensors");
-  if (!check_keys(json, "key", keys, COUNT_OF(keys), err) ||
-      !read_seed(member(json, "seed"), &c->seed, err) ||
+  if (!check_keys(json, "key", keys, COUNT_OF(keys), err) || !read_seed(json, &c->seed, err) ||
       !read_style(member(json, "value_style"), &c->style, err) ||
       !read_binding(sig, json, &c->bound, err) || !read_dtypes(sig, tensors, c, err))
     return false;
@@ -364,19 +364,15 @@ static bool read_by_variant(const target *t, const json_t *json, const char *key
 static bool read_expect(case_file *file, const json_t *json, error *err) {
   const target *t = file->target;
   int verdicts[MAX_VARIANTS] = {0}, symptoms[MAX_VARIANTS] = {0};
-  int64_t sanitized = 0;
   if (!read_by_variant(t, json, "expect", "verdict", VERDICT_NAMES, VERDICT_COUNT, verdicts, err) ||
       !read_by_variant(t, json, "symptoms", "symptom", SYMPTOM_NAMES, SYMPTOM_COUNT, symptoms, err))
     return false;
-  if (member(json, "sanitized") && !integer_from_json(member(json, "sanitized"), &sanitized, err))
-    return FAIL_AT(err, "sanitized");
   file->has_expect = member(json, "expect") != NULL;
-  file->sanitized = sanitized != 0;
   for (int v = 0; v < t->variant_count; v++) {
     file->expect[v] = (verdict)verdicts[v];
     file->symptoms[v] = (symptom)symptoms[v];
   }
-  return true;
+  return read_flag(json, "sanitized", &file->sanitized, err);
 }
 
 bool case_from_json(const json_t *json, const target *t, case_file *file, error *err) {

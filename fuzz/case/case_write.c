@@ -1,3 +1,4 @@
+/* From a case to a case file's JSON. */
 #include "fuzz/case/case_file.h"
 
 static json_t *dims_to_json(const int64_t *numbers, int count, int64_t unit) {

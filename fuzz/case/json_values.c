@@ -1,16 +1,14 @@
 #include "fuzz/case/json_values.h"
 
-#include "support/text.h"
-
 #include <errno.h>
-#include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-json_t *integer_to_json(int64_t value) {
+json_t *integer_to_json(wide_int value) {
   const int64_t exact = INT64_C(1) << 53;
-  return value > exact || value < -exact ? json_sprintf("%" PRId64, value) : json_integer(value);
+  if (value > exact || value < -exact) return json_string(integer_text(value).text);
+  return json_integer((json_int_t)value);
 }
 
 static json_t *real_to_json(double value) {
@@ -19,7 +17,7 @@ static json_t *real_to_json(double value) {
 }
 
 json_t *element_to_json(dtype type, const void *values, int64_t index) {
-  if (dtype_is_exact(type)) return integer_to_json(load_integer(type, values, index));
+  if (dtype_is_exact(type)) return integer_to_json(load_exact(type, values, index));
   if (DTYPES[type].parts == 1) return real_to_json(load_real(type, values, index));
   return json_pack("[oo]", real_to_json(load_real(type, values, 2 * index)),
                    real_to_json(load_real(type, values, 2 * index + 1)));
@@ -43,7 +41,7 @@ const char *json_kind(const json_t *json) {
   }
 }
 
-bool integer_from_json(const json_t *json, int64_t *value, error *err) {
+static bool wide_from_json(const json_t *json, bool is_unsigned, wide_int *value, error *err) {
   if (json_is_integer(json) || json_is_boolean(json)) {
     *value = json_is_true(json) ? 1 : json_integer_value(json);
     return true;
@@ -59,9 +57,17 @@ bool integer_from_json(const json_t *json, int64_t *value, error *err) {
   const char *text = json_string_value(json);
   char *end;
   errno = 0;
-  *value = strtoll(text, &end, 10);
+  *value = is_unsigned && !strchr(text, '-') ? (wide_int)strtoull(text, &end, 10)
+                                             : strtoll(text, &end, 10);
   return (end > text && !*end && !errno) ||
          FAIL(err, "expected a 64-bit integer, not \"%.60s\"", text);
+}
+
+bool integer_from_json(const json_t *json, int64_t *value, error *err) {
+  wide_int wide;
+  if (!wide_from_json(json, false, &wide, err)) return false;
+  *value = (int64_t)wide;
+  return true;
 }
 
 static bool real_from_json(const json_t *json, dtype type, void *values, int64_t at, error *err) {
@@ -81,10 +87,10 @@ static bool real_from_json(const json_t *json, dtype type, void *values, int64_t
 
 bool element_from_json(const json_t *json, dtype type, void *values, int64_t index, error *err) {
   if (dtype_is_exact(type)) {
-    int64_t value;
-    if (!integer_from_json(json, &value, err)) return false;
+    wide_int value;
+    if (!wide_from_json(json, DTYPES[type].kind == KIND_UNSIGNED, &value, err)) return false;
     if (value < DTYPES[type].min || value > DTYPES[type].max)
-      return FAIL(err, "%" PRId64 " does not fit %s", value, DTYPES[type].name);
+      return FAIL(err, "%s does not fit %s", integer_text(value).text, DTYPES[type].name);
     store_integer(type, values, index, value);
     return true;
   }

@@ -8,7 +8,7 @@
 #include <jansson.h>
 
 /* Integers past 2^53, NaN and infinities are strings, and a complex element is [re, im]. */
-json_t *integer_to_json(int64_t value);
+json_t *integer_to_json(wide_int value);
 json_t *element_to_json(dtype type, const void *values, int64_t index);
 json_t *values_to_json(dtype type, const void *values, int64_t count);
 

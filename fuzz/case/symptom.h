@@ -1,5 +1,5 @@
-/* How a failure shows. Within one finding it may show in several ways, but a known failure must not
- * cover a later one of another or a worse sort. */
+/* How a failure shows. One finding may show in several ways, but a known failure must not hide a
+ * later one that is worse or of another sort. */
 #ifndef FUZZ_CASE_SYMPTOM_H
 #define FUZZ_CASE_SYMPTOM_H
 

@@ -1,8 +1,26 @@
+/* Decodes bytes to a case in four steps: the dims and scalars (draw_shape.c), the dtypes and the
+ * value style, a layout for each tensor (draw_layout.c), and last the aliases.
+ *
+ * The bytes hold, in this order:
+ *   a header          the size class, which tensors get a layout of their own, and the value seed
+ *   a byte            for each choice of dtypes
+ *   a record          for each symbol
+ *   a record          for each tensor: how many traits, which ones, and two bytes for each one's
+ * form literals          up to MAX_LITERALS, each of which sets one number outright No step can
+ * fail. If the signature rejects a draw, it gives way to the simplest shapes or to a contiguous
+ * layout. */
 #include "fuzz/generate/draw.h"
 
 #include <string.h>
 
-enum { SPREAD_BYTE = 1, FOCUS_BYTE, ODD_BYTE = 4, SEED_BYTE = 6, HEADER_BYTES = 8 };
+/* The header's bytes, besides those of decode.h. */
+enum {
+  SPREAD_BYTE = 1, /* how many tensors are not contiguous, and whether they are laid out alike */
+  FOCUS_BYTE = 2,  /* which dims are wide */
+  ODD_BYTE = 4,    /* two bytes, each of which picks a tensor that is not contiguous */
+  SEED_BYTE = 6,   /* two bytes; the second also picks the value style */
+  HEADER_BYTES = 8
+};
 enum { PICKS = 3, TENSOR_BYTES = 1 + PICKS + DETAIL_BYTES };
 
 _Static_assert(HEADER_BYTES + MAX_TENSORS * (1 + TENSOR_BYTES) + MAX_SYMBOLS * SYMBOL_BYTES +
@@ -36,7 +54,7 @@ static traits pick_trait(uint8_t byte, traits possible) {
                  {TRAIT_OFFSET, 6},      {TRAIT_REVERSED, 7}, {TRAIT_BROADCAST, 6},
                  {TRAIT_OVERLAPPING, 5}, {TRAIT_ALIASED, 20}, {TRAIT_MISALIGNED, 8},
                  {TRAIT_FIELD, 8},       {TRAIT_LAZY, 16}};
-  /* It costs system calls, so it is left mostly to the opening pass. */
+  /* A huge layout costs system calls, so it is left mostly to the opening pass. */
   if (possible & TRAIT_HUGE && (byte == UINT8_MAX || possible == TRAIT_HUGE)) return TRAIT_HUGE;
   int total = 0;
   for (int i = 0; i < COUNT_OF(weights); i++)
@@ -54,16 +72,12 @@ static traits pick_traits(const uint8_t *record, traits possible) {
   return picked;
 }
 
-static bool same_shape(const layout *a, const layout *b) {
-  return a->rank == b->rank && !memcmp(a->shape, b->shape, (size_t)a->rank * sizeof *a->shape);
-}
-
 /* Puts an output into an input's storage: in place, a few elements off, or in its own layout. */
 static void draw_alias(const signature *sig, test_case *c, int index, rng r) {
   case_tensor *out = &c->tensors[index];
-  uint32_t free_inputs = sig->operands[index].may_alias;
+  operand_set free_inputs = sig->operands[index].may_alias;
   for (int i = 0; i < sig->operand_count; i++)
-    if (c->tensors[i].alias != NONE) free_inputs &= ~(1U << c->tensors[i].alias);
+    if (c->tensors[i].alias != NONE) free_inputs &= ~operand_bit(c->tensors[i].alias);
   const int first = (int)rng_below(&r, sig->operand_count);
   for (int n = 0; n < sig->operand_count; n++) {
     const int input = (first + n) % sig->operand_count;
@@ -73,7 +87,7 @@ static void draw_alias(const signature *sig, test_case *c, int index, rng r) {
     if (!(free_inputs >> input & 1) || (!same_type && is_read(&sig->operands[index]))) continue;
     const case_tensor old_out = *out, old_in = *in;
     const int64_t form = rng_below(&r, 8), item = in->layout.item;
-    if (form < 6 && same_type && same_shape(&in->layout, &out->layout) &&
+    if (form < 6 && same_type && layout_same_shape(&in->layout, &out->layout) &&
         !(in->traits & TRAITS_SHARING))
       out->layout = in->layout;
     if (form == 4) out->layout.offset += (1 + rng_below(&r, 3)) * out->layout.item;
@@ -127,10 +141,8 @@ static void draw_layouts(const signature *sig, const uint8_t *bytes, const steer
 }
 
 static bool has_range_ends(const signature *sig, const test_case *c) {
-  for (int i = 0; i < sig->operand_count; i++)
-    if (is_read(&sig->operands[i]) &&
-        (sig->operands[i].values.low != NONE || c->tensors[i].type == DTYPE_BOOL))
-      return true;
+  for (int i = 0; next_operand(sig->inputs, &i); i++)
+    if (sig->operands[i].values.low != NONE || dtype_is_bool(c->tensors[i].type)) return true;
   return false;
 }
 

@@ -1,8 +1,7 @@
 /* The one decoder from bytes to cases, for every engine. Any bytes give a valid case, missing bytes
  * count as 0, and all zeros give the smallest contiguous case.
  *
- * Each decision has its own place in the bytes, so a mutation changes one thing: a header, a byte
- * for each dtype choice, a record for each symbol and for each tensor, and then literals. */
+ * Each decision has its own place in the bytes, so a mutation changes one thing. */
 #ifndef FUZZ_GENERATE_DECODE_H
 #define FUZZ_GENERATE_DECODE_H
 

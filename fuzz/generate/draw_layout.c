@@ -10,8 +10,8 @@ enum { CHEAP_SPAN = 1 << 12, MOST_SPAN = 1 << 20 }; /* elements */
 
 /* In elements. A "place" counts the moving dims from the innermost. */
 typedef struct {
-  const operand *o;
-  const layout *l;
+  const operand *declared;
+  const layout *layout;
   int order[MAX_RANK]; /* of all dims, innermost first */
   bool broadcast[MAX_RANK];
   int moving[MAX_RANK], places;
@@ -61,22 +61,24 @@ static unsigned pick_dims(rng *r, unsigned eligible) {
 
 static unsigned free_dims(const plan *p, bool long_ones) {
   unsigned dims = 0;
-  for (int d = 0; d < p->l->rank; d++)
-    if ((p->l->shape[d] > 1) == long_ones && !p->broadcast[d] && !last_is_fixed(p->o, p->l, d))
+  for (int d = 0; d < p->layout->rank; d++)
+    if ((p->layout->shape[d] > 1) == long_ones && !p->broadcast[d] &&
+        !last_is_fixed(p->declared, p->layout, d))
       dims |= 1U << d;
   return dims;
 }
 
+/* Lists the moving dims, and tells whether they are permuted. */
 static bool list_moving(plan *p) {
   bool permuted = false;
   p->places = 0;
-  for (int i = 0; i < p->l->rank; i++) {
+  for (int i = 0; i < p->layout->rank; i++) {
     const int d = p->order[i];
-    if (p->l->shape[d] < 2 || p->broadcast[d]) continue;
+    if (p->layout->shape[d] < 2 || p->broadcast[d]) continue;
     permuted |= p->places > 0 && d > p->moving[p->places - 1];
     p->moving[p->places++] = d;
   }
-  p->first_free = p->places > 0 && last_is_fixed(p->o, p->l, p->moving[0]);
+  p->first_free = p->places > 0 && last_is_fixed(p->declared, p->layout, p->moving[0]);
   return permuted;
 }
 
@@ -86,21 +88,17 @@ static void swap(int *a, int *b) {
   *b = kept;
 }
 
-static void row_major(plan *p) {
-  for (int i = 0; i < p->l->rank; i++) p->order[i] = p->l->rank - 1 - i;
-}
-
 static void draw_order(plan *p, rng r) {
-  const int fixed = p->o->inner_contiguous, n = p->l->rank - fixed;
+  const int fixed = p->declared->inner_contiguous, n = p->layout->rank - fixed;
   int *order = p->order + fixed;
   for (int attempt = 0; attempt < 6; attempt++) {
     const int64_t form = attempt < 2 ? rng_below(&r, 10) : 9;
-    row_major(p);
+    list_dims(ORDER_ROW_MAJOR, p->layout->rank, p->order);
     if (form < 3 && n > 2) { /* channels-last */
       for (int i = n - 2; i > 0; i--) swap(&order[i], &order[i - 1]);
     } else if (form < 4) { /* a transposed matrix */
       swap(&order[0], &order[1]);
-    } else if (form < 5) { /* Fortran */
+    } else if (form < 5) { /* column-major */
       for (int i = 0; i < n / 2; i++) swap(&order[i], &order[n - 1 - i]);
     } else if (form < 7) { /* neighbours swapped, so that most strides look right */
       const int64_t i = rng_below(&r, n - 1);
@@ -112,12 +110,16 @@ static void draw_order(plan *p, rng r) {
   }
 }
 
-/* The harness fills and checks every gap, so a stride that spreads the tensor n times wider than is
- * cheap is kept only once in n times. Otherwise it is halved until it is cheap. */
+/* The product of the extents from a place outwards. */
+static int64_t steps_from(const plan *p, int place) {
+  return place == p->places ? 1 : p->layout->shape[p->moving[place]] * steps_from(p, place + 1);
+}
+
+/* Every gap is filled and checked, so wide strides cost time. A stride that is n times the cheap
+ * one is kept once in n times, and is otherwise halved until it is cheap. */
 static int64_t affordable(const plan *p, int place, int64_t stride, rng *r) {
-  int64_t steps = 1;
-  for (int k = place; k < p->places; k++) steps *= p->l->shape[p->moving[k]];
-  const int64_t cheap = max64(CHEAP_SPAN, 4 * layout_count(p->l)) / steps;
+  const int64_t steps = steps_from(p, place);
+  const int64_t cheap = max64(CHEAP_SPAN, 4 * layout_count(p->layout)) / steps;
   if (stride <= cheap || (stride * steps <= MOST_SPAN && rng_below(r, stride) < cheap))
     return stride;
   while (stride > cheap) stride /= 2;
@@ -160,25 +162,26 @@ static void draw_gaps(plan *p, rng r) {
 static void draw_window(plan *p, rng r) {
   if (p->places < 2) return;
   const int64_t place = 1 + rng_below(&r, p->places - 1);
-  const int64_t inner_extent = p->l->shape[p->moving[place - 1]];
+  const int64_t inner_extent = p->layout->shape[p->moving[place - 1]];
   p->at[place].hop = rng_one_in(&r, 2) ? 1 : 1 + rng_below(&r, inner_extent - 1);
 }
 
-/* Returns an offset, if it is that which is huge and no stride. */
+/* Makes one stride huge and returns 0, or else returns a huge offset. */
 static int64_t draw_huge(plan *p, rng r) {
   const int64_t limit = HUGE_ELEMENTS << rng_below(&r, 2), odd_bit = rng_below(&r, 3);
-  const bool by_offset = p->o->allowed & TRAIT_OFFSET && rng_one_in(&r, 5);
+  const bool by_offset = p->declared->allowed & TRAIT_OFFSET && rng_one_in(&r, 5);
   int64_t clusters = 1;
   int lowest = p->places;
-  while (lowest > p->first_free && (clusters *= p->l->shape[p->moving[lowest - 1]]) <= FEW_CLUSTERS)
+  while (lowest > p->first_free &&
+         (clusters *= p->layout->shape[p->moving[lowest - 1]]) <= FEW_CLUSTERS)
     lowest--;
   if (lowest == p->places && lowest > p->first_free && clusters <= MOST_CLUSTERS &&
       rng_one_in(&r, 2))
     lowest--;
-  if (by_offset || lowest == p->places || !(p->o->allowed & TRAIT_GAPPED)) return limit + odd_bit;
+  if (by_offset || lowest == p->places || !(p->declared->allowed & TRAIT_GAPPED))
+    return limit + odd_bit;
   const int place = lowest + (int)rng_below(&r, p->places - lowest);
-  int64_t steps = 1;
-  for (int k = place; k < p->places; k++) steps *= p->l->shape[p->moving[k]];
+  const int64_t steps = steps_from(p, place);
   /* Either the stride itself is out of range, or only a product or a sum of products is. */
   const bool whole = steps <= 4 && rng_one_in(&r, 2);
   p->at[place].far = (whole ? limit : limit / max64(steps - 1, 1) + 1) + odd_bit;
@@ -205,14 +208,14 @@ static void lay_dims(const plan *p, layout *l) {
 
 static int64_t odd_unit_stride(const plan *p, rng *r) {
   static const int64_t odd[] = {0, 0, 1, 1, 1, 2, 3, 7, 97, 1009, 1 << 20, -1, -5};
-  const layout *l = p->l;
+  const layout *l = p->layout;
   const int64_t form = rng_below(r, 24);
-  int64_t stride = form < 3                     ? l->strides[rng_below(r, l->rank)] / l->item
-                   : form < 5                   ? layout_count(l)
-                   : form < 23                  ? RNG_PICK(r, odd)
-                   : p->o->allowed & TRAIT_HUGE ? 2 * HUGE_ELEMENTS + 3
-                                                : 13;
-  return (p->o->never_negative ? abs64(stride) : stride) * l->item;
+  int64_t stride = form < 3                            ? l->strides[rng_below(r, l->rank)] / l->item
+                   : form < 5                          ? layout_count(l)
+                   : form < 23                         ? RNG_PICK(r, odd)
+                   : p->declared->allowed & TRAIT_HUGE ? 2 * HUGE_ELEMENTS + 3
+                                                       : 13;
+  return (p->declared->never_negative ? abs64(stride) : stride) * l->item;
 }
 
 static int64_t draw_offset(const layout *l, rng r) {
@@ -237,11 +240,11 @@ static void draw_lazy_bits(case_tensor *t, rng r) {
 void draw_layout(const operand *o, traits wanted, const uint8_t *details, case_tensor *t) {
   if (!wanted) return;
   layout *l = &t->layout;
-  plan p = {.o = o, .l = l};
+  plan p = {.declared = o, .layout = l};
   rng r = trait_rng(details, TRAIT_BROADCAST);
   const unsigned expanded = wanted & TRAIT_BROADCAST ? pick_dims(&r, free_dims(&p, true)) : 0;
   for (int d = 0; d < l->rank; d++) p.broadcast[d] = expanded >> d & 1;
-  row_major(&p);
+  list_dims(ORDER_ROW_MAJOR, l->rank, p.order);
   list_moving(&p);
   if (wanted & TRAIT_PERMUTED) draw_order(&p, trait_rng(details, TRAIT_PERMUTED));
   if (wanted & TRAIT_GAPPED) draw_gaps(&p, trait_rng(details, TRAIT_GAPPED));

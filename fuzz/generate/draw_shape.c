@@ -12,8 +12,9 @@ typedef struct {
   const shape_draw *draw;
   size_class size;
 
-  int attempt; /* later ones stir the bytes, as the last gave shapes that cannot be */
-  bool pinned[MAX_SYMBOLS][MAX_RANK], wide[MAX_SYMBOLS][MAX_RANK];
+  int attempt; /* after the first, which gave impossible shapes, the bytes are hashed with this */
+  bool pinned[MAX_SYMBOLS][MAX_RANK]; /* set by a literal */
+  bool wide[MAX_SYMBOLS][MAX_RANK];
 } drawing;
 
 static size_class class_of(uint8_t byte) {
@@ -23,7 +24,7 @@ static size_class class_of(uint8_t byte) {
   return size;
 }
 
-static uint8_t stirred(const drawing *d, const uint8_t *byte) {
+static uint8_t attempt_byte(const drawing *d, const uint8_t *byte) {
   if (d->attempt == 0) return *byte;
   const uint64_t place = (uint64_t)(byte - d->draw->records);
   return (uint8_t)hash_add(place << 8 | *byte, (uint64_t)d->attempt << 8 | d->draw->focus);
@@ -42,7 +43,7 @@ static int64_t wide_extent(const drawing *d, uint8_t byte) {
 static int64_t draw_extent(const drawing *d, const uint8_t *record, int_range r, int64_t simplest,
                            bool wide) {
   static const int64_t tiny[] = {1, 1, 2, 2, 2, 3, 3, 4}, small[] = {1, 1, 2, 3, 4, 5, 7, 8, 6, 9};
-  const uint8_t amount = stirred(d, record), form = stirred(d, record + 1);
+  const uint8_t amount = attempt_byte(d, record), form = attempt_byte(d, record + 1);
   if (r.low == 0 && (form >= (d->draw->favour_empty ? 128 : 248) || r.high == 0)) return 0;
   const int64_t low = d->attempt % 2 ? clamp64(simplest, r.low, r.high) : max64(r.low, 1);
 
@@ -60,7 +61,7 @@ static int64_t draw_extent(const drawing *d, const uint8_t *record, int_range r,
 }
 
 static int64_t draw_integer(const drawing *d, const uint8_t *record, int_range r) {
-  const uint8_t amount = stirred(d, record), form = stirred(d, record + 1);
+  const uint8_t amount = attempt_byte(d, record), form = attempt_byte(d, record + 1);
   const uint64_t width = (uint64_t)r.high - (uint64_t)r.low;
   if (width < 16) return r.low + amount * (int64_t)(width + 1) / 256;
   if (form < 96) return r.low + amount / 32;
@@ -71,7 +72,7 @@ static int64_t draw_integer(const drawing *d, const uint8_t *record, int_range r
 }
 
 static double draw_real(const drawing *d, const uint8_t *record, real_range r) {
-  const uint8_t amount = stirred(d, record), form = stirred(d, record + 1);
+  const uint8_t amount = attempt_byte(d, record), form = attempt_byte(d, record + 1);
   /* 0 and 1 select special paths, as beta does in a gemm. */
   const double special = form % 2;
   if (form >= 208 && special >= r.low && special <= r.high) return special;
@@ -81,20 +82,11 @@ static double draw_real(const drawing *d, const uint8_t *record, real_range r) {
 
 static int draw_count(const drawing *d, const uint8_t *record, int index, int_range r) {
   static const int64_t usual[] = {0, 0, 1, 1, 1, 1, 2, 2, 2, 2, 2, 3, 3, 4};
-  const uint8_t byte = stirred(d, record);
+  const uint8_t byte = attempt_byte(d, record);
   const int64_t options = max64(r.high - r.low + 1, 1);
   int64_t count = r.low + (byte < 224 ? usual[byte / 16] : byte) % options;
   find_literal(d->draw->literals, LITERAL_RANK, index, 0, &count);
   return (int)clamp64(clamp64(count, r.low, r.high), 0, MAX_RANK);
-}
-
-static int64_t *extent_of(const signature *sig, binding *b, int index, int dim) {
-  const symbol *s = &sig->symbols[index];
-  return s->kind == SYMBOL_GROUP ? &b->groups[s->group].extents[dim] : &b->values[index].integer;
-}
-
-static int extent_count(const symbol *s, const binding *b) {
-  return s->kind == SYMBOL_GROUP ? b->groups[s->group].count : s->kind != SYMBOL_REAL;
 }
 
 static const uint8_t *record_of(const drawing *d, int index) {
@@ -116,9 +108,8 @@ static void draw_symbol(drawing *d, int index, binding *b) {
   if (is_group)
     b->groups[s->group].count = draw_count(d, record++, index, group_count_range(sig, s, b));
   const int_range r = symbol_range(sig, s, b);
-  const int count = extent_count(s, b);
-  for (int dim = 0; dim < count; dim++, record += SYMBOL_BYTES) {
-    int64_t *value = extent_of(sig, b, index, dim);
+  for (int dim = 0; dim < symbol_value_count(sig, b, index); dim++, record += SYMBOL_BYTES) {
+    int64_t *value = symbol_values(sig, b, index) + dim;
     d->pinned[index][dim] = find_literal(d->draw->literals, LITERAL_SYMBOL, index, dim, value) &&
                             *value >= r.low && *value <= r.high;
     if (d->pinned[index][dim]) continue;
@@ -147,27 +138,24 @@ static void fit_ranks(const signature *sig, binding *b) {
   }
 }
 
-/* Of the largest tensor, an empty one counting as if its zeros were ones. A kernel may loop over
- * all dims at once, as a matrix product does, so their product counts too, at a discount. */
+/* The cost of a binding, in elements: the volume of its largest tensor. A kernel may loop over all
+ * dims at once, as a matrix product does, so an eighth of their product counts too. */
 static int64_t most_elements(const signature *sig, const binding *b) {
   int64_t most = 0;
   for (int i = 0; i < sig->operand_count; i++) {
     layout l;
     if (!operand_shape(sig, &sig->operands[i], b, &l)) return INT64_MAX;
-    int64_t count = 1;
-    for (int dim = 0; dim < l.rank; dim++) count = capped_product(count, max64(l.shape[dim], 1));
-    most = max64(most, count);
+    most = max64(most, layout_volume(&l));
   }
   int64_t work = 1;
-  for (int i = 0; i < sig->symbol_count; i++) {
-    const symbol *s = &sig->symbols[i];
-    for (int dim = 0; !is_scalar(s) && dim < extent_count(s, b); dim++)
-      work = capped_product(work, max64(*extent_of(sig, (binding *)b, i, dim), 1));
-  }
+  for (int i = 0; i < sig->symbol_count; i++)
+    for (int dim = 0; !is_scalar(&sig->symbols[i]) && dim < symbol_value_count(sig, b, i); dim++)
+      work = capped_product(work, max64(symbol_values(sig, b, i)[dim], 1));
   return max64(most, work / STEPS_AN_ELEMENT);
 }
 
-/* Rounds up, so that 129 stays just past a tile's width as 65. Goes no lower than `least`. */
+/* Halves the largest extent, but not below `least`. Rounds up, so that 129, which is just past one
+ * tile's width, becomes 65, which is just past another's. */
 static bool halve_largest(const drawing *d, binding *b, bool wide_too, int64_t least) {
   const signature *sig = d->sig;
   int64_t *largest = NULL, its_low = 0;
@@ -175,8 +163,8 @@ static bool halve_largest(const drawing *d, binding *b, bool wide_too, int64_t l
     const symbol *s = &sig->symbols[i];
     if (!s->sizes) continue;
     const int64_t low = max64(symbol_range(sig, s, b).low, least);
-    for (int dim = 0; dim < extent_count(s, b); dim++) {
-      int64_t *value = extent_of(sig, b, i, dim);
+    for (int dim = 0; dim < symbol_value_count(sig, b, i); dim++) {
+      int64_t *value = symbol_values(sig, b, i) + dim;
       if (d->wide[i][dim] && !wide_too) continue;
       if (d->pinned[i][dim] || *value <= low || (largest && *value <= *largest)) continue;
       largest = value;
@@ -185,10 +173,11 @@ static bool halve_largest(const drawing *d, binding *b, bool wide_too, int64_t l
   }
   if (!largest) return false;
   *largest = max64(*largest - *largest / 2, its_low);
-  for (int n = 0; n < sig->symbol_count; n++) { /* ranges that rest on it have moved */
+  for (int n = 0; n < sig->symbol_count; n++) { /* ranges that depend on it have moved */
     const symbol *s = &sig->symbols[sig->order[n]];
-    for (int dim = 0; dim < extent_count(s, b) && s->values.high != NONE; dim++) {
-      int64_t *value = extent_of(sig, b, sig->order[n], dim);
+    for (int dim = 0; dim < symbol_value_count(sig, b, sig->order[n]) && s->values.high != NONE;
+         dim++) {
+      int64_t *value = symbol_values(sig, b, sig->order[n]) + dim;
       *value = min64(*value, symbol_range(sig, s, b).high);
     }
   }
@@ -206,7 +195,7 @@ static void choose_wide_dims(drawing *d, const binding *b) {
   int count = 0;
   for (int i = 0; i < d->sig->symbol_count; i++) {
     const symbol *s = &d->sig->symbols[i];
-    for (int dim = 0; !is_scalar(s) && dim < extent_count(s, b); dim++) {
+    for (int dim = 0; !is_scalar(s) && dim < symbol_value_count(d->sig, b, i); dim++) {
       d->wide[i][dim] = false;
       if (symbol_range(d->sig, s, b).high > 4) slots[count++] = &d->wide[i][dim];
     }
@@ -232,7 +221,7 @@ static bool try_binding(drawing *d, binding *b) {
     const int64_t least = most_elements(sig, &sig->simplest);
     budget = max64(budget, least * (d->size <= SMALL ? 4 : 16));
     if (d->draw->literals.count) budget = max64(budget, BUDGETS[TWO_WIDE]);
-    /* A dim of 1 has no layout to speak of, so the narrow ones stop at 2 while others can give. */
+    /* A dim of 1 allows few layouts, so narrow dims are halved only to 2 before wide ones are. */
     while (elements > budget && (halve_largest(d, b, false, 2) || halve_largest(d, b, true, 1)))
       elements = most_elements(sig, b);
   }

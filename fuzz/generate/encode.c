@@ -1,5 +1,5 @@
-/* Literals say most of a case outright. For the rest this asks the decoder what each byte does, so
- * that the places of the bytes are written down only there. */
+/* Literals set most numbers of a case outright. The other bytes are found by trial: change one, and
+ * see what the decoder makes of it. So only the decoder knows the places of the bytes. */
 #include "fuzz/generate/encode.h"
 
 #include <string.h>

@@ -6,34 +6,35 @@ typedef struct {
   int64_t budget, count;
   case_visitor visit;
   void *context;
-  test_case c;
+  test_case current;
 } walk;
 
 static void emit(walk *w) {
-  w->c.seed = (uint64_t)w->count++ % 65536;
-  if (w->visit) w->visit(&w->c, w->context);
+  w->current.seed = (uint64_t)w->count++ % 65536;
+  if (w->visit) w->visit(&w->current, w->context);
 }
 
 static void each_start(walk *w, int index) {
   const operand *o = &w->sig->operands[index];
-  case_tensor *t = &w->c.tensors[index];
+  case_tensor *t = &w->current.tensors[index];
   const int64_t item = t->layout.item, most_skew = o->allowed & TRAIT_MISALIGNED && item > 1;
   for (int64_t offset = 0; offset <= w->within.offset; offset++)
     for (int64_t skew = 0; skew <= most_skew; skew++)
       for (int alias = NONE; alias < (o->may_alias && !skew ? w->sig->operand_count : 0); alias++) {
-        if (alias != NONE &&
-            (!(o->may_alias >> alias & 1) || (is_read(o) && w->c.tensors[alias].type != t->type)))
+        if (alias != NONE && (!(o->may_alias >> alias & 1) ||
+                              (is_read(o) && w->current.tensors[alias].type != t->type)))
           continue;
         w->budget--;
         t->alias = alias;
         layout_move_to(&t->layout, offset * item + skew);
         /* The contiguous case has been given once for all operands. */
-        if (case_finish(w->sig, &w->c, index, NULL) && t->traits & ~(traits)TRAIT_EMPTY) emit(w);
+        if (case_finish(w->sig, &w->current, index, NULL) && t->traits & ~(traits)TRAIT_EMPTY)
+          emit(w);
       }
 }
 
 static void each_stride(walk *w, int index, int dim) {
-  layout *l = &w->c.tensors[index].layout;
+  layout *l = &w->current.tensors[index].layout;
   if (dim == l->rank) {
     each_start(w, index);
     return;
@@ -51,17 +52,17 @@ static void each_dtype(walk *w, int choice) {
     for (int option = 0; option < sig->choices[choice].count; option++) {
       for (int i = 0; i < sig->operand_count; i++)
         if (sig->operands[i].choice == choice)
-          w->c.tensors[i].type = sig->choices[choice].options[option];
+          w->current.tensors[i].type = sig->choices[choice].options[option];
       each_dtype(w, choice + 1);
     }
     return;
   }
-  case_make_plain(sig, &w->c);
+  case_make_plain(sig, &w->current);
   emit(w);
   for (int i = 0; i < sig->operand_count; i++) {
-    const case_tensor plain = w->c.tensors[i];
+    const case_tensor plain = w->current.tensors[i];
     each_stride(w, i, 0);
-    w->c.tensors[i] = plain;
+    w->current.tensors[i] = plain;
   }
 }
 
@@ -69,7 +70,7 @@ static void each_dtype(walk *w, int choice) {
 static bool ranks_within(const walk *w) {
   for (const operand *o = w->sig->operands; o < w->sig->operands + w->sig->operand_count; o++) {
     layout now, least;
-    operand_shape(w->sig, o, &w->c.bound, &now);
+    operand_shape(w->sig, o, &w->current.bound, &now);
     operand_shape(w->sig, o, &w->sig->simplest, &least);
     if (now.rank > w->within.rank && now.rank > least.rank) return false;
   }
@@ -91,7 +92,7 @@ static void each_value(walk *w, int position, int64_t *values, int count, int_ra
 
 static void each_symbol(walk *w, int position) {
   const signature *sig = w->sig;
-  binding *b = &w->c.bound;
+  binding *b = &w->current.bound;
   if (position == sig->symbol_count) {
     if (binding_check(sig, b, true, NULL) && ranks_within(w)) each_dtype(w, 0);
     return;
@@ -127,7 +128,7 @@ static void each_symbol(walk *w, int position) {
 int64_t enumerate_cases(const signature *sig, bounds within, int64_t most, case_visitor visit,
                         void *context) {
   walk w = {.sig = sig, .within = within, .budget = most, .visit = visit, .context = context};
-  w.c.bound = sig->simplest;
+  w.current.bound = sig->simplest;
   each_symbol(&w, 0);
   return w.budget > 0 ? w.count : -1;
 }

@@ -27,8 +27,8 @@ void list_range_ends(const signature *sig, range_end_list *out) {
     if (sig->symbols[i].kind == SYMBOL_GROUP)
       add_both(sig, (range_end){END_OF_RANK, i, false}, out);
   }
-  for (int i = 0; i < sig->operand_count; i++)
-    if (is_read(&sig->operands[i])) add_both(sig, (range_end){END_OF_VALUES, i, false}, out);
+  for (int i = 0; next_operand(sig->inputs, &i); i++)
+    add_both(sig, (range_end){END_OF_VALUES, i, false}, out);
 }
 
 static double real_end(const signature *sig, range_end end, const binding *b) {
@@ -47,10 +47,10 @@ static bool holds_end(const signature *sig, const test_case *c, const void *valu
   const operand *o = &sig->operands[end.index];
   const case_tensor *t = &c->tensors[end.index];
   const bool exact = dtype_is_exact(t->type);
-  const int_range whole = exact ? integer_values(sig, o, t->type, &c->bound) : (int_range){0};
+  const wide_range whole = exact ? integer_values(sig, o, t->type, &c->bound) : (wide_range){0};
   const real_range real = exact ? (real_range){0} : real_values(sig, o, t->type, &c->bound);
   for (int64_t i = 0, numbers = tensor_numbers(t); i < numbers; i++)
-    if (exact ? load_integer(t->type, values, i) == (end.high ? whole.high : whole.low)
+    if (exact ? load_exact(t->type, values, i) == (end.high ? whole.high : whole.low)
               : load_real(t->type, values, i) == (end.high ? real.high : real.low))
       return true;
   return false;
@@ -60,17 +60,17 @@ bool case_reaches_end(const signature *sig, const test_case *c, const value_set 
                       range_end end) {
   const binding *b = &c->bound;
   if (end.kind == END_OF_VALUES) {
-    /* Other styles seldom give a real number that is just the end, and looking takes time. */
+    /* Other styles seldom give exactly the end of a real range, so their values are not searched.
+     */
     if (c->style != STYLE_ENDS && !dtype_is_exact(c->tensors[end.index].type)) return false;
     return inputs ? holds_end(sig, c, inputs->of[end.index], end) : c->style == STYLE_ENDS;
   }
   const symbol *s = &sig->symbols[end.index];
   if (s->kind == SYMBOL_REAL) return b->values[end.index].real == real_end(sig, end, b);
   const int64_t wanted = integer_end(sig, end, b);
-  if (s->kind != SYMBOL_GROUP) return b->values[end.index].integer == wanted;
   if (end.kind == END_OF_RANK) return b->groups[s->group].count == wanted;
-  for (int d = 0; d < b->groups[s->group].count; d++)
-    if (b->groups[s->group].extents[d] == wanted) return true;
+  for (int d = 0; d < symbol_value_count(sig, b, end.index); d++)
+    if (symbol_values(sig, b, end.index)[d] == wanted) return true;
   return false;
 }
 
@@ -88,14 +88,13 @@ static bool move_to_end(const signature *sig, range_end end, bool just_inside, r
     return !just_inside;
   }
   const int64_t value = integer_end(sig, end, b) + (!just_inside ? 0 : end.high ? -1 : 1);
-  if (s->kind != SYMBOL_GROUP)
-    b->values[end.index].integer = value;
-  else if (b->groups[s->group].count > 0)
-    b->groups[s->group].extents[rng_below(r, b->groups[s->group].count)] = value;
-  return s->kind != SYMBOL_GROUP || b->groups[s->group].count > 0;
+  const int count = symbol_value_count(sig, b, end.index);
+  if (count)
+    symbol_values(sig, b, end.index)[s->kind == SYMBOL_GROUP ? rng_below(r, count) : 0] = value;
+  return count > 0;
 }
 
-/* Gives the dims that rest on the moved one the smallest values that fit it. */
+/* Gives the dims that depend on the moved one the smallest values that fit it. */
 static bool solve_around(const signature *sig, range_end end, binding *b) {
   const binding_goal goal = {.fixed = 1U << end.index, .avoid_empty = true};
   const binding before = *b;

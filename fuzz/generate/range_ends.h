@@ -31,8 +31,10 @@ bool case_reaches_end(const signature *sig, const test_case *c, const value_set 
 /* The elements of the case's largest tensor. */
 int64_t case_elements(const signature *sig, const test_case *c);
 
-/* Above the first, a case at the end of a range is run sparingly. None is made above the second. */
-enum { LARGE_CASE_ELEMENTS = 1 << 15, MOST_END_ELEMENTS = 1 << 22 };
+enum {
+  LARGE_CASE_ELEMENTS = 1 << 15, /* a case at the end of a range is run sparingly above this */
+  MOST_END_ELEMENTS = 1 << 22    /* and is not made above this */
+};
 
 /* Draws a small case and moves it to the end of a symbol's range or, if `just_inside`, to the value
  * next to that. False if there is no such case, or it would be too large. */

@@ -10,8 +10,9 @@ static void choose_fill(const signature *sig, test_case *c, int index, int run) 
   const operand *o = &sig->operands[index];
   case_tensor *t = &c->tensors[index];
   if (dtype_is_exact(t->type)) {
-    const int_range r = integer_values(sig, o, t->type, &c->bound);
-    store_integer(t->type, t->fill, 0, clamp64(run == 1 ? 0 : 41 + run, r.low, r.high));
+    const wide_range r = integer_values(sig, o, t->type, &c->bound);
+    const int usual = run == 1 ? 0 : 41 + run;
+    store_integer(t->type, t->fill, 0, usual < r.low ? r.low : usual > r.high ? r.high : usual);
   } else {
     const real_range r =
         o->values.low == NONE ? (real_range){-3, 5} : real_range_of(sig, o->values, &c->bound);

@@ -1,9 +1,14 @@
+/* Numbers are compared one by one, each against its own expected value. It passes if it is within
+ * the target's tolerance or, without one, within FEW_ROUNDINGS roundings of that value. Integers
+ * must be equal. The test is strict on purpose: what fails it is not yet wrong, but goes on to
+ * recheck/. The rough test also allows a few roundings of the tensor's largest element. */
 #include "oracle/judge/compare.h"
 
+#include <float.h>
 #include <math.h>
 #include <string.h>
 
-/* In a rough comparison, elements above this size, such as a mask's -1e9, lend no slack. */
+/* The rough test ignores elements above this size, such as a mask's -1e9. */
 #define ORDINARY 64.0
 
 double case_roundoff(const signature *sig, const test_case *c) {
@@ -15,8 +20,8 @@ double case_roundoff(const signature *sig, const test_case *c) {
 
 double number_distance(dtype type, const void *a, const void *b, int64_t i) {
   if (dtype_is_exact(type)) {
-    const int64_t x = load_integer(type, a, i), y = load_integer(type, b, i);
-    return (double)((uint64_t)max64(x, y) - (uint64_t)min64(x, y));
+    const wide_int apart = load_exact(type, a, i) - load_exact(type, b, i);
+    return (double)(uint64_t)(apart < 0 ? -apart : apart);
   }
   const double x = load_real(type, a, i), y = load_real(type, b, i);
   if (x == y || (isnan(x) && isnan(y))) return 0;
@@ -33,7 +38,7 @@ static double largest_size_up_to(const case_tensor *t, const void *values, doubl
 }
 
 double largest_size(const case_tensor *t, const void *values) {
-  return largest_size_up_to(t, values, DTYPES[DTYPE_F64].largest);
+  return largest_size_up_to(t, values, DBL_MAX);
 }
 
 bool has_own_tolerance(const target *t) { return t->rtol > 0 || t->atol > 0; }
@@ -50,10 +55,10 @@ double element_size(dtype type, const void *values, int64_t i) {
 }
 
 double allowed_distance(const target *t, dtype type, double roundoff, double size) {
-  if (has_own_tolerance(t) && type != DTYPE_BOOL) return t->atol + t->rtol * size;
+  if (has_own_tolerance(t) && !dtype_is_bool(type)) return t->atol + t->rtol * size;
   if (dtype_is_exact(type)) return 0;
   /* Below the normal numbers a rounding no longer shrinks with the number. */
-  return fmax(FEW_ROUNDINGS * roundoff * size, size < 1e-4 ? 4 * smallest_number(type) : 0);
+  return fmax(FEW_ROUNDINGS * roundoff * size, size < 1e-4 ? 4 * DTYPES[type].smallest : 0);
 }
 
 static bool number_agrees(const target *t, dtype type, const void *expected, const void *actual,
@@ -71,11 +76,10 @@ static double rough_slack(const target *t, const case_tensor *tensor, const void
 
 static bool all_agree(const target *t, const test_case *c, const value_set *expected,
                       const value_set *actual, bool roughly, mismatch *first) {
-  for (int index = 0; index < t->sig.operand_count; index++) {
+  for (int index = 0; next_operand(t->sig.outputs, &index); index++) {
     const case_tensor *tensor = &c->tensors[index];
     const void *want = expected->of[index], *got = actual->of[index];
-    if (!is_written(&t->sig.operands[index]) || !memcmp(want, got, (size_t)tensor_bytes(tensor)))
-      continue;
+    if (!memcmp(want, got, (size_t)tensor_bytes(tensor))) continue;
     const double slack = roughly ? rough_slack(t, tensor, want) : 0;
     for (int64_t i = 0, numbers = tensor_numbers(tensor); i < numbers; i++) {
       if (number_agrees(t, tensor->type, want, got, i, slack)) continue;
@@ -109,9 +113,8 @@ bool element_roughly_agrees(const target *t, const test_case *c, int index, cons
 
 bool outputs_are_all_nan(const signature *sig, const test_case *c, const value_set *results) {
   bool any = false;
-  for (int index = 0; index < sig->operand_count; index++) {
+  for (int index = 0; next_operand(sig->outputs & ~sig->rules.scratch, &index); index++) {
     const case_tensor *t = &c->tensors[index];
-    if (!is_written(&sig->operands[index]) || sig->rules.scratch >> index & 1) continue;
     for (int64_t i = 0, numbers = tensor_numbers(t); i < numbers; i++) {
       if (!isnan(load_real(t->type, results->of[index], i))) return false;
       any = true;

@@ -21,8 +21,8 @@ bool has_own_tolerance(const target *t);
 /* A relative tolerance for a test that cannot recheck: it allows what a recheck usually would. */
 double usual_tolerance(const target *t, const test_case *c);
 
-/* Of the element that number `i` belongs to, which if complex has its larger part's. 0 unless it is
- * finite. */
+/* The size of the element that number `i` belongs to, which for a complex one is that of its larger
+ * part. 0 if the number is not finite. */
 double element_size(dtype type, const void *values, int64_t i);
 
 /* How far a number may be from an expected element of this size and pass at once: the target's own

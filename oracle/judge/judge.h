@@ -1,11 +1,12 @@
-/* Gives a verdict: runs a variant on a case and holds it against the oracle. */
+/* The judge gives a verdict on one case: it runs a variant on the case's layouts, runs the oracle
+ * on a plain copy of the same values, and compares the two. steps.h lists its parts. */
 #ifndef ORACLE_JUDGE_JUDGE_H
 #define ORACLE_JUDGE_JUDGE_H
 
 #include "oracle/judge/compare.h"
 #include "oracle/judge/trial.h"
 
-/* How hard a differing value is questioned before it is called wrong. */
+/* How thoroughly a differing value is rechecked before it is called wrong. */
 typedef enum {
   RIGOUR_GLANCE, /* hardly; enough to recognise a failure that is already known */
   RIGOUR_PROBE,  /* briefly, for the many steps of reducing and shrinking */
@@ -15,25 +16,41 @@ typedef enum {
 typedef struct {
   const target *target;
   trial_bench bench;
-  test_case laid_out, copy; /* the case, and its plain twin */
-  plain_forms forms;        /* of the twin */
-  outcome prepared;         /* not `ok` if the hook turned the case down */
-  bool has_reference_result, ran_variant;
-  outcome oracle_outcome;
+  value_set example; /* target.example, borrowed */
+
+  /* The loaded case. */
+  test_case laid_out, copy; /* the case, and the plain copy on which the oracle runs */
+  plain_forms forms;        /* of the copy */
+  value_set inputs;
+  outcome prepared;          /* not `ok` if the hook turned the case down */
   bool is_bold;              /* the inputs go beyond the default range, and so may be invalid */
   bool departs_from_example; /* the inputs are not the example's, and so may be invalid */
-  bool knows_example_result; /* which then serves every case that has the example's values */
-  value_set example_result;
-  value_set inputs, expected, actual; /* of the last verdict */
 
-  /* For the experiments of a recheck. */
-  bool stopped;                    /* one of their calls was cut short, or was not made */
-  value_set again, again_laid_out; /* results */
-  value_set nudged, other_inputs;
-  value_set suspects; /* two lists, not tensors */
+  /* The verdict that is being given, or else the last one. */
+  lf_kernel kernel; /* the variant */
+  int pass;
+  rigour how;
+  value_set expected, actual; /* the oracle's results, and the variant's */
+  outcome oracle_outcome;
+  bool ran_variant;
+
+  /* The oracle's results that later verdicts can use again. */
+  bool has_reference_result; /* `expected` serves every variant and pass of this case */
+  bool has_example_result;   /* `example_result` serves every case with the example's values */
+  value_set example_result;
+
+  /* For the further calls of a recheck. */
+  bool stopped; /* one was cut short and may still hold a lock, so no more are made */
+  value_set rerun, rerun_laid_out; /* their results, on the copy and on the case's layouts */
+  value_set nudged, other_inputs;  /* their inputs */
+  value_set differences;           /* room for two lists, not for tensors */
 } judge;
 
-judge *judge_new(const target *t, invoker invoke);
+/* The judge borrows `memory`. If that is NULL, it uses the host pages that the process shares. */
+judge *judge_new_in(const target *t, invoker invoke, guarded_storage *memory);
+static inline judge *judge_new(const target *t, invoker invoke) {
+  return judge_new_in(t, invoke, NULL);
+}
 void judge_free(judge *j);
 
 /* Works out the case's input values. */
@@ -58,27 +75,5 @@ void judge_all_passes(judge *j, int variant, int first_pass, rigour how, outcome
 static inline bool rests_on_values(const outcome *out) {
   return out->verdict == VERDICT_WRONG_VALUE || (out->completed && out->values == VALUES_WRONG);
 }
-
-/* The rest is for the oracle's own files. */
-
-#define BOLD_OVERFLOW                                                                              \
-  "values beyond the default range overflow or underflow on one path; declare a range to judge "   \
-  "them"
-
-/* Fills j->inputs for j->laid_out. */
-void judge_make_inputs(judge *j);
-
-/* Has the target's hook, if there is one, make an experiment's inputs valid. False if it cannot. */
-bool judge_shape_inputs(judge *j, value_set *inputs);
-
-/* Whether the hook, if there is one, leaves the inputs as they are once they share memory. */
-bool judge_accepts_inputs(judge *j, value_set *inputs);
-
-/* The oracle's gaps hold another filler than the variant's, or the two could stray alike. */
-conditions oracle_conditions(const judge *j, int pass);
-
-/* A call of an experiment, which may fail without blame. Tells whether it gave results. */
-bool judge_try(judge *j, lf_kernel kernel, const test_case *c, const conditions *under,
-               const value_set *inputs, value_set *results);
 
 #endif

@@ -1,6 +1,6 @@
 #include "oracle/judge/trial.h"
 
-#include "oracle/memory/storage.h"
+#include "oracle/memory/host_pages.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -8,55 +8,56 @@
 enum { NEAR_BYTES = 1024 };
 
 conditions conditions_for(int pass) {
-  conditions under = {.outputs = pass, .at_end = pass % 2, .own_fills = UINT32_MAX};
+  conditions under = {.outputs = pass, .at_end = pass % 2, .own_fills = ALL_OPERANDS};
   for (int i = 0; i < MAX_TENSORS; i++) under.gaps[i] = pass;
   return under;
 }
 
 /* Turns values into what a lazy tensor's storage holds for them, or back. */
 static void apply_lazy_bits(const case_tensor *t, void *values) {
-  const int64_t size = t->layout.item / DTYPES[t->type].parts;
+  const int64_t size = number_bytes(t->type);
   unsigned char *last_byte = (unsigned char *)values + size - 1;
   for (int64_t i = 0, numbers = tensor_numbers(t); i < numbers; i++)
     if (t->neg != (t->conj && i % 2))
       last_byte[i * size] ^= 0x80; /* so that NaNs keep their bits */
 }
 
-static void put_values(const test_case *c, int index, const void *values) {
+static void put_values(trial_bench *bench, const test_case *c, int index, const value_set *inputs) {
   const case_tensor *t = &c->tensors[index];
   if (t->traits & TRAIT_LAZY) {
-    static value_set stored;
-    void *room = value_set_reserve(&stored, 0, tensor_bytes(t));
-    values = memcpy(room, values, (size_t)tensor_bytes(t));
-    apply_lazy_bits(t, room);
+    inputs = copy_values(c, operand_bit(index), &bench->spare, inputs);
+    apply_lazy_bits(t, inputs->of[index]);
   }
-  scatter(&t->layout, storage_base(c, index), values);
+  scatter(&t->layout, bench->bases[index], inputs->of[index]);
 }
 
-static void take_values(const test_case *c, int index, void *values) {
+static void take_values(const trial_bench *bench, const test_case *c, int index, void *values) {
   const case_tensor *t = &c->tensors[index];
-  gather(&t->layout, storage_base(c, index), values);
+  gather(&t->layout, bench->bases[index], values);
   if (t->traits & TRAIT_LAZY) apply_lazy_bits(t, values);
 }
 
-static bool lay_out(const signature *sig, const test_case *c, const conditions *under,
+static bool lay_out(trial_bench *bench, const test_case *c, const conditions *under,
                     const value_set *inputs) {
+  const signature *sig = bench->sig;
+  if (!bench->storage) bench->storage = shared_host_pages();
   for (int i = 0; i < sig->operand_count; i++) {
     const case_tensor *t = &c->tensors[i];
     if (t->alias != NONE) continue;
     const pattern gaps = t->has_fill && under->own_fills >> i & 1
                              ? pattern_of(t->fill, t->layout.item)
                              : *gap_filler(t->type, under->gaps[i], i);
-    if (!storage_open(sig, c, i, &gaps, under->at_end)) return false;
+    bench->bases[i] = bench->storage->open(bench->storage, sig, c, i, &gaps, under->at_end);
+    if (!bench->bases[i]) return false;
   }
-  /* Outputs first: where one aliases an input, the input's values must stand. */
+  /* Outputs first: where one aliases an input, the input's values must remain. */
   for (int i = 0; i < sig->operand_count; i++) {
-    if (is_read(&sig->operands[i])) continue;
     const case_tensor *t = &c->tensors[i];
-    fill_elements(&t->layout, storage_base(c, i), output_filler(t->type, under->outputs));
+    bench->bases[i] = bench->bases[storage_holder(c, i)];
+    if (!is_read(&sig->operands[i]))
+      fill_elements(&t->layout, bench->bases[i], output_filler(t->type, under->outputs));
   }
-  for (int i = 0; i < sig->operand_count; i++)
-    if (is_read(&sig->operands[i])) put_values(c, i, inputs->of[i]);
+  for (int i = 0; next_operand(sig->inputs, &i); i++) put_values(bench, c, i, inputs);
   return true;
 }
 
@@ -70,9 +71,9 @@ static void check_input(trial_bench *bench, const test_case *c, int index, const
     if (c->tensors[i].alias != index) continue;
     /* Elements that are also an output's may change: replay that output over the original. */
     char *overwritten = value_set_reserve(&bench->spare, index, tensor_bytes(t));
-    scatter(&t->layout, storage_base(c, index), should);
-    scatter(&c->tensors[i].layout, storage_base(c, i), results->of[i]);
-    gather(&t->layout, storage_base(c, index), overwritten);
+    scatter(&t->layout, bench->bases[index], should);
+    scatter(&c->tensors[i].layout, bench->bases[i], results->of[i]);
+    gather(&t->layout, bench->bases[index], overwritten);
     should = overwritten;
   }
   if (memcmp(should, now, (size_t)tensor_bytes(t)) == 0) return;
@@ -84,17 +85,22 @@ static void check_input(trial_bench *bench, const test_case *c, int index, const
                 element_text(t->type, should, at).text, element_text(t->type, now, at).text);
 }
 
-phrase stray_place(const signature *sig, const test_case *c, int index, int64_t position) {
-  const layout *l = &c->tensors[index].layout;
-  const int64_t element = position / l->item - (position % l->item < 0);
-  const char *where = layout_count(l) == 0         ? "the storage of the empty"
-                      : position < layout_start(l) ? "memory before"
-                      : position >= layout_end(l)  ? "memory after"
-                                                   : "a gap of";
-  phrase out;
-  PRINT_TO(out.text, "%s %s (storage element %" PRId64 ")", where, sig->operands[index].name,
-           element);
-  return out;
+/* Whoever caught a stray access knew only its address. This says where that is in the case. */
+static void describe_stray_access(const signature *sig, const test_case *c, outcome *out) {
+  if (out->operand >= sig->operand_count) out->operand = 0;
+  const layout *l = &c->tensors[out->operand].layout;
+  const int64_t at = out->position, start = layout_start(l), end = layout_end(l);
+  const bool wrote = out->verdict == VERDICT_STRAY_WRITE;
+  const char *where = layout_count(l) == 0 ? "the storage of the empty"
+                      : at < start         ? "memory before"
+                      : at >= end          ? "memory after"
+                                           : "a gap of";
+  PRINT_TO(out->detail, "%s %s %s (storage element %" PRId64 ")", wrote ? "wrote to" : "read",
+           where, sig->operands[out->operand].name, at / l->item - (at % l->item < 0));
+  /* A read just past the elements meets a guard page only in some passes. One far off always
+   * does, so that call never has a right result. */
+  if (out->cut_short && (wrote || at < start - NEAR_BYTES || at >= end + NEAR_BYTES))
+    out->values = VALUES_WRONG;
 }
 
 static void note_status(const lf_call *call, lf_status status, outcome *out) {
@@ -122,7 +128,7 @@ void trial_run(trial_bench *bench, lf_kernel kernel, const test_case *c, const c
   lf_call *call = &bench->call;
   outcome_clear(out);
   value_set_fit(results, sig, c);
-  if (!lay_out(sig, c, under, inputs)) {
+  if (!lay_out(bench, c, under, inputs)) {
     outcome_raise(out, VERDICT_SKIPPED, NONE, 0, "the elements are too scattered to be mapped");
     return;
   }
@@ -135,35 +141,25 @@ void trial_run(trial_bench *bench, lf_kernel kernel, const test_case *c, const c
   call->excused = under->excused;
   call->on_plain_layouts = under->on_plain_layouts;
   for (int i = 0; i < sig->operand_count; i++)
-    call_bind(call, i, c->tensors[i].type, &c->tensors[i].layout, storage_base(c, i));
+    call_bind(call, i, c->tensors[i].type, &c->tensors[i].layout, bench->bases[i]);
 
-  storage_guard(sig, c);
+  guarded_storage *memory = bench->storage;
+  storage_enter(memory, call);
+  memory->guard(memory, call);
   const lf_status status = bench->invoke(kernel, call, out);
-  storage_unguard(sig, c);
+  memory->unguard(memory, call);
   note_status(call, status, out);
   out->completed = status == LF_OK && !out->cut_short && !call->misused && !call->unstable;
 
-  for (int i = 0; i < sig->operand_count; i++) take_values(c, i, results->of[i]);
-  for (int i = 0; i < sig->operand_count && !under->may_modify; i++)
-    if (!is_written(&sig->operands[i])) check_input(bench, c, i, inputs->of[i], results, out);
-  for (uint32_t left = sig->rules.scratch; left; left &= left - 1)
-    memset(results->of[__builtin_ctz(left)], 0,
-           (size_t)tensor_bytes(&c->tensors[__builtin_ctz(left)]));
-  if (storage_find_change(sig, c, &out->strays))
+  for (int i = 0; i < sig->operand_count; i++) take_values(bench, c, i, results->of[i]);
+  for (int i = 0; !under->may_modify && next_operand(sig->inputs & ~sig->outputs, &i); i++)
+    check_input(bench, c, i, inputs->of[i], results, out);
+  for (int i = 0; next_operand(sig->rules.scratch, &i); i++)
+    memset(results->of[i], 0, (size_t)tensor_bytes(&c->tensors[i]));
+  if (memory->find_change(memory, call, &out->strays))
     outcome_raise(out, VERDICT_STRAY_WRITE, out->strays.operand, out->strays.first, "%s", "");
-  /* Who caught a stray access knew no more than its address. */
-  const bool wrote = out->verdict == VERDICT_STRAY_WRITE;
-  if (wrote || out->verdict == VERDICT_STRAY_READ) {
-    if (out->operand >= sig->operand_count) out->operand = 0;
-    PRINT_TO(out->detail, "%s %s", wrote ? "wrote to" : "read",
-             stray_place(sig, c, out->operand, out->position).text);
-    /* A read just past the elements meets a guard page only in some passes. One far off always
-     * does, so that call never has a right result. */
-    const layout *l = &c->tensors[out->operand].layout;
-    if (out->cut_short && (wrote || out->position < layout_start(l) - NEAR_BYTES ||
-                           out->position >= layout_end(l) + NEAR_BYTES))
-      out->values = VALUES_WRONG;
-  }
+  if (out->verdict == VERDICT_STRAY_WRITE || out->verdict == VERDICT_STRAY_READ)
+    describe_stray_access(sig, c, out);
 }
 
 bool trial_merge_shared(trial_bench *bench, const test_case *c, value_set *inputs) {
@@ -172,15 +168,8 @@ bool trial_merge_shared(trial_bench *bench, const test_case *c, value_set *input
   for (int i = 0; i < sig->operand_count; i++) present |= c->tensors[i].traits;
   if (!(present & (TRAITS_SHARING | TRAIT_ALIASED))) return false;
   const conditions under = conditions_for(0);
-  if (!lay_out(sig, c, &under, inputs)) return false;
-  bool changed = false;
-  for (int i = 0; i < sig->operand_count; i++) {
-    if (!is_read(&sig->operands[i])) continue;
-    const int64_t bytes = tensor_bytes(&c->tensors[i]);
-    void *merged = value_set_reserve(&bench->spare, i, bytes);
-    take_values(c, i, merged);
-    changed |= memcmp(merged, inputs->of[i], (size_t)bytes) != 0;
-    memcpy(inputs->of[i], merged, (size_t)bytes);
-  }
-  return changed;
+  if (!lay_out(bench, c, &under, inputs)) return false;
+  copy_values(c, sig->inputs, &bench->spare, inputs);
+  for (int i = 0; next_operand(sig->inputs, &i); i++) take_values(bench, c, i, inputs->of[i]);
+  return differing_values(c, sig->inputs, &bench->spare, inputs) != 0;
 }

@@ -89,7 +89,8 @@ void fill_elements(const layout *l, char *base, const pattern *p) {
     for (; row.length; row_next(&row)) paint_bytes(base + row.at, row.length * l->item, p, 0);
 }
 
-/* Not so for a record's field, or under the pattern of an alias with wider elements. */
+/* Whether paint() gives every element the same bytes. It does not for a record's field, or if the
+ * pattern is that of an alias with wider elements. */
 static bool gives_equal_elements(const layout *l, const pattern *p) {
   for (int d = 0; d < l->rank; d++)
     if (l->strides[d] & (l->item - 1)) return false;

@@ -5,8 +5,8 @@
 #include "oracle/tensor/dtype.h"
 #include "oracle/tensor/layout.h"
 
-/* One element, repeated. It is twice the largest element long, so that one can start anywhere in
- * the first half. */
+/* One element, repeated. It is as long as two of the largest elements, so that a whole element can
+ * be read from any place in the first half. */
 typedef struct {
   unsigned char bytes[2 * MAX_ITEM_BYTES];
 } pattern;
@@ -19,7 +19,7 @@ void scatter(const layout *l, char *base, const void *packed);
 /* Gives the elements the bytes that they would have if `p` were laid from `base` on. */
 void paint(const layout *l, char *base, const pattern *p);
 
-/* Gives each element the pattern's first, wherever it lies. */
+/* Sets each element to the pattern's element, however it is aligned. */
 void fill_elements(const layout *l, char *base, const pattern *p);
 
 /* As paint(), for a run of bytes that starts `phase` bytes into the pattern. */

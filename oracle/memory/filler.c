@@ -5,17 +5,9 @@
 
 #include <string.h>
 
-static int64_t number_bytes(dtype type) { return DTYPES[type].bytes >> (DTYPES[type].parts - 1); }
-
-/* The integer type with the size of one number, through which its bits are reached. */
-static dtype bits_type(dtype type) {
-  const int64_t bytes = number_bytes(type);
-  return bytes == 8 ? DTYPE_I64 : bytes == 4 ? DTYPE_I32 : bytes == 2 ? DTYPE_I16 : DTYPE_U8;
-}
-
-static pattern from_bits(dtype type, int64_t bits) {
+static pattern from_bits(dtype type, wide_int bits) {
   unsigned char number[8];
-  store_integer(bits_type(type), number, 0, bits);
+  store_integer(type, number, 0, bits);
   return pattern_of(number, number_bytes(type));
 }
 
@@ -27,18 +19,19 @@ static pattern from_real(dtype type, double value) {
 
 /* The payload stands in the fraction's top bits, where conversions between types keep it. */
 static pattern nan_pattern(dtype type, bool quiet, int payload) {
-  const int bits = 8 * (int)number_bytes(type);
-  const int fraction = type == DTYPE_BF16 ? 7 : bits == 16 ? 10 : bits == 32 ? 23 : 52;
+  const int bits = 8 * (int)number_bytes(type), fraction = DTYPES[type].fraction_bits;
   const int64_t infinity = ((INT64_C(1) << (bits - 1 - fraction)) - 1) << fraction;
   return from_bits(type, infinity | (int64_t)(quiet << 6 | payload) << (fraction - 7));
 }
 
+/* The NaN in the gaps of operand i has the payload i + 1. */
 enum { OUTPUT_PAYLOAD = 0x2b };
+_Static_assert(MAX_TENSORS + 1 <= OUTPUT_PAYLOAD, "each operand's gaps need a NaN of their own");
 
 static pattern make_gap(dtype type, int pass, int index) {
   const dtype_info *info = &DTYPES[type];
-  if (pass == 3 || (type == DTYPE_BOOL && pass == 1)) return from_bits(type, 0);
-  if (type == DTYPE_BOOL) return from_bits(type, 1 + index + 8 * pass);
+  if (pass == 3 || (dtype_is_bool(type) && pass == 1)) return from_bits(type, 0);
+  if (dtype_is_bool(type)) return from_bits(type, 1 + index + 8 * pass);
   if (dtype_is_exact(type))
     return from_bits(type, pass == 0   ? info->max / 3 * 2 + index
                            : pass == 1 ? info->max - index
@@ -49,13 +42,14 @@ static pattern make_gap(dtype type, int pass, int index) {
 
 static pattern make_output(dtype type, int pass) {
   static const uint64_t bytes[PASS_COUNT] = {0xa5, 0x4c, 0x96, 0x69};
-  if (dtype_is_exact(type)) return from_bits(type, (int64_t)(bytes[pass] * (UINT64_MAX / 255)));
+  if (dtype_is_exact(type)) return from_bits(type, (wide_int)(bytes[pass] * (UINT64_MAX / 255)));
   if (pass % 2 == 0) return nan_pattern(type, false, OUTPUT_PAYLOAD);
   return from_real(type, pass == 1 ? 77.7777777 : -55.5555555);
 }
 
 typedef struct {
-  pattern gaps[PASS_COUNT][MAX_TENSORS], outputs[PASS_COUNT], quieted;
+  pattern gaps[PASS_COUNT][MAX_TENSORS], outputs[PASS_COUNT];
+  pattern quieted; /* what arithmetic makes of an output's signalling NaN */
   bool made;
 } fillers;
 
@@ -78,7 +72,8 @@ const pattern *gap_filler(dtype type, int pass, int index) {
 
 const pattern *output_filler(dtype type, int pass) { return &fillers_for(type)->outputs[pass]; }
 
-/* Passes over blocks in which no 32-bit word is the pattern's, and so no number of 4 or 8 bytes. */
+/* How many leading bytes cannot hold the pattern's number, which has 4 or 8 bytes. Compares whole
+ * blocks of 32-bit words, which vectorises. */
 WIDE static int64_t bytes_without(const char *values, int64_t bytes, const pattern *p,
                                   int64_t size) {
   enum { WORDS = 32 };

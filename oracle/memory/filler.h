@@ -1,5 +1,6 @@
-/* What memory holds where a kernel should not look. No one value serves: `max` swallows NaN, `min`
- * a large number, and adding to either changes nothing. So cases take turns over four passes. */
+/* The values that fill memory where a kernel should not look. No one value shows every stray read:
+ * `max` ignores NaN, and `min` ignores a large number. So there are four passes, each with other
+ * fillers, and cases take turns over them. */
 #ifndef ORACLE_MEMORY_FILLER_H
 #define ORACLE_MEMORY_FILLER_H
 

@@ -1,35 +1,50 @@
-/* Guarded storage for a case's tensors.
+/* Guarded memory for a case's tensors: the interface between the judge and a kind of memory.
  *
- * Each operand owns a terabyte of inaccessible address space, so an access that misses by any
- * 32-bit amount still names its operand. Only windows of it are open: one just large enough for a
- * tensor, or a few pages around each cluster of a huge one. Every byte of a window that is no
- * element holds a pattern, which shows stray writes, and is poisoned, which shows stray reads. */
+ * One call of a kernel takes these steps:
+ *   1. open() gives host memory for each tensor, with every byte set to a pattern.
+ *   2. The judge writes the elements there.
+ *   3. guard() makes ready for the kernel, the kernel runs, and unguard() undoes that.
+ *   4. The judge reads the elements.
+ *   5. find_change() tells whether the kernel wrote anywhere else.
+ * Memory that the host cannot address fits these steps as a copy: guard() copies to it and points
+ * the call's tensors there, and unguard() copies back. host_pages.h is the plain implementation. */
 #ifndef ORACLE_MEMORY_STORAGE_H
 #define ORACLE_MEMORY_STORAGE_H
 
 #include "oracle/memory/copy.h"
 #include "oracle/model/verdict.h"
 
-/* Opens the storage of tensor `index` and of those that alias it, all bytes holding `gaps`. It lies
- * against the guard page after it if `at_end`, else against the one before. False if the elements
- * are scattered over more separate windows than the system can keep. */
-bool storage_open(const signature *sig, const test_case *c, int index, const pattern *gaps,
-                  bool at_end);
+typedef struct guarded_storage guarded_storage;
 
-static inline int storage_holder(const test_case *c, int index) {
-  return c->tensors[index].alias == NONE ? index : c->tensors[index].alias;
-}
+/* An implementation has this as its first member. A storage serves one case at a time. */
+struct guarded_storage {
+  /* Gives the start of the memory for tensor `index` and for those that alias it, or NULL if their
+   * elements are too scattered. Every byte holds `gaps`. The elements lie against the guard after
+   * them if `at_end`, and else against the one before. Valid until that index is opened again. */
+  char *(*open)(guarded_storage *self, const signature *sig, const test_case *c, int index,
+                const pattern *gaps, bool at_end);
 
-char *storage_base(const test_case *c, int index);
+  /* Just before and just after the kernel runs. guard() may change `data` and `device` in
+   * call->tensors. unguard() is called even if the kernel crashed. */
+  void (*guard)(guarded_storage *self, lf_call *call);
+  void (*unguard)(guarded_storage *self, const lf_call *call);
 
-/* Around the kernel's call: poisons all that is no element, and lifts that again. */
-void storage_guard(const signature *sig, const test_case *c);
-void storage_unguard(const signature *sig, const test_case *c);
+  /* Whether a byte that is no element has changed. It may overwrite the elements. */
+  bool (*find_change)(guarded_storage *self, const lf_call *call, stray_writes *found);
 
-/* Erases the elements, and tells whether any other byte has changed. */
-bool storage_find_change(const signature *sig, const test_case *c, stray_writes *found);
+  /* Which tensor's memory or guards an address is in, and how far from the start of that memory.
+   * A signal handler calls it. */
+  bool (*locate)(const guarded_storage *self, uintptr_t address, int *index, int64_t *position);
 
-/* Whose address space an address is in, and where from the start of its storage. Signal-safe. */
+  void (*release)(guarded_storage *self); /* frees the storage itself too */
+};
+
+/* Tells the two functions below which call is being made, and in which storage. */
+void storage_enter(const guarded_storage *in_use, const lf_call *call);
+
+/* For signal handlers and hooks, which have no judge at hand. They are about the latest call, and
+ * are signal-safe. */
 bool storage_locate(uintptr_t address, int *index, int64_t *position);
+char *storage_base(const test_case *c, int index); /* as the kernel sees it */
 
 #endif

@@ -43,11 +43,6 @@ lf_status call_kernel(lf_kernel kernel, lf_call *call) {
   return kernel_caller ? kernel_caller(kernel, call) : kernel(call);
 }
 
-static _Noreturn void leave_misused(lf_call *call) {
-  call->misused = true;
-  siglongjmp(call->escape, 1);
-}
-
 static _Noreturn void no_such_name(lf_call *call, const char *function, const char *name) {
   const signature *sig = call->sig;
   const int as_symbol = signature_symbol(sig, name);
@@ -66,7 +61,8 @@ static _Noreturn void no_such_name(lf_call *call, const char *function, const ch
     APPEND(call->message, "that is a real scalar; use lf_float");
   else
     APPEND(call->message, "that is an integer; use lf_int");
-  leave_misused(call);
+  call->misused = true;
+  siglongjmp(call->escape, 1);
 }
 
 const DLTensor *lf_tensor(lf_call *call, const char *name) {

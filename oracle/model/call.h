@@ -11,8 +11,8 @@ enum { MAX_DETAIL = 400 };
 struct lf_call {
   const signature *sig;
   const binding *bound;
-  const test_case *c;
-  int function; /* of a Python target */
+  const test_case *c; /* the case, as this call sees it laid out */
+  int function;       /* target.function */
   DLTensor tensors[MAX_TENSORS];
   int64_t shapes[MAX_TENSORS][MAX_RANK], strides[MAX_TENSORS][MAX_RANK];
   char message[MAX_DETAIL]; /* of a refusal or a misuse */

@@ -97,9 +97,8 @@ static void find_origins(const signature *sig, const operand *o, const binding *
                          const binding *fresh, int dropped, int origin[MAX_RANK]) {
   int old_dim = 0, dim = 0;
   for (const term *t = o->terms; t < o->terms + o->term_count; t++) {
-    const int group = t->group == NONE ? NONE : sig->symbols[t->group].group;
-    const int count = group == NONE ? 1 : old->groups[group].count;
-    const bool lost_one = group != NONE && fresh->groups[group].count < count;
+    const int count = term_dims(sig, old, t);
+    const bool lost_one = term_dims(sig, fresh, t) < count;
     for (int i = 0; i < count; i++, old_dim++)
       if (!lost_one || i != dropped) origin[dim++] = old_dim;
   }
@@ -122,7 +121,7 @@ bool case_rebind(const signature *sig, test_case *c, const binding *bound, int d
     } else {
       rebuild(o, &t->layout, &old, origin, 0);
     }
-    t->values = NULL; /* their ranges and preconditions may rest on any dim */
+    t->values = NULL; /* their ranges and preconditions may depend on any dim */
     t->storage_bytes = 0;
     if (!case_finish(sig, c, i, NULL)) return false;
   }
@@ -133,11 +132,8 @@ bool case_rebind(const signature *sig, test_case *c, const binding *bound, int d
 bool case_fill_empty_dim(const signature *sig, test_case *c, int nth) {
   binding bound = c->bound;
   for (int i = 0; i < sig->symbol_count; i++) {
-    const symbol *s = &sig->symbols[i];
-    const bool is_group = s->kind == SYMBOL_GROUP;
-    int64_t *extents = is_group ? bound.groups[s->group].extents : &bound.values[i].integer;
-    const int count = is_group ? bound.groups[s->group].count : s->sizes;
-    for (int d = 0; d < count; d++) {
+    int64_t *extents = symbol_values(sig, &bound, i);
+    for (int d = 0; sig->symbols[i].sizes && d < symbol_value_count(sig, &bound, i); d++) {
       if (extents[d] != 0 || nth-- != 0) continue;
       extents[d] = 1;
       return case_rebind(sig, c, &bound, NONE, false);

@@ -24,7 +24,7 @@ typedef struct {
   case_tensor tensors[MAX_TENSORS]; /* in the signature's order */
 } test_case;
 
-enum { MAX_BEFORE = 256 }; /* earlier cases that one case can rest on */
+enum { MAX_BEFORE = 256 }; /* earlier cases that can be run before one, for a kernel with state */
 
 /* Copies only the tensors in use. */
 void case_copy(const signature *sig, test_case *to, const test_case *from);
@@ -34,6 +34,16 @@ void case_make_plain(const signature *sig, test_case *c);
 
 static inline int64_t tensor_bytes(const case_tensor *t) {
   return layout_count(&t->layout) * t->layout.item;
+}
+
+/* A complex element counts as two. */
+static inline int64_t tensor_numbers(const case_tensor *t) {
+  return layout_count(&t->layout) * DTYPES[t->type].parts;
+}
+
+/* The tensor that owns the storage in which tensor `index` lies. */
+static inline int storage_holder(const test_case *c, int index) {
+  return c->tensors[index].alias == NONE ? index : c->tensors[index].alias;
 }
 
 /* Derives the tensor's traits, and tells whether the signature allows it. `err` may be NULL. */
@@ -49,8 +59,7 @@ void case_remove_traits(const signature *sig, test_case *c, int index, traits wi
 bool case_rebind(const signature *sig, test_case *c, const binding *bound, int dropped,
                  bool keep_strides);
 
-/* Raises the nth of the case's zero extents to 1. False if there is none or the result is invalid.
- */
+/* Raises the case's nth zero extent to 1. False if there is none, or the result is invalid. */
 bool case_fill_empty_dim(const signature *sig, test_case *c, int nth);
 
 /* Of dtypes, shapes, layouts, scalars, the seed and the style. */

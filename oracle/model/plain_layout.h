@@ -1,5 +1,4 @@
-/* The layouts on which the oracle runs. They are row-major, unless the kernel does not take that.
- */
+/* The layouts on which the oracle runs: row-major, unless the kernel does not take that. */
 #ifndef ORACLE_MODEL_PLAIN_LAYOUT_H
 #define ORACLE_MODEL_PLAIN_LAYOUT_H
 
@@ -22,17 +21,14 @@ typedef struct {
   bool page_aligned; /* each storage starts a page, for a kernel that wants more than 64 bytes */
 } plain_forms;
 
+/* Whether these are the forms of the usual row-major copy, and not those of a kernel that declined
+ * it. The search for other forms always asks for pages. */
+static inline bool is_usual_copy(const plain_forms *forms) { return !forms->page_aligned; }
+
 extern const char *const PLAIN_FORM_NAMES[PLAIN_FORM_COUNT];
 
 /* The case `c` in those forms. False if the signature does not allow one of them. */
 bool case_in_plain_forms(const signature *sig, const test_case *c, const plain_forms *forms,
                          test_case *plain);
-
-/* Asks whether the kernel takes a layout. */
-typedef bool (*layout_test)(void *context, const test_case *plain);
-
-/* Finds the plainest forms that pass the test, given that `c` itself does. */
-plain_forms find_plainest_forms(const signature *sig, const test_case *c, layout_test takes,
-                                void *context);
 
 #endif

@@ -1,5 +1,5 @@
-/* Where the few numbers of a sparse tensor that are not zero lie. Stored cases rely on it, so it
- * never changes. */
+/* Places the "spikes" of a sparse tensor: its few numbers that are not zero. Stored cases rely on
+ * these functions, so they never change. */
 #ifndef ORACLE_MODEL_SPIKES_H
 #define ORACLE_MODEL_SPIKES_H
 

@@ -16,7 +16,7 @@ typedef struct {
   dtype type;
   bool declared;    /* the signature gives the operand a range */
   real_range reals; /* what a floating number may be */
-  int_range whole;  /* what an integer may be */
+  wide_range whole; /* what an integer may be */
   uint64_t key;
   int form;       /* one of four forms of the style */
   int exponent;   /* of a tiny or large number */
@@ -34,7 +34,7 @@ static double fraction(uint64_t bits) { return (double)(bits >> 11) * 0x1p-53; }
 static int draw_exponent(const plan *p, uint64_t bits) {
   const bool exact = dtype_is_exact(p->type);
   const int limit = exact                    ? 8 * (int)DTYPES[p->type].bytes - 2
-                    : p->style == STYLE_TINY ? -ilogb(smallest_number(p->type))
+                    : p->style == STYLE_TINY ? -ilogb(DTYPES[p->type].smallest)
                                              : ilogb(DTYPES[p->type].largest) - 1;
   const int most = bits % 4 ? (int)min64(limit, 32) : limit;
   const int exponent = 6 + (int)below(bits, most - 5);
@@ -70,7 +70,7 @@ static bool is_zeroed(const plan *p, uint64_t bits) {
 /* -1 for the low end, 1 for the high one, 0 for neither. The forms: all low; all high; both ends;
  * both ends among others. */
 static int which_end(const plan *p, uint64_t bits) {
-  if (!p->declared && p->type != DTYPE_BOOL) return 0;
+  if (!p->declared && !dtype_is_bool(p->type)) return 0;
   if (p->form < 2) return p->form ? 1 : -1;
   return p->form == 3 && bits & 2 ? 0 : bits & 1 ? 1 : -1;
 }
@@ -96,7 +96,8 @@ static double styled_real(const plan *p, int64_t i, double on_grid) {
   case STYLE_ENDS:
     return which_end(p, bits) == 0 ? on_grid : which_end(p, bits) < 0 ? usual.low : usual.high;
   case STYLE_SPARSE:
-    /* Where 0 is out of range, the low end stands in for it. A tall spike rules a softmax. */
+    /* Where 0 is out of range, the low end stands in for it. In the last form the spikes are so
+     * large that a softmax ignores the zeros. */
     if (!is_spike(&p->spikes, i)) return p->reals.low > 0 || p->reals.high < 0 ? p->reals.low : 0;
     value = p->form < 2    ? (double)small_integer(bits)
             : p->form == 2 ? full
@@ -110,15 +111,15 @@ static double styled_real(const plan *p, int64_t i, double on_grid) {
 }
 
 /* Of `width` bits and a sign. One in eight is at an edge of that width, where narrowing shows. */
-static int64_t of_width(int width, uint64_t bits) {
-  const int64_t most = (int64_t)((UINT64_C(1) << width) - 1);
-  const int64_t size = bits % 16 < 2 ? most : (int64_t)mix64(~bits) & most;
+static wide_int of_width(int width, uint64_t bits) {
+  const uint64_t most = UINT64_MAX >> (64 - width);
+  const wide_int size = bits % 16 < 2 ? most : mix64(~bits) & most;
   return bits & 1 ? -size - 1 : size;
 }
 
-static int64_t styled_integer(const plan *p, int64_t i, int64_t on_grid) {
+static wide_int styled_integer(const plan *p, int64_t i, wide_int on_grid) {
   const uint64_t bits = hash_add(p->key, (uint64_t)i);
-  int64_t value = on_grid;
+  wide_int value = on_grid;
   int width;
   switch (p->style) {
   case STYLE_FULL:
@@ -138,19 +139,13 @@ static int64_t styled_integer(const plan *p, int64_t i, int64_t on_grid) {
                                     : p->whole.high;
   case STYLE_SPARSE:
     if (!is_spike(&p->spikes, i)) return p->whole.low > 0 || p->whole.high < 0 ? p->whole.low : 0;
-    value = p->type == DTYPE_BOOL ? 1 : p->form < 2 ? small_integer(bits) : on_grid;
+    value = dtype_is_bool(p->type) ? 1 : p->form < 2 ? small_integer(bits) : on_grid;
     break;
   default: break;
   }
   if (p->sign && (value < 0) != (p->sign < 0)) value = ~value;
   if (value < p->whole.low) value = ~value;
   return value < p->whole.low || value > p->whole.high ? on_grid : value;
-}
-
-static int read_operand_count(const signature *sig) {
-  int count = 0;
-  for (int i = 0; i < sig->operand_count; i++) count += is_read(&sig->operands[i]);
-  return count;
 }
 
 void restyle_values(const signature *sig, const test_case *c, int index, void *values) {
@@ -175,11 +170,10 @@ void restyle_values(const signature *sig, const test_case *c, int index, void *v
 
   /* If every operand were sparse, their products would all be 0. So one in two stays dense. */
   const bool is_dense = c->style == STYLE_SPARSE && below(of_case, 4) && below(of_tensor, 2) &&
-                        read_operand_count(sig) > 1;
-  for (int64_t i = 0, count = layout_count(&t->layout) * DTYPES[t->type].parts;
-       i < count && !is_dense; i++) {
+                        __builtin_popcount(sig->inputs) > 1;
+  for (int64_t i = 0, count = tensor_numbers(t); i < count && !is_dense; i++) {
     if (dtype_is_exact(t->type))
-      store_integer(t->type, values, i, styled_integer(&p, i, load_integer(t->type, values, i)));
+      store_integer(t->type, values, i, styled_integer(&p, i, load_exact(t->type, values, i)));
     else
       store_real(t->type, values, i, styled_real(&p, i, load_real(t->type, values, i)));
   }

@@ -21,13 +21,13 @@ typedef struct {
   double rtol, atol;
   bool may_refuse;
 
-  /* Of a Python target only. */
-  char framework[16];
-  int function;
-  bool by_example;
-  const void *example[MAX_TENSORS]; /* each input's values, row-major */
-  uint32_t gradients[MAX_TENSORS];  /* for each input, a bit for the output that is its gradient */
-  char warnings[1024];              /* what its cases cannot check: a sentence a line */
+  /* What a source may add after registering. All are 0 for a target of layoutfuzz.h. */
+  char framework[16]; /* the name of the library whose tensors the kernel takes */
+  int function;       /* which of its source's functions this is, where all share one lf_kernel */
+  bool by_example;    /* it was made from one recorded call, whose shapes and values it keeps */
+  const void *example[MAX_TENSORS];   /* each input's values in that call, row-major */
+  operand_set gradients[MAX_TENSORS]; /* for each input, the output that is its gradient, if any */
+  char warnings[1024];                /* what its cases cannot check: a sentence a line */
 } target;
 
 bool target_init(target *t, const lf_target *declared, const conventions *rules, error *err);

@@ -1,6 +1,5 @@
 #include "oracle/model/value_set.h"
 
-#include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -24,13 +23,22 @@ void value_set_free(value_set *set) {
   memset(set, 0, sizeof *set);
 }
 
-bool same_outputs(const signature *sig, const test_case *c, const value_set *a,
-                  const value_set *b) {
-  for (int i = 0; i < sig->operand_count; i++)
-    if (is_written(&sig->operands[i]) &&
-        memcmp(a->of[i], b->of[i], (size_t)tensor_bytes(&c->tensors[i])) != 0)
-      return false;
-  return true;
+value_set *copy_values(const test_case *c, operand_set which, value_set *to,
+                       const value_set *from) {
+  for (int i = 0; next_operand(which, &i); i++) {
+    const int64_t bytes = tensor_bytes(&c->tensors[i]);
+    memcpy(value_set_reserve(to, i, bytes), from->of[i], (size_t)bytes);
+  }
+  return to;
+}
+
+operand_set differing_values(const test_case *c, operand_set which, const value_set *a,
+                             const value_set *b) {
+  operand_set found = 0;
+  for (int i = 0; next_operand(which, &i); i++)
+    if (memcmp(a->of[i], b->of[i], (size_t)tensor_bytes(&c->tensors[i])) != 0)
+      found |= operand_bit(i);
+  return found;
 }
 
 phrase index_text(const layout *l, int64_t index) {
@@ -47,21 +55,16 @@ static phrase number_text(dtype type, const void *values, int64_t index) {
   const double value = load_real(type, values, index);
   phrase out = {"nan"};
   for (int digits = 6; digits <= 17 && !isnan(value); digits++) {
-    unsigned char rounded[8];
     PRINT_TO(out.text, "%.*g", digits, value);
-    store_real(type, rounded, 0, strtod(out.text, NULL));
-    if (load_real(type, rounded, 0) == value) break;
+    if (round_to(type, strtod(out.text, NULL)) == value) break;
   }
   return out;
 }
 
 phrase element_text(dtype type, const void *values, int64_t index) {
-  phrase out;
-  if (dtype_is_exact(type)) {
-    PRINT_TO(out.text, "%" PRId64, load_integer(type, values, index));
-    return out;
-  }
+  if (dtype_is_exact(type)) return integer_text(load_exact(type, values, index));
   if (DTYPES[type].parts == 1) return number_text(type, values, index);
+  phrase out;
   const phrase imaginary = number_text(type, values, 2 * index + 1);
   PRINT_TO(out.text, "%s%s%sj", number_text(type, values, 2 * index).text,
            imaginary.text[0] == '-' ? "" : "+", imaginary.text);

@@ -15,12 +15,12 @@ void *value_set_reserve(value_set *set, int index, int64_t bytes);
 void value_set_fit(value_set *set, const signature *sig, const test_case *c);
 void value_set_free(value_set *set);
 
-static inline int64_t tensor_numbers(const case_tensor *t) {
-  return layout_count(&t->layout) * DTYPES[t->type].parts;
-}
+/* Makes room in `to`, copies some tensors' values into it, and returns it. */
+value_set *copy_values(const test_case *c, operand_set which, value_set *to, const value_set *from);
 
-/* Whether the written tensors have the same bits in both. */
-bool same_outputs(const signature *sig, const test_case *c, const value_set *a, const value_set *b);
+/* Those of the tensors whose bits differ between the two. */
+operand_set differing_values(const test_case *c, operand_set which, const value_set *a,
+                             const value_set *b);
 
 /* "[1, 0]" for a row-major index. */
 phrase index_text(const layout *l, int64_t index);

@@ -10,12 +10,14 @@ enum { BATCH = 16 };
 /* Values lie on a grid of 2^bits points: enough for them to be distinct, and few enough for their
  * sums to be exact, so that most kernels give the same bits in any order of summation. */
 static int grid_bits(dtype type, int64_t numbers) {
-  static const int most[DTYPE_COUNT] = {
-      [DTYPE_F16] = 10, [DTYPE_BF16] = 7,  [DTYPE_F32] = 20, [DTYPE_F64] = 20,
-      [DTYPE_C64] = 20, [DTYPE_C128] = 20, [DTYPE_I8] = 7,   [DTYPE_U8] = 8,
-      [DTYPE_I16] = 10, [DTYPE_I32] = 10,  [DTYPE_I64] = 16, [DTYPE_BOOL] = 6};
-  int bits = type == DTYPE_U8 ? 8 : 6;
-  while (bits < most[type] && INT64_C(1) << bits < numbers) bits++;
+  const dtype_info *info = &DTYPES[type];
+  const bool is_unsigned = info->kind == KIND_UNSIGNED;
+  const int64_t most = !dtype_is_exact(type) ? min64(info->fraction_bits, 20)
+                       : info->bytes == 1    ? 7 + is_unsigned
+                       : info->bytes == 8    ? 16
+                                             : 10;
+  int bits = is_unsigned ? 8 : 6;
+  while (bits < most && INT64_C(1) << bits < numbers) bits++;
   return bits;
 }
 
@@ -40,10 +42,10 @@ static inline double grid_value(grid g, uint32_t i) {
 
 WIDE static void fill_grid(dtype type, void *out, uint32_t count, grid g) {
   uint32_t done = 0;
-  if (type == DTYPE_F32 || type == DTYPE_C64)
+  if (number_bytes(type) == sizeof(float))
     for (float *batch = out; done + BATCH <= count; done += BATCH, batch += BATCH)
       for (uint32_t i = 0; i < BATCH; i++) batch[i] = (float)grid_value(g, done + i);
-  if (type == DTYPE_F64 || type == DTYPE_C128)
+  if (number_bytes(type) == sizeof(double))
     for (double *batch = out; done + BATCH <= count; done += BATCH, batch += BATCH)
       for (uint32_t i = 0; i < BATCH; i++) batch[i] = grid_value(g, done + i);
   for (; done < count; done++) store_real(type, out, done, grid_value(g, done));
@@ -51,7 +53,7 @@ WIDE static void fill_grid(dtype type, void *out, uint32_t count, grid g) {
 
 static void fill_reals(dtype type, void *out, int64_t numbers, uint64_t key, real_range r) {
   const int bits = grid_bits(type, numbers);
-  const int64_t points = INT64_C(1) << bits, size = DTYPES[type].bytes / DTYPES[type].parts;
+  const int64_t points = INT64_C(1) << bits, size = number_bytes(type);
   const double spacing = (r.high - r.low) / (double)points, first = r.low + spacing / 2;
   for (int64_t start = 0; start < numbers; start += points) {
     const grid g = {hash_add(key, (uint64_t)(start >> bits)), bits, first, spacing};
@@ -62,25 +64,28 @@ static void fill_reals(dtype type, void *out, int64_t numbers, uint64_t key, rea
 /* Never 0, so that a kernel may divide. */
 static void fill_small_integers(dtype type, void *out, int64_t count, uint64_t key) {
   const int bits = grid_bits(type, count);
+  const bool is_unsigned = DTYPES[type].kind == KIND_UNSIGNED;
   for (int64_t i = 0; i < count; i++) {
     const int64_t point = grid_point((uint32_t)i, hash_add(key, (uint64_t)(i >> bits)), bits);
     const int64_t centred = point - (INT64_C(1) << (bits - 1));
-    store_integer(type, out, i, type == DTYPE_U8 ? 1 + point % 255 : centred + (centred >= 0));
+    store_integer(type, out, i,
+                  is_unsigned ? 1 + (point == DTYPES[type].max ? 0 : point)
+                              : centred + (centred >= 0));
   }
 }
 
-static void fill_integers(dtype type, void *out, int64_t count, uint64_t key, int_range r) {
+static void fill_integers(dtype type, void *out, int64_t count, uint64_t key, wide_range r) {
   const uint64_t width = (uint64_t)r.high - (uint64_t)r.low + 1; /* 0 stands for 2^64 */
   for (int64_t i = 0; i < count; i++) {
     const uint64_t draw = hash_add(key, (uint64_t)i);
-    store_integer(type, out, i, (int64_t)((uint64_t)r.low + (width ? draw % width : draw)));
+    store_integer(type, out, i, r.low + (width ? draw % width : draw));
   }
 }
 
 void grid_values(const signature *sig, const test_case *c, int index, void *out) {
   const operand *o = &sig->operands[index];
   const dtype type = c->tensors[index].type;
-  const int64_t numbers = layout_count(&c->tensors[index].layout) * DTYPES[type].parts;
+  const int64_t numbers = tensor_numbers(&c->tensors[index]);
   const uint64_t key = hash_add(o->name_hash, c->seed);
   const bool ranged = o->values.low != NONE;
   if (!dtype_is_exact(type)) {
@@ -90,7 +95,7 @@ void grid_values(const signature *sig, const test_case *c, int index, void *out)
       r = (real_range){fmax(r.low, -DTYPES[type].largest), fmin(r.high, DTYPES[type].largest)};
     }
     fill_reals(type, out, numbers, key, r);
-  } else if (ranged || type == DTYPE_BOOL) {
+  } else if (ranged || dtype_is_bool(type)) {
     fill_integers(type, out, numbers, key, integer_values(sig, o, type, &c->bound));
   } else {
     fill_small_integers(type, out, numbers, key);
@@ -104,7 +109,7 @@ void values_from_seed(const signature *sig, const test_case *c, int index, void 
 
 bool leaves_default_range(const signature *sig, const test_case *c) {
   if (c->style == STYLE_GRID || c->style == STYLE_ENDS) return false;
-  for (int i = 0; i < sig->operand_count; i++)
-    if (is_read(&sig->operands[i]) && sig->operands[i].values.low == NONE) return true;
+  for (int i = 0; next_operand(sig->inputs, &i); i++)
+    if (sig->operands[i].values.low == NONE) return true;
   return false;
 }

@@ -42,6 +42,11 @@ void excuse_bold_failure(outcome *out, const char *part) {
   out->excused = was.verdict;
 }
 
+void outcome_make_unstable(outcome *out, const char *reason) {
+  outcome_clear(out);
+  outcome_raise(out, VERDICT_UNSTABLE, NONE, 0, "%s", reason);
+}
+
 bool outcome_raise(outcome *out, verdict v, int shows_in, int64_t position, const char *format,
                    ...) {
   if (v <= out->verdict) return false;

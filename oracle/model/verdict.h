@@ -49,16 +49,15 @@ typedef struct {
   bool target_bug;  /* not a finding: the reference or the hook failed, or a name was wrong */
   bool cut_short;   /* the kernel did not get to return */
   bool fatal;       /* the process did not survive it */
-  bool aborted;     /* a crash that the code chose: an assertion, abort() or exit() */
+  bool aborted;     /* a crash on purpose: an assertion, abort() or exit() */
   bool overflowed;  /* a crash on a result too large for its type, or a division by zero */
   bool completed;   /* the kernel returned LF_OK, so there are results */
   bool sanitized;   /* the process had AddressSanitizer */
   values_state values;
   plain_forms plain;   /* the layouts that the oracle ran on */
   double slight_error; /* of a wrong-value: the largest error, if a usual tolerance would miss it */
-  double
-      accepting_rtol;  /* of a wrong-value: an rtol under which it would pass; 0 if none is small */
-  uint64_t other_form; /* see lf_call */
+  double accepting_rtol; /* of a wrong-value: a small rtol that would pass it, or 0 */
+  uint64_t other_form;   /* see lf_call */
   stray_writes strays;
   int frame_count;
   struct {
@@ -80,10 +79,14 @@ static inline bool gave_results(const outcome *out) {
   return out->completed && (out->verdict == VERDICT_OK || is_side_effect(out->verdict));
 }
 
-/* Each does nothing unless `out` is a failure of `part`, such as "the reference". The first makes
- * it a fault of the target, as nothing is left to judge by. The second makes it a skipped case. */
+/* Makes a failure of `part`, such as "the reference", an error in the target and no finding. */
 void blame_target(outcome *out, const char *part);
+
+/* Makes a failure of `part` a skipped case, since its values were beyond the default range. */
 void excuse_bold_failure(outcome *out, const char *part);
+
+/* Replaces the outcome with `unstable`, whatever it was. */
+void outcome_make_unstable(outcome *out, const char *reason);
 
 /* Replaces the outcome if `v` outranks it, and tells whether it did. */
 bool outcome_raise(outcome *out, verdict v, int shows_in, int64_t position, const char *format, ...)

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <math.h>
 
-/* The generator asks often and wants no message. */
+/* As FAIL, but `err` may be NULL: the generator asks often and wants no message. */
 #define REJECT(err, ...) ((err) ? error_set(err, __VA_ARGS__) : (void)0, false)
 
 bool expr_integer(const signature *sig, int node, const binding *b, int64_t *value) {
@@ -69,27 +69,28 @@ int_range group_count_range(const signature *sig, const symbol *s, const binding
   return within(evaluate(sig, s->count, b, (int_range){0, MAX_RANK}), 0, MAX_RANK);
 }
 
-static int64_t saturated(double whole) {
-  return whole >= 0x1p63 ? INT64_MAX : whole <= -0x1p63 ? INT64_MIN : (int64_t)whole;
-}
+/* Any value beyond the ends of all dtypes serves for one that is larger still. */
+static wide_int saturated(double whole) { return (wide_int)fmax(-0x1p65, fmin(whole, 0x1p65)); }
 
-int_range integer_values(const signature *sig, const operand *o, dtype type, const binding *b) {
-  int_range r = {INT64_MIN, INT64_MAX};
-  if (o->values.low != NONE &&
-      (sig->exprs[o->values.low].is_real || sig->exprs[o->values.high].is_real)) {
+wide_range integer_values(const signature *sig, const operand *o, dtype type, const binding *b) {
+  const wide_int min = DTYPES[type].min, max = DTYPES[type].max;
+  if (o->values.low == NONE) return (wide_range){min, max};
+  wide_range r;
+  if (sig->exprs[o->values.low].is_real || sig->exprs[o->values.high].is_real) {
     const real_range ends = real_range_of(sig, o->values, b);
-    r = (int_range){saturated(ceil(ends.low)), saturated(floor(ends.high))};
+    r = (wide_range){saturated(ceil(ends.low)), saturated(floor(ends.high))};
   } else {
-    r = evaluate(sig, o->values, b, r);
+    const int_range ends = evaluate(sig, o->values, b, (int_range){0});
+    r = (wide_range){ends.low, ends.high};
   }
-  return within(r, DTYPES[type].min, DTYPES[type].max);
+  return (wide_range){r.low > min ? r.low : min, r.high < max ? r.high : max};
 }
 
 /* The nearest number of the dtype that is no lower than `end` or, if `inward` is -1, no higher. */
 static double round_inward(dtype type, double end, double inward) {
   const double rounded = round_to(type, end);
   if ((rounded - end) * inward >= 0) return rounded;
-  double step = fmax(fabs(end) * DTYPES[type].roundoff / 2, smallest_number(type) / 2);
+  double step = fmax(fabs(end) * DTYPES[type].roundoff / 2, DTYPES[type].smallest / 2);
   while (round_to(type, rounded + inward * step) == rounded) step *= 2;
   return round_to(type, rounded + inward * step);
 }
@@ -146,11 +147,12 @@ static bool check_symbol(const signature *sig, int index, const binding *b, erro
   return check_in(count, group_count_range(sig, s, b), "the number of dims in *", s->name, err);
 }
 
+/* Whether an expression such as N-1 is 0 although none of its dims is. */
 static bool is_zero_by_accident(const signature *sig, const term *t, const binding *b) {
   int64_t value;
   if (t->expr == NONE || sig->exprs[t->expr].op <= EXPR_SYMBOL) return false;
   if (!expr_integer(sig, t->expr, b, &value) || value != 0) return false;
-  for (uint32_t left = sig->exprs[t->expr].symbols; left; left &= left - 1)
+  for (symbol_set left = sig->exprs[t->expr].symbols; left; left &= left - 1)
     if (sig->symbols[__builtin_ctz(left)].kind == SYMBOL_DIM &&
         b->values[__builtin_ctz(left)].integer == 0)
       return false;
@@ -161,7 +163,7 @@ static bool check_values(const signature *sig, const operand *o, const binding *
   const dtype_choice *choice = &sig->choices[o->choice];
   const real_range real = real_range_of(sig, o->values, b);
   for (const dtype *type = choice->options; type < choice->options + choice->count; type++) {
-    const int_range whole = integer_values(sig, o, *type, b);
+    const wide_range whole = integer_values(sig, o, *type, b);
     const double largest = DTYPES[*type].largest;
     if (dtype_is_exact(*type) ? whole.low > whole.high
                               : fmax(real.low, -largest) > fmin(real.high, largest))
@@ -177,19 +179,17 @@ static bool check_operand(const signature *sig, const operand *o, const binding 
   if (!operand_shape(sig, o, b, &l))
     return REJECT(err, "'%s' would have more than %d dims, or one that overflows or divides by 0",
                   o->name, MAX_RANK);
-  int64_t volume = 1;
   bool empty = false, impossible = false;
   for (int d = 0; d < l.rank; d++) {
     impossible |= l.shape[d] < 0;
     empty |= l.shape[d] == 0;
-    volume = capped_product(volume, max64(l.shape[d], 1));
   }
   for (int t = 0; empty && drawn && t < o->term_count; t++)
     impossible |= is_zero_by_accident(sig, &o->terms[t], b);
   if (impossible || (empty && !(o->allowed & TRAIT_EMPTY)))
     return REJECT(err, "'%s' would have the shape %s", o->name,
                   tuple_text(l.shape, l.rank, 1).text);
-  if (volume > MAX_ELEMENTS)
+  if (layout_volume(&l) > MAX_ELEMENTS)
     return REJECT(err, "'%s', of shape %s, is over the limit of 2^24 elements", o->name,
                   tuple_text(l.shape, l.rank, 1).text);
   return empty || o->values.low == NONE || !is_read(o) || check_values(sig, o, b, err);

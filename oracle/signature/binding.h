@@ -10,6 +10,10 @@ typedef struct {
 } int_range;
 
 typedef struct {
+  wide_int low, high;
+} wide_range;
+
+typedef struct {
   double low, high;
 } real_range;
 
@@ -21,7 +25,7 @@ int_range group_count_range(const signature *sig, const symbol *s, const binding
 real_range real_range_of(const signature *sig, range r, const binding *b);
 
 /* The values that an operand of an exact dtype may hold. */
-int_range integer_values(const signature *sig, const operand *o, dtype type, const binding *b);
+wide_range integer_values(const signature *sig, const operand *o, dtype type, const binding *b);
 
 /* The same for a floating dtype. Both ends are numbers of that dtype. */
 real_range real_values(const signature *sig, const operand *o, dtype type, const binding *b);
@@ -30,12 +34,12 @@ real_range real_values(const signature *sig, const operand *o, dtype type, const
 bool operand_shape(const signature *sig, const operand *o, const binding *b, layout *l);
 
 /* Whether every range holds and every tensor has a possible shape. `err` may be NULL.
- * If `drawn`, an expression may be 0 only through a dim that is 0: `N-1` starts at 1 like `N`.
- */
+ * A case that is `drawn`, and not typed, is empty only through a dim that is 0 itself. So the
+ * extent `N-1` is at least 1 there, as `N` is. */
 bool binding_check(const signature *sig, const binding *b, bool drawn, error *err);
 
 typedef struct {
-  uint32_t fixed;                   /* symbols that keep the values they have */
+  symbol_set fixed;                 /* symbols that keep the values they have */
   const layout *given[MAX_TENSORS]; /* shapes to be met, or NULL */
   bool avoid_empty;                 /* start at 1 where a range holds both 0 and 1 */
 } binding_goal;

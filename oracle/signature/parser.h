@@ -1,4 +1,5 @@
-/* What the parts of the signature parser share: tokens, names and expressions. */
+/* The signature parser's parts. parse.c calls declarations.c and where.c, and those call parser.c
+ * for tokens, names and expressions. */
 #ifndef ORACLE_SIGNATURE_PARSER_H
 #define ORACLE_SIGNATURE_PARSER_H
 
@@ -38,6 +39,10 @@ bool parse_expr(parser *p, int *node);
 /* Reads `low..high`, or `low..` if `may_be_open`, and narrows `limits` to it. */
 bool parse_range(parser *p, range *limits, bool may_be_open);
 
+/* declarations.c: reads the list on one side of the arrow. */
+bool parse_declarations(parser *p, role side);
+
+/* where.c */
 bool parse_where_clause(parser *p);
 
 #endif

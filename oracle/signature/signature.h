@@ -17,14 +17,31 @@ enum {
   NONE = -1,
 };
 
-/* A node of an expression. Operands are indices into signature.exprs. */
+/* Sets of a signature's tensors and of its symbols, with a bit for each by its index. */
+typedef uint32_t operand_set, symbol_set;
+_Static_assert(MAX_TENSORS < 8 * sizeof(operand_set) && MAX_SYMBOLS <= 8 * sizeof(symbol_set),
+               "the sets need a bit for each member");
+
+#define ALL_OPERANDS (~(operand_set)0)
+
+static inline operand_set operand_bit(int index) { return (operand_set)1 << index; }
+
+/* Moves `*index` on to the next member, if it is none itself. To visit a set:
+ *   for (int i = 0; next_operand(set, &i); i++) ... */
+static inline bool next_operand(operand_set set, int *index) {
+  if (!(set >> *index)) return false;
+  *index += __builtin_ctzll(set >> *index);
+  return true;
+}
+
+/* A node of an expression. `left` and `right` are indices into signature.exprs. */
 typedef struct {
   enum { EXPR_NUMBER, EXPR_SYMBOL, EXPR_ADD, EXPR_SUB, EXPR_MUL, EXPR_DIV, EXPR_MIN, EXPR_MAX } op;
   int left, right; /* for EXPR_SYMBOL, `left` is the symbol */
   int64_t integer;
   double real;
   bool is_real;
-  uint32_t symbols; /* a bit for each that it reads */
+  symbol_set symbols; /* that it reads */
 } expr;
 
 typedef struct {
@@ -64,19 +81,19 @@ typedef struct {
   range values;
   traits allowed;
   bool inner_contiguous;
-  bool never_negative; /* `is not reversed` holds for size-1 dims too */
-  uint32_t may_alias;  /* a bit for each input */
+  bool never_negative;   /* `is not reversed` holds for size-1 dims too */
+  operand_set may_alias; /* the inputs whose storage it may share */
 } operand;
 
-/* What a target's source settles, where the signature's text does not. The arrays and the bits
- * follow the signature's order of tensors. */
+/* What a target's source settles, where the signature's text does not. The arrays follow the
+ * signature's order of tensors. */
 typedef struct {
   traits usual[MAX_TENSORS];       /* generated unless a clause says otherwise */
   traits expressible[MAX_TENSORS]; /* only `empty` for a result that is returned */
-  uint32_t scratch;        /* a bit for each inout tensor whose final contents mean nothing */
-  bool may_write_nothing;  /* as a function that fails on its example has shown no results */
-  bool may_copy_storage;   /* a call may copy a tensor's whole storage, gaps and all */
-  bool crash_ends_process; /* a call cannot be left by a jump, as one in an interpreter cannot */
+  operand_set scratch;             /* the inout tensors whose final contents mean nothing */
+  bool may_write_nothing;          /* no output is needed: an example that fails shows none */
+  bool may_copy_storage;           /* a call may copy a tensor's whole storage, gaps and all */
+  bool crash_ends_process;         /* a call cannot be left by a jump, as in an interpreter */
 } conventions;
 
 /* Those of a kernel that is written against layoutfuzz.h. */
@@ -103,6 +120,7 @@ typedef struct {
   char text[MAX_SIGNATURE];
   int operand_count, symbol_count, group_count, choice_count, expr_count;
   operand operands[MAX_TENSORS];
+  operand_set inputs, outputs; /* the tensors that are read, and written; an inout is in both */
   symbol symbols[MAX_SYMBOLS];
   int order[MAX_SYMBOLS]; /* each symbol after those that its ranges read */
   dtype_choice choices[MAX_TENSORS];
@@ -127,6 +145,22 @@ static inline bool is_returned(const signature *sig, int index) {
 }
 static inline bool is_scalar(const symbol *s) {
   return s->kind == SYMBOL_INT || s->kind == SYMBOL_REAL;
+}
+
+/* The integers that a symbol stands for: a group's extents, or else its one value. */
+static inline int64_t *symbol_values(const signature *sig, const binding *b, int index) {
+  const int group = sig->symbols[index].group;
+  return (int64_t *)(group == NONE ? &b->values[index].integer : b->groups[group].extents);
+}
+
+static inline int symbol_value_count(const signature *sig, const binding *b, int index) {
+  const symbol *s = &sig->symbols[index];
+  return s->kind == SYMBOL_GROUP ? b->groups[s->group].count : s->kind != SYMBOL_REAL;
+}
+
+/* The number of dims that a term stands for. */
+static inline int term_dims(const signature *sig, const binding *b, const term *t) {
+  return t->group == NONE ? 1 : b->groups[sig->symbols[t->group].group].count;
 }
 
 /* The symbol that a term names by itself, as a dim or a group, or NONE. */

@@ -5,10 +5,10 @@
 
 #define NOT_DENSE (TRAIT_GAPPED | TRAIT_REVERSED | TRAITS_SHARING | TRAIT_FIELD)
 
-/* The tensors that a clause is about, as bits. */
+/* The tensors that a clause is about. */
 typedef struct {
   name_token name;
-  uint32_t tensors;
+  operand_set tensors;
   bool all;
 } subject;
 
@@ -25,7 +25,7 @@ static bool find_subject(parser *p, subject *s, bool symbols_too) {
   const int index = signature_operand(p->sig, s->name.text);
   s->all = strcmp(s->name.text, "all") == 0;
   if (!s->all && index == NONE) return unknown_name(p, &s->name, symbols_too);
-  s->tensors = s->all ? (1U << p->sig->operand_count) - 1 : 1U << index;
+  s->tensors = s->all ? p->sig->inputs | p->sig->outputs : operand_bit(index);
   return true;
 }
 
@@ -58,8 +58,7 @@ static bool parse_is(parser *p, const subject *s) {
   } else if (!(inner = parser_accept(p, "inner_contiguous"))) {
     return parser_expected(p, "'contiguous', 'dense', 'inner_contiguous' or 'not TRAIT'");
   }
-  for (int i = 0; i < p->sig->operand_count; i++) {
-    if (!(s->tensors >> i & 1)) continue;
+  for (int i = 0; next_operand(s->tensors, &i); i++) {
     p->sig->operands[i].allowed &= ~forbidden;
     p->sig->operands[i].inner_contiguous |= inner;
     p->sig->operands[i].never_negative |= never_negative;
@@ -67,14 +66,12 @@ static bool parse_is(parser *p, const subject *s) {
   return true;
 }
 
-static void allow_alias(signature *sig, uint32_t outputs, uint32_t inputs) {
-  for (int out = 0; out < sig->operand_count; out++)
-    for (int in = 0; in < sig->operand_count; in++) {
-      if (!(outputs >> out & 1) || !(inputs >> in & 1)) continue;
-      if (!is_written(&sig->operands[out]) || is_written(&sig->operands[in])) continue;
-      sig->operands[out].may_alias |= 1U << in;
-      sig->operands[out].allowed |= TRAIT_ALIASED;
-    }
+static void allow_alias(signature *sig, operand_set outputs, operand_set inputs) {
+  inputs &= sig->inputs & ~sig->outputs;
+  for (int i = 0; inputs && next_operand(outputs & sig->outputs, &i); i++) {
+    sig->operands[i].may_alias |= inputs;
+    sig->operands[i].allowed |= TRAIT_ALIASED;
+  }
 }
 
 /* The tensor that is named, unless the subject is `all`. */
@@ -110,12 +107,11 @@ static bool parse_may_be(parser *p, const subject *s) {
     return PARSE_FAIL(p, column, "'%s' is written, so its elements cannot share memory",
                       only->name);
   if (set & TRAIT_ALIASED) {
-    allow_alias(sig, s->tensors, UINT32_MAX);
-    allow_alias(sig, UINT32_MAX, s->tensors);
+    allow_alias(sig, s->tensors, ALL_OPERANDS);
+    allow_alias(sig, ALL_OPERANDS, s->tensors);
   }
-  for (int i = 0; i < sig->operand_count; i++) {
+  for (int i = 0; next_operand(s->tensors, &i); i++) {
     operand *o = &sig->operands[i];
-    if (!(s->tensors >> i & 1)) continue;
     o->allowed |= set & ~(traits)(TRAIT_ALIASED | (is_written(o) ? TRAITS_SHARING : 0));
     for (int t = 0; t < o->term_count && set & TRAIT_EMPTY; t++) {
       const int dim = bare_symbol(sig, &o->terms[t]);
@@ -147,8 +143,7 @@ static bool parse_in(parser *p, subject *s) {
   if (!s->all && !is_read(only))
     return PARSE_FAIL(p, s->name.column, "'%s' is an output, so it has no values to draw",
                       only->name);
-  for (int i = 0; i < p->sig->operand_count; i++) {
-    if (!(s->tensors >> i & 1)) continue;
+  for (int i = 0; next_operand(s->tensors, &i); i++) {
     p->at = start; /* each tensor narrows its own range */
     if (!parse_range(p, &p->sig->operands[i].values, false)) return false;
   }

@@ -1,45 +1,44 @@
 #include "oracle/tensor/dtype.h"
 
 #include <float.h>
+#include <inttypes.h>
 #include <math.h>
 #include <string.h>
 #include <strings.h>
 
 /* The end of a row: the facts that follow from a type's kind and its width in bits. */
-#define FLOATING(fraction, top)                                                                    \
+#define FLOATING(fraction, least, most)                                                            \
   .fraction_bits = (fraction), .roundoff = 0.5 / (double)(INT64_C(1) << (fraction)),               \
-  .largest = (top)
-#define REAL(dlpack, bits, fraction, top)                                                          \
-  .kind = KIND_FLOAT, .code = (dlpack), .bytes = (bits) / 8, .parts = 1, FLOATING(fraction, top)
-#define COMPLEX(bits, fraction, top)                                                               \
-  .kind = KIND_COMPLEX, .code = kDLComplex, .bytes = (bits) / 8, .parts = 2, FLOATING(fraction, top)
+  .smallest = (least), .largest = (most)
+#define SINGLE FLOATING(23, FLT_TRUE_MIN, FLT_MAX)
+#define DOUBLE FLOATING(52, DBL_TRUE_MIN, DBL_MAX)
+#define ELEMENT(its_kind, dlpack_code, bits)                                                       \
+  .kind = (its_kind), .code = (dlpack_code), .bytes = (bits) / 8,                                  \
+  .parts = 1 + ((its_kind) == KIND_COMPLEX)
+#define REAL(bits) ELEMENT(KIND_FLOAT, kDLFloat, bits)
+#define COMPLEX(bits) ELEMENT(KIND_COMPLEX, kDLComplex, bits)
 #define SIGNED(bits)                                                                               \
-  .kind = KIND_SIGNED, .code = kDLInt, .bytes = (bits) / 8, .parts = 1, .min = INT##bits##_MIN,    \
-  .max = INT##bits##_MAX
-#define UNSIGNED(bits)                                                                             \
-  .kind = KIND_UNSIGNED, .code = kDLUInt, .bytes = (bits) / 8, .parts = 1, .max = UINT##bits##_MAX
-#define BOOLEAN .kind = KIND_BOOL, .code = LF_BOOL, .bytes = 1, .parts = 1, .max = 1
+  ELEMENT(KIND_SIGNED, kDLInt, bits), .min = INT##bits##_MIN, .max = INT##bits##_MAX
+#define UNSIGNED(bits) ELEMENT(KIND_UNSIGNED, kDLUInt, bits), .max = UINT##bits##_MAX
 
 /* Columns: our name, C's, NumPy's, PyTorch's, the format of Python's `struct`, and the kind. */
 const dtype_info DTYPES[DTYPE_COUNT] = {
-    [DTYPE_F16] = {"f16", "uint16_t", "float16", "float16", 'e', "float16",
-                   REAL(kDLFloat, 16, 10, 65504)},
+    [DTYPE_F16] = {"f16", "uint16_t", "float16", "float16", 'e', "float16", REAL(16),
+                   FLOATING(10, 0x1p-24, 65504)},
     [DTYPE_BF16] = {"bf16", "uint16_t", NULL, "bfloat16", 0, "bfloat16",
-                    REAL(kDLBfloat, 16, 7, 0x1.fep127)},
-    [DTYPE_F32] = {"f32", "float", "float32", "float32", 'f', "float32",
-                   REAL(kDLFloat, 32, 23, FLT_MAX)},
-    [DTYPE_F64] = {"f64", "double", "float64", "float64", 'd', "float64",
-                   REAL(kDLFloat, 64, 52, DBL_MAX)},
-    [DTYPE_C64] = {"c64", "float", "complex64", "complex64", 'f', "complex64",
-                   COMPLEX(64, 23, FLT_MAX)},
-    [DTYPE_C128] = {"c128", "double", "complex128", "complex128", 'd', "complex128",
-                    COMPLEX(128, 52, DBL_MAX)},
+                    ELEMENT(KIND_FLOAT, kDLBfloat, 16), FLOATING(7, 0x1p-133, 0x1.fep127)},
+    [DTYPE_F32] = {"f32", "float", "float32", "float32", 'f', "float32", REAL(32), SINGLE},
+    [DTYPE_F64] = {"f64", "double", "float64", "float64", 'd', "float64", REAL(64), DOUBLE},
+    [DTYPE_C64] = {"c64", "float", "complex64", "complex64", 'f', "complex64", COMPLEX(64), SINGLE},
+    [DTYPE_C128] = {"c128", "double", "complex128", "complex128", 'd', "complex128", COMPLEX(128),
+                    DOUBLE},
     [DTYPE_I8] = {"i8", "int8_t", "int8", "int8", 'b', "int8", SIGNED(8)},
     [DTYPE_U8] = {"u8", "uint8_t", "uint8", "uint8", 'B', "uint8", UNSIGNED(8)},
     [DTYPE_I16] = {"i16", "int16_t", "int16", "int16", 'h', "int16", SIGNED(16)},
     [DTYPE_I32] = {"i32", "int32_t", "int32", "int32", 'i', "int32", SIGNED(32)},
     [DTYPE_I64] = {"i64", "int64_t", "int64", "int64", 'q', "int64", SIGNED(64)},
-    [DTYPE_BOOL] = {"bool", "uint8_t", "bool_", "bool", '?', "bool_", BOOLEAN},
+    [DTYPE_BOOL] = {"bool", "uint8_t", "bool_", "bool", '?', "bool_",
+                    ELEMENT(KIND_BOOL, LF_BOOL, 8), .max = 1},
 };
 
 static bool is_named(const char *name, const char *known) {
@@ -49,19 +48,14 @@ static bool is_named(const char *name, const char *known) {
 bool dtype_from_name(const char *name, dtype *type) {
   const char *dot = strrchr(name, '.');
   if (dot) name = dot + 1;
-  for (int i = 0; i < DTYPE_COUNT; i++) {
-    const dtype_info *row = &DTYPES[i];
-    if (!is_named(name, row->name) && !is_named(name, row->numpy_name) &&
-        !is_named(name, row->torch_name))
-      continue;
-    *type = (dtype)i;
-    return true;
-  }
+  for (int i = 0; i < DTYPE_COUNT; i++)
+    if (is_named(name, DTYPES[i].name) || is_named(name, DTYPES[i].numpy_name) ||
+        is_named(name, DTYPES[i].torch_name)) {
+      *type = (dtype)i;
+      return true;
+    }
   return false;
 }
-
-/* The two 16-bit formats differ only in how many of their bits are the fraction. */
-static int fraction_bits(dtype type) { return type == DTYPE_F16 ? 10 : 7; }
 
 static double power_of_two(int exponent) {
   const uint64_t bits = (uint64_t)(exponent + 1023) << 52;
@@ -70,6 +64,7 @@ static double power_of_two(int exponent) {
   return value;
 }
 
+/* The 16-bit formats differ only in how many of their bits are the fraction. */
 static double decode_half(unsigned bits, int fraction) {
   const int top = (1 << (15 - fraction)) - 1, bias = top / 2;
   const int exponent = (int)((bits & 0x7fffU) >> fraction);
@@ -96,32 +91,28 @@ static uint16_t encode_half(double value, int fraction) {
   return (uint16_t)(sign | (((long)(exponent + bias - 1) << fraction) + significand));
 }
 
-#define LOAD(type)                                                                                 \
-  do {                                                                                             \
-    type loaded;                                                                                   \
-    memcpy(&loaded, (const char *)data + index * (int64_t)sizeof loaded, sizeof loaded);           \
-    return loaded;                                                                                 \
-  } while (0)
-
-#define STORE(type, value)                                                                         \
-  memcpy((char *)data + index * (int64_t)sizeof(type), &(type){(type)(value)}, sizeof(type))
-
-static uint16_t load_half(const void *data, int64_t index) { LOAD(uint16_t); }
+/* Number `index` of `data`, as a C type that needs no alignment. */
+#define NUMBER(type)                                                                               \
+  (((struct __attribute__((packed, may_alias)) { type value; } *)data)[index].value)
 
 double load_real(dtype type, const void *data, int64_t index) {
-  if (type == DTYPE_F32 || type == DTYPE_C64) LOAD(float);
-  if (type == DTYPE_F64 || type == DTYPE_C128) LOAD(double);
-  if (dtype_is_exact(type)) return (double)load_integer(type, data, index);
-  return decode_half(load_half(data, index), fraction_bits(type));
+  if (dtype_is_exact(type)) return (double)load_exact(type, data, index);
+  switch (number_bytes(type)) {
+  case 8: return NUMBER(double);
+  case 4: return NUMBER(float);
+  default: return decode_half(NUMBER(uint16_t), DTYPES[type].fraction_bits);
+  }
 }
 
 void store_real(dtype type, void *data, int64_t index, double value) {
-  if (type == DTYPE_F32 || type == DTYPE_C64)
-    STORE(float, value);
-  else if (type == DTYPE_F64 || type == DTYPE_C128)
-    STORE(double, value);
+  if (dtype_is_exact(type))
+    store_integer(type, data, index, (wide_int)value);
+  else if (number_bytes(type) == 8)
+    NUMBER(double) = value;
+  else if (number_bytes(type) == 4)
+    NUMBER(float) = (float)value;
   else
-    STORE(uint16_t, encode_half(value, fraction_bits(type)));
+    NUMBER(uint16_t) = encode_half(value, DTYPES[type].fraction_bits);
 }
 
 double round_to(dtype type, double value) {
@@ -130,24 +121,32 @@ double round_to(dtype type, double value) {
   return load_real(type, number, 0);
 }
 
-double smallest_number(dtype type) {
-  if (type == DTYPE_F16 || type == DTYPE_BF16) return decode_half(1, fraction_bits(type));
-  return type == DTYPE_F32 || type == DTYPE_C64 ? (double)FLT_TRUE_MIN : DBL_TRUE_MIN;
+wide_int load_exact(dtype type, const void *data, int64_t index) {
+  const int64_t bits = load_integer(type, data, index);
+  return DTYPES[type].kind == KIND_SIGNED ? (wide_int)bits : (wide_int)(uint64_t)bits;
 }
 
 int64_t load_integer(dtype type, const void *data, int64_t index) {
-  if (type == DTYPE_I64) LOAD(int64_t);
-  if (type == DTYPE_I32) LOAD(int32_t);
-  if (type == DTYPE_I16) LOAD(int16_t);
-  if (type == DTYPE_I8) LOAD(int8_t);
-  LOAD(uint8_t);
+  const bool is_signed = DTYPES[type].kind == KIND_SIGNED;
+  switch (number_bytes(type)) {
+  case 8: return NUMBER(int64_t);
+  case 4: return is_signed ? NUMBER(int32_t) : (int64_t)NUMBER(uint32_t);
+  case 2: return is_signed ? NUMBER(int16_t) : (int64_t)NUMBER(uint16_t);
+  default: return is_signed ? NUMBER(int8_t) : (int64_t)NUMBER(uint8_t);
+  }
 }
 
-void store_integer(dtype type, void *data, int64_t index, int64_t value) {
-  switch (DTYPES[type].bytes) {
-  case 8: STORE(int64_t, value); break;
-  case 4: STORE(int32_t, value); break;
-  case 2: STORE(int16_t, value); break;
-  default: STORE(uint8_t, value);
+void store_integer(dtype type, void *data, int64_t index, wide_int value) {
+  switch (number_bytes(type)) {
+  case 8: NUMBER(uint64_t) = (uint64_t)value; break;
+  case 4: NUMBER(uint32_t) = (uint32_t)value; break;
+  case 2: NUMBER(uint16_t) = (uint16_t)value; break;
+  default: NUMBER(uint8_t) = (uint8_t)value;
   }
+}
+
+phrase integer_text(wide_int value) {
+  phrase out;
+  PRINT_TO(out.text, "%s%" PRIu64, value < 0 ? "-" : "", (uint64_t)(value < 0 ? -value : value));
+  return out;
 }

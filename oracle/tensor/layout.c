@@ -1,5 +1,17 @@
 #include "oracle/tensor/layout.h"
 
+#include <string.h>
+
+int64_t layout_volume(const layout *l) {
+  int64_t volume = 1;
+  for (int d = 0; d < l->rank; d++) volume = capped_product(volume, max64(l->shape[d], 1));
+  return volume;
+}
+
+bool layout_same_shape(const layout *a, const layout *b) {
+  return a->rank == b->rank && !memcmp(a->shape, b->shape, (size_t)a->rank * sizeof *a->shape);
+}
+
 void layout_make_plain(layout *l) {
   int64_t stride = l->item;
   for (int d = l->rank - 1; d >= 0; d--) {
@@ -24,13 +36,10 @@ int64_t layout_end(const layout *l) { return l->offset + reach(l, 1); }
 void layout_move_to(layout *l, int64_t start) { l->offset = start + reach(l, -1); }
 
 bool layout_fits(const layout *l) {
-  int64_t volume = 1;
-  for (int d = 0; d < l->rank; d++) {
+  for (int d = 0; d < l->rank; d++)
     if (l->shape[d] < 0 || l->strides[d] > MAX_STORAGE_BYTES || l->strides[d] < -MAX_STORAGE_BYTES)
       return false;
-    volume = capped_product(volume, max64(l->shape[d], 1));
-  }
-  return volume <= MAX_ELEMENTS && l->offset >= 0 && l->offset <= MAX_STORAGE_BYTES &&
+  return layout_volume(l) <= MAX_ELEMENTS && l->offset >= 0 && l->offset <= MAX_STORAGE_BYTES &&
          layout_start(l) >= 0 && layout_end(l) <= MAX_STORAGE_BYTES;
 }
 

@@ -17,15 +17,30 @@ typedef struct {
   int64_t offset; /* of the element whose indices are all 0 */
 } layout;
 
+/* The orders of dims that have a name. Channels-last needs 3 dims, and is row-major with fewer. */
+typedef enum { ORDER_ROW_MAJOR, ORDER_CHANNELS_LAST, ORDER_COLUMN_MAJOR, ORDER_COUNT } dim_order;
+
+/* Lists all dims in that order, innermost first. */
+static inline void list_dims(dim_order named, int rank, int dims[MAX_RANK]) {
+  for (int i = 0; i < rank; i++) dims[i] = named == ORDER_COLUMN_MAJOR ? i : rank - 1 - i;
+  for (int i = 0; named == ORDER_CHANNELS_LAST && rank > 2 && i < rank - 1; i++)
+    dims[i] = i == 0 ? 1 : rank - i;
+}
+
 /* Gives row-major strides, size-1 dims too, and offset 0. */
 void layout_make_plain(layout *l);
 
-/* Of elements. */
+/* The number of elements. */
 static inline int64_t layout_count(const layout *l) {
   int64_t count = 1;
   for (int d = 0; d < l->rank; d++) count = capped_product(count, l->shape[d]);
   return count;
 }
+
+/* The same, with each extent of 0 taken as 1. The limit of MAX_ELEMENTS applies to this. */
+int64_t layout_volume(const layout *l);
+
+bool layout_same_shape(const layout *a, const layout *b);
 
 /* The bytes before the lowest element, and the end of the highest. Equal for an empty tensor. */
 int64_t layout_start(const layout *l);

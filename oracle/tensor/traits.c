@@ -24,16 +24,14 @@ static bool order_agrees(const int *order, int rank, const int *moving, int coun
 
 /* Orders all dims, innermost first. Size-1 dims have no place of their own in memory, so they take
  * the one that they have in the first named format that agrees with the other dims: row-major,
- * channels-last, Fortran. Failing those, each lies just inside the dim before it. */
+ * channels-last, column-major. Failing those, each lies just inside the dim before it. */
 static void memory_order(const layout *l, int order[MAX_RANK]) {
   int moving[MAX_RANK];
   const int count = layout_moving_dims(l, moving), rank = l->rank;
-  for (int i = 0; i < rank; i++) order[i] = rank - 1 - i;
-  if (order_agrees(order, rank, moving, count)) return;
-  for (int i = 0; i < rank; i++) order[i] = i == 0 ? 1 : i == rank - 1 ? 0 : rank - i;
-  if (rank >= 3 && order_agrees(order, rank, moving, count)) return;
-  for (int i = 0; i < rank; i++) order[i] = i;
-  if (order_agrees(order, rank, moving, count)) return;
+  for (int named = 0; named < ORDER_COUNT; named++) {
+    list_dims((dim_order)named, rank, order);
+    if (order_agrees(order, rank, moving, count)) return;
+  }
 
   int placed = 0, first = rank;
   for (int k = 0; k < count; k++) {

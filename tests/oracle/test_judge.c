@@ -2,6 +2,7 @@
 #include "fuzz/worker/sandbox.h"
 #include "fuzz/worker/soundness.h"
 #include "oracle/judge/judge.h"
+#include "oracle/memory/host_pages.h"
 #include "tests/harness.h"
 
 #include <math.h>
@@ -69,17 +70,21 @@ static lf_status copy(lf_call *call) {
   return LF_OK;
 }
 
-static outcome verdict_of(const target *t, const char *members) {
+static outcome verdict_in(guarded_storage *memory, const target *t, const char *members) {
   static sandbox_state shared = {.limits.timeout = 0.3};
   sandbox_start(&shared); /* cmocka sets its own handlers before each test */
   case_file file = case_of(t, members);
-  judge *j = judge_new(t, sandbox_invoke);
+  judge *j = judge_new_in(t, sandbox_invoke, memory);
   outcome out;
   judge_load(j, &file.c);
   judge_all_passes(j, 0, 0, RIGOUR_FULL, &out);
   judge_free(j);
   case_file_free(&file);
   return out;
+}
+
+static outcome verdict_of(const target *t, const char *members) {
+  return verdict_in(NULL, t, members);
 }
 
 static const char SIGNATURE[] = "x: f32[N] -> y: f32[N]";
@@ -118,6 +123,90 @@ static void each_fault_gets_its_verdict(void **state) {
     assert_contains(out.detail, rows[i].detail);
     assert_false(out.target_bug);
   }
+}
+
+/* A second kind of storage. Like a device's, it gives the kernel a copy of the host's pages. */
+static struct {
+  guarded_storage *host;
+  char *on_host[2];
+  _Alignas(64) char memory[2][64];
+} device;
+
+static char *device_open(guarded_storage *self, const signature *sig, const test_case *c, int index,
+                         const pattern *gaps, bool at_end) {
+  (void)self;
+  return device.on_host[index] = device.host->open(device.host, sig, c, index, gaps, at_end);
+}
+
+static void device_upload(guarded_storage *self, lf_call *call) {
+  (void)self;
+  for (int i = 0; i < 2; i++) {
+    call->tensors[i].data = memcpy(device.memory[i], device.on_host[i], sizeof device.memory[i]);
+    memset(device.on_host[i], 0xff, sizeof device.memory[i]); /* nobody may use it meanwhile */
+  }
+}
+
+static void device_download(guarded_storage *self, const lf_call *call) {
+  (void)self;
+  for (int i = 0; i < 2; i++) {
+    assert_ptr_equal(storage_base(call->c, i), device.memory[i]);
+    memcpy(device.on_host[i], device.memory[i], sizeof device.memory[i]);
+  }
+}
+
+static bool device_find_change(guarded_storage *self, const lf_call *call, stray_writes *found) {
+  (void)self;
+  return device.host->find_change(device.host, call, found);
+}
+
+static bool device_locate(const guarded_storage *self, uintptr_t address, int *index,
+                          int64_t *position) {
+  (void)self;
+  const uintptr_t at = address - (uintptr_t)device.memory;
+  *index = (int)(at / sizeof device.memory[0]);
+  *position = (int64_t)(at % sizeof device.memory[0]);
+  return at < sizeof device.memory;
+}
+
+static void another_storage_gives_the_same_verdicts(void **state) {
+  (void)state;
+  static guarded_storage copied = {device_open,        device_upload, device_download,
+                                   device_find_change, device_locate, NULL};
+  static const unsigned faults[] = {RIGHT,          NEGATES,  LEAVES_ONE_OUT, WRITES_A_GAP,
+                                    SWALLOWS_A_GAP, MODIFIES, ABORTS};
+  const target *t = target_of(SIGNATURE, copy);
+  device.host = host_pages_new();
+  for (int i = 0; i < COUNT_OF(faults); i++) {
+    fault = faults[i];
+    const outcome on_host = verdict_of(t, GAPPED), on_device = verdict_in(&copied, t, GAPPED);
+    assert_int_equal(on_device.verdict == VERDICT_OK, fault == RIGHT);
+    assert_int_equal(on_device.verdict, on_host.verdict);
+    assert_string_equal(on_device.detail, on_host.detail);
+  }
+  int index;
+  int64_t position;
+  assert_true(storage_locate((uintptr_t)&device.memory[1][12], &index, &position));
+  assert_true(index == 1 && position == 12);
+  device.host->release(device.host);
+}
+
+static void two_storages_keep_apart(void **state) {
+  (void)state;
+  const target *t = target_of(SIGNATURE, copy);
+  guarded_storage *own = host_pages_new();
+  int index;
+  int64_t position;
+  fault = READS_BEFORE;
+  assert_contains(verdict_in(own, t, GAPPED).detail, "memory before x");
+  case_file file = case_of(t, GAPPED);
+  const uintptr_t base =
+      (uintptr_t)own->open(own, &t->sig, &file.c, 1, output_filler(DTYPE_F32, 0), false);
+  assert_contains(verdict_of(t, GAPPED).detail, "memory before x");
+  assert_false(storage_locate(base, &index, &position));
+  assert_true(own->locate(own, base - 4, &index, &position));
+  assert_true(index == 1 && position == -4);
+  case_file_free(&file);
+  own->release(own);
 }
 
 static void huge_strides_are_real(void **state) {
@@ -186,6 +275,8 @@ static void an_outcome_that_was_written_over_becomes_a_crash(void **state) {
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(each_fault_gets_its_verdict),
+      cmocka_unit_test(another_storage_gives_the_same_verdicts),
+      cmocka_unit_test(two_storages_keep_apart),
       cmocka_unit_test(huge_strides_are_real),
       cmocka_unit_test(a_target_can_loosen_what_counts),
       cmocka_unit_test(an_alias_is_right_if_the_input_was_as_good_as_copied),

@@ -1,8 +1,9 @@
-/* Moves the inputs a little, to see how far that moves a result. */
+/* To "nudge" is to move each quantity by a rounding or two, or by more where that is said. How far
+ * that moves a result shows how much of a difference the rounding of the inputs can explain. */
 #ifndef ORACLE_JUDGE_RECHECK_NUDGE_H
 #define ORACLE_JUDGE_RECHECK_NUDGE_H
 
-#include "oracle/judge/recheck/inquiry.h"
+#include "oracle/judge/recheck/differences.h"
 
 typedef struct {
   double size;        /* relative to each number; a negative one goes the opposite ways */
@@ -17,17 +18,14 @@ typedef struct {
 double nudge_unit(dtype type);
 
 /* Puts the nudged inputs in judge->nudged, and returns that. They stay in their declared ranges. */
-value_set *nudge_inputs(const inquiry *q, nudge how);
+value_set *nudge_inputs(const recheck *check, nudge how);
 
-/* The input's declared range, cut to what its dtype holds. */
-real_range limits_for(const inquiry *q, int index);
-
-/* Raises each suspect's `moved`, by nudges of two roundings. Rounds 2k and 2k+1 go opposite ways,
- * so one crosses any threshold that the other stays behind. */
-void measure_movement(inquiry *q, int round);
+/* Raises each difference's `moved`, by nudges of two roundings. Rounds 2k and 2k+1 go opposite
+ * ways, so one crosses any threshold that the other stays behind. */
+void measure_movement(recheck *check, int round);
 
 /* A result that the plain path would give for inputs a few roundings away is as good as its own.
- * Clears the suspects that those rounds show to be such. Tells whether any remain. */
-bool clear_by_nudges(inquiry *q, int first_round, int end_round);
+ * Drops the differences that those rounds show to be such. Tells whether any remain. */
+bool drop_by_nudges(recheck *check, int first_round, int end_round);
 
 #endif

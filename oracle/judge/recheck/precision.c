@@ -6,8 +6,6 @@
  * has them, that is the fault. */
 #include "oracle/judge/recheck/experiments.h"
 
-#include "oracle/judge/recheck/nudge.h"
-
 #include <math.h>
 
 enum { POINTS = 8, MOST_PLACES = 32, ATTEMPTS = 3 };
@@ -16,14 +14,14 @@ enum { POINTS = 8, MOST_PLACES = 32, ATTEMPTS = 3 };
 static const double DISTANCES[POINTS] = {0.3, 1.37, 2.11, 3.41, 4.19, 5.57, 6.23, 7.3};
 
 /* All by one factor, so that their order stays and a max or a sort has no kink to show. */
-static const value_set *scale_inputs(const inquiry *q, const value_set *from, double step,
+static const value_set *scale_inputs(const recheck *check, const value_set *from, double step,
                                      int point) {
-  value_set *scaled = &q->judge->nudged;
-  copy_inputs(q, from, scaled);
-  for (int index = 0; index < signature_in(q)->operand_count; index++) {
-    const case_tensor *t = tensor_in(q, index);
-    if (!is_quantity(q, index) || nudge_unit(t->type) > step / 256) continue;
-    const real_range limits = limits_for(q, index);
+  value_set *scaled =
+      copy_values(&check->judge->laid_out, check->sig->inputs, &check->judge->nudged, from);
+  for (int index = 0; next_operand(check->quantities, &index); index++) {
+    const case_tensor *t = &check->tensors[index];
+    if (nudge_unit(t->type) > step / 256) continue;
+    const real_range limits = limits_for(check, index);
     for (int64_t i = 0, numbers = tensor_numbers(t); i < numbers; i++) {
       const double value = load_real(t->type, from->of[index], i);
       const double last = value * (1 - POINTS * step);
@@ -53,18 +51,19 @@ static climb climb_of(const double results[POINTS], double step, double least_he
   return height > least_height * scale ? CLIMB_IN_STEPS : CLIMB_SMOOTH;
 }
 
-/* As most of the results do. */
-static climb path_climb(const inquiry *q, bool laid_out, const value_set *inputs, double step,
+/* How most of one path's results climb. */
+static climb path_climb(const recheck *check, bool laid_out, const value_set *inputs, double step,
                         double least_height) {
-  const int64_t places = min64(q->count, MOST_PLACES);
+  const int64_t places = min64(check->count, MOST_PLACES);
   double results[MOST_PLACES][POINTS];
   for (int point = 0; point < POINTS; point++) {
-    const value_set *scaled = scale_inputs(q, inputs, step, point);
-    if (!(laid_out ? run_laid_out(q, scaled) : run_variant_plain(q, scaled))) return CLIMB_UNSEEN;
+    const value_set *scaled = scale_inputs(check, inputs, step, point);
+    if (!(laid_out ? run_laid_out(check, scaled) : run_variant_plain(check, scaled)))
+      return CLIMB_UNSEEN;
     for (int64_t n = 0; n < places; n++) {
-      /* At the suspects' places, since others may be computed in another way. */
-      const int64_t at = q->suspects[n * q->count / places].at;
-      results[n][point] = laid_out ? laid_out_number(q, at) : plain_number(q, at);
+      /* At the places that differ, since others may be computed in another way. */
+      const int64_t at = check->differences[n * check->count / places].at;
+      results[n][point] = laid_out ? laid_out_number(check, at) : plain_number(check, at);
     }
   }
   int votes[CLIMB_IN_STEPS + 1] = {0};
@@ -73,30 +72,30 @@ static climb path_climb(const inquiry *q, bool laid_out, const value_set *inputs
   return votes[CLIMB_IN_STEPS] >= votes[CLIMB_SMOOTH] ? CLIMB_IN_STEPS : CLIMB_SMOOTH;
 }
 
-static bool works_in(const inquiry *q, bool laid_out, dtype type) {
+static bool works_in(const recheck *check, bool laid_out, dtype type) {
   /* About half a unit in the last place, and more where the results stay as they are. */
   double step = 0.6 * DTYPES[type].roundoff;
-  /* f16 counts as 16 bits too. */
+  /* The test for bf16 stands for all 16-bit types, so it must see f16's lower steps too. */
   const double least_height = DTYPES[type == DTYPE_BF16 ? DTYPE_F16 : type].roundoff / 32;
   for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
     const climb seen =
-        path_climb(q, laid_out, typical_inputs(q, (uint64_t)attempt), step, least_height);
+        path_climb(check, laid_out, typical_inputs(check, (uint64_t)attempt), step, least_height);
     if (seen != CLIMB_UNSEEN) return seen == CLIMB_IN_STEPS;
     step *= type == DTYPE_BF16 ? 1.7 : 7.3;
   }
   return false;
 }
 
-bool clear_by_shown_precision(inquiry *q) {
+bool drop_by_shown_precision(recheck *check) {
   static const dtype narrower[] = {DTYPE_F32, DTYPE_BF16};
-  if (dtype_is_exact(q->type) || !has_floating_input(q)) return true;
+  if (dtype_is_exact(check->type) || !check->has_floating_input) return true;
   for (int i = 0; i < COUNT_OF(narrower); i++) {
     const double roundoff = DTYPES[narrower[i]].roundoff;
-    if (roundoff < 256 * q->roundoff) continue;
-    if (!works_in(q, false, narrower[i]) || !works_in(q, true, narrower[i])) break;
-    q->harmless *= sqrt(roundoff / q->roundoff);
-    q->roundoff = roundoff;
+    if (roundoff < 256 * check->roundoff) continue;
+    if (!works_in(check, false, narrower[i]) || !works_in(check, true, narrower[i])) break;
+    check->excusable *= sqrt(roundoff / check->roundoff);
+    check->roundoff = roundoff;
   }
-  EACH_SUSPECT(s, q) s->cleared = s->apart <= allowed_for(q, s);
-  return suspects_remain(q);
+  EACH_DIFFERENCE(diff, check) diff->dropped = diff->apart <= allowed_for(check, diff);
+  return differences_remain(check);
 }

@@ -1,108 +1,83 @@
-/* Each output number that differs from the oracle's by more than a few roundings is a suspect. The
- * experiments run in turn, the cheapest first, and each clears the suspects that it can explain. A
- * suspect that none explains is wrong, provided that both calls give the same results again. */
+/* Lists the output numbers that differ from the oracle's by more than a few roundings. The
+ * experiments then run in turn, the cheapest first, and each drops the differences that it can
+ * explain. A difference that none explains is a wrong value, provided that both calls give the same
+ * results again. If an experiment could neither pass nor rule out one, the case is unstable. */
 #include "oracle/judge/recheck/recheck.h"
 
 #include "oracle/judge/recheck/experiments.h"
-#include "oracle/judge/recheck/gaps.h"
-#include "oracle/judge/recheck/nudge.h"
 #include "oracle/judge/sharing.h"
 
 #include <math.h>
 #include <string.h>
 
 enum { QUICK_NUDGES = 4 };
-
-enum { LARGE_CASE = 1 << 12, VERY_LARGE_CASE = 1 << 19 }; /* in elements of all tensors */
-
-static int64_t total_elements(const judge *j) {
-  int64_t elements = 0;
-  for (int i = 0; i < j->target->sig.operand_count; i++)
-    elements += layout_count(&j->copy.tensors[i].layout);
-  return elements;
-}
-
-static int rounds_for(const judge *j, rigour how) {
-  const int rounds = how == RIGOUR_FULL ? 16 : 4;
-  return total_elements(j) > VERY_LARGE_CASE ? rounds / 2 : rounds;
-}
-
-static inquiry inquiry_for(judge *j, int variant, int pass, rigour how) {
-  const lf_kernel kernel = j->target->variants[variant].kernel;
-  const lf_kernel oracle = j->target->reference ? j->target->reference : kernel;
-  return (inquiry){j, kernel, oracle, pass, rounds_for(j, how), .operand = NONE};
-}
+enum { LARGE_CASE = 1 << 12 }; /* in elements of all tensors */
 
 /* These take few calls, and explain most of the differences that are no fault. */
-static bool run_short_cuts(inquiry *q) {
-  return clear_tied_indices(q) && clear_by_nudges(q, 0, QUICK_NUDGES) && clear_noisy_sums(q) &&
-         clear_slight_cancellation(q);
+static bool run_short_cuts(recheck *check) {
+  return drop_tied_indices(check) && drop_by_nudges(check, 0, QUICK_NUDGES) &&
+         drop_noisy_sums(check) && drop_slight_cancellation(check);
 }
 
-/* Leaves in `q` the suspects that nothing explains. */
-static bool run_experiments(inquiry *q) {
-  if (!clear_by_nudges(q, QUICK_NUDGES, 2 * q->rounds) || !clear_beyond_default_range(q) ||
-      !clear_other_ties(q))
+/* Leaves in `check` the differences that nothing explains. */
+static bool run_experiments(recheck *check) {
+  if (!drop_by_nudges(check, QUICK_NUDGES, 2 * check->rounds) ||
+      !drop_beyond_default_range(check) || !drop_other_ties(check))
     return false;
-  inquiry long_sums = set_aside_long_sums(q);
-  if (q->count && clear_cancellation(q) && clear_overflow_by_order(q)) return true;
-  long_sums.unsettled = q->unsettled;
-  *q = long_sums;
-  return q->count && settle_long_sums(q);
+  recheck long_sums = set_aside_long_sums(check);
+  if (check->count && drop_cancellation(check) && drop_overflow_by_order(check)) return true;
+  long_sums.unsettled = check->unsettled;
+  *check = long_sums;
+  return check->count && settle_long_sums(check);
 }
 
 /* Most faults give large differences that stay as they are under nudges. Those are no noise, so a
- * few of them and a few rounds are enough to convict. If so, they become the suspects. */
-static bool convict_quickly(inquiry *q) {
+ * few of them and a few rounds are enough to show a fault. If they do, only they stay listed. */
+static bool shows_fault_quickly(recheck *check) {
   enum { MOST_TRIED = 16, LARGE_MARGIN = 16, ROUNDS = 2 };
-  if (dtype_is_exact(q->type) || q->rounds <= ROUNDS) return false;
-  suspect tried[MOST_TRIED];
-  inquiry few = *q;
-  few.suspects = tried;
+  if (dtype_is_exact(check->type) || check->rounds <= ROUNDS) return false;
+  difference tried[MOST_TRIED];
+  recheck few = *check;
+  few.differences = tried;
   few.count = 0;
   few.rounds = ROUNDS;
-  const int64_t places = min64(q->count, MOST_TRIED);
+  const int64_t places = min64(check->count, MOST_TRIED);
   for (int64_t n = 0; n < places; n++) {
     /* From first to last: of the two places that a tie swaps, only one may show it. */
-    const suspect *s = &q->suspects[n * (q->count - 1) / max64(places - 1, 1)];
-    if (isfinite(s->apart) && s->apart > LARGE_MARGIN * (allowed_for(q, s) + s->moved))
-      tried[few.count++] = *s;
+    const difference *diff = &check->differences[n * (check->count - 1) / max64(places - 1, 1)];
+    if (isfinite(diff->apart) &&
+        diff->apart > LARGE_MARGIN * (allowed_for(check, diff) + diff->moved))
+      tried[few.count++] = *diff;
   }
   if (!keep_steady(&few) || !run_experiments(&few)) return false;
-  q->count = few.count;
-  q->rounds = ROUNDS;
-  memcpy(q->suspects, few.suspects, (size_t)few.count * sizeof *tried);
+  check->count = few.count;
+  check->rounds = ROUNDS;
+  memcpy(check->differences, few.differences, (size_t)few.count * sizeof *tried);
   return true;
 }
 
-/* Whether the oracle gives its result every time and, if `accused`, the variant never. */
-static bool is_repeatable(const inquiry *q, int rounds, bool accused) {
-  judge *j = q->judge;
+/* Whether the oracle gives its result every time and, if `seems_wrong`, the variant never. */
+static bool is_repeatable(const recheck *check, int rounds, bool seems_wrong) {
+  judge *j = check->judge;
   mismatch where;
   for (int round = 0; round < rounds; round++) {
-    /* State that the strided call leaves behind must not pass for randomness. */
-    if (!j->target->reference && (accused || round == 0)) run_plain(q, &j->inputs);
-    if (!run_plain(q, &j->inputs) ||
-        !outputs_roughly_agree(j->target, &j->copy, &j->expected, &j->again, &where))
+    /* The laid-out call may leave state behind, which must not look like randomness. */
+    if (!j->target->reference && (seems_wrong || round == 0)) run_plain(check, &j->inputs);
+    if (!run_plain(check, &j->inputs) ||
+        !outputs_roughly_agree(j->target, &j->copy, &j->expected, &j->rerun, &where))
       return false;
-    if (accused && run_laid_out(q, &j->inputs) &&
-        outputs_agree(j->target, &j->copy, &j->expected, &j->again_laid_out, &where))
+    if (seems_wrong && run_laid_out(check, &j->inputs) &&
+        outputs_agree(j->target, &j->copy, &j->expected, &j->rerun_laid_out, &where))
       return false;
   }
   return true;
-}
-
-/* A random result of many elements does not come out the same twice by chance. */
-static int repeats_for(const inquiry *q) {
-  return total_elements(q->judge) > LARGE_CASE ? q->rounds / 4 + 1 : q->rounds;
 }
 
 /* The least rtol under which every finite number passes, or 0 if none below a tenth would do. */
 static double accepting_rtol(const judge *j) {
   double rtol = 0;
-  for (int index = 0; index < j->target->sig.operand_count; index++) {
+  for (int index = 0; next_operand(j->target->sig.outputs, &index); index++) {
     const case_tensor *t = &j->copy.tensors[index];
-    if (!is_written(&j->target->sig.operands[index])) continue;
     for (int64_t i = 0, numbers = tensor_numbers(t); i < numbers; i++) {
       const double apart = number_distance(t->type, j->expected.of[index], j->actual.of[index], i);
       if (apart <= j->target->atol) continue;
@@ -115,141 +90,119 @@ static double accepting_rtol(const judge *j) {
   return rtol;
 }
 
-static const suspect *first_suspect(const inquiry *q) {
-  const suspect *first = q->suspects;
-  EACH_SUSPECT(s, q) first = s->at < first->at ? s : first;
-  return first;
-}
-
-static void report_wrong(const inquiry *q, outcome *out) {
-  const judge *j = q->judge;
-  const case_tensor *t = tensor_in(q, q->operand);
-  const int64_t at = first_suspect(q)->at / DTYPES[t->type].parts;
-  outcome_raise(out, VERDICT_WRONG_VALUE, q->operand, at, "%s%s is %s, not %s",
-                j->target->sig.operands[q->operand].name, index_text(&t->layout, at).text,
-                element_text(t->type, j->actual.of[q->operand], at).text,
-                element_text(t->type, j->expected.of[q->operand], at).text);
-  out->accepting_rtol = accepting_rtol(j);
+static void report_wrong(const recheck *check, outcome *out) {
+  const judge *j = check->judge;
+  const case_tensor *t = &check->tensors[check->operand];
+  int64_t at = INT64_MAX;
   double worst = 0;
-  EACH_SUSPECT(s, q) worst = fmax(worst, s->apart);
-  const double scale = fmax(largest_size(t, j->expected.of[q->operand]), largest_input(q));
+  EACH_DIFFERENCE(diff, check) {
+    at = min64(at, diff->at / DTYPES[t->type].parts);
+    worst = fmax(worst, diff->apart);
+  }
+  outcome_raise(out, VERDICT_WRONG_VALUE, check->operand, at, "%s%s is %s, not %s",
+                j->target->sig.operands[check->operand].name, index_text(&t->layout, at).text,
+                element_text(t->type, j->actual.of[check->operand], at).text,
+                element_text(t->type, j->expected.of[check->operand], at).text);
+  out->accepting_rtol = accepting_rtol(j);
+  const double scale = fmax(largest_size(t, j->expected.of[check->operand]), largest_input(check));
   /* A test may compare integers as doubles. */
   const double usual = fmax(usual_tolerance(j->target, &j->copy), DTYPES[DTYPE_F64].roundoff);
   if (worst < 4 * usual * fmax(scale, 1)) out->slight_error = worst;
 }
 
-static bool begin_output(inquiry *q, int index) {
-  const judge *j = q->judge;
-  if (!is_written(&j->target->sig.operands[index])) return false;
-  q->operand = index;
-  inquiry_begin(q, &j->inputs, &j->expected, &j->actual);
-  return q->count > 0;
-}
-
 /* Passes a slight difference if the short cuts explain it, and calls any other wrong. */
-static void glance(inquiry *q, outcome *out) {
-  const judge *j = q->judge;
+static void glance(recheck *check, outcome *out) {
+  const judge *j = check->judge;
   mismatch where;
   bool explained = outputs_roughly_agree(j->target, &j->copy, &j->expected, &j->actual, &where);
-  for (int index = 0; index < j->target->sig.operand_count && explained; index++) {
-    if (!begin_output(q, index)) continue;
-    where = (mismatch){index, q->suspects->at / DTYPES[q->type].parts};
-    explained = !repeats_an_index(q) && !run_short_cuts(q) && !q->unsettled;
+  for (int index = 0; next_operand(check->sig->outputs, &index) && explained; index++) {
+    if (!begin_output(check, index, &j->expected, &j->actual)) continue;
+    where = (mismatch){index, check->differences->at / DTYPES[check->type].parts};
+    explained = !repeats_an_index(check) && !run_short_cuts(check) && !check->unsettled;
   }
   if (!explained) outcome_raise(out, VERDICT_WRONG_VALUE, where.operand, where.index, "%s", "");
 }
 
 /* Whether some difference is of the result's own size, and far beyond what nudges have done. */
-static bool is_gross(const inquiry *q) {
-  EACH_SUSPECT(s, q) {
-    if (s->apart > 16 * s->moved + fmax(fabs(s->expected), fabs(s->actual)) / 8) return true;
+static bool is_gross(const recheck *check) {
+  EACH_DIFFERENCE(diff, check) {
+    if (diff->apart > 16 * diff->moved + fmax(fabs(diff->expected), fabs(diff->actual)) / 8)
+      return true;
   }
   return false;
 }
 
-static void question(inquiry *q, rigour how, outcome *out) {
-  const judge *j = q->judge;
-  /* Nudges move a random result too, and where it is an integer nothing else tells the two apart.
-   */
+static void recheck_outputs(recheck *check, outcome *out) {
+  const judge *j = check->judge;
+  /* Nudges seem to explain a random integer result, so that one must also be repeatable. */
   bool wrong = false, may_be_random = false, gaps_tried = false;
-  for (int index = 0; index < j->target->sig.operand_count && !wrong; index++) {
-    if (!begin_output(q, index)) continue;
-    wrong = repeats_an_index(q);
+  for (int index = 0; next_operand(check->sig->outputs, &index) && !wrong; index++) {
+    if (!begin_output(check, index, &j->expected, &j->actual)) continue;
+    wrong = repeats_an_index(check);
     if (wrong) break;
-    may_be_random |= dtype_is_exact(q->type);
-    if (!run_short_cuts(q) && !q->unsettled) continue;
-    if (!gaps_tried && result_follows_gaps(q, out)) return;
+    may_be_random |= dtype_is_exact(check->type);
+    if (!run_short_cuts(check) && !check->unsettled) continue;
+    if (!gaps_tried && result_follows_gaps(check, out)) return;
     gaps_tried = true;
-    /* A probe's verdict is confirmed later, and a large case is too costly to question each time.
-     */
-    if (how == RIGOUR_PROBE && total_elements(j) > LARGE_CASE && is_gross(q)) {
-      report_wrong(q, out);
+    /* A probe's verdict is confirmed later, so a large case is spared the costly experiments. */
+    if (j->how == RIGOUR_PROBE && total_elements(check) > LARGE_CASE && is_gross(check)) {
+      report_wrong(check, out);
       return;
     }
-    const double roundoff = q->roundoff;
-    if (!q->count || !clear_by_shown_precision(q) || (q->roundoff > roundoff && !run_short_cuts(q)))
+    const double roundoff = check->roundoff;
+    if (!check->count || !drop_by_shown_precision(check) ||
+        (check->roundoff > roundoff && !run_short_cuts(check)))
       continue;
-    wrong = clear_tied_winners(q) && (convict_quickly(q) || run_experiments(q));
+    wrong = drop_tied_winners(check) && (shows_fault_quickly(check) || run_experiments(check));
   }
-  if (!wrong && !q->unsettled && !may_be_random) return;
-  const bool repeats = is_repeatable(q, wrong ? repeats_for(q) : 2, wrong);
+  if (!wrong && !check->unsettled && !may_be_random) return;
+  /* A random result of many elements does not come out the same twice by chance. */
+  const int rounds = !wrong                               ? 2
+                     : total_elements(check) > LARGE_CASE ? check->rounds / 4 + 1
+                                                          : check->rounds;
+  const bool repeats = is_repeatable(check, rounds, wrong);
   if (j->stopped)
     outcome_raise(out, VERDICT_UNSTABLE, NONE, 0, "the kernel crashed on the values of a recheck");
   else if (!repeats)
     outcome_raise(out, VERDICT_UNSTABLE, NONE, 0, "the same call gives different results");
   else if (wrong)
-    report_wrong(q, out);
-  else if (q->unsettled)
-    outcome_raise(out, VERDICT_UNSTABLE, NONE, 0, "%s", q->unsettled);
+    report_wrong(check, out);
+  else if (check->unsettled)
+    outcome_raise(out, VERDICT_UNSTABLE, NONE, 0, "%s", check->unsettled);
 }
 
-void recheck_mismatch(judge *j, int variant, int pass, rigour how, outcome *out) {
+void recheck_mismatch(judge *j, outcome *out) {
   mismatch where;
   if (accept_shared_gradients(j) &&
       outputs_agree(j->target, &j->copy, &j->expected, &j->actual, &where))
     return;
-  inquiry q = inquiry_for(j, variant, pass, how);
-  if (how == RIGOUR_GLANCE) {
-    glance(&q, out);
+  recheck check = recheck_for(j, j->pass, j->how);
+  if (j->how == RIGOUR_GLANCE) {
+    glance(&check, out);
     return;
   }
-  /* State that the strided call left behind must not pass for the work of a nudge. */
-  if (!j->target->reference) run_plain(&q, &j->inputs);
-  question(&q, how, out);
+  /* The laid-out call may have left state behind, which must not look like a nudge's effect. */
+  if (!j->target->reference) run_plain(&check, &j->inputs);
+  recheck_outputs(&check, out);
 }
 
-void recheck_bold_refusal(judge *j, int variant, int pass, outcome *out) {
-  inquiry q = inquiry_for(j, variant, pass, RIGOUR_PROBE);
-  q.inputs = &j->inputs;
-  value_set *ordinary = typical_inputs(&q, 0);
+void recheck_bold_refusal(judge *j, outcome *out) {
+  const recheck check = recheck_for(j, j->pass, RIGOUR_PROBE);
+  value_set *ordinary = typical_inputs(&check, 0);
   trial_merge_shared(&j->bench, &j->laid_out, ordinary);
-  if (!run_laid_out(&q, ordinary)) return;
-  outcome_clear(out);
-  outcome_raise(out, VERDICT_UNSTABLE, NONE, 0,
-                "one path refuses values beyond the default range, and takes ordinary ones");
+  if (run_laid_out(&check, ordinary))
+    outcome_make_unstable(
+        out, "one path refuses values beyond the default range, and takes ordinary ones");
 }
 
-void recheck_form(judge *j, int variant, int pass, rigour how, outcome *out) {
-  const conditions under = oracle_conditions(j, pass);
-  for (int round = 0; how != RIGOUR_GLANCE && j->target->by_example && round < rounds_for(j, how);
-       round++) {
-    outcome again;
-    trial_run(&j->bench, j->target->variants[variant].kernel, &j->copy, &under, &j->inputs,
-              &j->again, &again);
-    if (again.other_form == j->oracle_outcome.other_form) continue;
-    outcome_clear(out);
-    outcome_raise(out, VERDICT_UNSTABLE, NONE, 0,
-                  "the same call gives results of different shapes");
+void recheck_form(judge *j, outcome *out) {
+  if (j->how == RIGOUR_GLANCE || !j->target->by_example) return;
+  const conditions under = oracle_conditions(j, j->pass);
+  for (int left = recheck_for(j, j->pass, j->how).rounds; left > 0; left--) {
+    outcome seen;
+    trial_run(&j->bench, j->kernel, &j->copy, &under, &j->inputs, &j->rerun, &seen);
+    if (seen.other_form == j->oracle_outcome.other_form) continue;
+    outcome_make_unstable(out, "the same call gives results of different shapes");
     return;
   }
-}
-
-bool differs_beyond_nudges(judge *j, int variant, const value_set *inputs,
-                           const value_set *expected, const value_set *actual) {
-  mismatch where;
-  if (outputs_roughly_agree(j->target, &j->copy, expected, actual, &where)) return false;
-  inquiry q = inquiry_for(j, variant, 0, RIGOUR_PROBE);
-  q.operand = where.operand;
-  inquiry_begin(&q, inputs, expected, actual);
-  return clear_by_nudges(&q, 0, 2 * q.rounds);
 }

@@ -1,8 +1,11 @@
 /* Where inputs are equal, an argmax, a sort or the gradient of a max may pick any of them, and two
- * correct paths need not pick the same. */
+ * correct paths need not pick the same. Three experiments look for such ties:
+ * - The two results are indices of equal inputs, and the least change to one of those inputs
+ *   changes the plain result. That passes.
+ * - The least change to the input at the same place gives the plain path the other result, as for
+ *   the gradient of a max. That passes.
+ * - The result jumps when equal inputs are nudged apart. That is not judged. */
 #include "oracle/judge/recheck/experiments.h"
-
-#include "oracle/judge/recheck/nudge.h"
 
 #include <math.h>
 
@@ -16,30 +19,31 @@ typedef struct {
 } index_view;
 
 /* The element that `index` names at output number `at`, or -1. */
-static int64_t named_element(index_view v, int64_t at, double index) {
-  if (index < 0 || index >= (double)v.span) return -1;
-  return (at / v.inner / v.picks * v.span + (int64_t)index) * v.inner + at % v.inner;
+static int64_t named_element(index_view view, int64_t at, double index) {
+  if (index < 0 || index >= (double)view.span) return -1;
+  return (at / view.inner / view.picks * view.span + (int64_t)index) * view.inner + at % view.inner;
 }
 
 /* Sizes are compared, as an index of the largest absolute value ties on those. */
-static bool names_equal_elements(const inquiry *q, index_view v, const suspect *s) {
-  const dtype type = tensor_in(q, v.input)->type;
-  const void *values = q->inputs->of[v.input];
-  const int64_t a = named_element(v, s->at, s->expected), b = named_element(v, s->at, s->actual);
+static bool names_equal_elements(const recheck *check, index_view view, const difference *diff) {
+  const dtype type = check->tensors[view.input].type;
+  const void *values = check->inputs->of[view.input];
+  const int64_t a = named_element(view, diff->at, diff->expected),
+                b = named_element(view, diff->at, diff->actual);
   if (a < 0 || b < 0) return false;
   const double x = load_real(type, values, a), y = load_real(type, values, b);
   if (dtype_is_exact(type) && x == y)
-    return load_integer(type, values, a) == load_integer(type, values, b);
+    return load_exact(type, values, a) == load_exact(type, values, b);
   return fabs(x) == fabs(y) || (isnan(x) && isnan(y));
 }
 
 /* By the least step up or down. False for an integer at the end of its range, or an infinity. */
-static bool step_number(const inquiry *q, int input, void *values, int64_t i, int direction) {
-  const dtype type = tensor_in(q, input)->type;
+static bool step_number(const recheck *check, int input, void *values, int64_t i, int direction) {
+  const dtype type = check->tensors[input].type;
   if (dtype_is_exact(type)) {
-    const signature *sig = signature_in(q);
-    const int_range r = integer_values(sig, &sig->operands[input], type, &q->judge->laid_out.bound);
-    const int64_t value = load_integer(type, values, i);
+    const wide_range r = integer_values(check->sig, &check->sig->operands[input], type,
+                                        &check->judge->laid_out.bound);
+    const wide_int value = load_exact(type, values, i);
     if (direction > 0 ? value >= r.high : value <= r.low) return false;
     store_integer(type, values, i, value + direction);
     return true;
@@ -47,7 +51,7 @@ static bool step_number(const inquiry *q, int input, void *values, int64_t i, in
   const double value = load_real(type, values, i);
   if (!isfinite(value)) return false;
   /* A subnormal step could be flushed to zero. */
-  const double least_normal = smallest_number(type) / nudge_unit(type);
+  const double least_normal = DTYPES[type].smallest / nudge_unit(type);
   store_real(type, values, i,
              value + direction * nudge_unit(type) * fmax(fabs(value), least_normal));
   if (value == 0) store_real(type, values, i, direction * least_normal);
@@ -55,29 +59,32 @@ static bool step_number(const inquiry *q, int input, void *values, int64_t i, in
 }
 
 /* Equal elements are a tie only if the least change to one of them changes the plain result. */
-static bool is_decided_by_a_step(const inquiry *q, index_view v, const suspect *s) {
-  const dtype type = tensor_in(q, v.input)->type;
-  value_set *changed = &q->judge->nudged;
-  if (isnan(load_real(type, q->inputs->of[v.input], named_element(v, s->at, s->actual))))
+static bool is_decided_by_a_step(const recheck *check, index_view view, const difference *diff) {
+  const dtype type = check->tensors[view.input].type;
+  if (isnan(load_real(type, check->inputs->of[view.input],
+                      named_element(view, diff->at, diff->actual))))
     return true;
   for (int direction = 1; direction >= -1; direction -= 2) {
-    copy_inputs(q, q->inputs, changed);
-    void *values = changed->of[v.input];
-    if (!step_number(q, v.input, values, named_element(v, s->at, s->actual), direction) &&
-        !step_number(q, v.input, values, named_element(v, s->at, s->expected), -direction))
+    value_set *changed = copy_inputs(check, &check->judge->nudged);
+    void *values = changed->of[view.input];
+    if (!step_number(check, view.input, values, named_element(view, diff->at, diff->actual),
+                     direction) &&
+        !step_number(check, view.input, values, named_element(view, diff->at, diff->expected),
+                     -direction))
       return true; /* no step can tell */
-    if (!run_plain(q, changed) || plain_movement(q, s) > 0) return true;
+    if (!run_plain(check, changed) || plain_movement(check, diff) > 0) return true;
   }
   return false;
 }
 
-static bool all_are_tied(const inquiry *q, index_view v) {
+static bool all_are_tied(const recheck *check, index_view view) {
   enum { MOST_TRIED = 4 };
-  EACH_SUSPECT(s, q) {
-    if (!names_equal_elements(q, v, s)) return false;
+  EACH_DIFFERENCE(diff, check) {
+    if (!names_equal_elements(check, view, diff)) return false;
   }
-  for (int64_t n = 0; n < min64(q->count, MOST_TRIED); n++)
-    if (!is_decided_by_a_step(q, v, &q->suspects[n * q->count / min64(q->count, MOST_TRIED)]))
+  for (int64_t n = 0; n < min64(check->count, MOST_TRIED); n++)
+    if (!is_decided_by_a_step(
+            check, view, &check->differences[n * check->count / min64(check->count, MOST_TRIED)]))
       return false;
   return true;
 }
@@ -89,137 +96,139 @@ static int64_t extents_product(const layout *l, int first, int end) {
 }
 
 /* Whether the output's line through number `at` holds each index into the span once. */
-static bool is_permutation(const inquiry *q, index_view v, const value_set *results, int64_t at) {
-  const int64_t start = at / v.inner / v.picks * v.picks * v.inner + at % v.inner;
+static bool is_permutation(const recheck *check, index_view view, const value_set *results,
+                           int64_t at) {
+  const int64_t start = at / view.inner / view.picks * view.picks * view.inner + at % view.inner;
   /* The sum of a hash of each index does not depend on their order. */
   uint64_t unmatched = 0;
-  for (int64_t k = 0; k < v.span; k++)
-    unmatched +=
-        mix64((uint64_t)k + 1) -
-        mix64((uint64_t)load_integer(q->type, results->of[q->operand], start + k * v.inner) + 1);
+  for (int64_t k = 0; k < view.span; k++)
+    unmatched += mix64((uint64_t)k + 1) -
+                 mix64((uint64_t)load_exact(check->type, results->of[check->operand],
+                                            start + k * view.inner) +
+                       1);
   return unmatched == 0;
 }
 
 /* A running maximum's indices can be a permutation too, but then they are in their own order. */
-static bool breaks_a_sort(const inquiry *q, index_view v) {
-  const suspect *s = q->suspects;
-  const int64_t place = s->at / v.inner % v.picks;
-  return v.picks == v.span && v.span > 2 && s->expected != (double)place &&
-         names_equal_elements(q, v, s) && is_permutation(q, v, &q->judge->expected, s->at) &&
-         !is_permutation(q, v, &q->judge->actual, s->at);
+static bool breaks_a_sort(const recheck *check, index_view view) {
+  const difference *diff = check->differences;
+  const int64_t place = diff->at / view.inner % view.picks;
+  return view.picks == view.span && view.span > 2 && diff->expected != (double)place &&
+         names_equal_elements(check, view, diff) &&
+         is_permutation(check, view, &check->judge->expected, diff->at) &&
+         !is_permutation(check, view, &check->judge->actual, diff->at);
 }
 
-typedef bool (*view_test)(const inquiry *q, index_view v);
+typedef bool (*view_test)(const recheck *check, index_view view);
 
-static bool some_view_of(const inquiry *q, int input, view_test holds) {
-  const layout *l = &tensor_in(q, input)->layout;
-  const int64_t outputs = tensor_numbers(tensor_in(q, q->operand));
+static bool some_view_of(const recheck *check, int input, view_test holds) {
+  const layout *l = &check->tensors[input].layout;
+  const int64_t outputs = tensor_numbers(&check->tensors[check->operand]);
   for (int first = 0; first < l->rank && layout_count(l) > 0; first++)
     for (int end = first + 1; end <= l->rank; end++) {
-      index_view v = {input, extents_product(l, first, end), extents_product(l, end, l->rank), 0};
-      const int64_t lines = extents_product(l, 0, first) * v.inner;
-      v.picks = outputs / lines;
-      if (v.span > 1 && outputs % lines == 0 && holds(q, v)) return true;
+      index_view view = {input, extents_product(l, first, end), extents_product(l, end, l->rank),
+                         0};
+      const int64_t lines = extents_product(l, 0, first) * view.inner;
+      view.picks = outputs / lines;
+      if (view.span > 1 && outputs % lines == 0 && holds(check, view)) return true;
     }
   return false;
 }
 
-static bool some_view(const inquiry *q, view_test holds) {
-  const signature *sig = signature_in(q);
-  if (!dtype_is_exact(q->type) || q->type == DTYPE_BOOL || !q->count) return false;
-  for (int i = 0; i < sig->operand_count; i++)
-    if (is_read(&sig->operands[i]) && DTYPES[tensor_in(q, i)->type].parts == 1 &&
-        some_view_of(q, i, holds))
-      return true;
+static bool some_view(const recheck *check, view_test holds) {
+  if (!dtype_is_exact(check->type) || dtype_is_bool(check->type) || !check->count) return false;
+  for (int i = 0; next_operand(check->sig->inputs, &i); i++)
+    if (DTYPES[check->tensors[i].type].parts == 1 && some_view_of(check, i, holds)) return true;
   return false;
 }
 
-bool repeats_an_index(const inquiry *q) { return some_view(q, breaks_a_sort); }
+bool repeats_an_index(const recheck *check) { return some_view(check, breaks_a_sort); }
 
-bool clear_tied_indices(inquiry *q) {
-  if (some_view(q, all_are_tied)) q->count = 0;
-  return q->count > 0;
+bool drop_tied_indices(recheck *check) {
+  if (some_view(check, all_are_tied)) check->count = 0;
+  return check->count > 0;
 }
 
-/* Whether a step of the suspect's own input gives it the other path's result, and takes that from
- * an equal input. That is how the gradient of a max shows a tie. */
-static bool wins_by_a_step(const inquiry *q, int input, const suspect *s) {
-  const dtype type = tensor_in(q, input)->type;
-  const void *values = q->inputs->of[input];
-  value_set *changed = &q->judge->nudged;
+/* Whether a step of the input at the same place gives it the other path's result, and takes that
+ * from an equal input. That is how the gradient of a max shows a tie. */
+static bool wins_by_a_step(const recheck *check, int input, const difference *diff) {
+  const dtype type = check->tensors[input].type;
+  const void *values = check->inputs->of[input];
   for (int direction = 1; direction >= -1; direction -= 2) {
-    copy_inputs(q, q->inputs, changed);
-    const bool stepped = step_number(q, input, changed->of[input], s->at, direction);
-    if (!stepped || !run_plain(q, changed) || plain_number(q, s->at) != s->actual) continue;
-    for (int64_t i = 0; i < tensor_numbers(tensor_in(q, input)); i++)
-      if (i != s->at &&
-          number_distance(q->type, q->judge->expected.of[q->operand],
-                          q->judge->again.of[q->operand], i) > 0 &&
-          load_real(type, values, i) == load_real(type, values, s->at))
+    value_set *changed = copy_inputs(check, &check->judge->nudged);
+    const bool stepped = step_number(check, input, changed->of[input], diff->at, direction);
+    if (!stepped || !run_plain(check, changed) || plain_number(check, diff->at) != diff->actual)
+      continue;
+    for (int64_t i = 0; i < tensor_numbers(&check->tensors[input]); i++)
+      if (i != diff->at &&
+          number_distance(check->type, check->judge->expected.of[check->operand],
+                          check->judge->rerun.of[check->operand], i) > 0 &&
+          load_real(type, values, i) == load_real(type, values, diff->at))
         return true;
   }
   return false;
 }
 
-bool clear_tied_winners(inquiry *q) {
+bool drop_tied_winners(recheck *check) {
   enum { MOST_TRIED = 8 };
-  const int64_t tried = min64(q->count, MOST_TRIED);
-  for (int i = 0; i < signature_in(q)->operand_count && q->count; i++) {
-    const case_tensor *t = tensor_in(q, i);
-    if (!is_read(&signature_in(q)->operands[i]) ||
-        tensor_numbers(t) != tensor_numbers(tensor_in(q, q->operand)))
-      continue;
+  const int64_t tried = min64(check->count, MOST_TRIED);
+  for (int i = 0; next_operand(check->sig->inputs, &i) && check->count; i++) {
+    const case_tensor *t = &check->tensors[i];
+    if (tensor_numbers(t) != tensor_numbers(&check->tensors[check->operand])) continue;
     int64_t won = 0;
     for (int64_t n = 0; n < tried; n++)
-      won += wins_by_a_step(q, i, &q->suspects[n * (q->count - 1) / max64(tried - 1, 1)]);
-    if (won == tried) q->count = 0;
+      won += wins_by_a_step(check, i,
+                            &check->differences[n * (check->count - 1) / max64(tried - 1, 1)]);
+    if (won == tried) check->count = 0;
     /* At an end of its range, only the winner or only the loser can take the step. */
     if (won < tried && won > 0 && dtype_is_exact(t->type)) {
-      EACH_SUSPECT(s, q) give_up_on(q, s, TIED);
+      EACH_DIFFERENCE(diff, check) give_up_on(check, diff, TIED);
     }
   }
-  return suspects_remain(q);
+  return differences_remain(check);
 }
 
-bool could_be_an_index(const inquiry *q, const suspect *s) {
-  if (!dtype_is_exact(q->type) || DTYPES[q->type].bytes < 2) return false;
-  for (int i = 0; i < signature_in(q)->operand_count; i++)
-    if (is_quantity(q, i) && fmin(s->expected, s->actual) >= 0 &&
-        fmax(s->expected, s->actual) <= (double)layout_count(&tensor_in(q, i)->layout))
+bool could_be_an_index(const recheck *check, const difference *diff) {
+  if (!dtype_is_exact(check->type) || DTYPES[check->type].bytes < 2) return false;
+  for (int i = 0; next_operand(check->quantities, &i); i++)
+    if (fmin(diff->expected, diff->actual) >= 0 &&
+        fmax(diff->expected, diff->actual) <= (double)layout_count(&check->tensors[i].layout))
       return true;
   return false;
 }
 
 /* A tie shows as a result that jumps when equal inputs are nudged apart, and stays when they are
  * nudged together. Nudges need not make the other path's winner win, so one jump speaks for all the
- * suspects. Nothing here shows that that winner was among the tied, so the case is not judged. */
-bool clear_other_ties(inquiry *q) {
+ * differences. Nothing here shows that the other winner was among the tied, so the case is not
+ * judged. */
+bool drop_other_ties(recheck *check) {
   enum { JUMP = 32, ROUNDS = 16 };
-  if (!has_floating_input(q)) return true;
-  /* The one that jumps may have been cleared for just that. */
-  const inquiry all = {.suspects = q->listed, .count = q->listed_count};
-  EACH_SUSPECT(s, &all) s->measure = s->second_measure = 0;
+  if (!check->has_floating_input) return true;
+  /* All are measured, since the one that jumps may have been dropped for that very reason. */
+  const recheck all = {.differences = check->listed, .count = check->listed_count};
+  EACH_DIFFERENCE(diff, &all) diff->moved_singly = diff->moved_together = 0;
   for (int round = 0; round < ROUNDS; round++) {
     const nudge how = {round % 2 ? -0x1p-52 : 0x1p-52, (uint64_t)round / 2, round < 2,
                        .zeros_too = true};
-    if (!run_plain(q, nudge_inputs(q, how))) continue;
-    EACH_SUSPECT(s, &all) {
-      double *most = how.alike ? &s->second_measure : &s->measure;
-      *most = fmax(*most, plain_movement(q, s));
+    if (!run_plain(check, nudge_inputs(check, how))) continue;
+    EACH_DIFFERENCE(diff, &all) {
+      double *most = how.alike ? &diff->moved_together : &diff->moved_singly;
+      *most = fmax(*most, plain_movement(check, diff));
     }
   }
   const double roundoff =
-      dtype_is_exact(q->type) ? 0 : case_roundoff(signature_in(q), &q->judge->laid_out);
+      dtype_is_exact(check->type) ? 0 : case_roundoff(check->sig, &check->judge->laid_out);
   double jump = 0;
-  EACH_SUSPECT(s, &all) {
-    if (s->measure > JUMP * (s->second_measure + roundoff * fabs(s->expected)) &&
-        isfinite(s->measure))
-      jump = fmax(jump, fmin(s->measure, s->apart));
+  EACH_DIFFERENCE(diff, &all) {
+    if (diff->moved_singly > JUMP * (diff->moved_together + roundoff * fabs(diff->expected)) &&
+        isfinite(diff->moved_singly))
+      jump = fmax(jump, fmin(diff->moved_singly, diff->apart));
   }
-  EACH_SUSPECT(s, q) {
+  EACH_DIFFERENCE(diff, check) {
     /* How far an index moves says nothing. Inputs that nearly tie move it too. */
-    if (s->apart <= 2 * jump || (could_be_an_index(q, s) && (jump > 0 || s->moved > 0)))
-      give_up_on(q, s, TIED);
+    if (diff->apart <= 2 * jump ||
+        (could_be_an_index(check, diff) && (jump > 0 || diff->moved > 0)))
+      give_up_on(check, diff, TIED);
   }
-  return suspects_remain(q);
+  return differences_remain(check);
 }

@@ -1,0 +1,75 @@
+/* Runs the oracle for the expected results. The oracle is the target's reference or, without one,
+ * the variant itself, on a plain copy of the case. */
+#include "oracle/judge/steps.h"
+
+/* An example's results are the same in every case that has its values, so they are kept. */
+static void run_example(judge *j, outcome *out) {
+  const operand_set outputs = j->target->sig.outputs;
+  const bool is_the_example = !j->departs_from_example && is_usual_copy(&j->forms);
+  if (is_the_example && j->has_example_result) {
+    outcome_clear(out);
+    out->completed = true;
+    copy_values(&j->copy, outputs, &j->expected, &j->example_result);
+    return;
+  }
+  judge_call(j, j->kernel, &j->copy, oracle_conditions(j, j->pass), &j->expected, out);
+  out->on_copy = true;
+  if (j->departs_from_example && is_failure(out->verdict)) {
+    out->excused = out->verdict;
+    out->verdict = VERDICT_SKIPPED;
+  }
+  if (!is_the_example || out->verdict != VERDICT_OK || out->other_form) return;
+  copy_values(&j->copy, outputs, &j->example_result, &j->expected);
+  j->has_example_result = true;
+}
+
+void run_oracle(judge *j) {
+  const lf_kernel reference = j->target->reference;
+  outcome *out = &j->oracle_outcome;
+  if (j->has_reference_result) return;
+  if (j->target->by_example) {
+    run_example(j, out);
+    return;
+  }
+  judge_call(j, reference ? reference : j->kernel, &j->copy, oracle_conditions(j, j->pass),
+             &j->expected, out);
+  out->on_copy = true;
+  if (j->is_bold) excuse_bold_failure(out, reference ? "the reference" : "the kernel");
+  if (reference) blame_target(out, "the reference");
+  j->has_reference_result = reference != NULL;
+}
+
+/* Whether the kernel takes j->forms. It does if it fails on them in any way but declining. */
+static bool kernel_takes_forms(judge *j) {
+  if (!case_in_plain_forms(&j->target->sig, &j->laid_out, &j->forms, &j->copy)) return false;
+  if (j->stopped) return true;
+  const conditions under = oracle_conditions(j, j->pass);
+  outcome seen;
+  trial_run(&j->bench, j->kernel, &j->copy, &under, &j->inputs, &j->rerun, &seen);
+  j->stopped = seen.cut_short;
+  if (j->stopped) j->oracle_outcome = seen;
+  return !is_declined(&seen);
+}
+
+/* First gives all tensors the same form, since a kernel may want equal strides. Then gives each in
+ * turn the plainest form with which the kernel still takes the case. */
+static void find_plainest_forms(judge *j) {
+  const signature *sig = &j->target->sig;
+  j->forms = (plain_forms){.page_aligned = true};
+  for (int form = 0; form < PLAIN_FORM_COUNT; form++) {
+    for (int n = 0; n < sig->varied_count; n++) j->forms.of[sig->varied[n]] = (uint8_t)form;
+    if (form == PLAIN_AS_GIVEN || kernel_takes_forms(j)) break;
+  }
+  for (uint8_t *form = j->forms.of; form < j->forms.of + sig->operand_count; form++) {
+    const uint8_t taken = *form;
+    for (*form = 0; *form < taken && !kernel_takes_forms(j);) ++*form;
+  }
+}
+
+void run_oracle_on_other_copy(judge *j) {
+  find_plainest_forms(j);
+  case_in_plain_forms(&j->target->sig, &j->laid_out, &j->forms, &j->copy);
+  if (!j->stopped) run_oracle(j);
+  j->oracle_outcome.on_copy = true;
+  if (j->is_bold) excuse_bold_failure(&j->oracle_outcome, "the kernel");
+}

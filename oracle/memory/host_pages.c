@@ -1,0 +1,286 @@
+/* Each operand owns a region: a terabyte of inaccessible address space. So an access that misses
+ * by any 32-bit amount faults inside the region, and its address names the operand.
+ *
+ * Only windows of a region are accessible. An ordinary tensor gets one "dense" window, whose size
+ * is a power of two. A region has such a window for each size, and they stay open between cases,
+ * so an ordinary case needs no system call. A tensor with huge strides gets "sparse" windows: a few
+ * pages around each cluster of its elements.
+ *
+ * Every byte of a window that is no element holds a pattern, and a changed pattern shows a stray
+ * write. Under AddressSanitizer those bytes are also poisoned, which shows a stray read. */
+#include "oracle/memory/host_pages.h"
+
+#include "oracle/tensor/poison.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#define GIB (INT64_C(1) << 30)
+#define REGION_BYTES (1024 * GIB)
+#define DENSE_START (128 * GIB) /* a window for each power of two, 3 GiB apart */
+#define SPARSE_START (320 * GIB)
+
+enum {
+  SIZE_CLASSES = 19,
+  MOST_WINDOWS = 2048,
+  MOST_KEPT_PAGES = 1024,
+  ALWAYS_DENSE_BYTES = 1 << 18
+};
+
+typedef struct {
+  char *start;
+  int64_t bytes;
+} window;
+
+typedef struct {
+  char *start;           /* NULL until first used */
+  char *base;            /* of the current tensors' memory */
+  int64_t element_bytes; /* of the current tensors */
+  pattern gaps;
+  int size_class; /* the current dense window has 2^size_class pages; NONE if they are sparse */
+  struct {
+    bool open, clean; /* clean: every byte holds `gaps` */
+    pattern gaps;
+  } classes[SIZE_CLASSES];
+  int window_count;
+  window windows[MOST_WINDOWS];
+} region;
+
+typedef struct {
+  guarded_storage interface;
+  region regions[MAX_TENSORS];
+
+  /* The pages of closed sparse windows are kept, up to a limit. Huge strides take few values, so
+   * the same pages are soon wanted again, and reopening one costs a tenth of faulting it in. */
+  struct {
+    int count;
+    uint8_t hashes[1 << 13]; /* a bit for each page, by a hash of its address */
+  } kept;
+} host_pages;
+
+static int64_t page; /* its size in bytes */
+
+static region *region_of(const guarded_storage *self, const test_case *c, int index) {
+  return &((host_pages *)self)->regions[storage_holder(c, index)];
+}
+
+static char *reserve(char *at, int64_t bytes) {
+  const int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | (at ? MAP_FIXED : 0);
+  void *start = mmap(at, (size_t)bytes, PROT_NONE, flags, -1, 0);
+  if (start == MAP_FAILED)
+    die("cannot reserve address space for guarded storage (%s); is `ulimit -v` set?",
+        strerror(errno));
+  return start;
+}
+
+static void open_window(window w) {
+  if (mprotect(w.start, (size_t)w.bytes, PROT_READ | PROT_WRITE) != 0)
+    die("cannot open memory for a tensor: %s", strerror(errno));
+}
+
+static void keep_pages(host_pages *host, window w) {
+  for (const char *at = w.start; at < w.start + w.bytes; at += page) {
+    const uint64_t bit = mix64((uintptr_t)at) % (8 * sizeof host->kept.hashes);
+    host->kept.count += !(host->kept.hashes[bit / 8] >> bit % 8 & 1);
+    host->kept.hashes[bit / 8] |= (uint8_t)(1 << bit % 8);
+  }
+}
+
+static void close_sparse(host_pages *host, region *r) {
+  for (int i = 0; i < r->window_count; i++) keep_pages(host, r->windows[i]);
+  if (mprotect(r->start + SPARSE_START, REGION_BYTES - SPARSE_START, PROT_NONE) != 0)
+    die("cannot close a tensor's memory: %s", strerror(errno));
+  if (host->kept.count <= MOST_KEPT_PAGES) return;
+  memset(&host->kept, 0, sizeof host->kept);
+  /* Mapping anew frees the pages and their page tables. Sparse windows in use are spared. */
+  for (const region *any = host->regions; any < host->regions + MAX_TENSORS; any++)
+    if (any == r || (any->start && any->size_class != NONE))
+      reserve(any->start + SPARSE_START, REGION_BYTES - SPARSE_START);
+}
+
+/* A large window that is mostly gaps is seldom wanted again, so its pages are given back. */
+static void close_dense(region *r) {
+  const window w = r->windows[0];
+  const int64_t modest = clamp64(32 * r->element_bytes, ALWAYS_DENSE_BYTES, 1 << 21);
+  if (w.bytes <= max64(modest, 8 * r->element_bytes)) return;
+  madvise(w.start, (size_t)w.bytes, MADV_DONTNEED);
+  r->classes[r->size_class].clean = false;
+}
+
+static void open_dense(region *r, int64_t bytes, bool at_end) {
+  int k = 0;
+  while (page << k < bytes) k++;
+  const window w = {r->start + DENSE_START + 3 * GIB * k, page << k};
+  if (!r->classes[k].open) open_window(w);
+  if (!r->classes[k].clean || memcmp(&r->classes[k].gaps, &r->gaps, sizeof r->gaps) != 0)
+    paint_bytes(w.start, w.bytes, &r->gaps, 0);
+  r->classes[k].open = true;
+  r->classes[k].clean = false;
+  r->classes[k].gaps = r->gaps;
+  r->size_class = k;
+  r->windows[0] = w;
+  r->window_count = 1;
+  r->base = at_end ? w.start + w.bytes - round_up(bytes, 64) : w.start;
+}
+
+/* Adds a window for each cluster of elements. A cluster spans the innermost dims, up to the first
+ * that would leave a hole of several pages, or further if there would be too many windows. */
+static bool add_clusters(region *r, const layout *l) {
+  if (layout_count(l) == 0) return true;
+  int moving[MAX_RANK];
+  const int count = layout_moving_dims(l, moving);
+  int64_t span = l->item, clusters = 1;
+  for (int k = 0; k < count; k++) clusters *= l->shape[moving[k]];
+  int inner = 0;
+  for (; inner < count; inner++) {
+    const int64_t stride = abs64(l->strides[moving[inner]]), extent = l->shape[moving[inner]];
+    if (stride > span + 4 * page && clusters <= MOST_WINDOWS / 2) break;
+    span += stride * (extent - 1);
+    clusters /= extent;
+  }
+  if (r->window_count + clusters > MOST_WINDOWS || clusters * span > GIB) return false;
+  for (int64_t n = 0; n < clusters; n++) {
+    int64_t at = layout_start(l), rest = n;
+    for (int k = inner; k < count; rest /= l->shape[moving[k++]])
+      at += rest % l->shape[moving[k]] * abs64(l->strides[moving[k]]);
+    const int64_t first = at / page * page;
+    r->windows[r->window_count++] = (window){r->base + first, round_up(at + span, page) - first};
+  }
+  return true;
+}
+
+static bool open_sparse(region *r, const signature *sig, const test_case *c, int index) {
+  r->size_class = NONE;
+  r->window_count = 0;
+  r->base = r->start + SPARSE_START;
+  for (int i = 0; i < sig->operand_count; i++)
+    if (storage_holder(c, i) == index && !add_clusters(r, &c->tensors[i].layout)) return false;
+  for (int i = 0; i < r->window_count; i++) {
+    open_window(r->windows[i]);
+    paint_bytes(r->windows[i].start, r->windows[i].bytes, &r->gaps, 0);
+  }
+  return true;
+}
+
+static char *open_pages(guarded_storage *self, const signature *sig, const test_case *c, int index,
+                        const pattern *gaps, bool at_end) {
+  region *r = region_of(self, c, index);
+  if (!r->start) {
+    r->start = reserve(NULL, REGION_BYTES);
+  } else if (r->size_class == NONE) {
+    close_sparse((host_pages *)self, r);
+  } else {
+    close_dense(r);
+  }
+  r->gaps = *gaps;
+
+  int64_t bytes = 0, asked = 0;
+  r->element_bytes = 0;
+  for (int i = 0; i < sig->operand_count; i++) {
+    if (storage_holder(c, i) != index) continue;
+    bytes = max64(bytes, layout_end(&c->tensors[i].layout));
+    asked = max64(asked, c->tensors[i].storage_bytes);
+    r->element_bytes += tensor_bytes(&c->tensors[i]);
+  }
+  const int64_t always_dense = sig->rules.may_copy_storage ? GIB / 8 : ALWAYS_DENSE_BYTES;
+  const int64_t most_dense = min64(max64(always_dense, 64 * r->element_bytes), GIB);
+  if (bytes > most_dense) return open_sparse(r, sig, c, index) ? r->base : NULL;
+  open_dense(r, clamp64(asked, bytes, most_dense), at_end);
+  return r->base;
+}
+
+/* Sparse windows are not poisoned, because their shadow memory would never be given back. */
+static bool is_poisonable(const region *r) { return can_poison() && r->size_class != NONE; }
+
+static void unpoison_elements(const layout *l, const char *base) {
+  const layout sorted = layout_in_memory_order(l);
+  for (row_walk row = rows_of(&sorted); row.length; row_next(&row)) {
+    if (row.step == l->item)
+      unpoison(base + row.at, row.length * l->item);
+    else
+      unpoison_each(base + row.at, row.length, row.step, l->item);
+  }
+}
+
+static void poison_gaps(guarded_storage *self, lf_call *call) {
+  for (int i = 0; i < call->sig->operand_count; i++) {
+    const region *r = region_of(self, call->c, i);
+    if (is_poisonable(r)) poison(r->windows->start, r->windows->bytes);
+  }
+  for (int i = 0; i < call->sig->operand_count; i++) {
+    const region *r = region_of(self, call->c, i);
+    if (is_poisonable(r)) unpoison_elements(&call->c->tensors[i].layout, r->base);
+  }
+}
+
+static void unpoison_gaps(guarded_storage *self, const lf_call *call) {
+  for (int i = 0; i < call->sig->operand_count; i++) {
+    const region *r = region_of(self, call->c, i);
+    if (is_poisonable(r)) unpoison(r->windows->start, r->windows->bytes);
+  }
+}
+
+/* A bit for each of the 64 element-sized places after `from` that no longer holds the pattern. */
+static uint64_t changed_places(const region *r, const window *w, int64_t from, int64_t item) {
+  uint64_t places = 0;
+  for (int64_t at = from; at < min64(w->bytes, from + 64 * item); at++)
+    if ((unsigned char)w->start[at] != r->gaps.bytes[at % MAX_ITEM_BYTES])
+      places |= UINT64_C(1) << (at - from) / item;
+  return places;
+}
+
+/* Paints over the elements, so that a window which is untouched holds nothing but the pattern. */
+static bool find_change(guarded_storage *self, const lf_call *call, stray_writes *found) {
+  const test_case *c = call->c;
+  for (int i = 0; i < call->sig->operand_count; i++)
+    paint(&c->tensors[i].layout, region_of(self, c, i)->base, &region_of(self, c, i)->gaps);
+  for (int i = 0; i < call->sig->operand_count; i++) {
+    region *r = region_of(self, c, i);
+    if (c->tensors[i].alias != NONE) continue;
+    for (const window *w = r->windows; w < r->windows + r->window_count; w++) {
+      const int64_t changed = first_unpainted(w->start, w->bytes, &r->gaps);
+      if (changed < 0) continue;
+      const int64_t item = c->tensors[i].layout.item, from = changed / item * item;
+      *found = (stray_writes){i, w->start + from - r->base, changed_places(r, w, from, item)};
+      return true;
+    }
+    if (r->size_class != NONE) r->classes[r->size_class].clean = true;
+  }
+  return false;
+}
+
+static bool locate(const guarded_storage *self, uintptr_t address, int *index, int64_t *position) {
+  const region *regions = ((const host_pages *)self)->regions;
+  for (int i = 0; i < MAX_TENSORS; i++) {
+    if (!regions[i].start || address - (uintptr_t)regions[i].start >= REGION_BYTES) continue;
+    *index = i;
+    *position = (int64_t)(address - (uintptr_t)regions[i].base);
+    return true;
+  }
+  return false;
+}
+
+static void release(guarded_storage *self) {
+  const region *regions = ((const host_pages *)self)->regions;
+  for (int i = 0; i < MAX_TENSORS; i++)
+    if (regions[i].start) munmap(regions[i].start, REGION_BYTES);
+  storage_enter(NULL, NULL);
+  free(self);
+}
+
+guarded_storage *host_pages_new(void) {
+  host_pages *host = must(calloc(1, sizeof *host));
+  host->interface =
+      (guarded_storage){open_pages, poison_gaps, unpoison_gaps, find_change, locate, release};
+  page = sysconf(_SC_PAGESIZE);
+  return &host->interface;
+}
+
+guarded_storage *shared_host_pages(void) {
+  static guarded_storage *shared;
+  if (!shared) shared = host_pages_new();
+  return shared;
+}
