@@ -19,7 +19,7 @@ typedef struct {
   test_case *before;
   verdict expect[MAX_VARIANTS];
   symptom symptoms[MAX_VARIANTS]; /* of the expected failures */
-  bool sanitized;                 /* those were seen under the sanitizers */
+  bool sanitized;                 /* the expected failures were seen under the sanitizers */
   bool has_expect;
   char *note;   /* or NULL */
   void **owned; /* the tensors' values */

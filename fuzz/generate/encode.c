@@ -56,7 +56,7 @@ static bool has_literal(const signature *sig, const engine_input *input, const l
   return false;
 }
 
-/* One at a time, since one often settles other numbers too. */
+/* Adds literals one at a time, since one often settles other numbers too. */
 static bool add_literals(const signature *sig, const test_case *c, engine_input *input) {
   for (input->size = decode_size(sig);; input->size += sizeof(literal)) {
     test_case drawn;
@@ -79,7 +79,8 @@ static int distance(const signature *sig, const test_case *c, const uint8_t *byt
   return d.count;
 }
 
-/* Finds the dtypes and real scalars, and spares literals on the dims that a draw can give. */
+/* Tries each byte in turn for the value that comes closest. That finds the dtypes and real scalars,
+ * which no literal can set, and leaves fewer dims for the literals. */
 static void search_bytes(const signature *sig, const test_case *c, uint8_t *bytes) {
   int least = distance(sig, c, bytes);
   for (size_t at = 0; at < decode_size(sig) && least > 0; at++) {
@@ -95,7 +96,7 @@ static void search_bytes(const signature *sig, const test_case *c, uint8_t *byte
   }
 }
 
-/* As many of the value seed's low bytes as the decoder draws. */
+/* Finds the bytes that hold the value seed, and gives them its low bytes. */
 static void place_seed(const signature *sig, uint64_t seed, uint8_t *bytes) {
   for (size_t at = 0; at < decode_size(sig) && seed; at++) {
     uint8_t probe[MAX_INPUT_BYTES] = {0};

@@ -1,3 +1,5 @@
+/* Nested loops, written as recursion. From the outermost: symbols, dtypes, the one operand that is
+ * not contiguous, its strides, and its offset and alias. */
 #include "fuzz/generate/exhaustive.h"
 
 typedef struct {
@@ -66,7 +68,7 @@ static void each_dtype(walk *w, int choice) {
   }
 }
 
-/* A tensor whose signature alone gives it more dims than the bound keeps those. */
+/* The bound on ranks does not apply to dims that the signature demands. */
 static bool ranks_within(const walk *w) {
   for (const operand *o = w->sig->operands; o < w->sig->operands + w->sig->operand_count; o++) {
     layout now, least;

@@ -18,14 +18,14 @@ double case_roundoff(const signature *sig, const test_case *c) {
   return roundoff;
 }
 
+double real_distance(double a, double b) {
+  if (a == b || (isnan(a) && isnan(b))) return 0;
+  return isnan(a) || isnan(b) ? (double)INFINITY : fabs(a - b);
+}
+
 double number_distance(dtype type, const void *a, const void *b, int64_t i) {
-  if (dtype_is_exact(type)) {
-    const wide_int apart = load_exact(type, a, i) - load_exact(type, b, i);
-    return (double)(uint64_t)(apart < 0 ? -apart : apart);
-  }
-  const double x = load_real(type, a, i), y = load_real(type, b, i);
-  if (x == y || (isnan(x) && isnan(y))) return 0;
-  return isnan(x) || isnan(y) ? (double)INFINITY : fabs(x - y);
+  if (!dtype_is_exact(type)) return real_distance(load_real(type, a, i), load_real(type, b, i));
+  return fabs((double)(load_exact(type, a, i) - load_exact(type, b, i)));
 }
 
 static double largest_size_up_to(const case_tensor *t, const void *values, double at_most) {
@@ -83,7 +83,7 @@ static bool all_agree(const target *t, const test_case *c, const value_set *expe
     const double slack = roughly ? rough_slack(t, tensor, want) : 0;
     for (int64_t i = 0, numbers = tensor_numbers(tensor); i < numbers; i++) {
       if (number_agrees(t, tensor->type, want, got, i, slack)) continue;
-      *first = (mismatch){index, i / DTYPES[tensor->type].parts};
+      if (first) *first = (mismatch){index, i / DTYPES[tensor->type].parts};
       return false;
     }
   }

@@ -10,7 +10,10 @@ enum { FEW_ROUNDINGS = 8 };
 /* The roundoff of the case's coarsest floating dtype, or 0 if it has none. */
 double case_roundoff(const signature *sig, const test_case *c);
 
-/* How far apart number `i` of the two is. NaN equals NaN, and is infinitely far from all else. */
+/* NaN equals NaN, and is infinitely far from all else. */
+double real_distance(double a, double b);
+
+/* The same for number `i` of two tensors. It is 0 for integers only if they are equal. */
 double number_distance(dtype type, const void *a, const void *b, int64_t i);
 
 /* The largest finite size among a tensor's numbers, or 0. */
@@ -34,7 +37,7 @@ typedef struct {
   int64_t index; /* row-major, of the first element that differs */
 } mismatch;
 
-/* Whether every output number is within its allowed_distance(). */
+/* Whether every output number is within its allowed_distance(). `first` may be NULL. */
 bool outputs_agree(const target *t, const test_case *c, const value_set *expected,
                    const value_set *actual, mismatch *first);
 

@@ -31,7 +31,7 @@ static void compare_results(judge *j, outcome *out) {
   const target *t = j->target;
   if (has_wrong_form(j, out))
     recheck_form(j, out);
-  else if (!outputs_agree(t, &j->copy, &j->expected, &j->actual, &(mismatch){0}))
+  else if (!outputs_agree(t, &j->copy, &j->expected, &j->actual, NULL))
     recheck_mismatch(j, out);
   else if (j->pass % 2 == 0 && !t->reference && !t->by_example && oracle_read_its_outputs(j))
     outcome_raise(out, VERDICT_UNSTABLE, NONE, 0, "an output is read before it is written");

@@ -34,6 +34,7 @@ void judge_load(judge *j, const test_case *c) {
   judge_make_inputs(j);
 }
 
+/* Whether the same elements share an address in both layouts, or none does now. */
 static bool shares_as_before(const case_tensor *now, const case_tensor *before) {
   if (now->traits & TRAIT_ALIASED) return false;
   return !(now->traits & TRAITS_SHARING) ||

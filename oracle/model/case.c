@@ -93,6 +93,7 @@ void case_remove_traits(const signature *sig, test_case *c, int index, traits wi
   make_plain(t);
 }
 
+/* For each dim of the tensor under `fresh`, the dim under `old` that it stands for. */
 static void find_origins(const signature *sig, const operand *o, const binding *old,
                          const binding *fresh, int dropped, int origin[MAX_RANK]) {
   int old_dim = 0, dim = 0;

@@ -49,8 +49,8 @@ static inline int storage_holder(const test_case *c, int index) {
 /* Derives the tensor's traits, and tells whether the signature allows it. `err` may be NULL. */
 bool case_finish(const signature *sig, test_case *c, int index, error *err);
 
-/* Lays a tensor out again without some traits, `empty` aside. Goes all the way to contiguous if
- * what is left would break the signature or would not have fewer traits. */
+/* Lays a tensor out again without some traits; `empty` always stays. Makes it contiguous instead if
+ * the result would break the signature, or would not have fewer traits. */
 void case_remove_traits(const signature *sig, test_case *c, int index, traits without);
 
 /* Gives the case other dims and scalars, each tensor keeping its manner of layout or, if

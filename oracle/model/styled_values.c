@@ -1,6 +1,7 @@
-/* Stored cases rely on these functions, so they never change. They use only integer arithmetic
- * and floating operations that are exact or round once, which give the same bits on every machine.
- */
+/* Each style has four forms, and a hash of the seed and the operand's name picks one. Each number
+ * then follows from a hash of its index. Stored cases rely on these functions, so they never
+ * change. They use only integer arithmetic, and floating operations that are exact or round once,
+ * which give the same bits on every machine. */
 #include "oracle/model/styled_values.h"
 
 #include "oracle/model/spikes.h"
@@ -30,7 +31,8 @@ static uint64_t below(uint64_t bits, int64_t count) { return (bits >> 8) % (uint
 /* From 0 up to but not including 1. */
 static double fraction(uint64_t bits) { return (double)(bits >> 11) * 0x1p-53; }
 
-/* Three times in four a modest one, which few formulas overflow on. */
+/* The exponent of tiny or large numbers. Three times in four it is at most 32 in size, since few
+ * formulas overflow on those. */
 static int draw_exponent(const plan *p, uint64_t bits) {
   const bool exact = dtype_is_exact(p->type);
   const int limit = exact                    ? 8 * (int)DTYPES[p->type].bytes - 2
@@ -52,7 +54,8 @@ static double of_size(int exponent, uint64_t bits) {
   return ldexp((bits & 1 ? -1 : 1) * (1 + fraction(bits)), exponent);
 }
 
-/* The forms: all of about one size; the same, shared by all operands; of every size up to that; and
+/* Whether a number is tiny or large, and its exponent if so.
+ * The forms: all of about one size; the same, shared by all operands; of every size up to that; and
  * one in eight of that size, among ordinary ones. */
 static bool sized_exponent(const plan *p, uint64_t bits, int *exponent) {
   const uint64_t more = mix64(bits);
@@ -62,7 +65,7 @@ static bool sized_exponent(const plan *p, uint64_t bits, int *exponent) {
   return p->form != 3 || below(more, 8) == 0;
 }
 
-/* The forms: a quarter, half, half among small integers, and all. */
+/* The forms make these zero: a quarter; half; half, the others being small integers; and all. */
 static bool is_zeroed(const plan *p, uint64_t bits) {
   return p->form == 3 || below(mix64(bits), p->form == 0 ? 4 : 2) == 0;
 }

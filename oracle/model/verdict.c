@@ -4,23 +4,17 @@
 
 #include <stdarg.h>
 #include <stdio.h>
+#include <string.h>
 
 const char *const VERDICT_NAMES[VERDICT_COUNT] = {
     "ok",    "skipped",    "unstable",    "wrong-value", "unwritten", "refused", "input-modified",
     "crash", "stray-read", "stray-write", "hang"};
 
+/* Runs for every call, so it leaves the large members at the end alone. */
 void outcome_clear(outcome *out) {
-  out->verdict = out->excused = VERDICT_OK;
+  memset(out, 0, offsetof(outcome, frames));
   out->operand = NONE;
-  out->position = 0;
-  out->strays.elements = out->other_form = 0;
-  out->pass = out->frame_count = 0;
-  out->on_copy = out->target_bug = out->cut_short = out->fatal = false;
-  out->aborted = out->overflowed = out->completed = false;
   out->sanitized = can_poison();
-  out->values = VALUES_UNKNOWN;
-  out->plain = (plain_forms){0};
-  out->slight_error = out->accepting_rtol = 0;
   out->function[0] = out->detail[0] = '\0';
 }
 

@@ -119,7 +119,7 @@ static bool parse_scalar(parser *p, const name_token *name, role its_role) {
   return true;
 }
 
-/* A range reaches its ".." before the declaration ends or a shape opens. */
+/* Tells a scalar from a tensor: a range reaches its ".." before a shape or the next name starts. */
 static bool sees_range(const parser *p) {
   const char *text = p->sig->text + p->at;
   if (strchr("0123456789(-", *text)) return *text;

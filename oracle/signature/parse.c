@@ -83,7 +83,7 @@ static bool parse_all(parser *p) {
   return PARSE_FAIL(p, end_of_operands, "nothing is written: add '-> OUTPUT' or an 'inout' tensor");
 }
 
-/* A clause cannot ask for what the kernel's tensors cannot be. */
+/* Takes away the traits that a clause allows but the target's source cannot express. */
 static void keep_to_expressible(signature *sig) {
   for (int i = 0; i < sig->operand_count; i++) {
     operand *o = &sig->operands[i];

@@ -81,7 +81,7 @@ typedef struct {
   range values;
   traits allowed;
   bool inner_contiguous;
-  bool never_negative;   /* `is not reversed` holds for size-1 dims too */
+  bool never_negative;   /* no stride may be negative, not even that of a size-1 dim */
   operand_set may_alias; /* the inputs whose storage it may share */
 } operand;
 

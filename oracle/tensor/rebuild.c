@@ -1,3 +1,7 @@
+/* The old strides are first described as an order of dims and, for each, a spacing: how its stride
+ * follows from the dims inside it, as "twice the packed stride" or "one step of the inner dim". The
+ * new strides are then built from the innermost dim outwards with the same spacings, except for
+ * those that make a trait which is to go. */
 #include "oracle/tensor/rebuild.h"
 
 #include <string.h>

@@ -8,12 +8,11 @@
 
 /* Whether the values are tiny or large. */
 static bool is_resized(const recheck *check) {
-  return check->judge->laid_out.style == STYLE_TINY || check->judge->laid_out.style == STYLE_LARGE;
+  return check->laid_out->style == STYLE_TINY || check->laid_out->style == STYLE_LARGE;
 }
 
 static void give_up_on_floating_overflow(recheck *check, double largest) {
-  /* Other styles count too if they have large values: a sparse tensor's can overflow exp() in f16.
-   */
+  /* Any large values count: those of a sparse tensor can overflow exp() in f16. */
   if (!is_resized(check) && largest <= 4) return;
   const bool flagged = flags_show_overflow(check);
   /* Flags may be lost, and a norm that overflows turns the result into 0. */
@@ -21,7 +20,7 @@ static void give_up_on_floating_overflow(recheck *check, double largest) {
   const bool squares_overflow =
       is_resized(check) && limit > 0 && largest * largest * most_terms(check) > limit;
   /* A score in which small terms vanish beside large ones makes ties that no nudge breaks. */
-  const bool may_tie = check->judge->laid_out.style == STYLE_TINY ||
+  const bool may_tie = check->laid_out->style == STYLE_TINY ||
                        (is_resized(check) && __builtin_popcount(check->quantities) > 1);
   EACH_DIFFERENCE(diff, check) {
     if (may_tie && could_be_an_index(check, diff))
@@ -34,10 +33,10 @@ static void give_up_on_floating_overflow(recheck *check, double largest) {
 
 /* Whether both results could be those of a sum in a floating type that is too short for them. */
 static bool went_through(const recheck *check, const difference *diff, dtype type, double reach) {
-  const wide_int expected =
-      load_exact(check->type, check->judge->expected.of[check->operand], diff->at);
+  const void *results = check->judge->expected.of[check->operand];
+  const wide_int expected = load_exact(check->type, results, diff->at);
   const uint64_t size = (uint64_t)(expected < 0 ? -expected : expected);
-  const int bits = -ilogb(DTYPES[type].roundoff);
+  const int bits = DTYPES[type].fraction_bits + 1;
   const bool fits = size == 0 || (size >> __builtin_ctzll(size)) >> bits == 0;
   return fits && round_to(type, diff->actual) == diff->actual &&
          diff->apart <= reach * DTYPES[type].roundoff;
@@ -56,14 +55,13 @@ static bool differs_on_one_integer(const recheck *check, int index, int64_t kept
     for (int64_t n = 0; is_bold_operand(check, i) && n < tensor_numbers(&check->tensors[i]); n++)
       if (i != index || n != kept)
         store_integer(check->tensors[i].type, inputs->of[i], n, i != index);
-  if (!judge_accepts_inputs(check->judge, inputs) || !run_both(check, inputs)) return false;
+  recheck inner;
+  if (!recheck_on(check, inputs, &inner)) return false;
   /* A broadcast repeats the kept integer, and a sum of its copies may wrap. */
   int64_t copies = 0;
   for (int64_t n = 0; n < tensor_numbers(&check->tensors[index]); n++)
     copies += load_exact(check->tensors[index].type, inputs->of[index], n) != 0;
-  const bool is_elementwise =
-      tensor_numbers(&check->tensors[check->operand]) == tensor_numbers(&check->tensors[index]);
-  const recheck inner = recheck_within(check, inputs);
+  const bool is_elementwise = check->numbers == tensor_numbers(&check->tensors[index]);
   return inner.count > 0 && (copies == 1 || (is_elementwise && inner.count == copies));
 }
 
@@ -96,15 +94,14 @@ static bool could_overflow(const recheck *check, double largest) {
 }
 
 static void give_up_on_integer_overflow(recheck *check, double largest) {
-  const value_style style = check->judge->laid_out.style;
+  const value_style style = check->laid_out->style;
   if ((style != STYLE_FULL && style != STYLE_LARGE) || could_be_an_index(check, check->differences))
     return;
   const double reach = FEW_ROUNDINGS * most_terms(check) * largest;
-  EACH_DIFFERENCE(diff, check) {
+  EACH_DIFFERENCE(diff, check)
     if (dtype_is_exact(check->type) && (went_through(check, diff, DTYPE_F32, reach) ||
                                         went_through(check, diff, DTYPE_F64, reach)))
       give_up_on(check, diff, "integers beyond the default range are rounded by a floating type");
-  }
   if (!differences_remain(check) || !could_overflow(check, largest) || one_integer_shows_it(check))
     return;
   EACH_DIFFERENCE(diff, check) give_up_on(check, diff, BOLD_OVERFLOW);

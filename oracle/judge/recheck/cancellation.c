@@ -69,9 +69,8 @@ bool drop_slight_cancellation(recheck *check) {
   /* In 16 bits a rounding of 1 is more than a dropped term of a mean. */
   if (dtype_is_exact(check->type) || check->roundoff > DTYPES[DTYPE_F32].roundoff) return true;
   const double floor = FEW_ROUNDINGS * check->roundoff * cancelled_size(check);
-  EACH_DIFFERENCE(diff, check) {
+  EACH_DIFFERENCE(diff, check)
     if (diff->apart > floor) return true;
-  }
   if (compare_on_ordinary_values(check) != PATHS_CLOSE) return true;
   EACH_DIFFERENCE(diff, check) drop_as_rounding(check, diff);
   return differences_remain(check);
@@ -85,11 +84,10 @@ bool drop_cancellation(recheck *check) {
   const double floor = FEW_ROUNDINGS * size * fmin(sqrt(most_terms(check)), 8);
   const double coarsest = coarsest_roundoff(check);
   /* Large inputs may cancel as products too. */
-  const bool is_large = check->judge->is_bold && check->judge->laid_out.style == STYLE_LARGE;
+  const bool is_large = check->judge->is_bold && check->laid_out->style == STYLE_LARGE;
   const double squared = is_large ? floor * size : floor;
-  EACH_DIFFERENCE(diff, check) {
+  EACH_DIFFERENCE(diff, check)
     if (!is_noise(diff) && (diff->apart > squared * coarsest || isinf(diff->apart))) return true;
-  }
   const path_likeness paths = compare_on_ordinary_values(check);
   if (paths == PATHS_APART) return true;
   /* Rounding to 16 bits hides that two formulas differ in f32. */

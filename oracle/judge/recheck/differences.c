@@ -4,20 +4,12 @@
 
 enum { VERY_LARGE_CASE = 1 << 19 }; /* in elements of all tensors */
 
-int64_t total_elements(const recheck *check) {
-  int64_t elements = 0;
-  for (int i = 0; i < check->sig->operand_count; i++)
-    elements += layout_count(&check->tensors[i].layout);
-  return elements;
-}
-
 recheck recheck_for(judge *j, int pass, rigour how) {
-  recheck check = {.judge = j,
-                   .sig = &j->target->sig,
-                   .tensors = j->laid_out.tensors,
-                   .pass = pass,
-                   .inputs = &j->inputs};
-  check.rounds = (how == RIGOUR_FULL ? 16 : 4) / (total_elements(&check) > VERY_LARGE_CASE ? 2 : 1);
+  recheck check = {j, &j->target->sig, &j->laid_out, j->laid_out.tensors, .pass = pass};
+  check.inputs = &j->inputs;
+  for (int i = 0; i < check.sig->operand_count; i++)
+    check.elements += layout_count(&check.tensors[i].layout);
+  check.rounds = (how == RIGOUR_FULL ? 16 : 4) / (check.elements > VERY_LARGE_CASE ? 2 : 1);
   for (int i = 0; next_operand(check.sig->inputs, &i); i++)
     if (!dtype_is_exact(check.tensors[i].type)) check.quantities |= operand_bit(i);
   check.has_floating_input = check.quantities != 0;
@@ -29,30 +21,40 @@ double allowed_for(const recheck *check, const difference *diff) {
   return allowed_distance(check->judge->target, check->type, check->roundoff, diff->size);
 }
 
-static void list_differences(recheck *check, int buffer, const void *expected, const void *actual) {
-  const int64_t numbers = tensor_numbers(&check->tensors[check->operand]);
-  check->count = 0;
-  /* Counted first, since an output may be far larger than the list. */
-  for (int filling = 0; filling < 2; filling++) {
-    if (filling)
-      check->differences = value_set_reserve(&check->judge->differences, buffer,
-                                             check->count * (int64_t)sizeof(difference));
-    check->count = 0;
-    for (int64_t i = 0; i < numbers; i++) {
-      const double apart = number_distance(check->type, expected, actual, i);
-      if (apart == 0) continue;
-      const difference diff = {.at = i,
-                               .expected = load_real(check->type, expected, i),
-                               .actual = load_real(check->type, actual, i),
-                               .size = element_size(check->type, expected, i),
-                               .apart = apart};
-      if (apart <= allowed_for(check, &diff)) continue;
-      if (filling) check->differences[check->count] = diff;
-      check->count++;
-    }
+static difference difference_at(dtype type, const void *expected, const void *actual, int64_t at) {
+  return (difference){at, load_real(type, expected, at), load_real(type, actual, at),
+                      element_size(type, expected, at),
+                      .apart = number_distance(type, expected, actual, at)};
+}
+
+difference difference_now(const recheck *check, int64_t at) {
+  const judge *j = check->judge;
+  return difference_at(check->type, j->rerun.of[check->operand],
+                       j->rerun_laid_out.of[check->operand], at);
+}
+
+/* Counts the numbers that are too far apart, and stores them in `list` unless that is NULL. */
+static int64_t find_differences(const recheck *check, const void *expected, const void *actual,
+                                difference *list) {
+  int64_t count = 0;
+  for (int64_t i = 0; i < check->numbers; i++) {
+    if (number_distance(check->type, expected, actual, i) == 0) continue;
+    const difference diff = difference_at(check->type, expected, actual, i);
+    if (diff.apart <= allowed_for(check, &diff)) continue;
+    if (list) list[count] = diff;
+    count++;
   }
-  check->listed = check->differences;
-  check->listed_count = check->count;
+  return count;
+}
+
+/* They are counted first, since an output may be far larger than the list. */
+static void list_differences(recheck *check, int buffer, const value_set *expected,
+                             const value_set *actual) {
+  const void *want = expected->of[check->operand], *got = actual->of[check->operand];
+  check->listed_count = check->count = find_differences(check, want, got, NULL);
+  const int64_t bytes = check->count * (int64_t)sizeof(difference);
+  check->listed = check->differences = value_set_reserve(&check->judge->differences, buffer, bytes);
+  find_differences(check, want, got, check->differences);
 }
 
 bool begin_output(recheck *check, int index, const value_set *expected, const value_set *actual) {
@@ -60,7 +62,8 @@ bool begin_output(recheck *check, int index, const value_set *expected, const va
   check->operand = index;
   check->type = t->type;
   check->roundoff = DTYPES[t->type].roundoff;
-  list_differences(check, 0, expected->of[index], actual->of[index]);
+  check->numbers = tensor_numbers(t);
+  list_differences(check, 0, expected, actual);
   check->excusable = (double)INFINITY;
   if (check->count && !dtype_is_exact(t->type))
     check->excusable = 4 * sqrt(coarsest_roundoff(check)) *
@@ -68,12 +71,12 @@ bool begin_output(recheck *check, int index, const value_set *expected, const va
   return check->count > 0;
 }
 
-recheck recheck_within(const recheck *check, const value_set *inputs) {
-  recheck inner = *check;
-  inner.inputs = inputs;
-  list_differences(&inner, 1, check->judge->rerun.of[check->operand],
-                   check->judge->rerun_laid_out.of[check->operand]);
-  return inner;
+bool recheck_on(const recheck *check, value_set *inputs, recheck *inner) {
+  if (!judge_accepts_inputs(check->judge, inputs) || !run_both(check, inputs)) return false;
+  *inner = *check;
+  inner->inputs = inputs;
+  list_differences(inner, 1, &check->judge->rerun, &check->judge->rerun_laid_out);
+  return true;
 }
 
 static bool run_on_copy(const recheck *check, lf_kernel kernel, const value_set *inputs) {
@@ -97,7 +100,7 @@ bool run_laid_out(const recheck *check, const value_set *inputs) {
 }
 
 bool run_both(const recheck *check, value_set *inputs) {
-  trial_merge_shared(&check->judge->bench, &check->judge->laid_out, inputs);
+  trial_merge_shared(&check->judge->bench, check->laid_out, inputs);
   return run_plain(check, inputs) && run_laid_out(check, inputs);
 }
 
@@ -114,9 +117,7 @@ double largest_plain_number(const recheck *check) {
 }
 
 double plain_movement(const recheck *check, const difference *diff) {
-  const double now = plain_number(check, diff->at);
-  if (now == diff->expected || (isnan(now) && isnan(diff->expected))) return 0;
-  return isnan(now) || isnan(diff->expected) ? (double)INFINITY : fabs(now - diff->expected);
+  return real_distance(plain_number(check, diff->at), diff->expected);
 }
 
 double paths_apart(const recheck *check, int64_t at) {
@@ -130,7 +131,7 @@ double change_in_difference(const recheck *check, const difference *diff) {
 }
 
 double coarsest_roundoff(const recheck *check) {
-  return fmax(check->roundoff, case_roundoff(check->sig, &check->judge->laid_out));
+  return fmax(check->roundoff, case_roundoff(check->sig, check->laid_out));
 }
 
 void drop_as_rounding(recheck *check, difference *diff) {
@@ -177,8 +178,8 @@ real_range input_extremes(const recheck *check, int index) {
 real_range limits_for(const recheck *check, int index) {
   const operand *o = &check->sig->operands[index];
   const dtype type = check->tensors[index].type;
-  if (!dtype_is_exact(type)) return real_values(check->sig, o, type, &check->judge->laid_out.bound);
-  const wide_range r = integer_values(check->sig, o, type, &check->judge->laid_out.bound);
+  if (!dtype_is_exact(type)) return real_values(check->sig, o, type, &check->laid_out->bound);
+  const wide_range r = integer_values(check->sig, o, type, &check->laid_out->bound);
   /* The largest 64-bit integer rounds up to a double that its dtype does not hold. */
   const double highest = nextafter((double)(DTYPES[type].max + 1), 0);
   return (real_range){(double)r.low, fmin((double)r.high, highest)};
@@ -200,5 +201,5 @@ double most_terms(const recheck *check) {
 }
 
 value_set *copy_inputs(const recheck *check, value_set *to) {
-  return copy_values(&check->judge->laid_out, check->sig->inputs, to, check->inputs);
+  return copy_values(check->laid_out, check->sig->inputs, to, check->inputs);
 }

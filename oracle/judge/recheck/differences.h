@@ -29,7 +29,9 @@ typedef struct {
 typedef struct {
   judge *judge;
   const signature *sig;
-  const case_tensor *tensors; /* as laid out */
+  const test_case *laid_out;
+  const case_tensor *tensors; /* of that case */
+  int64_t elements;           /* of all those tensors, which is what a call costs */
   int pass;
   int rounds; /* of each experiment. Each one cuts the chance of a false alarm by about four. */
   const value_set *inputs; /* the case's, or those of an experiment */
@@ -38,6 +40,7 @@ typedef struct {
 
   int operand; /* the output that is being rechecked */
   dtype type;
+  int64_t numbers;  /* how many it has */
   double roundoff;  /* that it is held to; 0 for an integer */
   double excusable; /* rounding may explain a larger difference, but the case is then not judged */
 
@@ -59,8 +62,21 @@ recheck recheck_for(judge *j, int pass, rigour how);
  * whether there are any. */
 bool begin_output(recheck *check, int index, const value_set *expected, const value_set *actual);
 
-/* The same for an experiment's inputs, after run_both() on them. Valid until it is called again. */
-recheck recheck_within(const recheck *check, const value_set *inputs);
+/* Runs both paths on an experiment's inputs, if the hook accepts them, and lists the differences in
+ * `inner`. That list is valid until the next call. False if the paths could not be run. */
+bool recheck_on(const recheck *check, value_set *inputs, recheck *inner);
+
+/* Number `at` of the output, as the last run_both() gave it. */
+difference difference_now(const recheck *check, int64_t at);
+
+/* The nth of `samples` differences that are evenly spaced in the list. The second function's
+ * samples include the last difference. */
+static inline const difference *sample(const recheck *check, int64_t n, int64_t samples) {
+  return &check->differences[n * check->count / samples];
+}
+static inline const difference *sample_to_last(const recheck *check, int64_t n, int64_t samples) {
+  return &check->differences[n * (check->count - 1) / max64(samples - 1, 1)];
+}
 
 /* Each is false if the call fails. An experiment's values may be invalid, so that is no finding. */
 bool run_plain(const recheck *check, const value_set *inputs);
@@ -110,9 +126,6 @@ real_range limits_for(const recheck *check, int index);
 
 /* An upper guess at how many terms add up to one output number. */
 double most_terms(const recheck *check);
-
-/* The elements of all the case's tensors, which is what a call costs. */
-int64_t total_elements(const recheck *check);
 
 /* Copies check->inputs to `to`, for an experiment to change, and returns that. */
 value_set *copy_inputs(const recheck *check, value_set *to);

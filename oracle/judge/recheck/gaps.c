@@ -1,6 +1,6 @@
 /* Finds a read outside the elements by what it does to the result, with no sanitizer to help. The
- * kernel runs again with other fillers in the gaps. If the result changes each time that they do,
- * and comes back each time that they do, the kernel reads them. */
+ * kernel runs again with other fillers in the gaps. If the result changes every time, and comes
+ * back every time with the first fillers, the kernel reads the gaps. */
 #include "oracle/judge/recheck/experiments.h"
 
 /* Whether the variant gives `usual` under the first conditions and never under the second. */
@@ -10,11 +10,11 @@ static bool follows_conditions(const recheck *check, const test_case *c, const v
   const operand_set outputs = check->sig->outputs;
   for (int round = 0; round < check->rounds; round++) {
     outcome seen;
-    trial_run(&j->bench, check->judge->kernel, c, second, &j->inputs, &j->rerun, &seen);
+    trial_run(&j->bench, j->kernel, c, second, &j->inputs, &j->rerun, &seen);
     j->stopped |= seen.cut_short;
     if (j->stopped) return true; /* other gaps make it crash */
     if (gave_results(&seen) && !differing_values(c, outputs, usual, &j->rerun)) return false;
-    trial_run(&j->bench, check->judge->kernel, c, first, &j->inputs, &j->rerun, &seen);
+    trial_run(&j->bench, j->kernel, c, first, &j->inputs, &j->rerun, &seen);
     j->stopped |= seen.cut_short;
     if (!gave_results(&seen) || differing_values(c, outputs, usual, &j->rerun)) return false;
   }
@@ -23,7 +23,6 @@ static bool follows_conditions(const recheck *check, const test_case *c, const v
 
 static bool reads_gaps(const recheck *check, const test_case *c, const value_set *usual,
                        conditions under, outcome *out) {
-  const signature *sig = check->sig;
   for (int shift = 1; shift < PASS_COUNT && !check->judge->stopped; shift++) {
     conditions other = under;
     other.own_fills = 0;
@@ -31,14 +30,14 @@ static bool reads_gaps(const recheck *check, const test_case *c, const value_set
     if (!follows_conditions(check, c, usual, &under, &other)) continue;
     /* Put the gaps back, one operand after another, until the result is back too. */
     int index = 0;
-    for (; index < sig->operand_count - 1 && !check->judge->stopped; index++) {
+    for (; index < check->sig->operand_count - 1 && !check->judge->stopped; index++) {
       other.gaps[index] = under.gaps[index];
       other.own_fills |= operand_bit(index);
       if (!follows_conditions(check, c, usual, &under, &other)) break;
     }
     outcome_raise(out, VERDICT_STRAY_READ, index, UNKNOWN_POSITION,
                   "the result changes with what lies around the elements of %s",
-                  sig->operands[index].name);
+                  check->sig->operands[index].name);
     return true;
   }
   return false;

@@ -88,9 +88,8 @@ bool drop_noisy_sums(recheck *check) {
   recheck sums = split_off(check);
   if (sums.count) find_few_terms(&sums, true);
   check->count += sums.count;
-  EACH_DIFFERENCE(diff, &sums) {
+  EACH_DIFFERENCE(diff, &sums)
     if (!rests_on_few_terms(diff)) drop_as_rounding(check, diff);
-  }
   return differences_remain(check);
 }
 
@@ -117,7 +116,7 @@ static bool is_mostly_zero(const case_tensor *t, const void *values) {
 static sparse_draw plan_draw(const recheck *check, int round) {
   static const spike_kind kinds[] = {SPIKES_OWN, SPIKES_DRAWN, SPIKES_OWN, SPIKES_TALL};
   sparse_draw draw = {round ? kinds[round % 4] : SPIKES_IN_PLACE, 0,
-                      hash_add(check->judge->laid_out.seed, (uint64_t)round)};
+                      hash_add(check->laid_out->seed, (uint64_t)round)};
   rng r = {draw.key};
   for (int i = 0; next_operand(check->quantities, &i); i++)
     if (round ? !rng_one_in(&r, 3) : is_mostly_zero(&check->tensors[i], check->inputs->of[i]))
@@ -126,7 +125,7 @@ static sparse_draw plan_draw(const recheck *check, int round) {
   return draw;
 }
 
-/* A small spike gives way to one of ordinary size, as 1 - cos(x) and the like cancel on it. */
+/* A small spike is replaced with one of ordinary size, as 1 - cos(x) and the like cancel on it. */
 static double spike_value(const sparse_draw *draw, double own, uint64_t bits) {
   const double ordinary = 1 + ldexp((double)(bits >> 11), -53);
   if (draw->kind == SPIKES_TALL) return 32 * ordinary;
@@ -164,10 +163,9 @@ static bool differs_clearly(recheck *inner) {
   const double largest = largest_plain_number(inner);
   const double floor =
       FEW_ROUNDINGS * fmin(inner->roundoff, DTYPES[DTYPE_F32].roundoff) * fmax(2 * largest, 1);
-  EACH_DIFFERENCE(diff, inner) {
+  EACH_DIFFERENCE(diff, inner)
     diff->dropped = !isfinite(diff->apart) || diff->apart <= floor ||
                     (diff->apart <= roundoff * size_of(diff) && diff->apart < size_of(diff));
-  }
   for (int round = 0; round < NUDGES && differences_remain(inner); round++) {
     measure_movement(inner, round);
     const double scale = inner->roundoff > 0 ? coarsest_roundoff(inner) / inner->roundoff : 1;
@@ -184,14 +182,13 @@ static bool differs_clearly(recheck *inner) {
 static bool some_sum_is_exact(const recheck *check, recheck *inner, const sparse_draw *draw) {
   if (find_few_terms(inner, true)) return true;
   if (!run_both(check, draw_sparse(check, draw, false, &check->judge->nudged))) return false;
-  EACH_DIFFERENCE(diff, inner) {
+  EACH_DIFFERENCE(diff, inner)
     diff->dropped = plain_number(check, diff->at) != 0 || laid_out_number(check, diff->at) != 0;
-  }
   return differences_remain(inner) && find_few_terms(inner, false);
 }
 
-/* Whether the zeros are terms of zero for certain: a sum of products doubles and changes sign with
- * one of its factors, and a variance or a norm does not. */
+/* Whether the result is a sum of products, to which zero inputs add exactly nothing. Such a sum
+ * doubles and changes sign with one of its factors, and a variance or a norm does not. */
 static bool is_linear(const recheck *inner, const sparse_draw *draw, const difference *diff) {
   value_set *scaled = copy_inputs(inner, &inner->judge->nudged);
   for (int index = 0; next_operand(draw->operands, &index); index++) {
@@ -215,9 +212,8 @@ static bool exceeds_drift_of_zeros(recheck *inner, const sparse_draw *draw) {
 }
 
 static bool has_finite_result(const recheck *check) {
-  EACH_DIFFERENCE(diff, check) {
+  EACH_DIFFERENCE(diff, check)
     if (isfinite(plain_number(check, diff->at))) return true;
-  }
   return false;
 }
 
@@ -228,10 +224,8 @@ bool settle_long_sums(recheck *check) {
     const sparse_draw draw = plan_draw(check, round);
     if (!draw.operands) continue;
     value_set *sparse = draw_sparse(check, &draw, true, &check->judge->other_inputs);
-    if (!judge_accepts_inputs(check->judge, sparse) || !run_both(check, sparse) ||
-        !has_finite_result(check))
-      continue;
-    recheck inner = recheck_within(check, sparse);
+    recheck inner;
+    if (!recheck_on(check, sparse, &inner) || !has_finite_result(check)) continue;
     if (!differs_clearly(&inner) || !exceeds_drift_of_zeros(&inner, &draw))
       agreed++;
     else if (some_sum_is_exact(check, &inner, &draw))

@@ -54,7 +54,7 @@ static void nudge_tensor(const recheck *check, int index, nudge how, void *value
 
 value_set *nudge_inputs(const recheck *check, nudge how) {
   value_set *nudged = copy_inputs(check, &check->judge->nudged);
-  how.key = hash_add(how.key, check->judge->laid_out.seed);
+  how.key = hash_add(how.key, check->laid_out->seed);
   for (int i = 0; next_operand(check->quantities, &i); i++)
     if (how.only == 0 || how.only == nudge_unit(check->tensors[i].type))
       nudge_tensor(check, i, how, nudged->of[i]);
@@ -78,7 +78,7 @@ void measure_movement(recheck *check, int round) {
     const nudge how = {round % 2 ? -size : size, (uint64_t)pair, pair % 4 == 1, .only = unit};
     if (!run_plain(check, nudge_inputs(check, how))) continue;
     EACH_DIFFERENCE(diff, check)
-    diff->moved = fmax(diff->moved, scale * plain_movement(check, diff));
+      diff->moved = fmax(diff->moved, scale * plain_movement(check, diff));
   }
 }
 
@@ -87,10 +87,9 @@ bool drop_by_nudges(recheck *check, int first_round, int end_round) {
   if (dtype_is_exact(check->type) && !check->has_floating_input) return check->count > 0;
   for (int round = first_round; round < end_round && check->count; round++) {
     measure_movement(check, round);
-    EACH_DIFFERENCE(diff, check) {
+    EACH_DIFFERENCE(diff, check)
       if (diff->apart <= allowed_for(check, diff) + MOVEMENT_MARGIN * diff->moved)
         drop_as_rounding(check, diff);
-    }
     differences_remain(check);
   }
   return check->count > 0;

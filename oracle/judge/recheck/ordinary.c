@@ -14,7 +14,8 @@ enum { MOST_WATCHED = 16, DECIDING_ROUNDS = 12, APART_ROUNDS = 9, MOST_ROUNDS = 
  * coarse as the next wider one, except bf16 beside f16. */
 enum { NARROWED_ROUNDINGS = 64 };
 
-/* Signs, zeros and equalities are kept, and with them a symmetric or a triangular matrix. */
+/* Draws sizes from 2 down over `octaves` powers of two. Signs, zeros and equalities are kept, so a
+ * matrix stays symmetric or triangular. */
 static value_set *ordinary_inputs(const recheck *check, uint64_t key, double octaves,
                                   bool within_range) {
   value_set *out = copy_inputs(check, &check->judge->other_inputs);
@@ -48,12 +49,6 @@ value_set *typical_inputs(const recheck *check, uint64_t key) {
   return copy_inputs(check, &j->other_inputs);
 }
 
-static bool is_identical(const recheck *check) {
-  for (int64_t i = 0, numbers = tensor_numbers(&check->tensors[check->operand]); i < numbers; i++)
-    if (paths_apart(check, i) > 0) return false;
-  return true;
-}
-
 /* Keeps those of the watched places at which the last runs differ as a fault would. That is so if
  * the difference stays as it is under nudges, or if it has the size that a narrower type gives.
  * Noise that is as large as the result is no such sign, because cancellation gives that. */
@@ -63,20 +58,14 @@ static void keep_faulty(recheck *watched, double terms) {
    * A mask's -1e9 is no such constant, so the terms set a limit. */
   const double largest = largest_plain_number(watched);
   const double floor = 1.5 * FEW_ROUNDINGS * watched->roundoff * fmin(largest, 2 * terms);
-  EACH_DIFFERENCE(diff, watched) {
-    diff->expected = plain_number(watched, diff->at);
-    diff->size = element_size(watched->type, watched->judge->rerun.of[watched->operand], diff->at);
-    diff->actual = laid_out_number(watched, diff->at);
-    diff->apart = paths_apart(watched, diff->at);
+  EACH_DIFFERENCE(diff, watched)
     diff->dropped =
         !isfinite(diff->apart) || diff->apart <= fmax(allowed_for(watched, diff), floor);
-  }
   if (!differences_remain(watched) || !drop_by_nudges(watched, 0, NUDGES)) return;
   for (uint64_t key = 0; key < STEADY_CHECKS; key++) {
     const bool ran = run_both(watched, nudge_inputs(watched, (nudge){0x1p-8, key, .alike = true}));
-    EACH_DIFFERENCE(diff, watched) {
+    EACH_DIFFERENCE(diff, watched)
       if (ran && fabs(change_in_difference(watched, diff)) <= diff->apart / 3) diff->steady_runs++;
-    }
   }
   const double coarsest = coarsest_roundoff(watched);
   EACH_DIFFERENCE(diff, watched) {
@@ -94,31 +83,31 @@ path_likeness compare_on_ordinary_values(const recheck *check) {
   int faulty[MOST_WATCHED] = {0}, most_faulty = 0, ran = 0;
   bool differed = false;
   /* Few outputs may round alike by chance, so those get more rounds. */
-  const int64_t rounds = clamp64(1024 / max64(tensor_numbers(&check->tensors[check->operand]), 1),
-                                 DECIDING_ROUNDS, MOST_ROUNDS);
+  const int64_t rounds = clamp64(1024 / max64(check->numbers, 1), DECIDING_ROUNDS, MOST_ROUNDS);
   for (int round = 0; round < rounds; round++) {
     const bool is_decided =
         round >= DECIDING_ROUNDS || most_faulty + DECIDING_ROUNDS - round < APART_ROUNDS;
     if (is_decided && (differed || !ran)) break;
     /* Numbers within a factor of 2 subtract exactly, which can hide that two formulas differ. */
-    value_set *inputs = ordinary_inputs(
-        check, hash_add(check->judge->laid_out.seed, (uint64_t)round), is_decided ? 5 : 2, false);
+    const uint64_t key = hash_add(check->laid_out->seed, (uint64_t)round);
+    value_set *inputs = ordinary_inputs(check, key, is_decided ? 5 : 2, false);
     if (!judge_shape_inputs(check->judge, inputs) || !run_both(check, inputs) ||
         !isfinite(plain_number(check, check->differences->at)))
       continue;
     ran++;
-    differed |= !is_identical(check);
+    for (int64_t i = 0; i < check->numbers && !differed; i++) differed = paths_apart(check, i) > 0;
     if (is_decided) continue;
     difference places[MOST_WATCHED];
-    for (int n = 0; n < count; n++)
-      places[n] =
-          (difference){.at = check->differences[n * check->count / count].at, .slot = (uint8_t)n};
+    for (int n = 0; n < count; n++) {
+      places[n] = difference_now(check, sample(check, n, count)->at);
+      places[n].slot = (uint8_t)n;
+    }
     recheck watched = *check;
     watched.inputs = inputs;
     watched.differences = places;
     watched.count = count;
     keep_faulty(&watched, most_terms(check));
-    EACH_DIFFERENCE(diff, &watched) { most_faulty = (int)max64(most_faulty, ++faulty[diff->slot]); }
+    EACH_DIFFERENCE(diff, &watched) most_faulty = (int)max64(most_faulty, ++faulty[diff->slot]);
     if (most_faulty >= APART_ROUNDS) return PATHS_APART;
   }
   return !ran ? PATHS_UNKNOWN : differed ? PATHS_CLOSE : PATHS_IDENTICAL;

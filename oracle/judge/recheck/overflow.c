@@ -40,7 +40,8 @@ static bool looks_out_of_range(const recheck *check, const difference *diff) {
   return has_f16_operand(check) && (isinf(diff->apart) || least < 0x1p-14);
 }
 
-/* What happens alike in both runs, as when exp() of a mask underflows, is no sign. */
+/* An underflow in both runs, as when exp() meets a mask, does not count unless its subnormal result
+ * was used. */
 bool flags_show_overflow(const recheck *check) {
   const int plain = range_events(check, false), laid_out = range_events(check, true);
   return plain != laid_out || plain & FE_OVERFLOW || (plain & FE_UNDERFLOW && plain & MET_DENORMAL);
@@ -64,13 +65,12 @@ static bool is_lost_beside(const recheck *check, double lost, double sound) {
 }
 
 static bool one_path_loses_a_result(const recheck *check, value_set *inputs) {
-  if (!judge_accepts_inputs(check->judge, inputs) || !run_both(check, inputs)) return false;
-  const recheck inner = recheck_within(check, inputs);
-  EACH_DIFFERENCE(diff, &inner) {
+  recheck inner;
+  if (!recheck_on(check, inputs, &inner)) return false;
+  EACH_DIFFERENCE(diff, &inner)
     if (is_lost_beside(check, diff->expected, diff->actual) ||
         is_lost_beside(check, diff->actual, diff->expected))
       return true;
-  }
   return false;
 }
 
@@ -118,18 +118,17 @@ static bool differs_on_one_number(const recheck *check, int index) {
 
 bool drop_overflow_by_order(recheck *check) {
   if (!check->has_floating_input) return true;
-  bool all_look_so = true;
-  EACH_DIFFERENCE(diff, check) all_look_so &= looks_out_of_range(check, diff);
-  if (!all_look_so && !flags_show_overflow(check)) return true;
+  bool all_out_of_range = true;
+  EACH_DIFFERENCE(diff, check) all_out_of_range &= looks_out_of_range(check, diff);
+  if (!all_out_of_range && !flags_show_overflow(check)) return true;
   if (most_terms(check) <= 2) return true; /* two terms have no order to speak of */
   for (int kind = 0; kind < CONSTANT_KINDS && !dtype_is_exact(check->type); kind++)
     if (differs_on_constants(check, (constant_kind)kind)) return true;
   for (int i = 0; next_operand(check->quantities, &i) && !dtype_is_exact(check->type); i++)
     if (differs_on_one_number(check, i)) return true;
   if (compare_on_ordinary_values(check) == PATHS_APART) return true;
-  EACH_DIFFERENCE(diff, check) {
+  EACH_DIFFERENCE(diff, check)
     give_up_on(check, diff,
                "an intermediate result overflows or underflows in one order of its terms");
-  }
   return differences_remain(check);
 }

@@ -10,14 +10,14 @@
 
 enum { POINTS = 8, MOST_PLACES = 32, ATTEMPTS = 3 };
 
-/* In steps. They are uneven, or a result that gains one rounding in each would look smooth. */
+/* How far each point moves the inputs, in steps. They are uneven, or a result that gains one
+ * rounding in each would look smooth. */
 static const double DISTANCES[POINTS] = {0.3, 1.37, 2.11, 3.41, 4.19, 5.57, 6.23, 7.3};
 
-/* All by one factor, so that their order stays and a max or a sort has no kink to show. */
+/* Scales all inputs by one factor. That keeps their order, so a max or a sort stays smooth. */
 static const value_set *scale_inputs(const recheck *check, const value_set *from, double step,
                                      int point) {
-  value_set *scaled =
-      copy_values(&check->judge->laid_out, check->sig->inputs, &check->judge->nudged, from);
+  value_set *scaled = copy_values(check->laid_out, check->sig->inputs, &check->judge->nudged, from);
   for (int index = 0; next_operand(check->quantities, &index); index++) {
     const case_tensor *t = &check->tensors[index];
     if (nudge_unit(t->type) > step / 256) continue;
@@ -62,7 +62,7 @@ static climb path_climb(const recheck *check, bool laid_out, const value_set *in
       return CLIMB_UNSEEN;
     for (int64_t n = 0; n < places; n++) {
       /* At the places that differ, since others may be computed in another way. */
-      const int64_t at = check->differences[n * check->count / places].at;
+      const int64_t at = sample(check, n, places)->at;
       results[n][point] = laid_out ? laid_out_number(check, at) : plain_number(check, at);
     }
   }

@@ -44,7 +44,7 @@ static bool shows_fault_quickly(recheck *check) {
   const int64_t places = min64(check->count, MOST_TRIED);
   for (int64_t n = 0; n < places; n++) {
     /* From first to last: of the two places that a tie swaps, only one may show it. */
-    const difference *diff = &check->differences[n * (check->count - 1) / max64(places - 1, 1)];
+    const difference *diff = sample_to_last(check, n, places);
     if (isfinite(diff->apart) &&
         diff->apart > LARGE_MARGIN * (allowed_for(check, diff) + diff->moved))
       tried[few.count++] = *diff;
@@ -59,15 +59,14 @@ static bool shows_fault_quickly(recheck *check) {
 /* Whether the oracle gives its result every time and, if `seems_wrong`, the variant never. */
 static bool is_repeatable(const recheck *check, int rounds, bool seems_wrong) {
   judge *j = check->judge;
-  mismatch where;
   for (int round = 0; round < rounds; round++) {
     /* The laid-out call may leave state behind, which must not look like randomness. */
     if (!j->target->reference && (seems_wrong || round == 0)) run_plain(check, &j->inputs);
     if (!run_plain(check, &j->inputs) ||
-        !outputs_roughly_agree(j->target, &j->copy, &j->expected, &j->rerun, &where))
+        !outputs_roughly_agree(j->target, &j->copy, &j->expected, &j->rerun, NULL))
       return false;
     if (seems_wrong && run_laid_out(check, &j->inputs) &&
-        outputs_agree(j->target, &j->copy, &j->expected, &j->rerun_laid_out, &where))
+        outputs_agree(j->target, &j->copy, &j->expected, &j->rerun_laid_out, NULL))
       return false;
   }
   return true;
@@ -125,10 +124,9 @@ static void glance(recheck *check, outcome *out) {
 
 /* Whether some difference is of the result's own size, and far beyond what nudges have done. */
 static bool is_gross(const recheck *check) {
-  EACH_DIFFERENCE(diff, check) {
+  EACH_DIFFERENCE(diff, check)
     if (diff->apart > 16 * diff->moved + fmax(fabs(diff->expected), fabs(diff->actual)) / 8)
       return true;
-  }
   return false;
 }
 
@@ -145,7 +143,7 @@ static void recheck_outputs(recheck *check, outcome *out) {
     if (!gaps_tried && result_follows_gaps(check, out)) return;
     gaps_tried = true;
     /* A probe's verdict is confirmed later, so a large case is spared the costly experiments. */
-    if (j->how == RIGOUR_PROBE && total_elements(check) > LARGE_CASE && is_gross(check)) {
+    if (j->how == RIGOUR_PROBE && check->elements > LARGE_CASE && is_gross(check)) {
       report_wrong(check, out);
       return;
     }
@@ -157,10 +155,8 @@ static void recheck_outputs(recheck *check, outcome *out) {
   }
   if (!wrong && !check->unsettled && !may_be_random) return;
   /* A random result of many elements does not come out the same twice by chance. */
-  const int rounds = !wrong                               ? 2
-                     : total_elements(check) > LARGE_CASE ? check->rounds / 4 + 1
-                                                          : check->rounds;
-  const bool repeats = is_repeatable(check, rounds, wrong);
+  const int rounds = check->elements > LARGE_CASE ? check->rounds / 4 + 1 : check->rounds;
+  const bool repeats = is_repeatable(check, wrong ? rounds : 2, wrong);
   if (j->stopped)
     outcome_raise(out, VERDICT_UNSTABLE, NONE, 0, "the kernel crashed on the values of a recheck");
   else if (!repeats)
@@ -172,9 +168,8 @@ static void recheck_outputs(recheck *check, outcome *out) {
 }
 
 void recheck_mismatch(judge *j, outcome *out) {
-  mismatch where;
   if (accept_shared_gradients(j) &&
-      outputs_agree(j->target, &j->copy, &j->expected, &j->actual, &where))
+      outputs_agree(j->target, &j->copy, &j->expected, &j->actual, NULL))
     return;
   recheck check = recheck_for(j, j->pass, j->how);
   if (j->how == RIGOUR_GLANCE) {

@@ -5,6 +5,7 @@
 #include "oracle/judge/recheck/nudge.h"
 #include "oracle/judge/recheck/recheck.h"
 
+/* The control layouts. */
 typedef enum { ROW_MAJOR, COLUMN_MAJOR, STEPPED, REVERSED, FORM_COUNT } control_form;
 
 /* Gives the form to the operands that share or, with `all`, to every one that may have it. False if

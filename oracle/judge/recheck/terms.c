@@ -37,34 +37,31 @@ static void change_some(const recheck *check, int index, uint64_t key, bool zero
   }
 }
 
-static bool is_same(double a, double b) { return a == b || (isnan(a) && isnan(b)); }
-
 bool rests_on_few_terms(const difference *diff) { return diff->unmoved_rounds >= UNMOVED_ROUNDS; }
 
 bool find_few_terms(recheck *check, bool zeros_count) {
   judge *j = check->judge;
   EACH_DIFFERENCE(diff, check) diff->unmoved_rounds = 0;
-  bool ever_still = false;
-  for (int round = 0, undecided = 1; undecided && round < (ever_still ? ROUNDS : FIRST_ROUNDS);
+  bool ever_unmoved = false;
+  for (int round = 0, undecided = 1; undecided && round < (ever_unmoved ? ROUNDS : FIRST_ROUNDS);
        round++) {
     copy_inputs(check, &j->nudged);
     for (int i = 0; next_operand(check->quantities, &i); i++)
       change_some(check, i, hash_add(hash_add(j->laid_out.seed, (uint64_t)round), (uint64_t)i),
                   zeros_count, j->nudged.of[i]);
     /* On the plain path the repeats of a broadcast are separate inputs, as they are separate terms.
-     * The other path must stay too, since one that has stalled ignores the rest of its terms. */
+     * Both paths must be unmoved, since a sum that has stalled ignores the rest of its terms. */
     if (!run_plain(check, &j->nudged)) continue;
-    bool any_still = false;
-    EACH_DIFFERENCE(diff, check)
-    any_still |= is_same(plain_number(check, diff->at), diff->expected);
-    if (!any_still) continue;
-    ever_still = true;
+    bool any_unmoved = false;
+    EACH_DIFFERENCE(diff, check) any_unmoved |= plain_movement(check, diff) == 0;
+    if (!any_unmoved) continue;
+    ever_unmoved = true;
     trial_merge_shared(&j->bench, &j->laid_out, &j->nudged);
     if (!run_laid_out(check, &j->nudged)) continue;
     undecided = 0;
     EACH_DIFFERENCE(diff, check) {
-      if (is_same(plain_number(check, diff->at), diff->expected) &&
-          is_same(laid_out_number(check, diff->at), diff->actual))
+      if (plain_movement(check, diff) == 0 &&
+          real_distance(laid_out_number(check, diff->at), diff->actual) == 0)
         diff->unmoved_rounds++;
       undecided += !rests_on_few_terms(diff);
     }

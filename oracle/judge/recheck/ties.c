@@ -28,21 +28,21 @@ static int64_t named_element(index_view view, int64_t at, double index) {
 static bool names_equal_elements(const recheck *check, index_view view, const difference *diff) {
   const dtype type = check->tensors[view.input].type;
   const void *values = check->inputs->of[view.input];
-  const int64_t a = named_element(view, diff->at, diff->expected),
-                b = named_element(view, diff->at, diff->actual);
+  const int64_t a = named_element(view, diff->at, diff->expected);
+  const int64_t b = named_element(view, diff->at, diff->actual);
   if (a < 0 || b < 0) return false;
   const double x = load_real(type, values, a), y = load_real(type, values, b);
   if (dtype_is_exact(type) && x == y)
     return load_exact(type, values, a) == load_exact(type, values, b);
-  return fabs(x) == fabs(y) || (isnan(x) && isnan(y));
+  return real_distance(fabs(x), fabs(y)) == 0;
 }
 
 /* By the least step up or down. False for an integer at the end of its range, or an infinity. */
 static bool step_number(const recheck *check, int input, void *values, int64_t i, int direction) {
   const dtype type = check->tensors[input].type;
   if (dtype_is_exact(type)) {
-    const wide_range r = integer_values(check->sig, &check->sig->operands[input], type,
-                                        &check->judge->laid_out.bound);
+    const wide_range r =
+        integer_values(check->sig, &check->sig->operands[input], type, &check->laid_out->bound);
     const wide_int value = load_exact(type, values, i);
     if (direction > 0 ? value >= r.high : value <= r.low) return false;
     store_integer(type, values, i, value + direction);
@@ -52,25 +52,23 @@ static bool step_number(const recheck *check, int input, void *values, int64_t i
   if (!isfinite(value)) return false;
   /* A subnormal step could be flushed to zero. */
   const double least_normal = DTYPES[type].smallest / nudge_unit(type);
-  store_real(type, values, i,
-             value + direction * nudge_unit(type) * fmax(fabs(value), least_normal));
-  if (value == 0) store_real(type, values, i, direction * least_normal);
+  const double step =
+      value == 0 ? least_normal : nudge_unit(type) * fmax(fabs(value), least_normal);
+  store_real(type, values, i, value + direction * step);
   return true;
 }
 
 /* Equal elements are a tie only if the least change to one of them changes the plain result. */
 static bool is_decided_by_a_step(const recheck *check, index_view view, const difference *diff) {
-  const dtype type = check->tensors[view.input].type;
-  if (isnan(load_real(type, check->inputs->of[view.input],
-                      named_element(view, diff->at, diff->actual))))
+  const int64_t winner = named_element(view, diff->at, diff->expected);
+  const int64_t rival = named_element(view, diff->at, diff->actual);
+  if (isnan(load_real(check->tensors[view.input].type, check->inputs->of[view.input], rival)))
     return true;
   for (int direction = 1; direction >= -1; direction -= 2) {
     value_set *changed = copy_inputs(check, &check->judge->nudged);
     void *values = changed->of[view.input];
-    if (!step_number(check, view.input, values, named_element(view, diff->at, diff->actual),
-                     direction) &&
-        !step_number(check, view.input, values, named_element(view, diff->at, diff->expected),
-                     -direction))
+    if (!step_number(check, view.input, values, rival, direction) &&
+        !step_number(check, view.input, values, winner, -direction))
       return true; /* no step can tell */
     if (!run_plain(check, changed) || plain_movement(check, diff) > 0) return true;
   }
@@ -79,13 +77,10 @@ static bool is_decided_by_a_step(const recheck *check, index_view view, const di
 
 static bool all_are_tied(const recheck *check, index_view view) {
   enum { MOST_TRIED = 4 };
-  EACH_DIFFERENCE(diff, check) {
+  EACH_DIFFERENCE(diff, check)
     if (!names_equal_elements(check, view, diff)) return false;
-  }
-  for (int64_t n = 0; n < min64(check->count, MOST_TRIED); n++)
-    if (!is_decided_by_a_step(
-            check, view, &check->differences[n * check->count / min64(check->count, MOST_TRIED)]))
-      return false;
+  for (int64_t n = 0, tried = min64(check->count, MOST_TRIED); n < tried; n++)
+    if (!is_decided_by_a_step(check, view, sample(check, n, tried))) return false;
   return true;
 }
 
@@ -101,11 +96,11 @@ static bool is_permutation(const recheck *check, index_view view, const value_se
   const int64_t start = at / view.inner / view.picks * view.picks * view.inner + at % view.inner;
   /* The sum of a hash of each index does not depend on their order. */
   uint64_t unmatched = 0;
-  for (int64_t k = 0; k < view.span; k++)
-    unmatched += mix64((uint64_t)k + 1) -
-                 mix64((uint64_t)load_exact(check->type, results->of[check->operand],
-                                            start + k * view.inner) +
-                       1);
+  for (int64_t k = 0; k < view.span; k++) {
+    const int64_t index =
+        load_integer(check->type, results->of[check->operand], start + k * view.inner);
+    unmatched += mix64((uint64_t)k + 1) - mix64((uint64_t)index + 1);
+  }
   return unmatched == 0;
 }
 
@@ -123,14 +118,12 @@ typedef bool (*view_test)(const recheck *check, index_view view);
 
 static bool some_view_of(const recheck *check, int input, view_test holds) {
   const layout *l = &check->tensors[input].layout;
-  const int64_t outputs = tensor_numbers(&check->tensors[check->operand]);
   for (int first = 0; first < l->rank && layout_count(l) > 0; first++)
     for (int end = first + 1; end <= l->rank; end++) {
-      index_view view = {input, extents_product(l, first, end), extents_product(l, end, l->rank),
-                         0};
-      const int64_t lines = extents_product(l, 0, first) * view.inner;
-      view.picks = outputs / lines;
-      if (view.span > 1 && outputs % lines == 0 && holds(check, view)) return true;
+      const int64_t span = extents_product(l, first, end), inner = extents_product(l, end, l->rank);
+      const int64_t lines = layout_count(l) / span;
+      const index_view view = {input, span, inner, check->numbers / lines};
+      if (span > 1 && check->numbers % lines == 0 && holds(check, view)) return true;
     }
   return false;
 }
@@ -174,11 +167,10 @@ bool drop_tied_winners(recheck *check) {
   const int64_t tried = min64(check->count, MOST_TRIED);
   for (int i = 0; next_operand(check->sig->inputs, &i) && check->count; i++) {
     const case_tensor *t = &check->tensors[i];
-    if (tensor_numbers(t) != tensor_numbers(&check->tensors[check->operand])) continue;
+    if (tensor_numbers(t) != check->numbers) continue;
     int64_t won = 0;
     for (int64_t n = 0; n < tried; n++)
-      won += wins_by_a_step(check, i,
-                            &check->differences[n * (check->count - 1) / max64(tried - 1, 1)]);
+      won += wins_by_a_step(check, i, sample_to_last(check, n, tried));
     if (won == tried) check->count = 0;
     /* At an end of its range, only the winner or only the loser can take the step. */
     if (won < tried && won > 0 && dtype_is_exact(t->type)) {
@@ -217,13 +209,12 @@ bool drop_other_ties(recheck *check) {
     }
   }
   const double roundoff =
-      dtype_is_exact(check->type) ? 0 : case_roundoff(check->sig, &check->judge->laid_out);
+      dtype_is_exact(check->type) ? 0 : case_roundoff(check->sig, check->laid_out);
   double jump = 0;
-  EACH_DIFFERENCE(diff, &all) {
+  EACH_DIFFERENCE(diff, &all)
     if (diff->moved_singly > JUMP * (diff->moved_together + roundoff * fabs(diff->expected)) &&
         isfinite(diff->moved_singly))
       jump = fmax(jump, fmin(diff->moved_singly, diff->apart));
-  }
   EACH_DIFFERENCE(diff, check) {
     /* How far an index moves says nothing. Inputs that nearly tie move it too. */
     if (diff->apart <= 2 * jump ||
