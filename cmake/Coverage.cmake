@@ -1,13 +1,10 @@
 # What `layoutfuzz corpus` measures with: the built-in targets with llvm-cov's counters, and the
-# module that counts edges. Include it after Workers.cmake. compile.c has these flags too.
+# module that counts edges. Include it after Workers.cmake.
 include_guard(GLOBAL)
 if(NOT libfuzzer IN_LIST LF_BUILDS)
   return()
 endif()
 
-set(LF_coverage_FLAGS -fPIC -O0 -fprofile-instr-generate -fcoverage-mapping
-    -mllvm -runtime-counter-relocation -fsanitize-coverage=trace-pc-guard,no-prune
-    -fno-sanitize-link-runtime -Wno-unused-command-line-argument)
 lf_add_builtin_module(coverage "${LF_CLANG}" "${LF_coverage_FLAGS}")
 
 add_library(edge-counter MODULE fuzz/corpus/edge_counter.c)

@@ -11,7 +11,11 @@ if(LF_ENGINES)
 endif()
 message(STATUS "layoutfuzz workers: ${LF_BUILDS}")
 
-foreach(build plain libfuzzer)
+# Relocation lets the counters live in their file, where they outlive a crash.
+set(LF_coverage_FLAGS -fPIC -O0 -fprofile-instr-generate -fcoverage-mapping
+    -mllvm -runtime-counter-relocation -fsanitize-coverage=trace-pc-guard,no-prune
+    -fno-sanitize-link-runtime -Wno-unused-command-line-argument)
+foreach(build plain libfuzzer coverage)
   list(JOIN LF_${build}_FLAGS " " LF_${build}_TEXT)
 endforeach()
 configure_file(cmake/toolchain.h.in generated/toolchain.h @ONLY)

@@ -6,7 +6,8 @@ if(LF_FUZZING_ENGINE) # the project's flags then instrument, and must do so for 
 endif()
 
 lf_sources(standalone_sources fuzz/standalone)
-add_library(lf_standalone_objects OBJECT ${standalone_sources})
+add_library(lf_standalone_objects OBJECT ${standalone_sources} fuzz/engine/features.c
+            fuzz/engine/libfuzzer_hooks.c)
 add_library(lf_sanitizer_hooks OBJECT fuzz/worker/sanitizer_hooks.c)
 target_link_libraries(lf_standalone_objects PRIVATE lf_core)
 target_link_libraries(lf_sanitizer_hooks PRIVATE lf_core)
@@ -31,7 +32,7 @@ add_custom_command(
   DEPENDS cmake/prelink lf_core lf_standalone_objects lf_sanitizer_hooks ${prelinked} "${objects}"
           $<TARGET_OBJECTS:lf_sanitizer_hooks>
   COMMAND "${PROJECT_SOURCE_DIR}/cmake/prelink" "${LF_LIBRARY_DIR}"
-          $<TARGET_OBJECTS:lf_sanitizer_hooks> ${prelinked} -- "${objects}")
+          $<TARGET_OBJECTS:lf_sanitizer_hooks> "${objects}" ${prelinked})
 add_custom_target(lf_prelink ALL DEPENDS ${LF_STANDALONE_FILES})
 if(LF_INSTALL AND NOT SKBUILD) # so that whatever has built the program can install it
   add_dependencies(layoutfuzz lf_prelink)

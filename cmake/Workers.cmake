@@ -44,12 +44,13 @@ foreach(build ${LF_BUILDS})
   endif()
 
   target_sources(worker-${build} PRIVATE fuzz/engine/${build}.c fuzz/engine/guided.c
-                 fuzz/engine/comparisons.c fuzz/worker/sanitizer_hooks.c)
+                 fuzz/engine/features.c fuzz/engine/comparisons.c fuzz/worker/sanitizer_hooks.c)
   # The runtimes are linked by hand and after our objects, so that where both define a hook, ours
   # wins: see sanitizer_hooks.c and comparisons.h. ASan looks for libstdc++ when it starts.
   set(engine "${LF_RUNTIME_afl}")
   if(build STREQUAL libfuzzer)
     set(engine "${LF_RUNTIME_fuzzer_no_main}")
+    target_sources(worker-libfuzzer PRIVATE fuzz/engine/libfuzzer_hooks.c)
   endif()
   # Not PIE: under wide address randomisation that can land in the range of older ASan's heap.
   target_link_options(worker-${build} PRIVATE -no-pie LINKER:--allow-multiple-definition

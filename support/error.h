@@ -3,6 +3,7 @@
 #define SUPPORT_ERROR_H
 
 #include <stdbool.h>
+#include <stdio.h>
 
 enum { EXIT_NOTHING_NEW = 0, EXIT_FINDING = 1, EXIT_BAD_INPUT = 2 };
 
@@ -19,8 +20,19 @@ void error_prefix(error *err, const char *format, ...) __attribute__((format(pri
 #define FAIL(err, ...) (error_set(err, __VA_ARGS__), false)
 #define FAIL_AT(err, ...) (error_prefix(err, __VA_ARGS__), false)
 
-/* Ends the process with status 2, for what no caller can mend: no memory, no address space. */
+/* For what no caller can mend, such as a lack of memory. It ends the process with status 2, or
+ * only the work of a catch_die() on this thread. */
 _Noreturn void die(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+/* For a library inside another program: a die() during `work` becomes its error. What the work had
+ * allocated by then is lost. */
+bool catch_die(bool (*work)(void *context, error *err), void *context, error *err);
+
+/* Writes a remark on a run's progress, unless `log` is NULL. */
+void remark(FILE *log, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+/* What wipes the log's present line if it is a terminal, and else "". */
+const char *line_start(FILE *log);
 
 /* Passes an allocation through, or dies if it failed. */
 void *must(void *allocation) __attribute__((returns_nonnull));

@@ -89,3 +89,10 @@ void print_json(json_t *json) {
   free(text);
   json_decref(json);
 }
+
+json_t *list_to_json(const string_list *texts) {
+  json_t *array = json_array();
+  for (int i = 0; i < texts->count; i++)
+    json_array_append_new(array, text_to_json(texts->items[i]));
+  return array;
+}

@@ -3,6 +3,7 @@
 #define SUPPORT_JSON_H
 
 #include "support/error.h"
+#include "support/text.h"
 
 #include <jansson.h>
 
@@ -16,6 +17,8 @@ bool lists(const json_t *names, const char *name);
 
 /* A string from any bytes: those that are no UTF-8 become '?'. */
 json_t *text_to_json(const char *text);
+
+json_t *list_to_json(const string_list *texts);
 
 /* Laid out for people: an object that does not fit has a line for each key, and a list of numbers
  * is never split. Ends in a newline. The caller frees it. */

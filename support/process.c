@@ -16,7 +16,7 @@ static void open_pipe(int ends[2], int flags) {
   if (pipe2(ends, O_CLOEXEC | flags) != 0) die("cannot make a pipe: %s", strerror(errno));
 }
 
-static _Noreturn void become(const launch *l, pid_t parent, int report) {
+static _Noreturn void run_as_child(const launch *l, pid_t parent, int report) {
   /* In its own group, so that Ctrl-C reaches only the front end, which then ends in order. */
   setpgid(0, 0);
   prctl(PR_SET_PDEATHSIG, l->death_signal ? l->death_signal : SIGKILL);
@@ -41,7 +41,7 @@ bool process_start(const launch *l, pid_t *pid, error *err) {
   open_pipe(report, 0);
   const pid_t parent = getpid();
   *pid = fork();
-  if (*pid == 0) become(l, parent, report[1]);
+  if (*pid == 0) run_as_child(l, parent, report[1]);
   if (*pid < 0) cause = errno;
   close(report[1]);
   if (*pid > 0 && read(report[0], &cause, sizeof cause) > 0) process_wait(*pid);

@@ -57,6 +57,10 @@ void list_addf(string_list *list, const char *format, ...) {
   va_end(args);
 }
 
+void list_extend(string_list *list, const string_list *more) {
+  for (int i = 0; i < more->count; i++) list_add(list, more->items[i]);
+}
+
 void list_free(string_list *list) {
   for (int i = 0; i < list->count; i++) free(list->items[i]);
   free(list->items);

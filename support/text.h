@@ -60,6 +60,7 @@ typedef struct {
 
 void list_add(string_list *list, const char *text);
 void list_addf(string_list *list, const char *format, ...) __attribute__((format(printf, 2, 3)));
+void list_extend(string_list *list, const string_list *more);
 void list_free(string_list *list);
 
 /* Collects the valid names for a mistyped one. Start it as {.typed = name}. */

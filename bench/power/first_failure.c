@@ -5,6 +5,7 @@
  *   BENCH_SECONDS  the time for each target, and only a failure that triage confirms counts
  *   BENCH_WORKER   a worker to take the place of the usual one */
 #include "fuzz/campaign/supervisor.h"
+#include "fuzz/source/source.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -18,10 +19,9 @@ WRAP(findings_investigate);
 static volatile sig_atomic_t has_failed;
 static double began;
 
-bool __wrap_program_prepare(program *p, const string_list *sources, const string_list *flags,
-                            build_kind wanted, error *err) {
+bool __wrap_program_prepare(program *p, const source_request *asked, error *err) {
   const char *worker = getenv("BENCH_WORKER");
-  if (!__real_program_prepare(p, sources, flags, wanted, err)) return false;
+  if (!__real_program_prepare(p, asked, err)) return false;
   if (worker) p->worker = path_of("%s", worker);
   return true;
 }

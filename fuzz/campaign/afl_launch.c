@@ -1,5 +1,6 @@
-/* How afl-fuzz is started. No setting of the system is needed or changed. */
-#include "fuzz/campaign/supervisor.h"
+#include "fuzz/campaign/afl_launch.h"
+
+#include "fuzz/corpus/workspace.h"
 
 #include <inttypes.h>
 
@@ -7,8 +8,8 @@ bool afl_is_installed(error *err) {
   return program_on_path("afl-fuzz") || FAIL(err, "afl-fuzz is missing; install the package afl++");
 }
 
-bool afl_prepare(const char *folder, const signature *sig, uint64_t seed, string_list *argv,
-                 string_list *environment, error *err) {
+bool afl_prepare(const char *folder, const signature *sig, uint64_t seed, worker_order *order,
+                 error *err) {
   if (!afl_is_installed(err)) return false;
   rng r = {seed};
   const size_t size = decode_size(sig);
@@ -29,7 +30,7 @@ bool afl_prepare(const char *folder, const signature *sig, uint64_t seed, string
       "AFL_SKIP_CPUFREQ=1", "AFL_I_DONT_CARE_ABOUT_MISSING_CRASHES=1",
       "AFL_NO_AFFINITY=1",  "AFL_NO_UI=1",
       "AFL_DISABLE_TRIM=1", "AFL_FORKSRV_INIT_TMOUT=60000"};
-  for (int i = 0; i < COUNT_OF(words); i++) list_add(argv, words[i]);
-  for (int i = 0; i < COUNT_OF(settings); i++) list_add(environment, settings[i]);
+  for (int i = 0; i < COUNT_OF(words); i++) list_add(&order->wrapper, words[i]);
+  for (int i = 0; i < COUNT_OF(settings); i++) list_add(&order->environment, settings[i]);
   return true;
 }

@@ -1,56 +1,53 @@
-/* What the commands start from: the targets that the command line names, and their cases. */
+/* A whole run, as library calls. Open a campaign on some SOURCEs, have it fuzz, replay, survey or
+ * accept (each has a header here), and close it. Results come back as JSON, with the keys that
+ * docs/commands.md lists. The command line and Python's check() are both thin users of this. */
 #ifndef FUZZ_CAMPAIGN_CAMPAIGN_H
 #define FUZZ_CAMPAIGN_CAMPAIGN_H
 
-#include "fuzz/cli/options.h"
+#include "fuzz/campaign/settings.h"
+#include "fuzz/corpus/case_list.h"
+#include "fuzz/corpus/coverage_meter.h"
+#include "fuzz/triage/witness.h"
+
+/* It decides the build, and which parts of a collection are loaded. */
+typedef enum { TO_LIST, TO_FUZZ, TO_RUN_CASES, TO_MEASURE } campaign_purpose;
 
 typedef struct {
-  char *name;
-  case_file file;
-} named_case;
-
-typedef struct {
-  const options *options;
+  const settings *settings;
+  campaign_purpose purpose;
   program program;
+  coverage_meter meter; /* open if the program has measured modules */
+  greeting greeting;    /* what the worker said as it loaded */
   executor executor;
   executor collection; /* if the SOURCE is one; `executor` then has some of its parts, or none */
   string_list parts;   /* those that are wanted */
-  bool *selected;      /* for each of the executor's targets */
-  int selected_count;
-  named_case *cases;
-  int case_count;
+  selection chosen;
+  case_list cases;
 } campaign;
 
-typedef int (*campaign_command)(campaign *w, error *err);
+/* Builds and loads the targets. Close it even if this fails, and do not move it meanwhile. */
+bool campaign_open(campaign *job, const settings *given, campaign_purpose purpose, error *err);
+void campaign_close(campaign *job);
 
-/* Builds and loads the targets, runs the command, and cleans up. Gives the exit status. */
-int with_campaign(const options *o, build_kind wanted, campaign_command run, error *err);
+/* Applies the globs to the targets of a started executor. See selection_make(). */
+bool campaign_choose_targets(campaign *job, error *err);
 
-/* Its halves, for a command that prepares the program itself. Stop it even if it never started. */
-bool campaign_start(campaign *w, error *err);
-void campaign_stop(campaign *w);
+/* Loads a case, or a folder's cases. */
+bool campaign_load(campaign *job, const char *name, error *err);
 
-/* Applies -t to the executor's targets, of which it may leave none. */
-void campaign_select_quietly(campaign *w);
+/* Loads the settings' paths, which must give a case. */
+bool campaign_load_arguments(campaign *job, error *err);
 
-/* Loads a case, or a folder's cases, passing over those in a folder whose targets are not here. */
-bool campaign_load(campaign *w, const char *name, error *err);
+/* The settings' corpus, or else ./corpus if it exists, and for the built-in targets their own. */
+bool campaign_load_corpus(campaign *job, error *err);
 
-/* Loads the cases that the command line names. */
-bool campaign_load_arguments(campaign *w, error *err);
+/* Loads the paths, which must give exactly one case, and checks the settings' variant. */
+const named_case *campaign_only_case(campaign *job, error *err);
 
-/* --corpus, or else ./corpus if it exists, and for the built-in targets their own. */
-bool campaign_load_corpus(campaign *w, error *err);
+bool campaign_wants_variant(const campaign *job, const target *t, int variant);
 
-/* For the commands that take exactly one case. */
-const named_case *campaign_only_case(campaign *w, error *err);
-
-/* Judges the variant that --variant names, or else the first that fails. False on error; the
- * witness's verdict tells whether any failed. Free it either way. */
-bool campaign_first_failure(campaign *w, const named_case *c, witness *found, error *err);
-
-/* Whether --variant, which this checks, leaves the variant in. */
-bool campaign_check_variant(const campaign *w, const target *t, error *err);
-bool campaign_wants_variant(const campaign *w, const target *t, int variant);
+/* Judges the settings' variant, or else the first that fails. False on error; the witness's verdict
+ * tells whether any failed. Free it either way. */
+bool campaign_first_failure(campaign *job, const named_case *c, witness *found, error *err);
 
 #endif

@@ -1,15 +1,10 @@
 #include "fuzz/campaign/collection.h"
 
+#include "fuzz/corpus/case_list.h"
+
 #include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
-
-static path part_of(const char *name) { return path_of("%.*s", (int)strcspn(name, "/"), name); }
-
-bool glob_selects(const campaign *w, const char *glob, const char *name) {
-  return !strcmp(glob, name) || fnmatch(glob, name, 0) == 0 ||
-         (w->collection.program && fnmatch(glob, part_of(name).text, 0) == 0);
-}
 
 /* Files that cannot be read are left for the loader to explain. */
 static void note_parts_of_cases(const char *name, json_t *parts) {
@@ -32,9 +27,8 @@ static void note_parts_of_cases(const char *name, json_t *parts) {
   list_free(&files);
 }
 
-bool choose_parts(campaign *w, error *err) {
-  const options *o = w->options;
-  const string_list *all = &w->collection.parts;
+bool choose_parts(const settings *o, const string_list *all, bool takes_all, string_list *wanted,
+                  error *err) {
   json_t *chosen = json_object();
   bool matched = true;
   for (int g = 0; matched && g < o->globs.count; g++) {
@@ -49,16 +43,14 @@ bool choose_parts(campaign *w, error *err) {
     }
     if (!matched) error_set(err, "no target matches '%s'; %s", glob.text, hint_text(&hint).text);
   }
-  const bool takes_all =
-      !o->globs.count && (o->command == COMMAND_FUZZ || o->command == COMMAND_LIST);
   for (int i = 0; i < o->paths.count && !o->globs.count; i++)
     note_parts_of_cases(o->paths.items[i], chosen);
   if (!o->paths.count && !o->globs.count && !takes_all)
-    note_parts_of_cases(o->corpus ? o->corpus : "corpus", chosen);
+    note_parts_of_cases(corpus_folder(o), chosen);
   for (int i = 0; i < all->count; i++)
-    if (takes_all || json_object_get(chosen, all->items[i])) list_add(&w->parts, all->items[i]);
+    if (takes_all || json_object_get(chosen, all->items[i])) list_add(wanted, all->items[i]);
   json_decref(chosen);
-  return matched && (w->parts.count > 0 ||
+  return matched && (wanted->count > 0 ||
                      FAIL(err, "%s has many targets; name some with -t, or by their case files",
-                          o->sources.items[0]));
+                          o->source.names.items[0]));
 }

@@ -1,14 +1,12 @@
-/* A SOURCE such as torch:opinfo has too many targets to load at once. It names its parts, and the
- * targets of a part are named PART/... */
+/* A collection is a SOURCE, such as torch:opinfo, with too many targets to load at once. It names
+ * its parts, and the targets of a part are named PART/... */
 #ifndef FUZZ_CAMPAIGN_COLLECTION_H
 #define FUZZ_CAMPAIGN_COLLECTION_H
 
-#include "fuzz/campaign/campaign.h"
+#include "fuzz/campaign/settings.h"
 
-/* Whether a glob names the target, or its part. */
-bool glob_selects(const campaign *w, const char *glob, const char *name);
-
-/* Lists in w->parts those that -t names, or else those of the cases that the command will load. */
-bool choose_parts(campaign *w, error *err);
+/* Adds to `wanted` all parts, or those that the globs name, or those of the cases to be loaded. */
+bool choose_parts(const settings *o, const string_list *all, bool takes_all, string_list *wanted,
+                  error *err);
 
 #endif

@@ -3,6 +3,7 @@
 #include "fuzz/report/report.h"
 #include "fuzz/report/run_file.h"
 #include "fuzz/report/shards.h"
+#include "fuzz/triage/findings.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -42,9 +43,9 @@ static uint64_t file_hash(const char *name) {
   return hash;
 }
 
-bool run_store_open(run_store *store, campaign *w, error *err) {
-  const char *out = w->options->out;
-  *store = (run_store){.campaign = w, .id = new_run_id()};
+bool run_store_open(run_store *store, campaign *job, error *err) {
+  const char *out = job->settings->out;
+  *store = (run_store){.campaign = job, .id = new_run_id()};
   const path probe = path_of("%s/" OTHER_RUNS_NAME "/.%" PRIx64, out, unique_number());
   if (!write_file(probe.text, "\n", 1, err)) return FAIL_AT(err, "the output folder %s", out);
   unlink(probe.text);
@@ -63,7 +64,7 @@ static void remove_checkpoints(const run_store *store, const char *spared) {
   bool again = true;
   for (int pass = 0; again && pass < MOST_PASSES; pass++) {
     again = false;
-    string_list names = list_run_files(store->campaign->options->out);
+    string_list names = list_run_files(store->campaign->settings->out);
     for (int i = 0; i < names.count; i++) {
       const char *file = run_id_in(names.items[i]);
       if (strncmp(file, store->id.text, RUN_ID_LENGTH) == 0 && strcmp(file, run_id_in(spared)) != 0)
@@ -86,7 +87,7 @@ bool run_store_checkpoint(run_store *store, const json_t *summary, error *err) {
   store->findings_saved = count;
   json_t *so_far = json_copy((json_t *)summary);
   json_object_set_new(so_far, "interrupted", json_true());
-  const path name = unused_name(store->campaign->options->out, store->id.text);
+  const path name = unused_name(store->campaign->settings->out, store->id.text);
   const bool saved = save_over_checkpoints(store, name.text, so_far, err);
   json_decref(so_far);
   return saved;
@@ -94,7 +95,7 @@ bool run_store_checkpoint(run_store *store, const json_t *summary, error *err) {
 
 /* Without a lock, which network file systems may lack: each step moves a summary and loses none. */
 static bool become_latest(const run_store *store, const json_t *summary, error *err) {
-  const char *out = store->campaign->options->out;
+  const char *out = store->campaign->settings->out;
   const path latest = path_of("%s/" RUN_SUMMARY_NAME, out);
   struct stat status;
   if (lstat(latest.text, &status) == 0 && !S_ISREG(status.st_mode))
@@ -140,13 +141,13 @@ static bool fails_now(executor *c, const target *t, int variant, const json_t *j
 }
 
 /* It does as long as its witness is there and nothing shows that it passes. */
-static bool still_stands(campaign *w, const json_t *json, bool can_judge) {
-  json_t *stored = read_witness(w->options->out, text_at(json, "case"));
+static bool still_stands(campaign *job, const json_t *json, bool can_judge) {
+  json_t *stored = read_witness(job->settings->out, text_at(json, "case"));
   bool stands = stored != NULL;
-  for (int i = 0; stands && can_judge && i < w->executor.target_count; i++) {
-    const target *t = &w->executor.targets[i];
+  for (int i = 0; stands && can_judge && i < job->executor.target_count; i++) {
+    const target *t = &job->executor.targets[i];
     if (strcmp(t->name, text_at(json, "target")) == 0)
-      stands = fails_now(&w->executor, t, target_variant(t, text_at(json, "variant")), stored);
+      stands = fails_now(&job->executor, t, target_variant(t, text_at(json, "variant")), stored);
   }
   json_decref(stored);
   return stands;
@@ -162,13 +163,13 @@ static bool has_finding(const json_t *run, const char *id) {
 }
 
 /* Leaves the findings that would otherwise be lost, and their targets. */
-static void cut_down(campaign *w, json_t *old, const json_t *summary) {
+static void cut_down(campaign *job, json_t *old, const json_t *summary) {
   const bool can_judge = flag_at(summary, "sanitizers") || !flag_at(old, "sanitizers");
   json_t *list = json_object_get(old, "findings"), *targets = json_object_get(old, "targets");
   for (size_t i = json_array_size(list); i-- > 0;) {
     const json_t *json = json_array_get(list, i);
     if (flag_at(json, "known") || has_finding(summary, text_at(json, "id")) ||
-        !still_stands(w, json, can_judge))
+        !still_stands(job, json, can_judge))
       json_array_remove(list, i);
   }
   static const char *const target_keys[] = {"exhaustive", "fixed", "fixed_cases"};
@@ -195,7 +196,7 @@ static bool replace_earlier(const run_store *store, const char *name, const json
   bool done = true;
   if (!old || !are_sibling_shards(old, summary)) {
     if (old) cut_down(store->campaign, old, summary);
-    const path rest = unused_name(store->campaign->options->out, run_id_in(name));
+    const path rest = unused_name(store->campaign->settings->out, run_id_in(name));
     if (json_array_size(json_object_get(old, "findings")))
       done = json_write_file(rest.text, old, err);
     /* If it is gone, its own run or a third has replaced it meanwhile, and that stands. */
@@ -207,7 +208,7 @@ static bool replace_earlier(const run_store *store, const char *name, const json
 
 bool run_store_publish(run_store *store, const json_t *summary, error *err) {
   if (!become_latest(store, summary, err)) return false;
-  string_list names = list_run_files(store->campaign->options->out);
+  string_list names = list_run_files(store->campaign->settings->out);
   bool done = true;
   for (int i = 0; done && i < names.count; i++)
     if (text_ends_with(names.items[i], OTHER_RUN_ENDING) && is_earlier(store, names.items[i]))

@@ -17,7 +17,7 @@ typedef struct {
 } run_store;
 
 /* Fails at once if the folder cannot be written. There is nothing to close then. */
-bool run_store_open(run_store *store, campaign *w, error *err);
+bool run_store_open(run_store *store, campaign *job, error *err);
 
 /* Saves the summary so far if it has more findings, for `report` to read if the run is killed. */
 bool run_store_checkpoint(run_store *store, const json_t *summary, error *err);

@@ -24,7 +24,7 @@ json_t *target_json(const target *t) {
 }
 
 /* What layoutfuzz.check() shows. Its worker is gone by the time that anyone could ask. */
-static void add_python_texts(json_t *json, executor *c, const witness *shown) {
+static void add_screen_and_script(json_t *json, executor *c, const witness *shown) {
   char *screen = NULL;
   size_t size;
   FILE *to = must(open_memstream(&screen, &size));
@@ -38,7 +38,7 @@ static void add_python_texts(json_t *json, executor *c, const witness *shown) {
   free(script);
 }
 
-static json_t *finding_json(campaign *w, const finding *group) {
+static json_t *finding_json(campaign *job, const finding *group) {
   const finding_entry *first = group->witnesses[0];
   const witness *shown = &first->witness;
   json_t *json = witness_json(shown), *witnesses = json_array();
@@ -54,7 +54,7 @@ static json_t *finding_json(campaign *w, const finding *group) {
   const uint64_t key =
       hash_add(hash_add(shown->cause.kind, cause_operands(&shown->cause)), (uint64_t)group->label);
   const uint64_t id = hash_name(hash_name(key, text_at(json, "target")), text_at(json, "variant"));
-  json_t *next = next_command_json(w, "explain", WORDS(first->case_path));
+  json_t *next = next_command_json(job, "explain", WORDS(first->case_path));
   json_object_update_new(
       json, json_pack("{sbsIsosososo}", "known", first->known, "found_after",
                       (json_int_t)group->found_after, "case", text_to_json(first->case_path), "id",
@@ -69,25 +69,27 @@ static void add_counts(json_t *json, const tally *counts, double seconds) {
                       "empty", (json_int_t)counts->empty, "seconds", round(seconds * 64) / 64));
 }
 
-static void add_findings(json_t *summary, campaign *w, const findings *f, bool explained) {
+static void add_findings(json_t *summary, campaign *job, const findings *f, bool explained) {
   int count;
   finding *groups = findings_group(f, &count);
   for (int i = 0; i < count; i++) {
-    json_t *json = finding_json(w, &groups[i]);
+    json_t *json = finding_json(job, &groups[i]);
     const witness *shown = &groups[i].witnesses[0]->witness;
     if (explained)
-      json_object_set_new(json, "explanation", explain_json(&w->executor, shown, shown));
-    if (explained && w->program.in_python) add_python_texts(json, &w->executor, shown);
+      json_object_set_new(json, "explanation", explain_json(&job->executor, shown, shown));
+    if (explained && job->program.kind->describes_calls)
+      add_screen_and_script(json, &job->executor, shown);
     json_array_append_new(json_object_get(summary, "findings"), json);
   }
   free(groups);
 }
 
-json_t *summary_so_far(const json_t *summary, campaign *w, const findings *f, const tally *counts) {
+json_t *summary_so_far(const json_t *summary, campaign *job, const findings *f,
+                       const tally *counts) {
   json_t *copy = json_deep_copy(summary), *json = target_json(f->target);
   add_counts(json, counts, 0);
   json_array_append_new(json_object_get(copy, "targets"), json);
-  add_findings(copy, w, f, false);
+  add_findings(copy, job, f, false);
   return copy;
 }
 
@@ -110,14 +112,15 @@ static json_t *lines_json(const char *text) {
 }
 
 /* The facts from which fuzz/report/warnings.c words the target's warnings. */
-static void add_what_was_judged(json_t *json, campaign *w, const findings *f, const tally *counts) {
+static void add_what_was_judged(json_t *json, campaign *job, const findings *f,
+                                const tally *counts) {
   const target *t = f->target;
   json_object_set_new(json, "traits", exercised_json(&t->sig, &counts->tried));
   json_object_set_new(json, "unconfirmed", json_integer(f->unconfirmed));
   json_object_set_new(json, "not_checked", lines_json(t->warnings));
   json_object_update_new(json, judged_json(t, counts));
   if (counts->cases == counts->skipped + counts->unstable)
-    json_object_set_new(json, "unjudged_because", why_unjudged(&w->executor, t));
+    json_object_set_new(json, "unjudged_because", why_unjudged(&job->executor, t));
 }
 
 static void add_search(json_t *json, const fuzz_plan *plan, const fuzz_result *result,
@@ -136,7 +139,7 @@ static void add_search(json_t *json, const fuzz_plan *plan, const fuzz_result *r
                                   "complete", (int64_t)result->tally.cases == total));
 }
 
-void summary_add(json_t *summary, campaign *w, const fuzz_plan *plan, const fuzz_result *result,
+void summary_add(json_t *summary, campaign *job, const fuzz_plan *plan, const fuzz_result *result,
                  const findings *f, int64_t total) {
   const target *t = f->target;
   const tally *counts = &result->tally;
@@ -144,19 +147,20 @@ void summary_add(json_t *summary, campaign *w, const fuzz_plan *plan, const fuzz
   for (int v = 0; v < t->variant_count; v++)
     json_object_set_new(survey, t->variants[v].name, survey_json(f, v, &counts->tried));
   add_counts(json, counts, result->seconds);
-  add_what_was_judged(json, w, f, counts);
+  add_what_was_judged(json, job, f, counts);
   json_object_update_new(json, json_pack("{siso}", "fixed", f->fixed, "survey", survey));
   add_search(json, plan, result, total);
   json_array_append_new(json_object_get(summary, "targets"), json);
-  add_findings(summary, w, f, true);
+  add_findings(summary, job, f, true);
 }
 
-void summary_add_fixed(json_t *summary, const campaign *w, json_t *fixed_cases) {
+void summary_add_fixed(json_t *summary, const campaign *job, json_t *fixed_cases) {
   const json_t *targets = json_object_get(summary, "targets");
   json_object_set(json_array_get(targets, json_array_size(targets) - 1), "fixed_cases",
                   fixed_cases);
   if (json_array_size(fixed_cases))
-    json_object_set_new(summary, "accept_fixed", next_command_json(w, "accept", WORDS("--fixed")));
+    json_object_set_new(summary, "accept_fixed",
+                        next_command_json(job, "accept", WORDS("--fixed")));
 }
 
 void summary_finish(json_t *summary, bool interrupted) {

@@ -9,17 +9,13 @@
 
 /* "layoutfuzz NAME SOURCE... ARGUMENTS -- FLAGS", with this command's options. The caller frees it.
  */
-char *next_command(const campaign *w, const char *name, const char *const *arguments);
+char *next_command(const campaign *job, const char *name, const char *const *arguments);
 
 /* The same as a JSON string. */
-json_t *next_command_json(const campaign *w, const char *name, const char *const *arguments);
-
-/* Prints "LEAD: COMMAND" as a line. */
-void print_next_command(const char *lead, const campaign *w, const char *name,
-                        const char *const *arguments);
+json_t *next_command_json(const campaign *job, const char *name, const char *const *arguments);
 
 /* The command that builds the C reproducer `file_name` with the user's code, and runs it. The
  * caller frees it. */
-char *build_command(const campaign *w, const char *file_name, verdict failure);
+char *build_command(const campaign *job, const char *file_name, verdict failure);
 
 #endif

@@ -1,7 +1,7 @@
 #include "fuzz/campaign/sweep.h"
 
-#include "fuzz/explain/explain.h"
-#include "fuzz/report/report.h"
+#include "fuzz/campaign/fuzz_targets.h"
+#include "fuzz/worker/fork_executor.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -29,56 +29,43 @@ static path part_file(const sweeper *s, const char *part, bool is_whole) {
 }
 
 /* One for each way of sweeping, so that only the same command resumes. */
-static path progress_folder(const campaign *w, const fuzz_plan *plan) {
-  const options *o = w->options;
+static path progress_folder(const campaign *job, const fuzz_plan *plan) {
+  const settings *o = job->settings;
   const int64_t numbers[] = {o->seed,     o->cases,          o->no_corpus, o->no_opening,
                              plan->shard, plan->shard_count, plan->engine};
   uint64_t hash = hash_name(0, o->corpus ? o->corpus : "");
   for (int i = 0; i < COUNT_OF(numbers); i++) hash = hash_add(hash, (uint64_t)numbers[i]);
   for (int i = 0; i < o->globs.count; i++) hash = hash_name(hash, o->globs.items[i]);
-  for (int i = 0; i < w->collection.parts.count; i++)
-    hash = hash_name(hash, w->collection.parts.items[i]);
+  for (int i = 0; i < job->collection.parts.count; i++)
+    hash = hash_name(hash, job->collection.parts.items[i]);
   return path_of("%s/sweep-%08x", o->out, (unsigned)hash);
 }
 
-static bool has_cases(const campaign *w, const target *t) {
-  for (int i = 0; i < w->case_count; i++)
-    if (w->cases[i].file.target == t) return true;
-  return false;
-}
-
+/* In a process of its own. The parts are what is shared among jobs and shards. */
 static bool fuzz_part(const sweeper *s, json_t *result, error *err) {
-  campaign *w = s->campaign;
-  if (!executor_greet(&w->executor, err)) return false;
-  campaign_select_quietly(w);
-  if (!w->options->no_corpus && !campaign_load_corpus(w, err)) return false;
-  related_causes related = {0};
-  bool ran = true;
-  /* Those that the corpus knows go first, so that the others take their faults for known too. */
-  for (int known = 1; known >= 0; known--)
-    for (int i = 0; ran && !*s->plan.interrupted && i < w->executor.target_count; i++) {
-      const target *t = &w->executor.targets[i];
-      if (!w->selected[i] || has_cases(w, t) != known) continue;
-      fuzz_plan own = s->plan;
-      own.jobs = own.shard_count = 1;
-      own.shard = 0;
-      const bool by_default = w->options->cases < 0 && own.engine != ENGINE_EXHAUSTIVE;
-      own.seconds = by_default ? SECONDS_A_TARGET : (double)INFINITY;
-      if (by_default) own.cases = CASES_AN_OPERAND * (uint64_t)t->sig.varied_count;
-      ran = fuzz_target(w, t, &own, &related, result, err);
-    }
-  free(related.items);
-  return ran;
+  campaign *job = s->campaign;
+  if (!fork_executor_greet(&job->executor, &job->greeting, err)) return false;
+  campaign_choose_targets(job, err); /* a glob may well name targets of other parts only */
+  if (!job->settings->no_corpus && !campaign_load_corpus(job, err)) return false;
+  fuzz_plan plan = s->plan;
+  plan.jobs = plan.shard_count = 1;
+  plan.shard = 0;
+  const bool by_default = job->settings->cases < 0 && plan.engine != ENGINE_EXHAUSTIVE;
+  const schedule budget = {.cases = plan.cases,
+                           .seconds_each = by_default ? SECONDS_A_TARGET : (double)INFINITY,
+                           .cases_an_operand = by_default ? CASES_AN_OPERAND : 0,
+                           .all_related = true};
+  return *plan.interrupted || fuzz_targets(job, &plan, budget, NULL, result, err);
 }
 
 static pid_t start_part(sweeper *s, char *part) {
-  campaign *w = s->campaign;
-  executor_open_parts(&w->collection, &(string_list){&part, 1}, &w->executor);
+  campaign *job = s->campaign;
+  fork_executor_open_parts(&job->collection, &(string_list){&part, 1}, &job->executor);
   fflush(NULL);
   const pid_t pid = fork();
   if (pid < 0) die("cannot fork: %s", strerror(errno));
   if (pid > 0) {
-    executor_stop(&w->executor);
+    executor_stop(&job->executor);
     return pid;
   }
   prctl(PR_SET_PDEATHSIG, SIGKILL);
@@ -88,8 +75,6 @@ static pid_t start_part(sweeper *s, char *part) {
   if (!fuzz_part(s, result, &err)) json_object_set_new(result, "error", text_to_json(err.text));
   _exit(!json_write_file(part_file(s, part, !*s->plan.interrupted).text, result, &err));
 }
-
-static const char *line_start(void) { return isatty(STDERR_FILENO) ? "\r\033[K" : ""; }
 
 /* Takes over what a part left. False if there is nothing. */
 static bool collect(sweeper *s, const char *part, bool is_whole) {
@@ -110,6 +95,7 @@ static bool collect(sweeper *s, const char *part, bool is_whole) {
 }
 
 static void end_part(sweeper *s, const char *part, double seconds) {
+  FILE *log = s->campaign->settings->log;
   const json_t *all = json_object_get(s->summary, "findings");
   const size_t before = json_array_size(all);
   if (!collect(s, part, true) && !collect(s, part, false)) {
@@ -119,17 +105,17 @@ static void end_part(sweeper *s, const char *part, double seconds) {
   for (size_t i = before; i < json_array_size(all); i++) {
     const json_t *found = json_array_get(all, i);
     if (!flag_at(found, "known"))
-      fprintf(stderr, "%s%s: %s with %s\n", line_start(), text_at(found, "target"),
-              text_at(found, "verdict"), text_at(found, "cause"));
+      remark(log, "%s%s: %s with %s\n", line_start(log), text_at(found, "target"),
+             text_at(found, "verdict"), text_at(found, "cause"));
   }
-  if (*line_start() || s->done % 10 == 0 || s->done == s->total)
-    fprintf(stderr, "%s%d of %d operators, %zu findings, %.0f s%s", line_start(), s->done, s->total,
-            json_array_size(all), seconds, *line_start() && s->done < s->total ? "" : "\n");
+  if (*line_start(log) || s->done % 10 == 0 || s->done == s->total)
+    remark(log, "%s%d of %d operators, %zu findings, %.0f s%s", line_start(log), s->done, s->total,
+           json_array_size(all), seconds, *line_start(log) && s->done < s->total ? "" : "\n");
 }
 
 static void run_parts(sweeper *s, const string_list *parts) {
   const double began = seconds_now();
-  const double limit = s->campaign->options->seconds > 0 ? s->plan.seconds : (double)INFINITY;
+  const double limit = s->campaign->settings->seconds > 0 ? s->plan.seconds : (double)INFINITY;
   pid_t *pids = must(calloc((size_t)parts->count + 1, sizeof *pids));
   bool stopping = false;
   for (int next = 0, running = 0; running || (next < parts->count && !stopping); usleep(5000)) {
@@ -146,18 +132,19 @@ static void run_parts(sweeper *s, const string_list *parts) {
     stopping |= must_stop;
     for (; !stopping && running < s->plan.jobs && next < parts->count; next++, running++)
       pids[next] = start_part(s, parts->items[next]);
-    output_pipe_drain(&s->campaign->collection.output, false);
+    fork_executor_drain(&s->campaign->collection);
   }
   free(pids);
 }
 
-bool sweep(campaign *w, const fuzz_plan *plan, json_t *summary, error *err) {
-  sweeper s = {w, *plan, progress_folder(w, plan), summary, json_object(), 0, 0, 0};
+bool sweep(campaign *job, const fuzz_plan *plan, json_t *summary, error *err) {
+  sweeper s = {job, *plan, progress_folder(job, plan), summary, json_object(), 0, 0, 0};
   string_list left = {0};
-  for (int i = plan->shard; i < w->parts.count; i += plan->shard_count, s.total++)
-    if (!collect(&s, w->parts.items[i], true)) list_add(&left, w->parts.items[i]);
+  for (int i = plan->shard; i < job->parts.count; i += plan->shard_count, s.total++)
+    if (!collect(&s, job->parts.items[i], true)) list_add(&left, job->parts.items[i]);
   s.resumed = s.done;
-  if (s.resumed) fprintf(stderr, "resuming: %d of %d operators are done\n", s.done, s.total);
+  if (s.resumed)
+    remark(job->settings->log, "resuming: %d of %d operators are done\n", s.done, s.total);
   run_parts(&s, &left);
   list_free(&left);
   if (s.done == s.total) remove_tree(s.folder.text);

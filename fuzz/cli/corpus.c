@@ -1,43 +1,83 @@
-#include "fuzz/cli/corpus.h"
-
-#include "fuzz/report/run_file.h"
+/* The command `corpus`, and its actions `merge` and `prune`. */
+#include "fuzz/cli/commands.h"
+#include "fuzz/corpus/pool.h"
+#include "fuzz/corpus/upkeep.h"
 
 #include <string.h>
 
-/* It is what a CI cache keeps of an output folder. */
-static bool holds_pools(const char *folder) {
-  const path slashed = path_of("/%s%s", folder, text_ends_with(folder, "/") ? "" : "/");
-  return text_ends_with(slashed.text, "/" POOLS_NAME "/");
+/* `sign` is that of the change in the counts. */
+static void print_upkeep(const options *o, const upkeep *u, int sign) {
+  const char *key = sign > 0 ? "added" : "removed";
+  const int changed = (int)json_array_size(u->changed_cases);
+  const int cases = u->cases + sign * changed, inputs = u->inputs + sign * u->changed_inputs;
+  if (o->json) {
+    print_json(json_pack("{sisbs{sisisO}s{sisi}}", "layoutfuzz", 1, "dry_run", o->dry_run, "cases",
+                         "before", u->cases, "after", cases, key, u->changed_cases, "inputs",
+                         "before", u->inputs, "after", inputs));
+    return;
+  }
+  const char *verb = !o->dry_run ? key : sign > 0 ? "would add" : "would remove";
+  for (int i = 0; i < changed; i++)
+    printf("%s %s\n", verb, json_string_value(json_array_get(u->changed_cases, (size_t)i)));
+  printf("cases in %s: %s %d, making %d\n", u->corpus, verb, changed, cases);
+  printf("inputs in %s: %s %d, making %d\n", u->out, verb, u->changed_inputs, inputs);
 }
 
-bool is_output_folder(const char *folder) {
-  return holds_pools(folder) || is_directory(path_of("%s/" POOLS_NAME, folder).text) ||
-         is_directory(path_of("%s/" OTHER_RUNS_NAME, folder).text) ||
-         is_directory(path_of("%s/findings", folder).text);
+/* It changes only a corpus that is named, or lies here: never the one that is installed. */
+static bool keep_up(const options *o, campaign *job, bool merges, error *err) {
+  const settings *run = &o->run;
+  const char *corpus = corpus_folder(run);
+  if (!run->no_corpus && is_directory(corpus) && !campaign_load(job, corpus, err)) return false;
+  const int own_cases = job->cases.count;
+  for (int i = 0; i < run->paths.count; i++) {
+    const char *folder = run->paths.items[i];
+    if (!is_directory(folder)) return FAIL(err, "there is no folder %s", folder);
+    if (!run->no_corpus && !is_output_folder(folder) && !campaign_load(job, folder, err))
+      return false;
+  }
+  upkeep u = {&job->executor,
+              job->program.measured.count ? &job->meter : NULL,
+              &job->cases,
+              own_cases,
+              corpus,
+              run->out,
+              &run->paths,
+              o->dry_run,
+              .changed_cases = json_array()};
+  const bool done = merges ? upkeep_merge(&u, err) : upkeep_prune(&u, err);
+  if (done) print_upkeep(o, &u, merges ? 1 : -1);
+  json_decref(u.changed_cases);
+  return done;
 }
 
-string_list list_inputs(const char *out_folder, const target *t) {
-  const path pool = pool_folder(out_folder, t->name);
-  if (is_directory(pool.text) || !holds_pools(out_folder)) return list_folder(pool.text);
-  return list_folder(path_of("%s/%s", out_folder, safe_file_name(t->name).text).text);
+static bool prune(const options *o, campaign *job, error *err) {
+  const settings *run = &o->run;
+  if (run->paths.count)
+    return FAIL(err, "corpus prune takes its folders as --corpus DIR and --out DIR, not as '%s'",
+                run->paths.items[0]);
+  if (run->corpus && !is_directory(run->corpus))
+    return FAIL(err, "there is no corpus folder %s", run->corpus);
+  if (!is_directory(corpus_folder(run)) && !is_directory(run->out))
+    return FAIL(err, "there is nothing to prune: no folder %s, and no folder %s",
+                corpus_folder(run), run->out);
+  return keep_up(o, job, false, err);
 }
 
-bool decode_input(const char *name, const target *t, engine_input *input, case_file *file) {
-  if (!input_read(name, input)) return false;
-  *file = (case_file){.target = t};
-  decode_case(&t->sig, input->bytes, input->size, NULL, &file->c);
-  return true;
+static bool merge(const options *o, campaign *job, error *err) {
+  return o->run.paths.count
+             ? keep_up(o, job, true, err)
+             : FAIL(err, "corpus merge needs output folders or corpora to take from");
 }
 
-typedef bool (*corpus_action)(campaign *w, coverage_meter *g, error *err);
+typedef bool (*corpus_action)(const options *o, campaign *job, error *err);
 
-static bool find_action(const options *o, corpus_action *action, error *err) {
+static bool find_action(const string_list *words, corpus_action *action, error *err) {
   static const struct {
     const char *name;
     corpus_action action;
-  } actions[] = {{"merge", corpus_merge}, {"prune", corpus_prune}, {"coverage", corpus_coverage}};
-  if (!o->paths.count) return FAIL(err, "corpus needs merge, prune or coverage after it");
-  name_hint hint = {.typed = o->paths.items[0]};
+  } actions[] = {{"merge", merge}, {"prune", prune}, {"coverage", corpus_coverage}};
+  if (!words->count) return FAIL(err, "corpus needs merge, prune or coverage after it");
+  name_hint hint = {.typed = words->items[0]};
   for (int i = 0; i < COUNT_OF(actions); i++) {
     *action = actions[i].action;
     if (strcmp(hint.typed, actions[i].name) == 0) return true;
@@ -46,24 +86,20 @@ static bool find_action(const options *o, corpus_action *action, error *err) {
   return FAIL(err, "unknown command 'corpus %s'; %s", hint.typed, hint_text(&hint).text);
 }
 
-int run_corpus(const options *given, error *err) {
+int run_corpus(const options *o, campaign *job, error *err) {
+  const string_list *words = &o->run.paths;
   corpus_action action;
-  if (!find_action(given, &action, err)) return EXIT_BAD_INPUT;
-  options o = *given;
-  o.paths = (string_list){given->paths.items + 1, given->paths.count - 1};
-  const bool measured = can_measure(&o.sources);
-  if (!measured && action != corpus_merge) {
-    error_set(err, "corpus %s measures the code that it compiles, so it needs a .c or .cpp SOURCE",
-              given->paths.items[0]);
-    return EXIT_BAD_INPUT;
-  }
-  campaign w = {.options = &o};
-  coverage_meter g = {0};
-  const bool built =
-      measured ? meter_open(&g, &w.program, &o.sources, &o.compiler_flags, err)
-               : program_prepare(&w.program, &o.sources, &o.compiler_flags, BUILD_ANY, err);
-  const bool done = built && campaign_start(&w, err) && action(&w, measured ? &g : NULL, err);
-  campaign_stop(&w);
-  meter_close(&g);
+  if (!find_action(words, &action, err)) return EXIT_BAD_INPUT;
+  options rest = *o;
+  rest.run.paths = (string_list){words->items + 1, words->count - 1};
+  job = &(campaign){0};
+  bool done = campaign_open(job, &rest.run, TO_MEASURE, err);
+  if (job->program.kind && !job->program.measured.count && action != merge &&
+      (done || !job->program.kind->is_compiled))
+    done =
+        FAIL(err, "corpus %s measures the code that it compiles, so it needs a .c or .cpp SOURCE",
+             words->items[0]);
+  done = done && action(&rest, job, err);
+  campaign_close(job);
   return done ? EXIT_NOTHING_NEW : EXIT_BAD_INPUT;
 }

@@ -1,22 +1,21 @@
 /* `corpus coverage`: which lines of the code under test the cases and the inputs reach. */
-#include "fuzz/cli/corpus.h"
-#include "fuzz/report/report.h"
+#include "fuzz/cli/commands.h"
+#include "fuzz/corpus/pool.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-static int run_inputs(campaign *w, coverage_meter *g, const char *out_folder) {
+static int run_inputs(campaign *job, const char *out_folder) {
   int count = 0;
-  for (int i = 0; i < w->executor.target_count; i++) {
-    if (!w->selected[i]) continue;
-    string_list names = list_inputs(out_folder, &w->executor.targets[i]);
+  for (int i = 0; i < job->chosen.count; i++) {
+    string_list names = list_inputs(out_folder, job->chosen.items[i]);
     for (int n = 0; n < names.count; n++) {
       engine_input input;
       case_file file;
-      if (!decode_input(names.items[n], &w->executor.targets[i], &input, &file)) continue;
-      meter_run(g, &w->executor, &file);
+      if (!decode_input(names.items[n], job->chosen.items[i], &input, &file)) continue;
+      meter_run(&job->meter, &job->executor, &file);
       count++;
     }
     list_free(&names);
@@ -24,24 +23,25 @@ static int run_inputs(campaign *w, coverage_meter *g, const char *out_folder) {
   return count;
 }
 
-static bool run_all(campaign *w, coverage_meter *g, int *inputs, error *err) {
-  const options *o = w->options;
-  if (!o->paths.count && !o->no_corpus && !campaign_load_corpus(w, err)) return false;
-  *inputs = o->paths.count ? 0 : run_inputs(w, g, o->out);
+static bool run_all(campaign *job, int *inputs, error *err) {
+  const settings *o = job->settings;
+  if (!o->paths.count && !o->no_corpus && !campaign_load_corpus(job, err)) return false;
+  *inputs = o->paths.count ? 0 : run_inputs(job, o->out);
   for (int i = 0; i < o->paths.count; i++) {
     if (is_output_folder(o->paths.items[i]))
-      *inputs += run_inputs(w, g, o->paths.items[i]);
-    else if (!campaign_load(w, o->paths.items[i], err))
+      *inputs += run_inputs(job, o->paths.items[i]);
+    else if (!campaign_load(job, o->paths.items[i], err))
       return false;
   }
-  for (int i = 0; i < w->case_count; i++) meter_run(g, &w->executor, &w->cases[i].file);
-  return *inputs || w->case_count || FAIL(err, "there is no case or input of these targets");
+  for (int i = 0; i < job->cases.count; i++)
+    meter_run(&job->meter, &job->executor, &job->cases.items[i].file);
+  return *inputs || job->cases.count || FAIL(err, "there is no case or input of these targets");
 }
 
 /* How the file is shown, or NULL if it is no part of the code under test. */
-static const char *shown_name(const campaign *w, const char *name) {
+static const char *shown_name(const campaign *job, const char *name) {
   const char *base = strrchr(name, '/') ? strrchr(name, '/') : name;
-  if (w->program.built_in) {
+  if (job->program.built_in) {
     const size_t length = strlen("kernels");
     const bool is_kernel =
         (size_t)(base - name) >= length && strncmp(base - length, "kernels", length) == 0;
@@ -60,19 +60,19 @@ static double percent_of(const json_t *counts) {
   return floor(1000 * (double)integer_at(counts, "reached") / lines) / 10;
 }
 
-static json_t *summarise(const campaign *w, const json_t *all_files, int inputs) {
+static json_t *summarise(const campaign *job, const json_t *all_files, int inputs) {
   json_t *files = json_array(), *file;
   json_int_t lines = 0, reached = 0;
   size_t i;
   json_array_foreach(all_files, i, file) {
-    const char *name = shown_name(w, text_at(file, "file"));
+    const char *name = shown_name(job, text_at(file, "file"));
     if (!name || !integer_at(file, "lines")) continue;
     json_object_set_new(file, "file", json_string(name));
     json_array_append(files, file);
     lines += integer_at(file, "lines");
     reached += integer_at(file, "reached");
   }
-  json_t *json = json_pack("{sisisisIsI}", "layoutfuzz", 1, "cases", w->case_count, "inputs",
+  json_t *json = json_pack("{sisisisIsI}", "layoutfuzz", 1, "cases", job->cases.count, "inputs",
                            inputs, "lines", lines, "reached", reached);
   json_object_set_new(json, "percent", json_real(percent_of(json)));
   json_object_set_new(json, "files", files);
@@ -108,12 +108,12 @@ static void print_coverage(const json_t *json) {
          integer_at(json, "cases"), integer_at(json, "inputs"));
 }
 
-bool corpus_coverage(campaign *w, coverage_meter *g, error *err) {
+bool corpus_coverage(const options *o, campaign *job, error *err) {
   int inputs;
-  json_t *all_files = run_all(w, g, &inputs, err) ? meter_lines(g, err) : NULL;
+  json_t *all_files = run_all(job, &inputs, err) ? meter_lines(&job->meter, err) : NULL;
   if (!all_files) return false;
-  json_t *json = summarise(w, all_files, inputs);
-  if (w->options->json)
+  json_t *json = summarise(job, all_files, inputs);
+  if (o->json)
     print_json(json_incref(json));
   else
     print_coverage(json);

@@ -1,12 +1,13 @@
+/* The command `explain`. */
 #include "fuzz/explain/explain.h"
 
-#include "fuzz/campaign/campaign.h"
 #include "fuzz/campaign/suggest.h"
+#include "fuzz/cli/commands.h"
 #include "fuzz/report/severity.h"
 
 enum { SMALL_ENOUGH = 64 };
 
-static json_t *what_next(const campaign *w, const named_case *given, int variant) {
+static json_t *what_next(const campaign *job, const named_case *given, int variant) {
   const target *t = given->file.target;
   bool is_large = false;
   for (int i = 0; i < t->sig.operand_count; i++)
@@ -24,21 +25,21 @@ static json_t *what_next(const campaign *w, const named_case *given, int variant
     *end++ = "-o";
     *end = t->framework[0] ? "repro.py" : "repro.c";
   }
-  return next_command_json(w, is_large ? "shrink" : "repro", words);
+  return next_command_json(job, is_large ? "shrink" : "repro", words);
 }
 
-static json_t *explain_failure(campaign *w, const named_case *given, const witness *shown) {
+static json_t *explain_failure(campaign *job, const named_case *given, const witness *shown) {
   witness reduced = witness_copy(shown);
-  witness_reduce(&w->executor, &reduced);
-  json_t *json = explain_json(&w->executor, shown, &reduced);
+  witness_reduce(&job->executor, &reduced);
+  json_t *json = explain_json(&job->executor, shown, &reduced);
   note_severity(json);
-  json_object_set_new(json, "next", what_next(w, given, shown->cause.variant));
+  json_object_set_new(json, "next", what_next(job, given, shown->cause.variant));
   witness_free(&reduced);
   return json;
 }
 
-static int explain_case(campaign *w, error *err) {
-  const named_case *given = campaign_only_case(w, err);
+int run_explain(const options *o, campaign *job, error *err) {
+  const named_case *given = campaign_only_case(job, err);
   if (!given) return EXIT_BAD_INPUT;
   const target *t = given->file.target;
   json_t *verdicts = json_object(), *explanations = json_array();
@@ -46,29 +47,25 @@ static int explain_case(campaign *w, error *err) {
                           "verdicts", verdicts, "explanations", explanations);
   bool done = true;
   for (int v = 0; done && v < t->variant_count; v++) {
-    if (!campaign_wants_variant(w, t, v)) continue;
+    if (!campaign_wants_variant(job, t, v)) continue;
     witness shown;
-    const bool fails = witness_begin(&w->executor, &given->file, v, 0, 0, &shown);
+    const bool fails = witness_begin(&job->executor, &given->file, v, 0, 0, &shown);
     const outcome *out = &shown.outcome;
     json_object_set_new(verdicts, t->variants[v].name, json_string(VERDICT_NAMES[out->verdict]));
     done = !out->target_bug || explain_target_bug(t, out, given->name, err);
-    if (done && fails) json_array_append_new(explanations, explain_failure(w, given, &shown));
-    if (done && !fails && !w->options->json) {
+    if (done && fails) json_array_append_new(explanations, explain_failure(job, given, &shown));
+    if (done && !fails && !o->json) {
       printf("%s, variant %s: %s\n", t->name, t->variants[v].name, VERDICT_NAMES[out->verdict]);
       if (out->detail[0]) print_field(stdout, "why", "%s", out->detail);
     }
     witness_free(&shown);
   }
-  for (size_t i = 0; done && !w->options->json && i < json_array_size(explanations); i++) {
+  for (size_t i = 0; done && !o->json && i < json_array_size(explanations); i++) {
     print_explanation(stdout, json_array_get(explanations, i));
     print_field(stdout, "severity", "%s", text_at(json_array_get(explanations, i), "severity"));
     print_command(stdout, "next", "%s", text_at(json_array_get(explanations, i), "next"));
   }
-  if (done && w->options->json) print_json(json_incref(all));
+  if (done && o->json) print_json(json_incref(all));
   json_decref(all);
   return done ? EXIT_NOTHING_NEW : EXIT_BAD_INPUT;
-}
-
-int run_explain(const options *o, error *err) {
-  return with_campaign(o, BUILD_ANY, explain_case, err);
 }

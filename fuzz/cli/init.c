@@ -1,4 +1,5 @@
-#include "fuzz/campaign/campaign.h"
+/* The command `init`. */
+#include "fuzz/cli/commands.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -13,16 +14,17 @@ static bool copy_template(const char *name, const char *to, error *err) {
   return copied;
 }
 
-int run_init(const options *o, error *err) {
+int run_init(const options *o, campaign *job, error *err) {
+  (void)job;
   static const char *const names[] = {"my_kernel.c", "layoutfuzz.cmake"};
-  if (o->paths.count > 1) {
+  if (o->run.paths.count > 1) {
     error_set(err, "init takes one folder at most");
     return EXIT_BAD_INPUT;
   }
   path files[2];
   for (int i = 0; i < 2; i++) {
-    files[i] =
-        o->paths.count ? path_of("%s/%s", o->paths.items[0], names[i]) : path_of("%s", names[i]);
+    files[i] = o->run.paths.count ? path_of("%s/%s", o->run.paths.items[0], names[i])
+                                  : path_of("%s", names[i]);
     if (access(files[i].text, F_OK) != 0) continue;
     error_set(err, "%s exists, and init replaces nothing; name another folder", files[i].text);
     return EXIT_BAD_INPUT;
@@ -35,7 +37,7 @@ int run_init(const options *o, error *err) {
   else
     printf("Wrote %s, an example target, and %s, which a CMakeLists.txt can include().\nNext: %s "
            "fuzz %s --time 3\n",
-           files[0].text, files[1].text, shell_quoted(o->program_name).text,
+           files[0].text, files[1].text, shell_quoted(o->run.program_name).text,
            shell_quoted(files[0].text).text);
   return EXIT_NOTHING_NEW;
 }

@@ -1,28 +1,29 @@
+/* The command `list`. */
 #include "fuzz/campaign/run_summary.h"
+#include "fuzz/cli/commands.h"
 #include "fuzz/explain/explain.h"
 
-static int list_parts(const campaign *w) {
+static int list_parts(const options *o, const campaign *job) {
   json_t *names = json_array();
-  for (int i = 0; i < w->parts.count; i++) {
-    json_array_append_new(names, json_pack("{so}", "name", text_to_json(w->parts.items[i])));
-    if (!w->options->json) puts(w->parts.items[i]);
+  for (int i = 0; i < job->parts.count; i++) {
+    json_array_append_new(names, json_pack("{so}", "name", text_to_json(job->parts.items[i])));
+    if (!o->json) puts(job->parts.items[i]);
   }
-  if (w->options->json) print_json(json_pack("{sisO}", "layoutfuzz", 1, "targets", names));
+  if (o->json) print_json(json_pack("{sisO}", "layoutfuzz", 1, "targets", names));
   json_decref(names);
   fputs("Each of these stands for several targets, which -t NAME lists.\n", stderr);
   return EXIT_NOTHING_NEW;
 }
 
-static int list_targets(campaign *w, error *err) {
+int run_list(const options *o, campaign *job, error *err) {
   (void)err;
-  if (!w->executor.program) return list_parts(w);
+  if (!job->executor.kind) return list_parts(o, job);
   json_t *targets = json_array();
-  for (int i = 0; i < w->executor.target_count; i++) {
-    const target *t = &w->executor.targets[i];
-    if (!w->selected[i]) continue;
+  for (int i = 0; i < job->chosen.count; i++) {
+    const target *t = job->chosen.items[i];
     json_t *json = target_json(t);
     json_array_append_new(targets, json);
-    if (w->options->json) continue;
+    if (o->json) continue;
     printf("%s\n", t->name);
     print_field(stdout, "signature", "%s", text_at(json, "signature"));
     print_field(stdout, "variants", "%s, against %s",
@@ -30,11 +31,7 @@ static int list_targets(campaign *w, error *err) {
                 t->reference ? "a reference" : "a run on contiguous copies");
     if (t->file[0]) print_field(stdout, "defined at", "%s:%d", t->file, t->line);
   }
-  if (w->options->json) print_json(json_pack("{sisO}", "layoutfuzz", 1, "targets", targets));
+  if (o->json) print_json(json_pack("{sisO}", "layoutfuzz", 1, "targets", targets));
   json_decref(targets);
   return EXIT_NOTHING_NEW;
-}
-
-int run_list(const options *o, error *err) {
-  return with_campaign(o, BUILD_ANY, list_targets, err);
 }

@@ -1,23 +1,34 @@
 /* The front end. It never runs a kernel itself: that is left to workers. */
-#include "fuzz/cli/options.h"
+#include "fuzz/cli/commands.h"
 
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
 
-const command_info COMMANDS[COMMAND_COUNT] = {
-    {"list", "[SOURCE...]", "Show the targets and their signatures", run_list},
-    {"fuzz", "[SOURCE...]", "Search for layouts that break the targets", run_fuzz},
-    {"replay", "[SOURCE...] [CASE|DIR...]", "Run case files, or else the corpus", run_replay},
-    {"shrink", "[SOURCE...] CASE", "Make a failing case as small as it goes", run_shrink},
-    {"explain", "[SOURCE...] CASE", "Show why a case fails", run_explain},
-    {"repro", "[SOURCE...] CASE", "Print a program that fails until the bug is fixed", run_repro},
-    {"survey", "[SOURCE...]", "Find out which layouts each operand can take", run_survey},
-    {"accept", "[SOURCE...] CASE|DIR...", "Add cases to the corpus, as known", run_accept},
-    {"report", "OUT_DIR...", "Turn runs into HTML, Markdown, JUnit or SARIF", run_report},
+typedef struct {
+  const char *name, *arguments, *summary;
+  command_function *run;
+  int purpose; /* of its campaign, or NONE if it opens its own or needs none */
+} command_info;
+
+static const command_info COMMANDS[COMMAND_COUNT] = {
+    {"list", "[SOURCE...]", "Show the targets and their signatures", run_list, TO_LIST},
+    {"fuzz", "[SOURCE...]", "Search for layouts that break the targets", run_fuzz, TO_FUZZ},
+    {"replay", "[SOURCE...] [CASE|DIR...]", "Run case files, or else the corpus", run_replay,
+     TO_RUN_CASES},
+    {"shrink", "[SOURCE...] CASE", "Make a failing case as small as it goes", run_shrink,
+     TO_RUN_CASES},
+    {"explain", "[SOURCE...] CASE", "Show why a case fails", run_explain, TO_RUN_CASES},
+    {"repro", "[SOURCE...] CASE", "Print a program that fails until the bug is fixed", run_repro,
+     TO_RUN_CASES},
+    {"survey", "[SOURCE...]", "Find out which layouts each operand can take", run_survey,
+     TO_RUN_CASES},
+    {"accept", "[SOURCE...] CASE|DIR...", "Add cases to the corpus, as known", run_accept,
+     TO_RUN_CASES},
+    {"report", "OUT_DIR...", "Turn runs into HTML, Markdown, JUnit or SARIF", run_report, NONE},
     {"corpus", "ACTION [SOURCE...] [DIR...]", "Keep up cases and inputs: merge, prune or coverage",
-     run_corpus},
-    {"init", "[DIR]", "Write an example target and its CMake lines", run_init},
+     run_corpus, NONE},
+    {"init", "[DIR]", "Write an example target and its CMake lines", run_init, NONE},
 };
 
 static void print_usage(FILE *to) {
@@ -30,19 +41,45 @@ static void print_usage(FILE *to) {
         to);
 }
 
+static options o;
+
+static void on_interrupt(int number) {
+  (void)number;
+  o.run.interrupted = 1;
+}
+
+static int run_command(const command_info *info, error *err) {
+  if (info->purpose == NONE) return info->run(&o, NULL, err);
+  campaign job;
+  const bool opened = campaign_open(&job, &o.run, (campaign_purpose)info->purpose, err);
+  if (info->purpose == TO_FUZZ) {
+    /* A second signal ends the process at once. */
+    const struct sigaction action = {.sa_handler = on_interrupt, .sa_flags = (int)SA_RESETHAND};
+    sigaction(SIGINT, &action, NULL);
+    sigaction(SIGTERM, &action, NULL);
+  }
+  const int status = opened ? info->run(&o, &job, err) : EXIT_BAD_INPUT;
+  campaign_close(&job);
+  return status;
+}
+
 static int dispatch(int argc, char **argv, error *err) {
-  static options o;
   name_hint hint = {.typed = argv[1]};
-  o.program_name = argv[0];
   for (; o.command < COMMAND_COUNT && strcmp(argv[1], COMMANDS[o.command].name) != 0; o.command++)
     hint_consider(&hint, COMMANDS[o.command].name);
   if (o.command == COMMAND_COUNT) {
     error_set(err, "unknown command '%s'; %s", argv[1], hint_text(&hint).text);
     return EXIT_BAD_INPUT;
   }
+  const command_info *info = &COMMANDS[o.command];
+  o.command_name = info->name;
+  o.run = default_settings(argv[0], stderr);
+  o.run.may_split = o.command == COMMAND_FUZZ;
   if (!options_parse(&o, argc - 2, argv + 2, err)) return EXIT_BAD_INPUT;
-  if (!o.help) return COMMANDS[o.command].run(&o, err);
-  print_command_help(o.command);
+  if (!o.help) return run_command(info, err);
+  printf("usage: layoutfuzz %s %s [OPTION...]\n\n%s.\n\n", info->name, info->arguments,
+         info->summary);
+  print_options(o.command);
   return EXIT_NOTHING_NEW;
 }
 

@@ -1,6 +1,5 @@
-/* `layoutfuzz report`: merges the runs in some folders, and writes them in the formats asked for.
- */
-#include "fuzz/campaign/campaign.h"
+/* `layoutfuzz report`: merges the runs in some folders, and writes them as asked. */
+#include "fuzz/cli/commands.h"
 #include "fuzz/report/formats.h"
 #include "fuzz/report/merge.h"
 #include "fuzz/report/shards.h"
@@ -19,12 +18,13 @@ static bool save(const report_file *wanted, const json_t *report, error *err) {
   return true;
 }
 
-int run_report(const options *o, error *err) {
-  if (o->paths.count == 0) {
-    error_set(err, "report needs the output folder of a run, such as %s", o->out);
+int run_report(const options *o, campaign *job, error *err) {
+  (void)job;
+  if (o->run.paths.count == 0) {
+    error_set(err, "report needs the output folder of a run, such as %s", o->run.out);
     return EXIT_BAD_INPUT;
   }
-  json_auto_t *report = merge_runs(&o->paths, err);
+  json_auto_t *report = merge_runs(&o->run.paths, err);
   if (!report) return EXIT_BAD_INPUT;
   TEXT_BUFFER(missing);
   if (count_missing_shards(report))

@@ -1,5 +1,7 @@
 #include "fuzz/corpus/pool.h"
 
+#include "fuzz/report/run_file.h"
+
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdlib.h>
@@ -57,4 +59,29 @@ void pool_trim(const char *pool) {
     free(files);
   }
   list_free(&names);
+}
+
+/* It is what a CI cache keeps of an output folder. */
+static bool holds_pools(const char *folder) {
+  const path slashed = path_of("/%s%s", folder, text_ends_with(folder, "/") ? "" : "/");
+  return text_ends_with(slashed.text, "/" POOLS_NAME "/");
+}
+
+bool is_output_folder(const char *folder) {
+  return holds_pools(folder) || is_directory(path_of("%s/" POOLS_NAME, folder).text) ||
+         is_directory(path_of("%s/" OTHER_RUNS_NAME, folder).text) ||
+         is_directory(path_of("%s/findings", folder).text);
+}
+
+string_list list_inputs(const char *out_folder, const target *t) {
+  const path pool = pool_folder(out_folder, t->name);
+  if (is_directory(pool.text) || !holds_pools(out_folder)) return list_folder(pool.text);
+  return list_folder(path_of("%s/%s", out_folder, safe_file_name(t->name).text).text);
+}
+
+bool decode_input(const char *name, const target *t, engine_input *input, case_file *file) {
+  if (!input_read(name, input)) return false;
+  *file = (case_file){.target = t};
+  decode_case(&t->sig, input->bytes, input->size, NULL, &file->c);
+  return true;
 }

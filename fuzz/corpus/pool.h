@@ -3,6 +3,7 @@
 #ifndef FUZZ_CORPUS_POOL_H
 #define FUZZ_CORPUS_POOL_H
 
+#include "fuzz/case/case_file.h"
 #include "fuzz/generate/encode.h"
 #include "support/files.h"
 
@@ -20,5 +21,14 @@ bool pool_add(const char *pool, const engine_input *input, error *err);
 
 /* Drops the oldest beyond MOST_POOLED: what an engine finds first, it soon finds again. */
 void pool_trim(const char *pool);
+
+/* Whether `fuzz` has written there. Otherwise a folder is taken for a corpus. */
+bool is_output_folder(const char *folder);
+
+/* The target's inputs in an output folder. */
+string_list list_inputs(const char *out_folder, const target *t);
+
+/* False if the file holds no input. */
+bool decode_input(const char *name, const target *t, engine_input *input, case_file *file);
 
 #endif

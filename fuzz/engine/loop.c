@@ -2,26 +2,17 @@
 
 #include "fuzz/triage/filter.h"
 
-#include <errno.h>
-#include <signal.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <sys/prctl.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
-/* In Python every crash ends the process. So many are borne before the traits of one are left out,
- * as other forms of those traits may have another fault. */
+/* Where every crash ends the process, a known crash may recur so many times before cases with its
+ * traits are left out. Until then, other forms of those traits can show another fault. */
 enum { MOST_REPEAT_DEATHS = 8 };
 
 static const char TOO_SLOW[] = "at the end of a range, a call takes longer than --timeout";
 
 void loop_open(loop *l, int run_fd, int slot_index) {
-  struct stat status;
-  shared_run *run = MAP_FAILED;
-  if (fstat(run_fd, &status) == 0)
-    run = mmap(NULL, (size_t)status.st_size, PROT_READ | PROT_WRITE, MAP_SHARED, run_fd, 0);
-  if (run == MAP_FAILED) die("a worker is started by layoutfuzz only (%s)", strerror(errno));
+  shared_run *run = shared_run_map(run_fd);
   static target narrowed;
   narrowed = *registered_target(run->target);
   narrowed.sig = run->sig;
@@ -32,8 +23,15 @@ void loop_open(loop *l, int run_fd, int slot_index) {
               .judge = judge_new(t, sandbox_invoke),
               .stream = (uint64_t)run->shard + (uint64_t)slot_index * (uint64_t)run->shard_count,
               .stream_count = (uint64_t)run->shard_count * (uint64_t)run->slot_count,
-              .seed = hash_name(run->seed, t->name)};
+              .seed = hash_name(run->seed, t->name),
+              .hand_over = post_sighting};
   list_range_ends(&t->sig, &l->ends);
+  protect_other_slots(run, l->slot);
+}
+
+void next_random_input(loop *l, uint8_t *bytes) {
+  rng r = {hash_add(l->seed, l->slot->position++ * l->stream_count + l->stream)};
+  random_bytes(&r, bytes, decode_size(&l->target->sig));
 }
 
 static test_case *newest(worker_slot *own) {
@@ -50,7 +48,7 @@ static void post(loop *l, const test_case *c, int variant, const outcome *out) {
   own->sighting.c = *c;
   own->sighting.variant = variant;
   own->sighting.outcome = *out;
-  post_sighting(l->run, own);
+  l->hand_over(l->run, own);
 }
 
 static cause_list causes_seen(const loop *l) {
@@ -105,7 +103,6 @@ static void count_death(loop *l) {
 
 void loop_begin(loop *l) {
   worker_slot *own = l->slot;
-  prctl(PR_SET_PDEATHSIG, SIGKILL);
   own->pid = getpid();
   if (own->running) count_death(l);
   own->history_count = 0;
@@ -137,7 +134,9 @@ static uint16_t *times_explained(const loop *l, const test_case *c, int variant,
   return &counts[hash % COUNT_OF(counts)];
 }
 
-/* Leaves `out` as the verdict to count, and tells whether the judge must load the case again. */
+/* For a failure: passes over it if known causes account for it, and else hands it over. After eight
+ * of a sort have been accounted for, only one in 16 is examined. Leaves `out` as the verdict to
+ * count, and tells whether the judge must load the case again. */
 static bool look_into(loop *l, const test_case *c, int variant, outcome *out) {
   uint16_t *explained = times_explained(l, c, variant, out);
   if (*explained >= 8 && ++*explained % 16) {
@@ -198,7 +197,10 @@ void loop_run(loop *l) {
   tally *counts = &own->tally;
   const signature *sig = &l->target->sig;
   test_case *c = &own->history[own->history_count++ % HISTORY];
-  c->style = l->target->by_example ? STYLE_GRID : worthwhile_style(&own->styles, c, counts->cases);
+  if (l->target->by_example)
+    c->style = STYLE_GRID;
+  else if (!l->keeps_styles)
+    c->style = worthwhile_style(&own->styles, c, counts->cases);
   if (own->history_count == 1) own->first = *c;
   counts->cases++;
   counts->digest += case_hash(sig, c);

@@ -1,4 +1,5 @@
-/* The worker's side of fuzzing: what every engine hands its cases to. */
+/* The one fuzzing loop, to which every engine hands its cases, in a worker or a standalone binary.
+ */
 #ifndef FUZZ_ENGINE_LOOP_H
 #define FUZZ_ENGINE_LOOP_H
 
@@ -13,10 +14,12 @@ typedef struct {
   uint64_t stream, stream_count; /* this worker's place among those of all slots and shards */
   uint64_t seed;                 /* of the run and the target */
   range_end_list ends;
+  /* Takes the slot's `sighting`, and returns once it has been looked into. */
+  void (*hand_over)(const shared_run *run, worker_slot *slot);
+  bool keeps_styles; /* never swaps a case's style of values for one that fares better */
 } loop;
 
-_Noreturn void run_worker(int run_fd, int slot_index);
-
+/* For a registered target. Sightings go to the supervisor. */
 void loop_open(loop *l, int run_fd, int slot_index);
 
 /* In the process that will run cases, so after any fork. */
@@ -25,19 +28,19 @@ void loop_begin(loop *l);
 /* Where to put the next case. Ends the process once the quota is reached. */
 test_case *loop_next(loop *l);
 
-/* Judges it, counts it, and passes on any failure that is not known to this run. */
+/* Judges it, counts it, and hands over any failure that is not known to this run. */
 void loop_run(loop *l);
 
 _Noreturn void loop_finish(loop *l);
 
-/* The engines. Each runs until the process ends. */
-_Noreturn void run_random(loop *l);
-_Noreturn void run_guided(loop *l); /* libFuzzer or AFL++, whichever this worker is linked with */
-
-/* Each trait and pair of traits on each operand, before the engine starts. */
-void run_opening(loop *l);
-
-/* This worker's next random input, of decode_size() bytes. */
+/* This worker's next random input, of decode_size() bytes. It depends only on the seed, the
+ * target's name and the input's number. */
 void next_random_input(loop *l, uint8_t *bytes);
+
+/* In worker.c: the whole life of a worker that fuzzes. */
+_Noreturn void run_worker(int run_fd, int slot_index);
+
+/* libFuzzer or AFL++, whichever this worker is linked with. */
+_Noreturn void run_guided(loop *l);
 
 #endif

@@ -18,7 +18,14 @@ typedef enum {
   ENGINE_COUNT
 } engine;
 
-enum { HISTORY = 64 };
+static inline bool is_guided(engine e) { return e == ENGINE_LIBFUZZER || e == ENGINE_AFL; }
+
+enum { HISTORY = 64 }; /* cases that a worker remembers, as a failure may need earlier calls */
+
+/* Tells a libFuzzer worker its slot's folder, which holds these two. */
+#define SLOT_FOLDER_VARIABLE "LAYOUTFUZZ_SLOT_FOLDER"
+#define SEEDS_NAME "seeds"
+#define FOUND_NAME "found"
 
 /* One worker's part, and all that it can write. snapshot.c checks each field. */
 typedef struct {
@@ -26,27 +33,26 @@ typedef struct {
   volatile pid_t pid; /* of the process that runs the cases */
   tally tally;
   style_record styles;
-  uint64_t slow_elements; /* if not 0, a plain call on so many elements was too slow */
-  uint64_t quota;         /* of cases */
-  uint64_t opening_position, position;
-  volatile bool opened, done;
+  uint64_t slow_elements;              /* if not 0, a plain call on so many elements was too slow */
+  uint64_t quota;                      /* of cases */
+  uint64_t opening_position, position; /* how far the opening pass and the engine have come */
+  volatile bool opened, done;          /* whether each has ended */
 
-  volatile bool running; /* if a new process finds this set, the last died on history's newest */
-  bool at_range_end;     /* that case was drawn to reach the end of a declared range */
-  int variant;
+  volatile bool running;  /* if a new process finds this set, the last died on history's newest */
+  bool at_range_end;      /* that case was drawn to reach the end of a declared range */
+  int variant;            /* that was running */
   uint64_t history_count; /* cases that this process has started */
 
-  atomic_uint posted; /* `sighting` waits for the supervisor, and the worker for this to be 0 */
-  bool must_restart;
-  int repeat_deaths; /* on cases that had the traits of a costly cause */
-  uint64_t ignore;   /* so many unexplained failures, as the last ones led to nothing new */
+  atomic_uint posted; /* 1 while `sighting` waits for the supervisor */
+  bool must_restart;  /* the supervisor asks for a fresh process */
+  int repeat_deaths;  /* on cases that had the traits of a costly cause */
+  uint64_t ignore;    /* failures to pass over, as the last sightings led to nothing new */
   uint64_t canary;
 
   /* These are not part of a snapshot. */
-  test_case first, history[HISTORY];
+  test_case first, history[HISTORY]; /* the process's first case, and a ring of its latest */
   sighting sighting;
-  test_case
-      rescued; /* the running case, put back by a worker whose kernel wrote over the worker_slot */
+  test_case rescued; /* the running case, put back by a worker whose kernel wrote over the slot */
   _Atomic uint64_t rescue_canary; /* set once that is done */
   volatile uint64_t end_canary;
 } worker_slot;
@@ -65,6 +71,12 @@ typedef struct {
   cause causes[MAX_CAUSES];
   worker_slot slots[];
 } shared_run;
+
+/* A run whose slots have no quota yet. `*fd` is its file, for shared_run_map() in other processes.
+ */
+shared_run *shared_run_new(int slot_count, double timeout, double known_cost, int *fd);
+shared_run *shared_run_map(int fd);
+void shared_run_unmap(shared_run *run);
 
 /* For a worker: makes all but its own slot read-only. */
 void protect_other_slots(shared_run *run, worker_slot *own);

@@ -3,8 +3,6 @@
 #include <stdatomic.h>
 #include <string.h>
 
-#define MOST_COUNTED (UINT64_C(1) << 44)
-
 /* Past so many texts that differ only in their numbers, the first stands for the rest. */
 enum { MOST_ALIKE = 3 };
 

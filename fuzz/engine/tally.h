@@ -5,6 +5,8 @@
 #include "fuzz/generate/range_ends.h"
 #include "fuzz/triage/survey.h"
 
+#define MOST_COUNTED (UINT64_C(1) << 44) /* a count above this has been written over */
+
 enum { MAX_REASONS = 16, REASON_BYTES = 200 };
 
 /* The last place is kept for "other reasons". */

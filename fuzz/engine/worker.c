@@ -1,12 +1,17 @@
-/* The life of a fuzzing worker: the opening pass, and then its engine. */
+/* The life of a fuzzing worker: the opening pass, and then its engine. The workers of all slots and
+ * shards take the systematic cases in turn, and one that replaces another goes on where that was.
+ */
 #include "fuzz/engine/loop.h"
+#include "fuzz/generate/opening.h"
 
 #include <unistd.h>
+
+#define SLOW_CALL_SECONDS 0.5
 
 static loop own;
 
 /* The judge has a private copy of the case. The process then waits to be ended, as AFL++ would
- * start another on the tainted slot. */
+ * start another on the damaged slot. */
 static void rescue_case(void) {
   own.slot->rescued = own.judge->laid_out;
   own.slot->rescue_canary = CANARY;
@@ -14,31 +19,68 @@ static void rescue_case(void) {
   for (;;) pause();
 }
 
-static void run_if_mine(const test_case *c, void *context) {
-  static uint64_t position;
-  loop *l = context;
-  const bool is_mine = position % l->stream_count == l->stream;
-  if (++position <= l->slot->position || !is_mine) return;
-  case_copy(&l->target->sig, loop_next(l), c);
-  l->slot->position = position;
-  loop_run(l);
+/* Counts one more systematic case, and gives the place for it if it is this worker's to run.
+ * `*stored` is how far the slot's workers have come. */
+static test_case *take_if_mine(uint64_t *position, uint64_t *stored) {
+  const bool is_mine = *position % own.stream_count == own.stream;
+  if (++*position <= *stored || !is_mine) return NULL;
+  test_case *c = loop_next(&own); /* may end the process, which must not lose this position */
+  *stored = *position;
+  return c;
+}
+
+/* A large case is worth its time once, and again only if the kernel is quick. */
+static bool is_too_costly(const test_case *c, const opening_goal *goal) {
+  const worker_slot *slot = own.slot;
+  const uint64_t elements = (uint64_t)case_elements(&own.target->sig, c);
+  if (!goal->end || elements <= LARGE_CASE_ELEMENTS) return false;
+  if (slot->slow_elements && 2 * elements >= slot->slow_elements) return true;
+  const bool was_reached = slot->tally.reached[goal->end - own.ends.items];
+  return (goal->just_inside && elements > MOST_END_ELEMENTS / 16) ||
+         (was_reached && slot->sandbox.limits.cost > SLOW_CALL_SECONDS);
+}
+
+static void run_opening_case(const opening_goal *goal, void *position) {
+  test_case *c = take_if_mine(position, &own.slot->opening_position);
+  rng r = {hash_add(~own.seed, *(uint64_t *)position)};
+  if (!c || !opening_draw(&own.target->sig, goal, &r, c) || is_too_costly(c, goal)) return;
+  own.slot->at_range_end = goal->end != NULL;
+  loop_run(&own);
+  own.slot->at_range_end = false;
+}
+
+static void run_enumerated_case(const test_case *given, void *position) {
+  test_case *c = take_if_mine(position, &own.slot->position);
+  if (!c) return;
+  case_copy(&own.target->sig, c, given);
+  loop_run(&own);
+}
+
+static _Noreturn void run_random(void) {
+  const signature *sig = &own.target->sig;
+  for (uint8_t bytes[MAX_INPUT_BYTES];;) {
+    test_case *c = loop_next(&own);
+    next_random_input(&own, bytes);
+    decode_case(sig, bytes, decode_size(sig), NULL, c);
+    loop_run(&own);
+  }
 }
 
 void run_worker(int run_fd, int slot_index) {
-  loop *l = &own;
-  loop_open(l, run_fd, slot_index);
-  protect_other_slots(l->run, l->slot);
-  sandbox_on_overwrite(rescue_case);
-  const engine chosen = l->run->engine;
-  if (l->slot->opened && (chosen == ENGINE_LIBFUZZER || chosen == ENGINE_AFL)) run_guided(l);
-  loop_begin(l);
-  if (!l->slot->opened) {
-    run_opening(l);
-    l->slot->opened = true;
+  loop_open(&own, run_fd, slot_index);
+  sandbox_set_hooks((sandbox_hooks){.on_overwrite = rescue_case});
+  const engine chosen = own.run->engine;
+  const signature *sig = &own.target->sig;
+  if (own.slot->opened && is_guided(chosen)) run_guided(&own);
+  loop_begin(&own);
+  if (!own.slot->opened) {
+    opening_visit(
+        &(opening_pass){sig, &own.ends, !own.target->by_example, run_opening_case, &(uint64_t){0}});
+    own.slot->opened = true;
     /* A guided engine starts from a process that has run nothing, as AFL++ forks it. */
     if (chosen != ENGINE_RANDOM) _exit(0);
   }
-  if (chosen == ENGINE_RANDOM) run_random(l);
-  enumerate_cases(&l->target->sig, l->run->bounds, INT64_MAX, run_if_mine, l);
-  loop_finish(l);
+  if (chosen == ENGINE_RANDOM) run_random();
+  enumerate_cases(sig, own.run->bounds, INT64_MAX, run_enumerated_case, &(uint64_t){0});
+  loop_finish(&own);
 }

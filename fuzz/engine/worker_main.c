@@ -1,5 +1,7 @@
-/* The worker: `worker-BUILD serve|fuzz SLOT MODULE...`, with a socket or the shared run as
- * SHARED_FD. */
+/* The worker program, with a socket or the shared run as SHARED_FD:
+ *   worker-BUILD serve SECONDS MODULE...   judges single cases. Python's worker allows an example
+ * so many seconds as it loads; this one ignores them worker-BUILD fuzz SLOT MODULE...       fuzzes
+ * one target */
 #include "fuzz/engine/loop.h"
 #include "fuzz/worker/modules.h"
 #include "fuzz/worker/server.h"

@@ -43,7 +43,7 @@ char *repro_of_python_target(executor *c, const witness *w, error *err) {
                               allowed.absolute};
   executor_judge(c, &w->file, (query){.script = &body, .order = order}, &out);
   if (!body) {
-    error_set(err, "the reproducer could not be written: %s\n%s", out.detail, c->output.tail);
+    error_set(err, "the reproducer could not be written: %s\n%s", out.detail, c->last_output);
     return NULL;
   }
   size_t size;

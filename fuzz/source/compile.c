@@ -1,8 +1,8 @@
-/* Builds users' sources into modules. Objects are cached under a hash of the preprocessed text and
- * the command, so a change to any header is seen. */
-#include "fuzz/source/program.h"
+/* Objects are cached under a hash of the preprocessed text and the command, so a change to any
+ * header is seen. */
+#include "fuzz/source/compile.h"
 
-#include "fuzz/source/coverage_build.h"
+#include "fuzz/source/installation.h"
 #include "support/process.h"
 #include "toolchain.h"
 
@@ -15,13 +15,29 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
+/* The AFL++ worker reads libFuzzer's in-line counters too. */
+static const char *const BUILD_FLAGS[] = {TOOLCHAIN_PLAIN_FLAGS, TOOLCHAIN_LIBFUZZER_FLAGS,
+                                          TOOLCHAIN_LIBFUZZER_FLAGS, TOOLCHAIN_COVERAGE_FLAGS};
+
 typedef struct {
   build_kind build;
-  const char *build_flags;
   const string_list *flags;
   path cache;
   bool any_cpp;
 } job;
+
+bool is_cpp_name(const char *name) {
+  return text_ends_with(name, ".cpp") || text_ends_with(name, ".cc") ||
+         text_ends_with(name, ".cxx");
+}
+
+bool is_library_name(const char *name) {
+  const char *versioned = strstr(name, ".so.");
+  return text_ends_with(name, ".so") ||
+         (versioned && !versioned[4 + strspn(versioned + 4, "0123456789.")]);
+}
+
+bool is_code_name(const char *name) { return text_ends_with(name, ".c") || is_cpp_name(name); }
 
 const char *compiler_for(build_kind build, bool cpp) {
   if (build != BUILD_PLAIN) return cpp ? TOOLCHAIN_CLANGXX : TOOLCHAIN_CLANG;
@@ -56,12 +72,13 @@ static void add_words(string_list *argv, const char *words) {
 
 static bool is_for_linker(const char *flag) {
   if (flag[0] == '-') return (flag[1] == 'l' && flag[2]) || strncmp(flag, "-Wl,", 4) == 0;
-  return text_ends_with(flag, ".a") || text_ends_with(flag, ".o") || is_source_name(flag);
+  return text_ends_with(flag, ".a") || text_ends_with(flag, ".o") || is_code_name(flag) ||
+         is_library_name(flag);
 }
 
 static void start_command(const job *j, bool cpp, string_list *argv) {
   add_words(argv, compiler_for(j->build, cpp));
-  add_words(argv, j->build_flags);
+  add_words(argv, BUILD_FLAGS[j->build]);
   if (cpp) list_add(argv, "-std=gnu++17");
   list_addf(argv, "-I%s", installed_path("include").text);
 }
@@ -152,7 +169,9 @@ static bool link_module(const job *j, char *const *objects, int count, int error
   return ready;
 }
 
-static bool build_modules(job j, const string_list *sources, string_list *modules, error *err) {
+bool compile_sources(const string_list *sources, const string_list *flags, build_kind build,
+                     string_list *modules, error *err) {
+  job j = {.build = build, .flags = flags};
   string_list objects = {0};
   bool ready = find_cache(&j.cache, err);
   for (int i = 0; ready && i < sources->count; i++) {
@@ -166,25 +185,4 @@ static bool build_modules(job j, const string_list *sources, string_list *module
       ready = link_module(&j, objects.items + i, 1, STDERR_FILENO, modules, err);
   list_free(&objects);
   return ready;
-}
-
-bool compile_sources(const string_list *sources, const string_list *flags, build_kind build,
-                     string_list *modules, error *err) {
-  /* The AFL++ worker reads libFuzzer's in-line counters too. */
-  const char *build_flags =
-      build == BUILD_PLAIN ? TOOLCHAIN_PLAIN_FLAGS : TOOLCHAIN_LIBFUZZER_FLAGS;
-  const job j = {.build = build, .build_flags = build_flags, .flags = flags};
-  return build_modules(j, sources, modules, err);
-}
-
-bool compile_for_coverage(const string_list *sources, const string_list *flags,
-                          string_list *modules, error *err) {
-  /* As in coverage.cmake. Relocation lets the counters live in their file. */
-  const job j = {.build = BUILD_LIBFUZZER,
-                 .build_flags = "-fPIC -O0 -fprofile-instr-generate -fcoverage-mapping "
-                                "-mllvm -runtime-counter-relocation "
-                                "-fsanitize-coverage=trace-pc-guard,no-prune "
-                                "-fno-sanitize-link-runtime -Wno-unused-command-line-argument",
-                 .flags = flags};
-  return build_modules(j, sources, modules, err);
 }

@@ -1,50 +1,47 @@
-/* Turns SOURCE arguments into a worker and the modules that it loads. */
+/* A program: the worker that runs some targets, the modules that it loads, and their kind. */
 #ifndef FUZZ_SOURCE_PROGRAM_H
 #define FUZZ_SOURCE_PROGRAM_H
 
-#include "support/files.h"
-
-/* How the code under test is built. Each has a worker, and a module of the built-in targets. */
-typedef enum { BUILD_ANY = -1, BUILD_PLAIN, BUILD_LIBFUZZER, BUILD_AFL } build_kind;
+#include "fuzz/source/compile.h"
+#include "fuzz/source/installation.h"
 
 typedef struct {
-  build_kind build;
+  string_list names, compiler_flags;
+  build_kind build;  /* BUILD_ANY for what the modules need, else sanitizers where they can help */
+  int worker_socket; /* if not 0, the caller has started the worker, and there is nothing to build
+                      */
+} source_request;
+
+typedef struct program program;
+
+typedef struct {
+  bool (*claims)(const char *name);
+  bool (*prepare)(program *p, const source_request *asked, error *err);
+  const char *target_example; /* a line that declares a target, for a SOURCE that has none */
+  bool is_compiled;           /* so it can have sanitizers and coverage */
+  bool loads_slowly;          /* it takes seconds to load, and its large process is slow to fork */
+  bool describes_calls;       /* its worker can tell a reproducer how to call a target */
+} source_kind;
+
+extern const source_kind NATIVE_SOURCE; /* .c, .cpp and .so files, and the built-in targets */
+extern const source_kind PYTHON_SOURCE; /* .py files and torch:opinfo */
+
+struct program {
+  const source_kind *kind;
+  build_kind build; /* of the worker */
   bool built_in;
-  bool has_coverage; /* some module feeds its engine */
+  bool has_coverage; /* some module feeds the worker's engine */
   path worker;
   string_list modules, environment;
-  bool in_python;
-  string_list interpreters; /* that run the worker, the second if the first lacks a module */
-  int attached; /* if not 0, the socket of a Python worker that layoutfuzz.check() has started */
-} program;
-
-/* With BUILD_ANY it takes what the modules need, else the sanitized worker where that can help.
- * `flags` go to the compiler, whose messages go to standard error as they are. */
-bool program_prepare(program *p, const string_list *sources, const string_list *flags,
-                     build_kind wanted, error *err);
+  string_list measured; /* the modules that were built as BUILD_COVERAGE */
+  string_list
+      interpreters;  /* that run the worker: the second is tried if the first lacks a module */
+  int worker_socket; /* as in the request */
+};
 
 void program_free(program *p);
 
-/* The worker's command line for a role, "serve" or "fuzz", appended to `argv`. */
-void program_command(const program *p, const char *role_name, int slot, string_list *argv);
-
-/* A file of the installation or the build tree, such as "share/layoutfuzz/corpus". */
-path installed_path(const char *relative);
-
-bool is_source_name(const char *name);
-
-bool is_python_source(const char *name);
-
-/* For program.c, if any source is one of those. */
-bool prepare_python(program *p, const string_list *sources, build_kind wanted, error *err);
-
-/* For program.c. Compiles and links through the cache, and adds the modules that result. */
-bool compile_sources(const string_list *sources, const string_list *flags, build_kind build,
-                     string_list *modules, error *err);
-bool is_cpp_name(const char *name);
-const char *compiler_for(build_kind build, bool cpp);
-
-/* The library with the half-precision conversions that clang calls, and that libgcc lacks. */
-const char *clang_builtins(void);
+/* Appends "WORKER ROLE NUMBER MODULE..." to `argv`. See fuzz/engine/worker_main.c. */
+void program_command(const program *p, const char *role_name, int number, string_list *argv);
 
 #endif

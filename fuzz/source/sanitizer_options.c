@@ -3,7 +3,6 @@
  * that the sanitizers have in common. */
 #include "fuzz/source/sanitizer_options.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 
 /* afl-fuzz does not start unless the text has the first two, whatever follows them. */
@@ -22,11 +21,7 @@
 
 static void merge(program *p, const char *name, const char *defaults, const char *required) {
   const char *users = getenv(name);
-  char *entry;
-  if (asprintf(&entry, "%s=%s:%s:%s", name, defaults, users ? users : "", required) < 0)
-    die("out of memory");
-  list_add(&p->environment, entry);
-  free(entry);
+  list_addf(&p->environment, "%s=%s:%s:%s", name, defaults, users ? users : "", required);
 }
 
 void add_sanitizer_options(program *p) {

@@ -1,37 +1,23 @@
 #include "fuzz/standalone/known.h"
 
+#include "fuzz/campaign/review.h"
 #include "fuzz/explain/explain.h"
 #include "fuzz/source/sanitizer_options.h"
 #include "fuzz/standalone/embedded.h"
 #include "fuzz/standalone/runtime.h"
+#include "fuzz/worker/fork_executor.h"
 
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
-static program self;
+enum { HANG_SECONDS = 10 };
+
+static program self = {.kind = &NATIVE_SOURCE};
 static executor worker;
 static pid_t worker_owner; /* AFL++ forks, and each process needs a worker of its own */
-static int chosen;
-static findings corpus;
-
-/* Shared, so that what one of AFL++'s processes learns is not lost with it. Read-only while a
- * kernel runs. */
-static struct {
-  cause items[MAX_CAUSES];
-  volatile int count;
-} * causes;
-
-cause_list known_causes(void) { return (cause_list){causes->items, causes->count}; }
-
-static void add_cause(const cause *c) {
-  if (causes->count == MAX_CAUSES) return;
-  mprotect(causes, sizeof *causes, PROT_READ | PROT_WRITE);
-  causes->items[causes->count] = *c;
-  causes->count++;
-  mprotect(causes, sizeof *causes, PROT_READ);
-}
+static int chosen, shared_fd;
+static findings *corpus; /* only its `expected` outlives the first worker */
 
 static void describe_self(void) {
   if (readlink("/proc/self/exe", self.worker.text, sizeof self.worker.text - 1) < 0)
@@ -45,44 +31,53 @@ static void describe_self(void) {
   list_add(&self.environment, "__AFL_DEFER_FORKSRV=1");
 }
 
-static bool attach_worker(findings *f, error *err) {
-  if (worker_owner != getpid() && !executor_start(&worker, &self, HANG_SECONDS, err)) return false;
+/* With an executor of this process's own. NULL on error. */
+static findings *findings_here(error *err) {
+  if (worker_owner != getpid() &&
+      !fork_executor_start(&worker, &self, HANG_SECONDS, &(greeting){0}, err))
+    return NULL;
   worker_owner = getpid();
-  f->executor = &worker;
-  f->target = &worker.targets[chosen];
-  return true;
+  return findings_new(&worker, &worker.targets[chosen], NULL);
 }
 
 static bool learn_case(const char *name, const char *text, error *err) {
   json_t *json = case_parse(text, strlen(text), err);
   if (!json) return FAIL_AT(err, "%s", name);
   case_file file = {0};
-  const int earlier = corpus.entry_count;
+  const int earlier = corpus->entry_count;
   bool learnt = true;
-  if (strcmp(text_at(json, "target"), corpus.target->name) == 0)
-    learnt = (case_from_json(json, corpus.target, &file, err) || FAIL_AT(err, "%s", name)) &&
-             findings_learn(&corpus, &file, name, err);
+  if (strcmp(text_at(json, "target"), corpus->target->name) == 0)
+    learnt = (case_from_json(json, corpus->target, &file, err) || FAIL_AT(err, "%s", name)) &&
+             findings_learn(corpus, &file, name, err);
   /* No input stands for this case, so an abort would leave the engine nothing to reproduce. */
-  for (int i = earlier; i < corpus.entry_count; i++)
-    if (!corpus.entries[i].known)
+  for (int i = earlier; i < corpus->entry_count; i++)
+    if (!corpus->entries[i].known)
       fprintf(stderr, "layoutfuzz: %s fails in a way that it does not expect; replay it\n", name);
   case_file_free(&file);
   json_decref(json);
   return learnt;
 }
 
-bool known_learn(int target_index, error *err) {
+bool known_learn(int target_index, int *run_fd, error *err) {
   chosen = target_index;
   describe_self();
-  causes = mmap(NULL, sizeof *causes, PROT_READ, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-  if (causes == MAP_FAILED) die("out of memory");
-  bool learnt = attach_worker(&corpus, err);
+  corpus = findings_here(err);
+  if (!corpus) return false;
+  bool learnt = true;
   for (const char *name = lf_embedded_cases; learnt && name && *name;) {
     const char *text = name + strlen(name) + 1;
     learnt = learn_case(name, text, err);
     name = text + strlen(text) + 1;
   }
-  for (int i = 0; i < corpus.expected_count; i++) add_cause(&corpus.expected[i]);
+  shared_run *run = shared_run_new(1, HANG_SECONDS, 0, &shared_fd);
+  *run_fd = shared_fd;
+  run->target = chosen;
+  run->sig = registered_target(chosen)->sig;
+  run->slots->quota = UINT64_MAX;
+  run->slots->sandbox.irreplaceable = true;
+  for (; run->cause_count < min64(corpus->expected_count, MAX_CAUSES); run->cause_count++)
+    run->causes[run->cause_count] = corpus->expected[run->cause_count];
+  shared_run_unmap(run);
   executor_stop(&worker);
   worker_owner = 0;
   return learnt;
@@ -97,21 +92,27 @@ static void print_finding(const witness *w) {
   json_decref(explanation);
 }
 
-failure_standing known_investigate(const sighting *s) {
-  static findings f;
-  f = (findings){.expected = corpus.expected,
-                 .expected_count = corpus.expected_count,
-                 .seen_count = causes->count};
-  memcpy(f.seen, causes->items, (size_t)f.seen_count * sizeof *f.seen);
+bool is_new_finding(worker_slot *slot) {
+  shared_run *run = shared_run_map(shared_fd); /* the loop's own view of the causes is read-only */
+  const int known_before = run->cause_count;
   error err;
+  findings *f = findings_here(&err);
+  if (!f) die("%s", err.text);
+  f->expected = corpus->expected;
+  f->expected_count = corpus->expected_count;
+  f->seen_count = known_before;
+  memcpy(f->seen, run->causes, (size_t)known_before * sizeof *f->seen);
   bool tainted;
-  const sighting_kind kind =
-      attach_worker(&f, &err) ? findings_investigate(&f, s, &tainted, &err) : SIGHTING_ERROR;
-  if (kind == SIGHTING_ERROR) die("%s", err.text);
-  const bool is_new = f.entry_count && !f.entries->known;
-  if (is_new) print_finding(&f.entries->witness);
-  for (int i = causes->count; !is_new && i < f.seen_count; i++) add_cause(&f.seen[i]);
-  f.expected = NULL; /* borrowed */
-  findings_free(&f);
-  return is_new ? FAILURE_NEW : kind == SIGHTING_UNCONFIRMED ? FAILURE_UNCONFIRMED : FAILURE_KNOWN;
+  if (review_sighting(&(review){f, run, &slot, 0}, 0, &slot->sighting, &tainted, &err) ==
+      SIGHTING_ERROR)
+    die("%s", err.text);
+  const bool is_new = f->entry_count && !f->entries->known;
+  if (is_new) {
+    print_finding(&f->entries->witness);
+    run->cause_count = known_before; /* so that the input fails again when the engine repeats it */
+  }
+  f->expected = NULL; /* borrowed */
+  findings_free(f);
+  shared_run_unmap(run);
+  return is_new;
 }

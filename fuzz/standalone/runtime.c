@@ -1,32 +1,12 @@
 #include "fuzz/standalone/runtime.h"
 
-#include "fuzz/standalone/known.h"
-
 #include <signal.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
-#define FIRST_SOFT_LIMIT 1.0 /* a call that takes longer is looked into, with the whole timeout */
-
-static sandbox_state sandbox;
+static loop *running;
 static pid_t fuzzing_process;
-static const target *current_target;
-static const test_case *current_case;
 static struct sigaction engines_abort_action;
-
-sandbox_state *runtime_begin_case(const target *t, const test_case *c) {
-  current_target = t;
-  current_case = c;
-  /* Not sooner: libFuzzer sets its handlers, and AFL++ forks, after LLVMFuzzerInitialize(). */
-  if (fuzzing_process == getpid()) return &sandbox;
-  if (!fuzzing_process) sigaction(SIGABRT, NULL, &engines_abort_action);
-  fuzzing_process = getpid();
-  sandbox.limits = (call_limits){HANG_SECONDS, FIRST_SOFT_LIMIT, EXCUSED_SOFT_LIMIT, 0};
-  sandbox.fuzzing = sandbox.irreplaceable = true;
-  sandbox_start(&sandbox);
-  return &sandbox;
-}
 
 void print_case(const char *heading, json_t *json) {
   char *text = json_for_people(json);
@@ -36,10 +16,13 @@ void print_case(const char *heading, json_t *json) {
 }
 
 static void hand_over_to_engine(void) {
+  if (fuzzing_process != getpid()) return;
   fuzzing_process = 0;
   sandbox_stop();
   sigaction(SIGABRT, &engines_abort_action, NULL);
-  const case_file decoded = {.target = current_target, .c = *current_case};
+  const worker_slot *slot = running->slot;
+  const case_file decoded = {.target = running->target,
+                             .c = slot->history[(slot->history_count - 1) % HISTORY]};
   print_case("the input's case", case_to_json(&decoded, NULL));
 }
 
@@ -48,27 +31,38 @@ void runtime_abort(void) {
   abort();
 }
 
-void sandbox_on_asan_error(void); /* the sandbox's __asan_on_error(); see cmake/prelink */
+/* An engine would take a plain exit for the end of its run. */
+static void abort_in_place_of_exit(const outcome *why) {
+  if (fuzzing_process != getpid()) return;
+  fprintf(stderr, "\nlayoutfuzz: the process cannot go on after %s: %s\n",
+          VERDICT_NAMES[why->verdict], why->detail);
+  runtime_abort();
+}
+
+void runtime_open(loop *l) {
+  running = l;
+  /* ASan goes on to print its report and to tell the engine, which ignores an abort from here. */
+  sandbox_set_hooks(
+      (sandbox_hooks){.on_end = abort_in_place_of_exit, .on_asan_report = hand_over_to_engine});
+}
+
+/* Not sooner: libFuzzer sets its handlers, and AFL++ forks, after LLVMFuzzerInitialize(). */
+void runtime_begin(void) {
+  if (fuzzing_process == getpid()) return;
+  if (!fuzzing_process) sigaction(SIGABRT, NULL, &engines_abort_action);
+  fuzzing_process = getpid();
+  running->slot->running = false; /* the engine has dealt with the input that ended the last one */
+  loop_begin(running);
+}
 
 #pragma GCC visibility push(default)
 #pragma GCC diagnostic ignored "-Wmissing-prototypes"
 
-/* Takes the place of libc's. An engine would take a plain exit for the end of its run. */
+/* Takes the place of libc's, for a kernel that calls it. */
 void _exit(int status) {
-  if (fuzzing_process != getpid() || !(sandbox.in_call || sandbox.fatal_outcome.fatal))
-    _Exit(status);
-  if (sandbox.fatal_outcome.fatal)
-    fprintf(stderr, "\nlayoutfuzz: the process cannot go on after %s: %s\n",
-            VERDICT_NAMES[sandbox.fatal_outcome.verdict], sandbox.fatal_outcome.detail);
-  else
-    fprintf(stderr, "\nlayoutfuzz: the process cannot go on after _exit(%d)\n", status);
+  if (fuzzing_process != getpid() || !running->slot->sandbox.in_call) _Exit(status);
+  fprintf(stderr, "\nlayoutfuzz: the process cannot go on after _exit(%d)\n", status);
   runtime_abort();
-}
-
-/* ASan goes on to print its report and to tell the engine, which ignores an abort from here. */
-void __asan_on_error(void) {
-  if (getenv(WORKER_VARIABLE)) sandbox_on_asan_error();
-  if (fuzzing_process == getpid()) hand_over_to_engine();
 }
 
 /* The harness reads poisoned memory through libc. */

@@ -4,13 +4,15 @@
 #define FUZZ_STANDALONE_RUNTIME_H
 
 #include "fuzz/case/case_file.h"
-#include "fuzz/worker/sandbox.h"
+#include "fuzz/engine/loop.h"
 
 /* Set in the environment of the binary when it is started as a serving worker. */
 #define WORKER_VARIABLE "LAYOUTFUZZ_STANDALONE_WORKER"
 
-/* Notes the input's case, and starts the sandbox if this process has none yet. */
-sandbox_state *runtime_begin_case(const target *t, const test_case *c);
+void runtime_open(loop *l);
+
+/* Before each input: begins the loop if this process has not yet. */
+void runtime_begin(void);
 
 /* Prints the input's case, and aborts. */
 _Noreturn void runtime_abort(void);

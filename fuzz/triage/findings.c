@@ -6,6 +6,14 @@
 /* Once one hang has lasted the whole timeout, other witnesses of its finding need not. */
 #define REPEAT_HANG_SECONDS 0.5
 
+findings *findings_new(executor *ex, const target *t, const char *out_folder) {
+  findings *f = must(calloc(1, sizeof *f));
+  f->executor = ex;
+  f->target = t;
+  f->out_folder = out_folder;
+  return f;
+}
+
 void findings_free(findings *f) {
   for (int i = 0; i < f->entry_count; i++) {
     witness_free(&f->entries[i].witness);
@@ -13,6 +21,7 @@ void findings_free(findings *f) {
   }
   free(f->entries);
   free(f->expected);
+  free(f);
 }
 
 /* `b` may show in a milder way than `a`. */

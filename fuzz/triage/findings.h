@@ -31,6 +31,7 @@ typedef struct {
   int fixed;       /* expected failures that now pass */
 } findings;
 
+findings *findings_new(executor *ex, const target *t, const char *out_folder);
 void findings_free(findings *f);
 
 /* Runs a corpus case. What it expects becomes known, and what it does not is a new finding. */

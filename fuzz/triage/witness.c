@@ -80,10 +80,10 @@ static void run_step(void (*step)(prober *), executor *c, witness *w, rigour how
   w->cause = cause_of(&w->file, w->cause.variant, &w->outcome);
 }
 
-/* Each run is fresh, as state left by one must not decide which operand is blamed. An interpreter
- * forks too slowly for that, so there it is enough that a fresh run bears the result out. */
+/* Each run is fresh, as state left by one must not decide which operand is blamed. Where fresh
+ * processes are slow, it is enough that a fresh run bears the result out. */
 void witness_reduce(executor *c, witness *w) {
-  if (c->program->in_python && !w->cause.costly) {
+  if (c->fresh_is_slow && !w->cause.costly) {
     witness quick = witness_copy(w);
     run_step(reduce, c, &quick, RIGOUR_FULL, false, REDUCE_SECONDS);
     const signature *sig = &w->file.target->sig;

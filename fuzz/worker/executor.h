@@ -1,47 +1,23 @@
-/* The front end's hold on a serving worker, through which it runs every case that it looks into. */
+/* The executor seam: whatever runs cases for triage and for a campaign. It decides where a case
+ * runs and how a fresh process is had. fork_executor.h is the one in use; tests script another. */
 #ifndef FUZZ_WORKER_EXECUTOR_H
 #define FUZZ_WORKER_EXECUTOR_H
 
 #include "fuzz/case/case_file.h"
-#include "fuzz/source/program.h"
+#include "fuzz/source/installation.h"
 #include "fuzz/worker/protocol.h"
-#include "support/process.h"
-
-typedef struct {
-  const program *program;
-  int target_count;
-  target *targets;
-  string_list parts; /* of a collection, which has no targets until some of these are opened */
-  double timeout;    /* --timeout */
-  double *costs;     /* for each target; see call_limits */
-  bool echo_output;  /* pass on what kernels print */
-  pid_t pid;
-  int socket;
-  int last_target;
-  bool used; /* a process that has run something waits for the next request */
-  output_pipe output;
-} executor;
-
-/* Stop it even if this fails. */
-bool executor_start(executor *ex, const program *p, double timeout, error *err);
-void executor_stop(executor *ex);
-
-/* Has a collection start a worker for some of its parts. executor_greet() then waits for their
- * targets, and may be called from a forked process. */
-void executor_open_parts(executor *collection, const string_list *names, executor *ex);
-bool executor_greet(executor *ex, error *err);
-
-/* Has a Python worker fork a process that fuzzes. `*exit_notice` reads as closed once that has
- * ended.
- */
-pid_t executor_start_worker(executor *ex, int run_fd, int slot, int *exit_notice);
+#include "fuzz/worker/worker_process.h"
 
 typedef struct {
   bool has_inputs, has_expected, has_actual;
   value_set inputs, expected, actual;
 } case_values;
 
-void case_values_free(case_values *values);
+static inline void case_values_free(case_values *values) {
+  value_set_free(&values->inputs);
+  value_set_free(&values->expected);
+  value_set_free(&values->actual);
+}
 
 typedef struct {
   int variant; /* NONE for the inputs only */
@@ -57,15 +33,55 @@ typedef struct {
   bool one_pass;       /* only `first_pass` */
 } query;
 
+/* How to start a worker that fuzzes. */
+typedef struct {
+  int run_fd, slot;        /* the shared run's file, and the worker's place in it */
+  string_list wrapper;     /* a command that runs the worker, such as afl-fuzz's; may be empty */
+  string_list environment; /* NAME=VALUE entries to add */
+  int output;              /* where its messages go */
+} worker_order;
+
+typedef struct executor executor;
+
+typedef struct {
+  void (*judge)(executor *ex, const case_file *file, const query *q, outcome *out);
+  bool (*start_worker)(executor *ex, const worker_order *order, worker_process *started,
+                       error *err);
+  phrase (*frame_text)(const executor *ex, const outcome *out, int frame);
+  void (*stop)(executor *ex);
+} executor_kind;
+
+struct executor {
+  const executor_kind *kind; /* NULL if it is not started */
+  void *state;               /* the kind's own */
+  int target_count;
+  target *targets;
+  double *costs;      /* for each target; see call_limits */
+  string_list parts;  /* of a collection, which has no targets until some of these are opened */
+  double timeout;     /* the seconds after which a call has hung */
+  bool fresh_is_slow; /* a fresh process costs as much as many cases */
+  bool echo_output;   /* pass on what kernels print */
+  const char *last_output; /* the end of what the last case printed */
+};
+
 /* The file's target is one of the executor's. */
-void executor_judge(executor *ex, const case_file *file, query q, outcome *out);
+static inline void executor_judge(executor *ex, const case_file *file, query q, outcome *out) {
+  ex->kind->judge(ex, file, &q, out);
+}
+
+/* "scale (kernel.c:12)" for a frame of an outcome; just the function without debug information. */
+static inline phrase executor_frame_text(const executor *ex, const outcome *out, int frame) {
+  return ex->kind->frame_text(ex, out, frame);
+}
 
 /* The seconds that the longest call of one of the executor's targets has taken, or 0. */
 static inline double *executor_cost(const executor *ex, const target *t) {
   return &ex->costs[t - ex->targets];
 }
 
-/* "scale (kernel.c:12)" for a frame of an outcome; just the function without debug information. */
-phrase executor_frame_text(const executor *ex, const outcome *out, int frame);
+static inline void executor_stop(executor *ex) {
+  if (ex->kind) ex->kind->stop(ex);
+  *ex = (executor){0};
+}
 
 #endif

@@ -23,16 +23,16 @@
 #include <unistd.h>
 
 #define LEAVE_SIGNAL (SIGRTMIN + 3) /* to the calling thread, when it must leave the kernel */
-#define DEAF_SECONDS 0.5            /* after which the kernel must have blocked that signal */
+#define BLOCKED_SECONDS 0.5         /* after which the kernel must have blocked that signal */
 #define STUCK_SECONDS 3.0           /* after which the thread that ends a call must be stuck */
-#define RIVAL_SECONDS 0.005         /* in which other threads' faults count as simultaneous */
+#define OTHER_FAULTS_SECONDS 0.005  /* in which other threads' faults count as simultaneous */
 #define SETTLE_SECONDS 0.2          /* for threads to finish, if the process goes on beside them */
 
 enum { FREE_EXCUSED_LOSSES = 8 };
 
 static sandbox_state *state;
 static sandbox_state settings; /* as it was at the start */
-static void (*overwrite_hook)(void);
+static sandbox_hooks hooks;
 static pthread_t calling_thread;
 static pid_t calling_process;
 static nlink_t own_threads;
@@ -40,8 +40,8 @@ static void (*libc_siglongjmp)(sigjmp_buf escape, int value);
 
 enum { BETWEEN_CALLS, IN_CALL, ENDING };
 static atomic_int stage;
-static atomic_uintptr_t ender; /* the thread that took the stage to ENDING */
-static atomic_uint steps;      /* of the clock */
+static atomic_uintptr_t ending_thread; /* the thread that took the stage to ENDING */
+static atomic_uint steps;              /* of the clock */
 static volatile uint64_t overdue_call;
 static bool skips_all_excused;
 
@@ -58,7 +58,7 @@ static volatile struct {
 
 static void nap(double seconds) { nanosleep(&(struct timespec){0, (long)(seconds * 1e9)}, NULL); }
 
-static _Noreturn void stay(void) {
+static _Noreturn void wait_for_ever(void) {
   for (;;) pause();
 }
 
@@ -76,9 +76,9 @@ static nlink_t count_threads(void) {
 static bool kernel_has_threads(void) { return count_threads() > own_threads; }
 
 static _Noreturn void end_process(void) {
-  if (!state) _exit(1);
+  if (!state) _Exit(1);
   if (!canaries_intact(state)) {
-    if (overwrite_hook) overwrite_hook();
+    if (hooks.on_overwrite) hooks.on_overwrite();
     *state = settings;
   }
   outcome cause = {.operand = NONE, .fatal = true};
@@ -86,7 +86,8 @@ static _Noreturn void end_process(void) {
   state->excused = current.excused;
   state->was_tainted = state->tainted;
   state->fatal_outcome = cause;
-  _exit(1);
+  if (hooks.on_end) hooks.on_end(&cause);
+  _Exit(1);
 }
 
 /* ASan's siglongjmp() clears the poison of the frames that it leaves, but from a signal handler it
@@ -104,7 +105,7 @@ static _Noreturn void escape(uintptr_t stack_pointer) {
   state->was_tainted = state->tainted;
   current.cut_short = state->tainted = true;
   current.must_leave = false;
-  ender = 0;
+  ending_thread = 0;
   stage = BETWEEN_CALLS;
   if (can_poison()) jump_past_asan(stack_pointer);
   siglongjmp(current.call->escape, 1);
@@ -119,13 +120,13 @@ static _Noreturn void abandon_threads(uintptr_t stack_pointer) {
   if (on_calling_thread()) escape(stack_pointer);
   current.must_leave = true;
   pthread_kill(calling_thread, LEAVE_SIGNAL);
-  stay();
+  wait_for_ever();
 }
 
 static bool begin_ending(void) {
   int expected = IN_CALL;
   if (!atomic_compare_exchange_strong(&stage, &expected, ENDING)) return false;
-  ender = (uintptr_t)pthread_self();
+  ending_thread = (uintptr_t)pthread_self();
   return true;
 }
 
@@ -139,14 +140,14 @@ static _Noreturn void end_call(const outcome *fault, fault_site site) {
   while (!begin_ending() && stage != ENDING && !on_calling_thread()) nap(0.001);
   fault_log_add(fault, true, site.instruction);
   if (stage == BETWEEN_CALLS && on_calling_thread()) end_process();
-  if (ender != (uintptr_t)pthread_self()) stay();
+  if (ending_thread != (uintptr_t)pthread_self()) wait_for_ever();
 
   if (current.never_escapes || !canaries_intact(state)) end_process();
   const bool alone = on_calling_thread() && !kernel_has_threads();
   if (alone && !site.is_final) escape(site.stack_pointer);
   if (settings.irreplaceable && current.excused && !site.is_final)
     abandon_threads(site.stack_pointer);
-  if (!alone && !current.excused) nap(RIVAL_SECONDS);
+  if (!alone && !current.excused) nap(OTHER_FAULTS_SECONDS);
   end_process();
 }
 
@@ -232,7 +233,7 @@ static void interrupt_if_overdue(void) {
   overdue_call = number;
   pthread_kill(calling_thread, LEAVE_SIGNAL);
   const double asked_since = settings.irreplaceable ? current.timeout : current.limit;
-  if (waited < asked_since + DEAF_SECONDS || !begin_ending()) return;
+  if (waited < asked_since + BLOCKED_SECONDS || !begin_ending()) return;
   outcome fault = {.operand = NONE};
   describe_hang(&fault);
   fault_log_add(&fault, false, 0);
@@ -291,7 +292,7 @@ void sandbox_start(sandbox_state *shared) {
   own_threads = count_threads();
 }
 
-void sandbox_on_overwrite(void (*hook)(void)) { overwrite_hook = hook; }
+void sandbox_set_hooks(sandbox_hooks given) { hooks = given; }
 
 void sandbox_stop(void) { stage = BETWEEN_CALLS; }
 
@@ -335,7 +336,7 @@ static void leave_call(outcome *seen) {
   }
   int expected = IN_CALL;
   if (!atomic_compare_exchange_strong(&stage, &expected, BETWEEN_CALLS) && expected == ENDING)
-    stay();
+    wait_for_ever();
   state->in_call = false;
   if (worst_fault != VERDICT_OK) fault_log_take(seen);
   seen->cut_short |= current.cut_short;
@@ -374,7 +375,7 @@ void exit(int status) {
   void *found = dlsym(RTLD_NEXT, "exit");
   memcpy(&libc_exit, &found, sizeof found);
   libc_exit(status);
-  _exit(status);
+  _Exit(status);
 }
 
 void __asan_on_error(void);
@@ -385,6 +386,10 @@ int __asan_get_report_access_type(void) __attribute__((weak));
 /* For the reports that sanitizer_hooks.c does not take over. ASan holds its locks by now, so the
  * process cannot go on. */
 void __asan_on_error(void) {
+  if (hooks.on_asan_report) {
+    hooks.on_asan_report();
+    return;
+  }
   outcome fault = {.operand = NONE};
   if (!describe_access((uintptr_t)__asan_get_report_address(), __asan_get_report_access_type(),
                        &fault))

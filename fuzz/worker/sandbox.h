@@ -9,8 +9,14 @@
 /* Once in each process, after any fork, and on the thread that will call the kernels. */
 void sandbox_start(sandbox_state *shared);
 
-/* If a kernel writes over the shared state, `hook` is called in place of ending the process. */
-void sandbox_on_overwrite(void (*hook)(void));
+/* For a process that cannot simply end. Each may be NULL. */
+typedef struct {
+  void (*on_overwrite)(void);         /* a kernel has written over the shared state */
+  void (*on_end)(const outcome *why); /* the sandbox is about to end the process */
+  void (*on_asan_report)(void);       /* takes the place of the sandbox; ASan then reports */
+} sandbox_hooks;
+
+void sandbox_set_hooks(sandbox_hooks given);
 
 /* From here on no fault belongs to a call, and no call is timed. */
 void sandbox_stop(void);

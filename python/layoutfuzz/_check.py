@@ -18,10 +18,11 @@ from typing import Any
 from ._report import LayoutError, LayoutWarning, Report
 from ._runtime import campaign
 from ._targets.by_definition import reason_to_leave
-from ._targets.by_example import HUNG_IN_A_FORK, ExampleTarget
+from ._targets.by_example import ExampleTarget
 from ._targets.declare import Target, example_target, settings_for
 
 FOLDER_PREFIX, KEPT_SECONDS = "layoutfuzz-check-", 7 * 24 * 3600
+MOST_NUMBER, MOST_SECONDS = 2**63 - 1, 1e9
 LONGEST_SHOWN = 1 << 15  # characters of a reproducer
 
 
@@ -34,18 +35,31 @@ def remove_old_witnesses() -> None:
                 shutil.rmtree(folder)
 
 
-def run_fuzz(target: Target, arguments: list[Any], timeout: float) -> tuple[Any, str]:
+def run_fuzz(target: Target, request: campaign.Request) -> campaign.Answer:
     """A fork has none of the caller's threads, so one that hangs may only be waiting for those."""
-    if isinstance(target, ExampleTarget) and threading.active_count() > 1:
-        wary = dataclasses.replace(target, gives_up_on_hang=True)
-        json, error = campaign.run(wary, "fuzz", arguments, timeout)
-        if error != HUNG_IN_A_FORK:
-            return json, error
-        if not campaign.pickled(target):
-            message = f"{error}, which lacks the threads of this one; try installing cloudpickle"
-            warnings.warn(message, LayoutWarning, stacklevel=4)
-        return campaign.run(target, "fuzz", arguments, timeout, fresh=True)
-    return campaign.run(target, "fuzz", arguments, timeout)
+    if not (isinstance(target, ExampleTarget) and threading.active_count() > 1):
+        return campaign.run(target, request)
+    answer = campaign.run(dataclasses.replace(target, gives_up_on_hang=True), request)
+    if not answer.needs_new_process:
+        return answer
+    if not campaign.pickled(target):
+        message = f"{answer.error}, which lacks the threads of this one; try installing cloudpickle"
+        warnings.warn(message, LayoutWarning, stacklevel=4)
+    return campaign.run(target, request, fresh=True)
+
+
+def whole_number(name: str, given: Any, low: int) -> int:
+    with contextlib.suppress(ValueError):
+        if low <= int(str(given)) <= MOST_NUMBER:
+            return int(str(given))
+    raise ValueError(f"{name} needs a whole number from {low} to {MOST_NUMBER}, not '{given}'")
+
+
+def seconds(name: str, given: Any) -> float:
+    with contextlib.suppress(ValueError):
+        if 0 < float(str(given)) < MOST_SECONDS:
+            return float(str(given))
+    raise ValueError(f"{name} needs a number of seconds above 0, not '{given}'")
 
 
 def unjudged(name: str, why: str) -> str:
@@ -54,21 +68,22 @@ def unjudged(name: str, why: str) -> str:
 
 def fuzz(target: Target, cases: int | None, seed: int, corpus: Any, timeout: float) -> Report:
     """Witnesses stay in a temporary folder, so that they can be replayed and accepted."""
+    budget = whole_number("cases", target.default_cases() if cases is None else cases, 1)
+    seed, timeout = whole_number("seed", seed, 0), seconds("timeout", timeout)
     remove_old_witnesses()
     out = tempfile.mkdtemp(prefix=FOLDER_PREFIX)
     if corpus is not None and not os.path.isdir(corpus):
         warnings.warn(f"there is no corpus folder {corpus}", LayoutWarning, stacklevel=3)
-    budget = target.default_cases() if cases is None else cases
-    arguments = ["--cases", budget, "--seed", seed, "--out", out]
-    arguments += ["--no-corpus"] if corpus is None else ["--corpus", os.fspath(corpus)]
     json = None
     try:
-        json, error = run_fuzz(target, arguments, timeout)
+        request = campaign.Request(timeout, cases=budget, seed=seed, out=out, corpus=corpus)
+        json, error, _ = run_fuzz(target, request)
     finally:
         if not (json and json["findings"]):
             shutil.rmtree(out)
-    if not json or (error and not error.startswith("no case of target")):
-        raise ValueError(error.removeprefix("--"))  # our options are the command's
+    if error:
+        raise ValueError(error)
+    assert json
     for number, finding in enumerate(json["findings"], 1):
         if len(finding["reproducer"]) > LONGEST_SHOWN:
             finding["reproducer_file"] = os.path.join(out, f"reproducer-{number}.py")

@@ -62,7 +62,7 @@ class LayoutTest(pytest.Item):  # type: ignore[misc]
             pytest.fail(str(report), pytrace=False)
 
     def replay(self) -> None:
-        replayed, error = campaign.run(self.target, "replay", [self.case], TIMEOUT)
+        replayed, error, _ = campaign.run(self.target, campaign.Request(TIMEOUT, self.case))
         if error:
             pytest.fail(error, pytrace=False)
         result = replayed["results"][0]

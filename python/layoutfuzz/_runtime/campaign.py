@@ -1,7 +1,9 @@
-"""Runs the `layoutfuzz` program on a target of this process, through a worker forked from it."""
+"""Runs the core's campaign in this process, on a target that a forked worker holds."""
 
 from __future__ import annotations
 
+import ctypes
+import functools
 import importlib
 import json
 import os
@@ -11,13 +13,42 @@ import socket
 import subprocess
 import sys
 import tempfile
+import threading
 import warnings
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 from .. import _core, adapters
 from .._targets.declare import Target
 from . import worker
+
+
+class Request(NamedTuple):
+    """Replays `case`, or fuzzes if that is None."""
+
+    timeout: float
+    case: str | os.PathLike[str] | None = None
+    cases: int = 1
+    seed: int = 0
+    out: str | None = None
+    corpus: str | os.PathLike[str] | None = None
+
+
+class Answer(NamedTuple):
+    result: Any  # the JSON of the command `fuzz` or `replay`, or None
+    error: str
+    needs_new_process: bool
+
+
+@functools.cache
+def campaign_library() -> ctypes.CDLL:
+    """A second handle on the core, whose calls let other threads run. See python/native/run.c."""
+    library = ctypes.CDLL(_core.library()._name)
+    text, number = ctypes.c_char_p, ctypes.c_int64
+    worker_and_timeout = [ctypes.c_int, ctypes.c_double]
+    library.lfpy_run.argtypes = [text, text, *worker_and_timeout, text, number, number, text, text]
+    library.lfpy_run.restype = ctypes.POINTER(ctypes.c_char)
+    return library
 
 
 def pickled(target: Target) -> bytes | None:
@@ -32,15 +63,17 @@ def pickled(target: Target) -> bytes | None:
         return None
 
 
-def fork_worker(target: Target, ours: int, theirs: int, timeout: float) -> Callable[[], object]:
+def fork_worker(
+    target: Target, channel: int, other_end: int, timeout: float
+) -> Callable[[], object]:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # of forking beside threads, which the worker allows for
         pid = os.fork()
     if pid == 0:
         try:
-            os.close(theirs)
+            os.close(other_end)
             worker.leave_caller()
-            worker.serve(ours, lambda parts: ([target], []), timeout)
+            worker.serve(channel, lambda parts: ([target], []), timeout)
         finally:
             os._exit(0)
 
@@ -51,13 +84,13 @@ def fork_worker(target: Target, ours: int, theirs: int, timeout: float) -> Calla
     return end
 
 
-def spawn_worker(data: bytes, ours: int, timeout: float) -> Callable[[], object]:
+def spawn_worker(data: bytes, channel: int, timeout: float) -> Callable[[], object]:
     with tempfile.TemporaryFile() as file:
         file.write(data)
         file.seek(0)
         launcher = os.path.join(_core.PACKAGE, "_launch.py")
-        command = [sys.executable, launcher, "unpickle", str(ours), str(timeout)]
-        process = subprocess.Popen(command, stdin=file, pass_fds=[ours])
+        command = [sys.executable, launcher, "unpickle", str(channel), str(timeout)]
+        process = subprocess.Popen(command, stdin=file, pass_fds=[channel])
 
     def end() -> None:
         process.kill()
@@ -66,31 +99,42 @@ def spawn_worker(data: bytes, ours: int, timeout: float) -> Callable[[], object]
     return end
 
 
-def run(
-    target: Target, command: str, arguments: Sequence[Any], timeout: float, fresh: bool = False
-) -> tuple[Any, str]:
-    """The command's JSON, or None, and its error, or ""."""
-    _core.library()
+def call_campaign(source: str, channel: socket.socket, request: Request) -> Answer:
+    paths = (_core.program(), source, request.case, request.out, request.corpus)
+    program, file, case, out, corpus = (None if p is None else os.fsencode(p) for p in paths)
+    library = campaign_library()
+    descriptor, timeout = channel.fileno(), request.timeout
+    text = library.lfpy_run(
+        program, file, descriptor, timeout, case, request.cases, request.seed, out, corpus
+    )
+    answer = Answer(**json.loads(ctypes.string_at(text)))
+    library.lfpy_free(text)
+    return answer
+
+
+def run(target: Target, request: Request, fresh: bool = False) -> Answer:
+    """With `fresh`, the worker is a new interpreter if the target can be sent to one."""
+    campaign_library()
     fresh = fresh or not all(adapter.can_fork() for adapter in adapters.loaded())
     data = pickled(target) if fresh else None
-    ours, theirs = socket.socketpair()
-    with theirs:
-        with ours:
+    workers, campaigns = socket.socketpair()
+    answers: list[Answer] = []
+    thread = threading.Thread(
+        target=lambda: answers.append(call_campaign(target.settings.file, campaigns, request))
+    )
+    with campaigns:
+        with workers:
             if data:
-                end = spawn_worker(data, ours.fileno(), timeout)
+                end = spawn_worker(data, workers.fileno(), request.timeout)
             else:
-                end = fork_worker(target, ours.fileno(), theirs.fileno(), timeout)
-        words = [command, f"socket:{theirs.fileno()}", "--json", "--timeout", timeout, *arguments]
+                end = fork_worker(target, workers.fileno(), campaigns.fileno(), request.timeout)
         try:
-            done = subprocess.run(
-                [_core.program(), *map(str, words)],
-                stdin=subprocess.DEVNULL,
-                capture_output=True,
-                pass_fds=[theirs.fileno()],
-                check=False,
-            )
+            # This thread only waits, so that Ctrl-C and other signals reach it.
+            thread.start()
+            thread.join()
         finally:
             end()
-    said = done.stderr.decode(errors="replace")
-    error = "" if done.returncode in (0, 1) else said.rpartition("layoutfuzz: ")[2].strip()
-    return json.loads(done.stdout) if done.stdout else None, error
+            campaigns.shutdown(socket.SHUT_RDWR)  # a campaign that is still running then gives up
+            if thread.is_alive():
+                thread.join()
+    return answers[0]

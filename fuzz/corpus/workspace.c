@@ -1,4 +1,4 @@
-#include "fuzz/campaign/workspace.h"
+#include "fuzz/corpus/workspace.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -54,7 +54,7 @@ static bool collect_afl(workspace *w, int slot_index, error *err) {
   return kept;
 }
 
-static bool collect_lane(workspace *w, int slot_index, error *err) {
+static bool collect_slot(workspace *w, int slot_index, error *err) {
   return collect_libfuzzer(w, slot_index, err) && collect_afl(w, slot_index, err);
 }
 
@@ -65,7 +65,7 @@ static void trim(workspace *w) {
 
 bool workspace_collect(workspace *w, error *err) {
   for (int i = 0; i < w->slot_count; i++)
-    if (!collect_lane(w, i, err)) return false;
+    if (!collect_slot(w, i, err)) return false;
   if (w->added_since_trim > MOST_POOLED / 16) trim(w);
   return true;
 }
@@ -88,7 +88,7 @@ static bool lay_seeds(workspace *w, const char *folder, error *err) {
 }
 
 bool workspace_prepare(workspace *w, int slot_index, bool with_seeds, error *err) {
-  if (!collect_lane(w, slot_index, err)) return false;
+  if (!collect_slot(w, slot_index, err)) return false;
   const path folder = slot_folder(w, slot_index), seeds = path_of("%s/" SEEDS_NAME, folder.text);
   remove_tree(folder.text);
   w->next_in_queue[slot_index] = 0;

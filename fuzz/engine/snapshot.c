@@ -1,4 +1,4 @@
-#include "fuzz/campaign/snapshot.h"
+#include "fuzz/engine/snapshot.h"
 
 #include "fuzz/worker/soundness.h"
 
@@ -6,7 +6,6 @@
 #include <string.h>
 
 #define HEAD_BYTES offsetof(worker_slot, first)
-#define MOST_COUNTED (UINT64_C(1) << 44)
 
 worker_slot *snapshot_new(const worker_slot *shared) {
   return memcpy(must(aligned_alloc(_Alignof(worker_slot), sizeof(worker_slot))), shared,
@@ -38,16 +37,17 @@ static bool can_follow(const worker_slot *now, const worker_slot *before, engine
 }
 
 bool snapshot_update(worker_slot *snapshot, const worker_slot *shared, engine e) {
-  static worker_slot copy;
+  worker_slot *copy = snapshot_new(snapshot);
+  bool is_sound = false;
   /* The worker runs on meanwhile, so one copy may mix two moments. */
-  for (int attempt = 0; attempt < 3; attempt++) {
-    memcpy(&copy, shared, HEAD_BYTES);
+  for (int attempt = 0; attempt < 3 && !is_sound; attempt++) {
+    memcpy(copy, shared, HEAD_BYTES);
     atomic_thread_fence(memory_order_seq_cst);
-    if (shared->end_canary != CANARY || !can_follow(&copy, snapshot, e)) continue;
-    memcpy(snapshot, &copy, HEAD_BYTES);
-    return true;
+    is_sound = shared->end_canary == CANARY && can_follow(copy, snapshot, e);
   }
-  return false;
+  if (is_sound) memcpy(snapshot, copy, HEAD_BYTES);
+  free(copy);
+  return is_sound;
 }
 
 void snapshot_restore(worker_slot *snapshot, worker_slot *shared) {

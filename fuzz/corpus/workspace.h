@@ -1,15 +1,11 @@
 /* The folders in which libFuzzer and afl-fuzz work on one target. Neither writes files atomically,
  * so neither touches the pool: each slot is given seeds, and what it finds is collected. */
-#ifndef FUZZ_CAMPAIGN_WORKSPACE_H
-#define FUZZ_CAMPAIGN_WORKSPACE_H
+#ifndef FUZZ_CORPUS_WORKSPACE_H
+#define FUZZ_CORPUS_WORKSPACE_H
 
 #include "fuzz/corpus/pool.h"
+#include "fuzz/engine/shared_run.h"
 #include "support/scratch_folder.h"
-
-/* Tells a libFuzzer worker its slot's folder, which holds these two. */
-#define SLOT_FOLDER_VARIABLE "LAYOUTFUZZ_SLOT_FOLDER"
-#define SEEDS_NAME "seeds"
-#define FOUND_NAME "found"
 
 /* What the engines start from. */
 typedef struct {

@@ -3,24 +3,18 @@
 #include "support/process.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #define SYSTEM_PYTHON "/usr/bin/python3"
 
-static bool starts_with(const char *text, const char *prefix) {
-  return strncmp(text, prefix, strlen(prefix)) == 0;
-}
-
-bool is_python_source(const char *name) {
-  return text_ends_with(name, ".py") || starts_with(name, "torch:") || starts_with(name, "socket:");
+static bool claims(const char *name) {
+  return text_ends_with(name, ".py") || strncmp(name, "torch:", strlen("torch:")) == 0;
 }
 
 static bool check_source(const char *name, int source_count, error *err) {
-  if (!is_python_source(name))
-    return FAIL(err, "%s: C and Python SOURCEs need a command each", name);
+  if (!claims(name)) return FAIL(err, "%s: C and Python SOURCEs need a command each", name);
   if (text_ends_with(name, ".py"))
     return access(name, R_OK) == 0 || FAIL(err, "cannot read %s: %s", name, strerror(errno));
   if (strcmp(name, "torch:opinfo") != 0)
@@ -43,15 +37,12 @@ static bool choose_interpreters(program *p, error *err) {
          FAIL(err, "python3 is missing; install it, or set LAYOUTFUZZ_PYTHON");
 }
 
-bool prepare_python(program *p, const string_list *sources, build_kind wanted, error *err) {
-  p->in_python = true;
-  if (wanted > BUILD_PLAIN)
+static bool prepare(program *p, const source_request *asked, error *err) {
+  const string_list *sources = &asked->names;
+  if (asked->compiler_flags.count)
+    return FAIL(err, "the flags after -- go to a C compiler, but the SOURCE is Python");
+  if (asked->build == BUILD_LIBFUZZER || asked->build == BUILD_AFL)
     return FAIL(err, "Python targets give no coverage; use --engine random or exhaustive");
-  if (starts_with(sources->items[0], "socket:")) {
-    p->attached = (int)strtol(strchr(sources->items[0], ':') + 1, NULL, 10);
-    return (p->attached > STDERR_FILENO && fcntl(p->attached, F_SETFD, FD_CLOEXEC) == 0) ||
-           FAIL(err, "%s: only layoutfuzz.check() gives such a SOURCE", sources->items[0]);
-  }
   for (int i = 0; i < sources->count; i++) {
     if (!check_source(sources->items[i], sources->count, err)) return false;
     list_add(&p->modules, sources->items[i]);
@@ -64,3 +55,7 @@ bool prepare_python(program *p, const string_list *sources, build_kind wanted, e
     return FAIL(err, "%s is missing. Install layoutfuzz again.", p->worker.text);
   return choose_interpreters(p, err);
 }
+
+const source_kind PYTHON_SOURCE = {claims, prepare,
+                                   "@layoutfuzz.target(\"x: f32[M, N] -> y: f32[M, N]\")",
+                                   .loads_slowly = true, .describes_calls = true};

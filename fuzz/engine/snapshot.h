@@ -1,7 +1,7 @@
 /* The supervisor's checked copy of a slot. A wild kernel can write anything to the slot itself, so
  * the supervisor acts on the copy alone. */
-#ifndef FUZZ_CAMPAIGN_SNAPSHOT_H
-#define FUZZ_CAMPAIGN_SNAPSHOT_H
+#ifndef FUZZ_ENGINE_SNAPSHOT_H
+#define FUZZ_ENGINE_SNAPSHOT_H
 
 #include "fuzz/engine/shared_run.h"
 

@@ -1,0 +1,60 @@
+#include "fuzz/campaign/fuzz.h"
+
+#include "fuzz/campaign/fuzz_targets.h"
+#include "fuzz/campaign/plan.h"
+#include "fuzz/campaign/run_summary.h"
+#include "fuzz/campaign/sweep.h"
+
+#include <inttypes.h>
+
+static void announce(const campaign *job, const fuzz_plan *plan) {
+  const settings *o = job->settings;
+  const int count = job->collection.kind ? job->parts.count : job->chosen.count;
+  const bool lacks_sanitizers = job->program.kind->is_compiled && job->program.build == BUILD_PLAIN;
+  remark(o->log, "fuzzing %d %s%s with engine %s%s, seed %" PRIu64 "\n", count,
+         job->collection.kind ? "operator" : "target", count > 1 ? "s" : "",
+         ENGINE_NAMES[plan->engine], lacks_sanitizers ? " and no sanitizers" : "", plan->seed);
+  if (lacks_sanitizers && !o->no_sanitizers && !o->engine &&
+      !program_on_path(compiler_for(BUILD_LIBFUZZER, false)))
+    remark(o->log,
+           "clang is missing, or was when layoutfuzz was built; for libFuzzer and the sanitizers, "
+           "install the packages clang and libclang-rt-dev\n");
+  if (plan->is_split) remark(o->log, "shard %d/%d\n", plan->shard, plan->shard_count);
+}
+
+static json_t *empty_summary(const campaign *job, const fuzz_plan *plan) {
+  json_t *summary =
+      json_pack("{sisssIsbs[]s[]}", "layoutfuzz", 1, "engine", ENGINE_NAMES[plan->engine], "seed",
+                (json_int_t)plan->seed, "sanitizers", job->program.build != BUILD_PLAIN, "targets",
+                "findings");
+  if (plan->is_split)
+    json_object_update_new(summary, json_pack("{s[ii]sb}", "shard", plan->shard, plan->shard_count,
+                                              "seed_drawn", plan->seed_was_drawn));
+  return summary;
+}
+
+bool campaign_fuzz(campaign *job, json_t **summary, error *err) {
+  const settings *o = job->settings;
+  const bool is_sweep = job->collection.kind != NULL;
+  fuzz_plan plan;
+  run_store store;
+  *summary = NULL;
+  if (!make_plan(o, &job->program, &plan, err) ||
+      (!o->no_corpus && !is_sweep && !campaign_load_corpus(job, err)) ||
+      !run_store_open(&store, job, err))
+    return false;
+  announce(job, &plan);
+  json_t *result = empty_summary(job, &plan);
+  const schedule budget = {.seconds = plan.seconds, .cases = plan.cases};
+  bool ran = is_sweep ? sweep(job, &plan, result, err)
+                      : fuzz_targets(job, &plan, budget, &store, result, err);
+  summary_finish(result, o->interrupted);
+  if (json_array_size(json_object_get(result, "targets"))) {
+    error later;
+    ran &= run_store_publish(&store, result, ran ? err : &later);
+    *summary = json_incref(result);
+  }
+  json_decref(result);
+  run_store_close(&store);
+  return ran;
+}

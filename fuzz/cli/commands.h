@@ -1,0 +1,18 @@
+/* The commands, each in the file of its name. Each gives the exit status; with 2, `err` says why.
+ */
+#ifndef FUZZ_CLI_COMMANDS_H
+#define FUZZ_CLI_COMMANDS_H
+
+#include "fuzz/campaign/campaign.h"
+#include "fuzz/cli/options.h"
+
+/* `job` is open, or NULL for a command that runs no target. */
+typedef int command_function(const options *o, campaign *job, error *err);
+
+command_function run_list, run_fuzz, run_replay, run_shrink, run_explain, run_repro, run_survey,
+    run_accept, run_report, run_corpus, run_init;
+
+/* For `corpus`: its action `coverage`. The paths are those after the action. */
+bool corpus_coverage(const options *o, campaign *job, error *err);
+
+#endif

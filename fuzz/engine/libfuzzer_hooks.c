@@ -1,0 +1,42 @@
+#include "fuzz/engine/libfuzzer_hooks.h"
+
+#pragma GCC visibility push(default)
+size_t LLVMFuzzerMutate(uint8_t *bytes, size_t size, size_t most) __attribute__((weak));
+size_t LLVMFuzzerCustomMutator(uint8_t *bytes, size_t size, size_t most, unsigned seed);
+#pragma GCC visibility pop
+
+__attribute__((section("__libfuzzer_extra_counters"), used,
+               aligned(64))) static uint8_t features[FEATURE_COUNT];
+
+static const loop *running;
+static int own_share;
+
+void engine_feature(unsigned feature) { features[feature] = 1; }
+
+void libfuzzer_mutate_for(const loop *l, int own_in_16) {
+  running = l;
+  own_share = own_in_16;
+}
+
+/* Bytes mean something by their place, so most mutations keep them there. Fresh draws are mixed in,
+ * since most layout faults add no coverage until they strike. */
+size_t LLVMFuzzerCustomMutator(uint8_t *bytes, size_t size, size_t most, unsigned seed) {
+  const size_t fixed = (size_t)min64((int64_t)decode_size(&running->target->sig), (int64_t)most);
+  rng r = {hash_add(seed, running->slot->tally.cases)};
+  const int64_t form = rng_below(&r, 16);
+  if (form < own_share && size > 0) {
+    size = LLVMFuzzerMutate(bytes, size, most);
+    if (form == 0 || size <= SIZE_BYTE) return size;
+  } else if (form < 10 || size < decode_size(&running->target->sig)) {
+    random_bytes(&r, bytes, fixed);
+    return fixed;
+  } else {
+    /* Most bytes belong to traits that a case does not have, so change many. */
+    for (int64_t n = 1 + rng_below(&r, (int64_t)fixed / 4); n > 0; n--)
+      bytes[rng_below(&r, (int64_t)fixed)] = (uint8_t)rng_next(&r);
+    bytes[ENGINE_BYTE] = (uint8_t)rng_next(&r);
+  }
+  /* Long loops look like new coverage, so the corpus leans to large cases. Its mutants must not. */
+  if (!rng_one_in(&r, 16)) bytes[SIZE_BYTE] = (uint8_t)rng_next(&r);
+  return size;
+}

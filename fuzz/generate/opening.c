@@ -1,0 +1,159 @@
+#include "fuzz/generate/opening.h"
+
+#include <string.h>
+
+enum { ROUNDS = 6, ATTEMPTS = 32 };
+
+static bool is_steered(steering steer, int index) {
+  return steer.operand == NONE || steer.operand == index;
+}
+
+/* The last of the operand's groups of dims, or NONE; and how many dims are in no group. */
+static int find_group(const operand *o, int *other_dims) {
+  int group = NONE;
+  *other_dims = 0;
+  for (const term *t = o->terms; t < o->terms + o->term_count; t++) {
+    if (t->group != NONE) group = t->group;
+    *other_dims += t->group == NONE;
+  }
+  return group;
+}
+
+static bool could_meet(const operand *o, opening_goal g) {
+  int dims;
+  const bool has_group = find_group(o, &dims) != NONE;
+  return !(g.steer.wanted & ~o->allowed) &&
+         (!g.rank || g.rank == dims || (has_group && g.rank > dims));
+}
+
+static bool is_channels_last(const layout *l) {
+  int moving[MAX_RANK];
+  const int count = layout_moving_dims(l, moving);
+  for (int k = 2; k < count; k++)
+    if (moving[k] > moving[k - 1]) return false;
+  return count > 0 && moving[0] == 1;
+}
+
+static bool meets(const case_tensor *t, opening_goal g) {
+  return (t->traits & g.steer.wanted) == g.steer.wanted && (!g.rank || t->layout.rank == g.rank) &&
+         (!g.channels_last || is_channels_last(&t->layout));
+}
+
+/* "All alike" takes two operands. */
+static int operands_needed(opening_goal g) {
+  return 1 + (g.steer.operand == NONE && g.steer.wanted);
+}
+
+static bool is_met(const signature *sig, const test_case *c, opening_goal g) {
+  int matching = 0;
+  for (int i = 0; i < sig->operand_count; i++)
+    matching += is_steered(g.steer, i) && meets(&c->tensors[i], g);
+  return matching >= operands_needed(g);
+}
+
+static bool is_empty(const signature *sig, const test_case *c) {
+  for (int i = 0; i < sig->operand_count; i++)
+    if (c->tensors[i].traits & TRAIT_EMPTY) return true;
+  return false;
+}
+
+static bool is_worth_drawing(const signature *sig, opening_goal g) {
+  int able = 0;
+  for (int i = 0; i < sig->operand_count; i++)
+    able += is_steered(g.steer, i) && could_meet(&sig->operands[i], g);
+  return able >= operands_needed(g);
+}
+
+/* Blind draws seldom give a high rank. */
+static bool rank_literal(const signature *sig, opening_goal g, literal *out) {
+  for (int i = 0, dims; g.rank && i < sig->operand_count; i++) {
+    const int group = find_group(&sig->operands[i], &dims);
+    if (!is_steered(g.steer, i) || group == NONE) continue;
+    *out = (literal){.kind = LITERAL_RANK, .index = (uint8_t)group, .value = g.rank - dims};
+    return true;
+  }
+  return false;
+}
+
+/* Draws until the shapes have room for the goal. */
+bool opening_draw(const signature *sig, const opening_goal *wanted, rng *r, test_case *c) {
+  const opening_goal g = *wanted;
+  if (g.end) return draw_case_at_end(sig, *g.end, g.just_inside, g.steer, r, c);
+  const size_t fixed = decode_size(sig);
+  uint8_t bytes[MAX_INPUT_BYTES];
+  literal rank = {0};
+  const size_t size = fixed + (rank_literal(sig, g, &rank) ? sizeof rank : 0);
+  memcpy(bytes + fixed, &rank, sizeof rank);
+  for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
+    random_bytes(r, bytes, fixed);
+    decode_case(sig, bytes, size, &g.steer, c);
+    c->style = g.style;
+    /* A kernel does little on an empty case, so that is the last resort unless it is wanted. */
+    const bool may_be_empty = g.steer.wanted & TRAIT_EMPTY || attempt >= ATTEMPTS / 2;
+    if (is_met(sig, c, g) && (may_be_empty || !is_empty(sig, c))) return true;
+  }
+  return false;
+}
+
+static void offer(const opening_pass *pass, opening_goal g) {
+  if (is_worth_drawing(pass->sig, g)) pass->visit(&g, pass->context);
+}
+
+static void try_on_each_operand(const opening_pass *pass, traits wanted, int rank,
+                                bool channels_last) {
+  for (int index = NONE; index < pass->sig->operand_count; index++)
+    offer(pass, (opening_goal){{index, wanted}, rank, .channels_last = channels_last});
+}
+
+/* Tests for a memory format go by rank, and some read the strides of size-1 dims while others skip
+ * them. A dense layout with such a stride passes for one format here and for another there. */
+static void try_formats(const opening_pass *pass, int round) {
+  static const int ranks[] = {4, 3, 5};
+  const bool channels_last = round % 3 != 2;
+  for (int i = 0; i < COUNT_OF(ranks); i++) {
+    try_on_each_operand(pass, TRAIT_PERMUTED | TRAIT_UNIT, ranks[i], channels_last);
+    try_on_each_operand(pass, TRAIT_PERMUTED, ranks[i], channels_last);
+    try_on_each_operand(pass, TRAIT_UNIT, ranks[i], false);
+  }
+}
+
+static void try_pairs(const opening_pass *pass) {
+  for (int first = 0; first < TRAIT_COUNT; first++)
+    for (int second = first + 1; second < TRAIT_COUNT; second++)
+      try_on_each_operand(pass, 1U << first | 1U << second, 0, false);
+}
+
+static void try_styles(const opening_pass *pass, int round) {
+  const traits wanted = round % 2 ? TRAIT_PERMUTED : TRAIT_GAPPED;
+  for (int style = STYLE_GRID + 1; style < STYLE_COUNT && pass->varies_styles; style++)
+    for (int index = NONE; index < pass->sig->operand_count; index++)
+      offer(pass, (opening_goal){{index, wanted}, .style = (value_style)style});
+}
+
+/* The layouts that most often have a path of their own come first, since a slow kernel gets just
+ * one case at each end. */
+static void try_range_ends(const opening_pass *pass, bool just_inside) {
+  static const traits wanted[] = {TRAIT_GAPPED, TRAIT_PERMUTED, TRAIT_REVERSED};
+  const range_end_list *ends = pass->ends;
+  /* To save time, operands are reversed one at a time only if they cannot be all at once. */
+  const bool reverses_all =
+      is_worth_drawing(pass->sig, (opening_goal){.steer = {NONE, TRAIT_REVERSED}});
+  for (const range_end *end = ends->items; end < ends->items + ends->count; end++) {
+    if (just_inside && (end->kind != END_OF_SYMBOL || !end->high)) continue;
+    for (int index = NONE; index < pass->sig->operand_count && end->high; index++)
+      for (int i = 0; i < COUNT_OF(wanted) - (index != NONE && reverses_all); i++)
+        offer(pass, (opening_goal){{index, wanted[i]}, .end = end, .just_inside = just_inside});
+    offer(pass, (opening_goal){{NONE, 0}, .end = end, .just_inside = just_inside});
+  }
+}
+
+void opening_visit(const opening_pass *pass) {
+  for (int round = 0; round < ROUNDS; round++) {
+    offer(pass, (opening_goal){.steer = {NONE, 0}});
+    for (int bit = 0; bit < TRAIT_COUNT; bit++) try_on_each_operand(pass, 1U << bit, 0, false);
+    try_formats(pass, round);
+    try_styles(pass, round);
+    if (round < 2) try_range_ends(pass, round == 1);
+    if (round % 3 == 2) try_pairs(pass);
+  }
+}

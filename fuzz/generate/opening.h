@@ -1,0 +1,34 @@
+/* The systematic pass that opens a run, so that no rare layout is left to chance. On each operand
+ * alone and on all alike, it tries each trait, the dense formats of each rank, and each pair of
+ * traits. It also tries each style of values, and the ends of the declared ranges. */
+#ifndef FUZZ_GENERATE_OPENING_H
+#define FUZZ_GENERATE_OPENING_H
+
+#include "fuzz/generate/decode.h"
+#include "fuzz/generate/range_ends.h"
+
+/* What one case of the pass is to have. */
+typedef struct {
+  steering steer;
+  int rank; /* or 0 for any */
+  bool channels_last;
+  value_style style;
+  const range_end *end; /* or NULL */
+  bool just_inside;     /* that end */
+} opening_goal;
+
+typedef struct {
+  const signature *sig;
+  const range_end_list *ends;
+  bool varies_styles;
+  void (*visit)(const opening_goal *goal, void *context);
+  void *context;
+} opening_pass;
+
+/* Visits the goals that the signature may allow, always in the same order. */
+void opening_visit(const opening_pass *pass);
+
+/* False if no draw met the goal. */
+bool opening_draw(const signature *sig, const opening_goal *goal, rng *r, test_case *c);
+
+#endif

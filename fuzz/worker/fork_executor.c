@@ -1,0 +1,284 @@
+#include "fuzz/worker/fork_executor.h"
+
+#include "fuzz/worker/soundness.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <math.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+/* Longer than while fuzzing, as a probe that is skipped by mistake costs a simpler witness. */
+#define EXCUSED_PROBE_SOFT_LIMIT (2 * EXCUSED_SOFT_LIMIT)
+
+/* The connection to a serving worker. */
+typedef struct {
+  const program *program;
+  pid_t pid; /* 0 if another process started it */
+  int socket;
+  int last_target;
+  bool used; /* a process that has run something waits for the next request */
+  output_pipe output;
+} worker_link;
+
+static bool answers_within(const worker_link *link, double seconds) {
+  struct pollfd readable = {.fd = link->socket, .events = POLLIN};
+  /* In short waits, so that time spent suspended hardly counts. */
+  for (int64_t tenths = 0; (double)tenths < 10 * seconds; tenths++)
+    if (poll(&readable, 1, 100) > 0) return true;
+  return false;
+}
+
+bool fork_executor_greet(executor *ex, greeting *hello, error *err) {
+  worker_link *link = ex->state;
+  /* A framework takes long to import, and its examples are run as it loads. */
+  if (!answers_within(link, ex->timeout + (link->program->kind->loads_slowly ? 600 : 60)))
+    return FAIL(err, "the kernel's code hangs as it loads");
+  if (!receive_all(link->socket, hello, sizeof *hello)) {
+    output_pipe_drain(&link->output, false);
+    return FAIL(err, "the worker died while it loaded the kernel's code\n%s", link->output.tail);
+  }
+  if (hello->target_count == NONE) return FAIL(err, "%s", hello->failure.text);
+  ex->target_count = hello->target_count;
+  ex->targets = must(calloc((size_t)ex->target_count + 1, sizeof *ex->targets));
+  ex->costs = must(calloc((size_t)ex->target_count + 1, sizeof *ex->costs));
+  char *parts =
+      receive_all(link->socket, ex->targets, (size_t)ex->target_count * sizeof *ex->targets)
+          ? receive_text(link->socket, hello->parts_bytes)
+          : NULL;
+  if (!parts) return FAIL(err, "the worker died while it listed the targets");
+  for (char *rest = parts, *name; (name = strsep(&rest, "\n")) && *name;)
+    list_add(&ex->parts, name);
+  free(parts);
+  return true;
+}
+
+static void open_socket_pair(int ends[2]) {
+  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
+    die("cannot make a socket pair: %s", strerror(errno));
+}
+
+static _Noreturn void lost_worker(worker_link *link) {
+  output_pipe_drain(&link->output, false);
+  die("the worker stopped answering\n%s", link->output.tail);
+}
+
+static bool retire_child(worker_link *link) {
+  const bool sent =
+      !link->used || send_all(link->socket, &(request){.retire = true}, sizeof(request));
+  link->used = false;
+  return sent;
+}
+
+/* `second` may be -1. */
+static pid_t order_child(worker_link *link, server_order given, const char *parts, int first,
+                         int second) {
+  pid_t pid;
+  given.parts_bytes = strlen(parts);
+  if (!retire_child(link) || !send_all(link->socket, &given, sizeof given) ||
+      !send_all(link->socket, parts, given.parts_bytes) || !send_descriptor(link->socket, first) ||
+      (second >= 0 && !send_descriptor(link->socket, second)) ||
+      !receive_all(link->socket, &pid, sizeof pid))
+    lost_worker(link);
+  return pid;
+}
+
+/* A slow program is forked from its serving worker, which has loaded it already. */
+static bool start_fuzzing(executor *ex, const worker_order *order, worker_process *started,
+                          error *err) {
+  worker_link *link = ex->state;
+  *started = (worker_process){.is_wrapper = order->wrapper.count > 0};
+  if (link->program->kind->loads_slowly) {
+    int ends[2];
+    open_socket_pair(ends);
+    started->pid = order_child(link, (server_order){.kind = ORDER_FUZZ, .slot = order->slot}, "",
+                               order->run_fd, ends[1]);
+    close(ends[1]);
+    started->exit_notice = ends[0];
+    return true;
+  }
+  string_list argv = {0}, environment = {0};
+  list_extend(&argv, &order->wrapper);
+  program_command(link->program, "fuzz", order->slot, &argv);
+  list_extend(&environment, &link->program->environment);
+  list_extend(&environment, &order->environment);
+  const launch how = {argv.items,    &environment,  started->is_wrapper ? order->output : -1,
+                      order->output, order->run_fd, started->is_wrapper ? SIGTERM : 0};
+  const bool done = process_start(&how, &started->pid, err);
+  list_free(&argv);
+  list_free(&environment);
+  return done;
+}
+
+/* An assertion's message is the last thing that the kernel printed. */
+static void add_last_line(char *printed, outcome *out) {
+  size_t length = strlen(printed);
+  while (length && isspace((unsigned char)printed[length - 1])) printed[--length] = '\0';
+  const char *line = strrchr(printed, '\n') ? strrchr(printed, '\n') + 1 : printed;
+  const char *after_program = strstr(line, ": ");
+  if (strncmp(line, "worker-", 7) == 0 && after_program) line = after_program + 2;
+  if (*line) APPEND(out->detail, ", after printing: %s", line);
+}
+
+static call_limits limits_for(const executor *ex, const case_file *file, const query *q) {
+  /* Where the verdict will be reported, a slow case must not be skipped for want of time. */
+  const bool is_final = q->how == RIGOUR_FULL && !q->is_probe && q->timeout == 0;
+  return (call_limits){.timeout = ex->timeout,
+                       .soft_limit = q->timeout,
+                       .excused_soft_limit = is_final ? 0 : EXCUSED_PROBE_SOFT_LIMIT,
+                       .cost = *executor_cost(ex, file->target)};
+}
+
+static bool exchange(executor *ex, const case_file *file, const query *q, reply *answer) {
+  worker_link *link = ex->state;
+  const signature *sig = &file->target->sig;
+  const request asked = {.target = (int)(file->target - ex->targets),
+                         .variant = q->variant,
+                         .first_pass = q->first_pass,
+                         .how = q->how,
+                         .limits = limits_for(ex, file, q),
+                         .one_pass = q->one_pass,
+                         .wants_values = q->values != NULL,
+                         .alone = q->alone,
+                         .wants_script = q->script != NULL,
+                         .order = q->order,
+                         .before_count = file->before_count};
+  /* What one target's kernel did to the process must not be put down to another's. */
+  bool alive = (!q->fresh && asked.target == link->last_target) || retire_child(link);
+  link->last_target = asked.target;
+  alive = alive && (link->used || send_all(link->socket, &(server_order){.kind = ORDER_JUDGE},
+                                           sizeof(server_order)));
+  alive = alive && send_all(link->socket, &asked, sizeof asked);
+  for (int i = 0; alive && i < file->before_count; i++)
+    alive = send_case(link->socket, sig, &file->before[i]);
+  alive = alive && send_case(link->socket, sig, &file->c) &&
+          answers_within(link, 600 + 1000 * ex->timeout) &&
+          receive_all(link->socket, answer, sizeof *answer);
+  if (alive && q->script && answer->script_bytes)
+    alive = (*q->script = receive_text(link->socket, answer->script_bytes)) != NULL;
+  case_values *v = q->values;
+  if (!alive || !v) return alive;
+  v->has_inputs = answer->has_inputs;
+  v->has_expected = answer->has_expected;
+  v->has_actual = answer->has_actual;
+  return (!v->has_inputs || receive_values(link->socket, sig, &file->c, &v->inputs, false)) &&
+         (!v->has_expected || receive_values(link->socket, sig, &file->c, &v->expected, true)) &&
+         (!v->has_actual || receive_values(link->socket, sig, &file->c, &v->actual, true));
+}
+
+static void judge_case(executor *ex, const case_file *file, const query *q, outcome *out) {
+  worker_link *link = ex->state;
+  reply answer;
+  const bool alive = exchange(ex, file, q, &answer);
+  link->output.tail[0] = '\0';
+  output_pipe_drain(&link->output, ex->echo_output);
+  if (!alive) lost_worker(link);
+  link->used = !answer.retiring;
+  *out = answer.outcome;
+  double *cost = executor_cost(ex, file->target);
+  if (answer.cost > *cost) *cost = fmin(answer.cost, ex->timeout);
+  outcome_distrust(out, &file->target->sig, &file->c, link->program->modules.count);
+  if (out->verdict == VERDICT_CRASH) add_last_line(link->output.tail, out);
+}
+
+static phrase frame_text(const executor *ex, const outcome *out, int frame) {
+  const worker_link *link = ex->state;
+  phrase text = {""}, address;
+  PRINT_TO(address.text, "0x%" PRIx64, out->frames[frame].address);
+  char *module = link->program->modules.items[out->frames[frame].module];
+  char *const argv[] = {"addr2line", "-Cfsipe", module, address.text, NULL};
+  size_t size;
+  error ignored;
+  char *lines = process_output(argv, -1, &size, &ignored);
+  /* "function at file:line", then the same for each function that it is inlined into. */
+  for (char *rest = lines, *line; rest && (line = strsep(&rest, "\n")) && *line;) {
+    const char *inlined = " (inlined by) ", *at = strstr(line, " at ");
+    if (strncmp(line, inlined, strlen(inlined)) == 0) line += strlen(inlined);
+    if (!at || strchr(at, '?')) continue;
+    APPEND(text.text, "%s%.*s (%.*s)", text.text[0] ? " in " : "", (int)strcspn(line, "( "), line,
+           (int)strcspn(at + 4, " "), at + 4);
+  }
+  free(lines);
+  if (!text.text[0])
+    PRINT_TO(text.text, "%s", frame == 0 && out->function[0] ? out->function : address.text);
+  return text;
+}
+
+static void stop(executor *ex) {
+  worker_link *link = ex->state;
+  worker_stop(&(worker_process){.pid = link->pid});
+  close(link->socket);
+  output_pipe_close(&link->output);
+  free(link);
+  free(ex->targets);
+  free(ex->costs);
+  list_free(&ex->parts);
+}
+
+static worker_link *begin(executor *ex, const program *p, double timeout) {
+  static const executor_kind kind = {judge_case, start_fuzzing, frame_text, stop};
+  worker_link *link = must(calloc(1, sizeof *link));
+  link->program = p;
+  *ex = (executor){&kind, link, .timeout = timeout, .fresh_is_slow = p->kind->loads_slowly,
+                   .last_output = link->output.tail};
+  return link;
+}
+
+static bool start_serving(executor *ex, const program *p, double timeout, int interpreter,
+                          greeting *hello, error *err) {
+  worker_link *link = begin(ex, p, timeout);
+  *hello = (greeting){0};
+  output_pipe_open(&link->output);
+  if (p->worker_socket) {
+    link->socket = fcntl(p->worker_socket, F_DUPFD_CLOEXEC, 0);
+    return fork_executor_greet(ex, hello, err);
+  }
+  int ends[2];
+  open_socket_pair(ends);
+  link->socket = ends[0];
+  string_list argv = {0};
+  if (p->interpreters.count) list_add(&argv, p->interpreters.items[interpreter]);
+  program_command(p, "serve", (int)timeout + 1, &argv);
+  const int output = link->output.write_end;
+  const bool started = process_start(
+      &(launch){argv.items, &p->environment, output, output, ends[1], 0}, &link->pid, err);
+  close(ends[1]);
+  list_free(&argv);
+  return started && fork_executor_greet(ex, hello, err);
+}
+
+bool fork_executor_start(executor *ex, const program *p, double timeout, greeting *hello,
+                         error *err) {
+  if (start_serving(ex, p, timeout, 0, hello, err)) return true;
+  if (!hello->lacks_module || p->interpreters.count < 2) return false;
+  executor_stop(ex);
+  error second;
+  if (!start_serving(ex, p, timeout, 1, hello, &second))
+    return !hello->lacks_module && FAIL(err, "%s", second.text);
+  fprintf(stderr, "%s lacks a module, so %s is used\n", p->interpreters.items[0],
+          p->interpreters.items[1]);
+  return true;
+}
+
+void fork_executor_open_parts(executor *collection, const string_list *names, executor *ex) {
+  worker_link *parent = collection->state, *link = begin(ex, parent->program, collection->timeout);
+  int ends[2];
+  open_socket_pair(ends);
+  link->socket = ends[0];
+  link->output = (output_pipe){.read_end = dup(parent->output.read_end), .write_end = -1};
+  TEXT_BUFFER(lines);
+  for (int i = 0; i < names->count; i++) text_add(&lines, "%s\n", names->items[i]);
+  order_child(parent, (server_order){.kind = ORDER_PARTS}, text_of(&lines), ends[1], -1);
+  close(ends[1]);
+}
+
+void fork_executor_drain(executor *ex) {
+  output_pipe_drain(&((worker_link *)ex->state)->output, false);
+}
