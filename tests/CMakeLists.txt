@@ -21,6 +21,10 @@ foreach(test oracle/dtype oracle/judge oracle/layout oracle/signature oracle/val
   lf_add_test(${name} SOURCES ${source} LIBRARIES lf_core)
 endforeach()
 
+foreach(name triage shrink group schedule)
+  lf_add_test(fuzz_${name} SOURCES fuzz/test_${name}.c fuzz/scripted.c LIBRARIES lf_core)
+endforeach()
+
 add_test(NAME corpus COMMAND layoutfuzz replay --strict --corpus "${PROJECT_SOURCE_DIR}/corpus")
 add_test(NAME corpus_without_sanitizers
          COMMAND layoutfuzz replay --strict --no-sanitizers --corpus "${PROJECT_SOURCE_DIR}/corpus")

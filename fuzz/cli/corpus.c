@@ -92,14 +92,16 @@ int run_corpus(const options *o, campaign *job, error *err) {
   if (!find_action(words, &action, err)) return EXIT_BAD_INPUT;
   options rest = *o;
   rest.run.paths = (string_list){words->items + 1, words->count - 1};
+  const string_list *names = &o->run.source.names;
+  bool can_measure = names->count == 0;
+  for (int i = 0; i < names->count; i++) can_measure |= is_code_name(names->items[i]);
+  if (!can_measure && action != merge) {
+    error_set(err, "corpus %s measures the code that it compiles, so it needs a .c or .cpp SOURCE",
+              words->items[0]);
+    return EXIT_BAD_INPUT;
+  }
   job = &(campaign){0};
-  bool done = campaign_open(job, &rest.run, TO_MEASURE, err);
-  if (job->program.kind && !job->program.measured.count && action != merge &&
-      (done || !job->program.kind->is_compiled))
-    done =
-        FAIL(err, "corpus %s measures the code that it compiles, so it needs a .c or .cpp SOURCE",
-             words->items[0]);
-  done = done && action(&rest, job, err);
+  const bool done = campaign_open(job, &rest.run, TO_MEASURE, err) && action(&rest, job, err);
   campaign_close(job);
   return done ? EXIT_NOTHING_NEW : EXIT_BAD_INPUT;
 }
