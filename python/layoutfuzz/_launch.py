@@ -1,7 +1,7 @@
 """Starts a worker: `python _launch.py serve TIMEOUT SOURCE...` or `... unpickle SOCKET TIMEOUT`.
 
-It loads the package that it lies in, which is of the same build as the front end, whatever else is
-installed.
+It imports the package that this file lies in, even if another is installed, because the worker must
+be of the same build as the front end.
 """
 
 import importlib

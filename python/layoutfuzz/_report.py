@@ -9,7 +9,7 @@ from typing import Any
 
 
 def total(counts: Iterable[dict[str, int]]) -> dict[str, int]:
-    """Over the parts of an example."""
+    """Adds up the counts of an example's parts."""
     summed: collections.Counter[str] = collections.Counter()
     for some in counts:
         summed.update(some)

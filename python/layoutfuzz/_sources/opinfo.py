@@ -36,7 +36,7 @@ OPERATORS = {".".join(filter(None, [op.name, op.variant_test_name])): op for op 
 
 
 def states_a_limit(error: str) -> bool:
-    """An operator may demand a layout in so many words. A failed view or assertion is no demand."""
+    """Whether the error names a layout that is needed. A failed view or assertion does not."""
     is_accident = re.search(r"view size is not compatible|INTERNAL ASSERT|to be true", error)
     return not is_accident and bool(
         re.search(r"contiguous|memory.format|stride of|resolve_conj", error, re.I)
@@ -44,7 +44,7 @@ def states_a_limit(error: str) -> bool:
 
 
 def features(sample: Any) -> set[Any] | None:
-    """What may set a sample's code path apart, or None if it has no layout to speak of."""
+    """What may give a sample its own code path. None if its tensors are too small or too large."""
     given = {"input": sample.input, **dict(enumerate(sample.args)), **sample.kwargs}
     found: set[Any] = set()
     counts = []
@@ -54,10 +54,8 @@ def features(sample: Any) -> set[Any] | None:
             counts.append(tensor.numel())
             units = tuple(extent == 1 for extent in tensor.shape)
             found |= {(key, "rank", tensor.dim()), (key, "large", tensor.numel() > 32)}
-            found |= {
-                (key, "unit", any(units), units[-1:]),
-                (key, "dims", min(units.count(False), 2)),
-            }
+            found.add((key, "unit", any(units), units[-1:]))
+            found.add((key, "dims", min(units.count(False), 2)))
         if not tensors:
             found.add((key, value if isinstance(value, (bool, str)) else type(value).__name__))
             found.add((key, "sign", (value > 0) - (value < 0) if type(value) is int else None))
@@ -65,7 +63,7 @@ def features(sample: Any) -> set[Any] | None:
 
 
 def varied_samples(op: Any, dtype: Any, grad: bool) -> Iterator[tuple[int, Any]]:
-    """With their numbers, each the one that differs most from those before it."""
+    """Samples with their numbers. Each has the most features that those before it lack."""
     for seed in (torch.manual_seed, np.random.seed, random.seed):
         seed(0)
     samples = {}
@@ -77,12 +75,12 @@ def varied_samples(op: Any, dtype: Any, grad: bool) -> Iterator[tuple[int, Any]]
                 samples[number] = sample, found
     seen: set[Any] = set()
 
-    def worth(number: int) -> tuple[int, int]:
+    def gain(number: int) -> tuple[int, int]:
         found = samples[number][1]
         return len(found - seen), sum(f[2] for f in found if f[1] == "dims")
 
     while samples:
-        number = max(samples, key=worth if seen else lambda n: worth(n)[::-1])
+        number = max(samples, key=gain if seen else lambda n: gain(n)[::-1])
         sample, found = samples.pop(number)
         if found <= seen:
             return
@@ -119,7 +117,7 @@ class Operator:
     name: str
 
     def runners_of(self, mode: str, label: str, sample: Any) -> list[Runner]:
-        """None for a sample that fails when contiguous, or that has no strides."""
+        """Empty for a sample that fails when contiguous, or that has no strides."""
         op, grad = OPERATORS[self.name], mode == "backward"
         settings = Settings(f"{self.name}/{mode}/{label}", grad=grad, may_refuse=states_a_limit)
         try:
@@ -128,7 +126,7 @@ class Operator:
                 example.choose_tracked()
         except Exception:
             return []
-        # One name in every mode, although in-place calls another function.
+        # In-place mode calls another function, but the operand must have one name in every mode.
         if isinstance(sample.input, torch.Tensor) and "input" not in example.names:
             example.slots[0].name = "input"
         facts = observe(example.node, example.slots)
@@ -145,10 +143,13 @@ class Operator:
 
 
 def load(parts: Sequence[str] | None) -> tuple[list[Operator], list[str]]:
+    """Each operator is a part. The first call names them, and a fork then loads those it wants."""
     if parts is not None:
         return [Operator(name) for name in parts], []
     ADAPTER.prepare(True)
     # The samples' wrappers seed every call, and seeding devices that are not here takes long.
     torch.manual_seed = torch.default_generator.manual_seed
-    next(varied_samples(OPERATORS["add"], torch.float32, False))  # for its imports
+    next(
+        varied_samples(OPERATORS["add"], torch.float32, False)
+    )  # does slow imports before the forks
     return [], [name for name, op in OPERATORS.items() if not reason_for(op.name)]

@@ -1,6 +1,7 @@
 """Tells from a class's source which attributes can have any layout that the caller gives them.
 
-To lay out one that the class keeps contiguous would accuse code that rightly relies on that.
+If a class always keeps an attribute contiguous, its methods may rightly rely on that, and giving it
+another layout would raise a false alarm. So this reads what the methods assign to the attribute.
 """
 
 from __future__ import annotations
@@ -42,7 +43,7 @@ def assignments(function: Any) -> Iterator[tuple[ast.expr, ast.expr]]:
 
 def stores(kind: type, name: str) -> list[tuple[Any, ast.expr]]:
     """What the class's own methods assign to the attribute, each with its method."""
-    spellings = {name, name.removeprefix(f"_{kind.__name__.lstrip('_')}")}  # of self.__name
+    names = {name, name.removeprefix(f"_{kind.__name__.lstrip('_')}")}  # Python mangles self.__name
     members = [m.fset if isinstance(m, property) else m for m in vars(kind).values()]
     methods = [inspect.unwrap(m) for m in members if inspect.isfunction(m)]
     return [
@@ -50,19 +51,17 @@ def stores(kind: type, name: str) -> list[tuple[Any, ast.expr]]:
         for method in methods
         if inspect.isfunction(method) and name in method.__code__.co_names
         for target, value in assignments(method)
-        if isinstance(target, ast.Attribute) and target.attr in spellings
-        if not isinstance(value, ast.Constant)  # None, until there is a tensor
+        if isinstance(target, ast.Attribute) and target.attr in names
+        if not isinstance(value, ast.Constant)  # a placeholder such as None
     ]
 
 
-def assigned_to(method: Any, variable: str) -> list[ast.expr]:
-    return [value for target, value in assignments(method) if getattr(target, "id", "") == variable]
-
-
-def settles_layout(method: Any, value: ast.expr, is_private: bool) -> bool:
-    """Anyone may replace a public attribute, so there only an explicit demand counts."""
+def fixes_layout(method: Any, value: ast.expr, is_private: bool) -> bool:
+    """Whether the assigned value has a known layout. For a public attribute, which anyone may
+    replace, only an explicit demand for a layout counts, and a new allocation does not."""
     if isinstance(value, ast.Name):
-        value = (assigned_to(method, value.id) or [value])[-1]
+        given = [v for target, v in assignments(method) if getattr(target, "id", "") == value.id]
+        value = given[-1] if given else value
     if not isinstance(value, ast.Call):
         return False
     called = getattr(value.func, "attr", getattr(value.func, "id", ""))
@@ -91,7 +90,7 @@ def may_vary(kind: type, name: str) -> bool:
     is_private = name.startswith("_")
     own = [store for base in kind.__mro__ if is_users(base) for store in stores(base, name)]
     if own:
-        return not all(settles_layout(method, value, is_private) for method, value in own)
+        return not all(fixes_layout(method, value, is_private) for method, value in own)
     if dataclasses.is_dataclass(kind) and name in [f.name for f in dataclasses.fields(kind)]:
         return is_users(kind) or not is_private
     theirs = [base for base in kind.__mro__[:-1] if not is_users(base)]

@@ -1,41 +1,33 @@
-"""Operations whose meaning is a statement about memory. No other operation is exempt."""
+"""The operations that are not checked, because their results depend on the layout by definition."""
 
 from __future__ import annotations
 
+import re
 import types
 from typing import Any
 
-BY_STORAGE = "it addresses the storage by strides of its own"
-BY_VIEW = "it is defined to refuse strides that cannot express its result"
-BY_REPORT = "it reports the layout"
-
+# Each reason, and the operations that have it.
 REASONS = {
-    "as_strided": BY_STORAGE,
-    "as_strided_copy": BY_STORAGE,
-    "as_strided_scatter": BY_STORAGE,
-    "resize": "it reinterprets the storage, whatever the strides were",
-    "resize_as": "it reinterprets the storage, whatever the strides were",
-    "view": BY_VIEW,
-    "view_as": BY_VIEW,
-    "view_as_complex": BY_VIEW,
-    "is_contiguous": BY_REPORT,
-    "stride": BY_REPORT,
-    "storage_offset": BY_REPORT,
-    "data_ptr": BY_REPORT,
+    "it addresses the storage by strides of its own": r"as_strided(_copy|_scatter)?",
+    "it reinterprets the storage, whatever the strides were": r"resize(_as)?",
+    "it is defined to refuse strides that cannot express its result": r"view(_as|_as_complex)?",
+    "it reports the layout": r"is_contiguous|stride|storage_offset|data_ptr",
 }
 
 
 def reason_for(name: str) -> str | None:
     """Of a framework's operation, its in-place form included."""
-    return REASONS.get(name.removesuffix("_"))
+    found = [why for why, names in REASONS.items() if re.fullmatch(f"({names})_?", name)]
+    return found[0] if found else None
 
 
 def reason_to_leave(function: Any) -> str | None:
-    """Only for the framework's own function: one that calls it is held to its results."""
+    """Only the framework's own function is exempt. A function that calls it is checked as usual."""
     is_native = isinstance(function, (types.BuiltinFunctionType, types.MethodDescriptorType))
     owner = getattr(function, "__objclass__", None) or type(getattr(function, "__self__", None))
     packages = {str(getattr(o, "__module__", "")).partition(".")[0] for o in (function, owner)}
     if "numpy" in packages or "paddle" in packages or (is_native and "torch" in packages):
         name = getattr(function, "__name__", "")
+        # np.resize() is no such operation: it repeats the values, unlike the method of that name.
         return None if name == "resize" and not is_native else reason_for(name)
     return None

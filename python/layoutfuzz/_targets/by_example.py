@@ -62,7 +62,7 @@ def is_within(name: str, whole: str) -> bool:
 
 
 def uncompared(facts: Facts, ignore: Sequence[str]) -> list[str]:
-    """Warnings of the results that go unchecked, though the user did not ask for that."""
+    """Warnings about the results that are not compared, other than those in `ignore`."""
     reasons = {}
     for k, (name, form) in enumerate(zip(facts.names, facts.forms)):
         if any(is_within(name, whole) for whole in ignore):

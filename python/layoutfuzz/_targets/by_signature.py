@@ -109,18 +109,16 @@ class SignatureRunner(Runner):
         places = self.returned + self.gradients
         if len(leaves) != len(places):
             count = len(leaves) - len(self.gradients)
-            return answer_other_form(
-                count, f"it returned {count} results, not {len(self.returned)}"
-            )
+            message = f"it returned {count} results, not {len(self.returned)}"
+            return answer_other_form(count, message)
         for i, leaf in zip(places, leaves):
             layout, (form, data) = views[i], read(leaf)
+            accepted = form.dtype, signed_name(form.dtype)
             if leaf is None and i in self.gradients:
                 data = bytes(layout.storage_bytes)
             elif type(leaf) in NUMBER_DTYPES and not layout.shape and fits(leaf, layout.dtype):
                 data = pack(layout.dtype, [leaf])
-            elif form.shape != layout.shape or (
-                form.dtype != layout.dtype and signed_name(form.dtype) != layout.dtype
-            ):
+            elif form.shape != layout.shape or layout.dtype not in accepted:
                 declared = Form(layout.dtype, layout.shape, layout.dtype)
                 return answer_other_form(form, f"{self.names[i]} is {form}, not {declared}")
             start = layout.storage - FIRST_ADDRESS

@@ -1,4 +1,8 @@
-"""A call with holes in it, one for each tensor among its arguments."""
+"""A call as a tree of source text, with a slot in place of each operand.
+
+The same tree is compiled to make the call and written out in its reproducer, so the two cannot
+differ.
+"""
 
 from __future__ import annotations
 
@@ -23,24 +27,25 @@ class Slot:
     tracked: bool = False  # its gradient is wanted
     # Of an example only.
     requires_grad: bool = False  # the function may differentiate by it itself
-    is_scratch: bool = False  # the function has leave to destroy it
+    is_scratch: bool = False  # the function is allowed to destroy it
     dtype: str = ""
-    native: Any = None
+    native: Any = None  # the framework's dtype
     shape: tuple[int, ...] = ()
     values: bytes = b""
-    resident: Any = None  # a parameter or a buffer, which keeps its identity and gets other data
+    resident: Any = None  # a parameter or a buffer: this tensor is passed, with its data replaced
     holder: Any = None  # the module that has it, and its path there
     path: str = ""
 
     @property
     def needs_stand_in(self) -> bool:
-        """A leaf cannot be written, except as a module writes its parameters: without gradients."""
+        """Whether another tensor must collect its gradient, as autograd forbids writing to one that
+        does. A module writes its own tensors with autograd off, so those need none."""
         return self.role != "input" and self.resident is None
 
 
 @dataclasses.dataclass
 class Node:
-    """Arguments that hold slots, as source text around them."""
+    """An expression: head, opening, the parts with commas between them, and closing."""
 
     opening: str
     parts: list[tuple[Any, Any]]  # a keyword or None, and what follows it
@@ -57,16 +62,15 @@ class Named:
     steps: list[Node] = dataclasses.field(default_factory=list)  # which may refer to it
 
 
+@dataclasses.dataclass(eq=False)
 class Constant:
-    def __init__(self, value: Any) -> None:
-        self.value = value
+    value: Any
 
 
 def source_of(
     call: Node, spell: Callable[[Any], str], variable: Callable[[Slot | Named], str]
 ) -> tuple[list[str], str]:
-    """The statements that build the arguments, and the call. The same text runs it and stands in
-    its reproducer, so the two cannot differ."""
+    """The statements that build the arguments, and the call. `spell` gives a constant's text."""
     lines: list[str] = []
     names: dict[Named, str] = {}
 

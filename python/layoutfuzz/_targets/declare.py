@@ -1,4 +1,4 @@
-"""Targets that the commands and the pytest plugin find in a file."""
+"""example() and target(), which declare targets for the commands and the pytest plugin to find."""
 
 from __future__ import annotations
 
@@ -36,14 +36,13 @@ def settings_for(
         raise TypeError(f"the function under test is a {type(function).__name__}, not a callable")
     if not all(value is None or 0 <= value < math.inf for value in (rtol, atol)):
         raise ValueError("rtol and atol must be finite and not negative")
-    # The core takes two zeros for no tolerances given.
-    exact = rtol is not None or atol is not None
-    place = sys._getframe()
-    while place.f_back and place.f_code.co_filename.startswith(f"{PACKAGE}/"):
-        place = place.f_back
-    file, line = place.f_code.co_filename, place.f_lineno
-    least = sys.float_info.min * exact
-    return Settings(name or name_of(function), file, line, rtol or 0, atol or least, grad=grad)
+    caller = sys._getframe()
+    while caller.f_back and caller.f_code.co_filename.startswith(f"{PACKAGE}/"):
+        caller = caller.f_back
+    # To the core, two zeros mean that no tolerance was given. So a given 0 becomes almost 0.
+    atol = atol or (0 if rtol is None and atol is None else sys.float_info.min)
+    file, line = caller.f_code.co_filename, caller.f_lineno
+    return Settings(name or name_of(function), file, line, rtol or 0, atol, grad=grad)
 
 
 def example_target(
@@ -108,7 +107,9 @@ def target(
     def declare(function: Function) -> Function:
         settings = settings_for(function, name, rtol, atol, grad)
         settings.may_refuse = bool if may_refuse else None
-        SignatureRunner(settings, function, adapter, signature)  # so that errors show here
+        SignatureRunner(
+            settings, function, adapter, signature
+        )  # raises any error at the declaration
         DECLARED.append(SignatureTarget(settings, function, adapter, signature))
         return function
 

@@ -1,4 +1,4 @@
-"""An example call: its operands, their values, and the call with a hole for each."""
+"""An example call, taken apart into its operands and the call that is made with them."""
 
 from __future__ import annotations
 
@@ -10,12 +10,13 @@ from typing import Any
 
 from .. import adapters
 from .._core import ROUNDOFF
-from .arguments import Operands, Search
-from .call import Node, Slot, call_node, names_and_defaults
+from .arguments import ObjectSearch, Search
+from .call import Node, call_node, names_and_defaults
 from .overwrite import scratch_slots
+from .rebuild import Rebuilder
 from .warning_text import sentences
 
-RESERVED = {"all", "where", "inout", "result"}
+RESERVED = {"all", "where", "inout", "result"}  # no operand may have these names
 
 
 def searched_call(
@@ -32,16 +33,16 @@ def searched_call(
         )
     for key, value in kwargs.items():
         search.visit(value, f"kwargs.{key}" if key in RESERVED else key)
-    search.finish()
-    head = Node(f".{name}", [], "", search.node(owner)) if is_method else search.node(function)
-    positional = [search.node(value) for value in args]
+    node = Rebuilder(search).node
+    head = Node(f".{name}", [], "", node(owner)) if is_method else node(function)
+    positional = [node(value) for value in args]
     if isinstance(function, types.MethodDescriptorType) and positional:
         head = Node(f".{name}", [], "", positional.pop(0))
-    return call_node(head, positional, {key: search.node(value) for key, value in kwargs.items()})
+    return call_node(head, positional, {key: node(value) for key, value in kwargs.items()})
 
 
 class Example:
-    """Slots inside objects come last, so the others' names and parts do not depend on them."""
+    """The first `outside` slots are those in no object, and `outside_node` varies only those."""
 
     def __init__(
         self, function: Any, args: Sequence[Any], kwargs: Mapping[str, Any], device: str | None
@@ -51,21 +52,18 @@ class Example:
             function = function.func
         self.names = set(RESERVED)
         on_device = functools.cache(lambda adapter: adapter.on(device) if device else adapter)
-        operands = Operands(self.names, on_device)
-        first = Search(operands)
-        self.outside_node = searched_call(first, function, args, kwargs)
-        self.outside = len(operands.slots)  # how many slots are in no object
-        second = Search(operands, first)
+        search = first = Search(self.names, on_device)
+        self.node = self.outside_node = searched_call(first, function, args, kwargs)
         try:
-            self.node = searched_call(second, function, args, kwargs)
-        except Exception as error:  # an object can make even a look at it fail
-            del operands.slots[self.outside :]
-            self.node, second = self.outside_node, first
-            second.left_out["tensors in objects"] = f"the search raises {type(error).__name__}"
-        self.slots = operands.slots
-        self.opens_objects = bool(second.objects & second.rebuilt) or len(self.slots) > self.outside
-        self.warnings = sentences("No layouts are tried on {}", second.left_out)
-        for slot in scratch_slots(function, args, kwargs, second.slots_in):
+            second = ObjectSearch(first)
+            self.node, search = searched_call(second, function, args, kwargs), second
+        except Exception as error:  # even reading an object's attributes can fail
+            first.left_out["tensors in objects"] = f"the search raises {type(error).__name__}"
+        self.slots, self.outside = list(search.slots.values()), len(first.slots)
+        rebuilds_objects = bool(search.objects & search.leading_to_operands())
+        self.opens_objects = rebuilds_objects or len(self.slots) > self.outside
+        self.warnings = sentences("No layouts are tried on {}", search.left_out)
+        for slot in scratch_slots(function, args, kwargs, search.slots_in):
             slot.is_scratch = True
         if not self.slots:
             given = ", ".join(type(value).__name__ for value in [*args, *kwargs.values()])
@@ -82,16 +80,13 @@ class Example:
         return other
 
     def choose_tracked(self) -> None:
-        """Those that require a gradient or, if none does, all real and complex ones."""
-
-        def able(slots: list[Slot]) -> list[Slot]:
-            return [
-                s for s in slots if s.dtype in ROUNDOFF and s.adapter and s.adapter.backward_line
-            ]
-
-        if not able(self.slots):
+        """Tracks the slots that require a gradient or, if none does, all real and complex ones."""
+        floating = [s for s in self.slots if s.dtype in ROUNDOFF]
+        able = [s for s in floating if s.adapter and s.adapter.backward_line]
+        if not able:
             raise ValueError("grad=True needs a real or complex PyTorch or Paddle tensor")
-        # A weight inside an object does not take the gradient away from the other inputs.
-        for slots in (able(self.slots[: self.outside]), able(self.slots)):
+        # The slots outside objects are also chosen among themselves, so that a weight inside an
+        # object does not take the gradient away from them.
+        for slots in ([s for s in self.slots[: self.outside] if s in able], able):
             for slot in [slot for slot in slots if slot.requires_grad] or slots:
                 slot.tracked = True

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import dataclasses
 import enum
 import functools
 import sys
@@ -27,12 +28,19 @@ def is_library(module: str) -> bool:
 
 
 def is_users(kind: type) -> bool:
+    """Whether the user, and no library, decides what its instances hold."""
     return kind is types.SimpleNamespace or not is_library(str(kind.__module__))
 
 
 def is_module(value: Any) -> bool:
-    """Of PyTorch or Paddle."""
+    """Whether it is a module of PyTorch's or a layer of Paddle's."""
     return any(adapter.held_tensors(value) is not None for adapter in adapters.loaded())
+
+
+def has_fields(value: Any) -> bool:
+    """Whether it is a named tuple or an instance of a dataclass."""
+    is_named_tuple = isinstance(value, tuple) and hasattr(value, "_fields")
+    return is_named_tuple or dataclasses.is_dataclass(type(value))
 
 
 def find_slots(kind: type) -> dict[str, Any]:
@@ -67,7 +75,7 @@ def allocator(kind: type) -> Any:
 
 
 def is_plain(kind: type) -> bool:
-    """Whether its attributes are all of an instance's state, so that they make an equal one."""
+    """Whether an instance's attributes are all of its state, so that copying them copies it."""
     # A copy's finaliser would release what the original still owns.
     if kind is object or issubclass(kind, enum.Enum) or hasattr(kind, "__del__"):
         return False

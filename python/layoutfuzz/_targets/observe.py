@@ -254,9 +254,9 @@ class Observer:
         varies = self.find_variation()
         facts.seeds_itself = self.draws_random_numbers() and not varies
         for i, slot in enumerate(self.slots):
-            if slot.role == "inout" and not (slot.tracked or slot.requires_grad):
-                if not facts.unjudgeable:
-                    facts.roles[i] = "output" if self.is_never_read(i) else "inout"
+            has_gradient = slot.tracked or slot.requires_grad
+            if slot.role == "inout" and not has_gradient and not facts.unjudgeable:
+                facts.roles[i] = "output" if self.is_never_read(i) else "inout"
         facts.starts_threads = len(os.listdir("/proc/self/task")) > threads
         return facts
 

@@ -20,8 +20,8 @@ def documented_parameters(function: Any) -> tuple[list[str], dict[str, Any]]:
     text = str(getattr(function, "__doc__", None) or "")
     call = re.match(r"\s*(?:[\w, ]+=\s*)?[\w.]+\(([^()]*)\)", text)
     names = re.findall(r"(?:^|,)[\s\[\]]*(\w+)", call[1]) if call else []
-    on = rf"({PREFIX}\w+)(?:=True| : .*\n\s*Default: 1\b)"
-    return names, dict.fromkeys(re.findall(on, text), True) if call else {}
+    is_default = rf"({PREFIX}\w+)(?:=True| : .*\n\s*Default: 1\b)"
+    return names, dict.fromkeys(re.findall(is_default, text), True) if call else {}
 
 
 def is_on(flag: Any) -> bool:
@@ -46,6 +46,8 @@ def scratch_slots(
     kwargs: Mapping[str, Any],
     slots_in: Callable[[Any], list[Slot]],
 ) -> list[Slot]:
+    """A flag's NAME is tried as a parameter, as an attribute, as a usual name with a known place,
+    and last as a word for the input."""
     names, defaults = names_and_defaults(function)
     if not names and not defaults:
         names, defaults = documented_parameters(function)

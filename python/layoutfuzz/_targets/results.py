@@ -1,4 +1,8 @@
-"""What a function returns, as a flat list of leaves: tensors, numbers, and whatever else."""
+"""Takes what a function returns apart into a flat list of leaves, and reads each leaf.
+
+A leaf is a tensor or a number, which the core compares; a value that its repr() describes, which
+must be equal; or something opaque, which is not compared and gets a warning.
+"""
 
 from __future__ import annotations
 
@@ -16,37 +20,22 @@ from typing import Any
 from .._core import DTYPES, pack
 from ..adapters import Unsupported, loaded, owner_of
 from .objects import attributes, is_plain, is_users
+from .walk import DEEPEST, Member, Walk, attribute_members, item_members, reachable
 
 NUMBER_DTYPES = {bool: "bool", int: "i64", float: "f64", complex: "c128"}
-DEEPEST, MOST_OBJECTS = 64, 10_000
+MOST_REPEATS = 10_000  # of objects in one result
 CONTAINERS = (tuple, list, set, frozenset, collections.deque)
-# Classes whose repr() is all that there is to an instance, by their packages or their names.
+# Classes whose repr() says all about an instance: these, and libraries' by package or by name.
+PLAIN_TYPES = (type(None), type(...), str, int, enum.Enum, range, slice, type)
 PLAIN_PACKAGES = {"datetime", "pathlib", "uuid", "ipaddress", "zoneinfo"}
 PLAIN_NAMES = {"dtype", "device", "layout", "memory_format", "qscheme", "finfo", "iinfo"}
-
-Member = tuple[Any, str, Any]  # its key, the text that reaches it from its holder {}, and itself
 
 
 @dataclasses.dataclass
 class Opaque:
-    """In place of a part of a result that cannot be compared."""
+    """Stands in for a part of a result that cannot be compared."""
 
     reason: str
-
-
-def is_described_by_repr(value: Any) -> bool:
-    kind = type(value)
-    if (
-        value is None
-        or value is ...
-        or isinstance(value, (str, int, enum.Enum, range, slice, type))
-    ):
-        return True
-    if callable(value) and is_importable(value):
-        return True
-    if kind is types.BuiltinFunctionType:
-        return value.__self__ is None or inspect.ismodule(value.__self__)
-    return has_plain_class(kind)
 
 
 def is_importable(function: Any) -> bool:
@@ -56,7 +45,12 @@ def is_importable(function: Any) -> bool:
     return found is function
 
 
-def has_plain_class(kind: type) -> bool:
+def is_described_by_repr(value: Any) -> bool:
+    kind = type(value)
+    if isinstance(value, PLAIN_TYPES) or (callable(value) and is_importable(value)):
+        return True
+    if kind is types.BuiltinFunctionType:
+        return value.__self__ is None or inspect.ismodule(value.__self__)
     if kind is types.ModuleType or kind.__name__ == "ufunc" or hasattr(kind, "__members__"):
         return True
     return not is_users(kind) and any(
@@ -65,77 +59,72 @@ def has_plain_class(kind: type) -> bool:
     )
 
 
+def stored_in(value: Any) -> list[Any]:
+    if type(value) is float or is_described_by_repr(value):
+        return []
+    items = dict.values(value) if isinstance(value, dict) else []
+    return [*(value if isinstance(value, CONTAINERS) else items), *attributes(value).values()]
+
+
 def holds_tensor(value: Any) -> bool:
-    """At any depth of containers and attributes."""
-    left, seen = [value], set()
-    while left:
-        value = left.pop()
-        if owner_of(type(value)) and hasattr(value, "__setitem__"):
-            return True
-        if id(value) not in seen and type(value) is not float and not is_described_by_repr(value):
-            seen.add(id(value))
-            left += value if isinstance(value, CONTAINERS) else []
-            left += dict.values(value) if isinstance(value, dict) else []
-            left += attributes(value).values()
-    return False
+    """At any depth of containers and attributes. NumPy's scalars do not count."""
+    parts = reachable([value], stored_in)
+    return any(owner_of(type(part)) and hasattr(part, "__setitem__") for part in parts)
 
 
-def attribute(name: str, item: Any) -> Member:
-    return name, f"{{}}.{name}" if name.isidentifier() else f"getattr({{}}, {name!r})", item
+def tensor_attributes(value: Any) -> list[Member]:
+    return attribute_members({n: v for n, v in attributes(value).items() if owner_of(type(v))})
 
 
 def object_members(value: Any) -> list[Member] | None:
-    """Of a library's object, private attributes may follow the layout, as a cache or a flag does.
-    Only the tensors among them are compared."""
+    """A private attribute of a library's object may rightly depend on the layout, as a cache or a
+    flag does. So of those, only tensors are compared."""
     kind, held = type(value), attributes(value)
     if inspect.isroutine(value) or inspect.isgenerator(value):
         return None
     for adapter in loaded():
         tensors = adapter.held_tensors(value)
         if tensors is not None:
-            own = [attribute(name, item) for name, item in held.items() if owner_of(type(item))]
-            return own + [(n, f"{{}}.state_dict().get({n!r})", t) for n, t in tensors]
+            state = [(name, f"{{}}.state_dict().get({name!r})", item) for name, item in tensors]
+            return tensor_attributes(value) + state
     is_own = is_users(kind) and is_plain(kind)
     if is_own and all(is_users(base) or "__init__" not in vars(base) for base in kind.__mro__[:-1]):
-        return [attribute(name, item) for name, item in held.items()]
-    if hasattr(kind, "to_numpy") and not any(owner_of(type(item)) for item in held.values()):
+        return attribute_members(held)
+    if hasattr(kind, "to_numpy") and not tensor_attributes(value):
         return [("values", "{}.to_numpy()", value.to_numpy())]  # a data frame
-    found = []
+    found = {}
     for name, item in held.items():
         if owner_of(type(item)) or not name.startswith("_"):
-            found.append(attribute(name, item))
+            found[name] = item
         elif holds_tensor(item):
-            found.append(attribute(name, Opaque(f"it is private to a {kind.__name__}")))
-    return found if holds_tensor(value) or (found and is_users(kind)) else None
+            found[name] = Opaque(f"it is private to a {kind.__name__}")
+    return attribute_members(found) if holds_tensor(value) or (found and is_users(kind)) else None
 
 
-def mapping_members(value: Mapping[Any, Any]) -> list[Member]:
-    return [
-        (key, f"{{}}[{key!r}]" if type(key) in (str, int) else f"list({{}}.values())[{i}]", item)
-        for i, (key, item) in enumerate(value.items())
-    ]
-
-
-def members(value: Any) -> list[Member] | None:
+def members_of(value: Any, direct: bool) -> list[Member] | None:
     """Or None for a leaf."""
-    if isinstance(value, (tuple, list, collections.deque)):
-        return [(i, f"{{}}[{i}]", item) for i, item in enumerate(value)]
-    if isinstance(value, Mapping):
-        return mapping_members(value)
+    if owner_of(type(value)) or isinstance(value, Opaque):
+        return None
+    items = item_members(value)
+    if items is not None:
+        # Keys that are integers may have been computed, unlike names, so they are compared too.
+        keys = value if isinstance(value, Mapping) and not direct else []
+        if any(isinstance(key, numbers.Integral) for key in keys):
+            items.append(("keys", "str(sorted(map(str, {})))", str(sorted(map(str, keys)))))
+        return items
     if dataclasses.is_dataclass(type(value)):
         names = [field.name for field in dataclasses.fields(value) if hasattr(value, field.name)]
-        fields = {name: getattr(value, name) for name in names}
-        return [attribute(name, item) for name, item in {**fields, **attributes(value)}.items()]
+        return attribute_members({name: getattr(value, name) for name in names} | attributes(value))
     if isinstance(value, (float, complex, bytes, bytearray)) or is_described_by_repr(value):
         return None
     if hasattr(value, "toarray"):  # SciPy's sparse matrices
         return [("dense", "{}.toarray()", value.toarray())]
-    return object_members(value)
+    return (tensor_attributes(value) or None) if direct else object_members(value)
 
 
 def simplified(value: Any) -> tuple[str, Any]:
-    """An equivalent that is easier to take apart, and the text that makes it of {}."""
-    if owner_of(type(value)):  # of text, objects or records
+    """An equivalent that is easier to take apart, and the text that makes it from {}."""
+    if owner_of(type(value)):  # an array of text, objects or records
         dtype = value.dtype
         if getattr(dtype, "names", None):
             text = f"dict((name, {{}}[name]) for name in {dtype.names})"
@@ -158,71 +147,46 @@ def simplified(value: Any) -> tuple[str, Any]:
     return "{}", value
 
 
-class Walk:
-    """A part that is reached twice counts twice, since a function may share it on one layout and
-    copy it on another. Among cycles, or very many objects, that would not end."""
+class ResultWalk(Walk):
+    """If `direct`, an object counts only for those of its attributes that are tensors."""
 
     def __init__(self, direct: bool) -> None:
-        self.direct = direct
-        self.ancestors: list[int] = []
-        self.seen: dict[int, Any] = {}
-        self.objects = 0
-        self.visits_once = False
+        super().__init__()
+        self.direct, self.repeats = direct, 0
+        self.leaves: list[tuple[str, str, Any]] = []
 
-    def leaves(self, value: Any, name: str, access: str) -> Iterator[tuple[str, str, Any]]:
-        adapter = owner_of(type(value))
-        if type(value) in NUMBER_DTYPES or (adapter and value.dtype in adapter.dtypes):
-            yield name, access, value
-            return
-        key, is_container = id(value), isinstance(value, (tuple, list, Mapping))
-        self.objects += not is_container and key in self.seen
-        self.visits_once |= key in self.ancestors or self.objects > MOST_OBJECTS
-        if self.visits_once and key in self.seen:
-            return
-        given = value
-        try:
-            step, value = simplified(value)
-            access = step.replace("{}", access, 1)
-            inside = None if owner_of(type(value)) else self._members(value)
-        except Exception as error:
-            value, inside = Opaque(f"reading it raises {type(error).__name__}"), None
-        if inside and len(self.ancestors) >= DEEPEST:
-            value, inside = Opaque(f"it lies over {DEEPEST} levels deep"), None
-        if inside is None:
-            yield name, access, value
-            return
-        if inside:
-            self.seen[key] = given
-        self.ancestors.append(key)
-        for part, step, item in inside:
-            yield from self.leaves(item, f"{name}.{part}", step.replace("{}", access, 1))
-        self.ancestors.pop()
+    def enters_again(self, value: Any) -> bool:
+        """A part that is reached twice counts twice, since a function may share it on one layout
+        and copy it on another. With cycles, or very many shared objects, that would never end."""
+        self.repeats += not isinstance(value, (tuple, list, Mapping))
+        return not self.cyclic and self.repeats <= MOST_REPEATS
 
-    def _members(self, value: Any) -> list[Member] | None:
-        if isinstance(value, Opaque):
+    def enter(self, value: Any, path: str, access: str) -> list[Member] | None:
+        adapter, step, members = owner_of(type(value)), "{}", None
+        if not (type(value) in NUMBER_DTYPES or (adapter and value.dtype in adapter.dtypes)):
+            try:
+                step, value = simplified(value)
+                members = members_of(value, self.direct)
+            except Exception as error:
+                value = Opaque(f"reading it raises {type(error).__name__}")
+        if members and len(self.ancestors) >= DEEPEST:
+            value, members = Opaque(f"it lies over {DEEPEST} levels deep"), None
+        if members is None:
+            self.leaves.append((path, step.replace("{}", access, 1), value))
             return None
-        is_object = not (isinstance(value, (tuple, list, Mapping)) or hasattr(value, "toarray"))
-        if self.direct and is_object and not dataclasses.is_dataclass(value):
-            held = attributes(value).items()
-            return [attribute(name, item) for name, item in held if owner_of(type(item))] or None
-        inside = members(value)
-        has_indices = isinstance(value, Mapping) and any(
-            isinstance(k, numbers.Integral) for k in value
-        )
-        if inside and has_indices and not self.direct:  # which may be computed, unlike names
-            inside.append(("keys", "str(sorted(map(str, {})))", str(sorted(map(str, value)))))
-        return inside
+        return [(key, inner.replace("{}", step, 1), item) for key, inner, item in members]
 
 
 def walk(value: Any, direct: bool = False) -> list[tuple[str, str, Any]]:
-    """Each leaf with its name and the text that reaches it. If `direct`, an object counts only for
-    those of its attributes that are tensors."""
-    return list(Walk(direct).leaves(value, "result", "result"))
+    """Each leaf, after its name and the text that reaches it."""
+    walker = ResultWalk(direct)
+    walker.visit(value, "result", "result")
+    return walker.leaves
 
 
 def leaves_of(value: Any, direct: bool = False) -> list[Any]:
     adapter = owner_of(type(value))
-    if adapter and value.dtype in adapter.dtypes:
+    if adapter and value.dtype in adapter.dtypes:  # the usual result, which needs no walk
         return [value]
     return [leaf for _, _, leaf in walk(value, direct)]
 
@@ -233,7 +197,7 @@ class Form:
 
     dtype: str
     shape: tuple[int, ...]
-    kind: str
+    kind: str  # the framework's name for the dtype, or else the leaf's repr() or class
     opaque: str = ""  # why nothing but its kind can be compared
 
     @property
@@ -270,7 +234,7 @@ def read(leaf: Any) -> tuple[Form, bytes]:
         return Form(dtype, tuple(leaf.shape), kind), adapter.to_bytes(leaf)
     dtype = NUMBER_DTYPES.get(type(leaf), "")
     if dtype and (dtype != "i64" or abs(leaf) < 1 << 63):
-        # It gets the kind of NumPy's scalar, since max(0.0, x.sum()) gives either, by a rounding.
+        # It has the form of NumPy's scalar: rounding decides which one max(0.0, x.sum()) gives.
         return Form(dtype, (), DTYPES[dtype].numpy_name.rstrip("_")), pack(dtype, [leaf])
     if isinstance(leaf, (bytes, bytearray)):
         return Form("u8", (len(leaf),), "bytes"), bytes(leaf)

@@ -134,8 +134,8 @@ class Adapter:
         """A module's parameters and buffers by their paths, or None if it is no module."""
         return None
 
-    def unregistered_tensors(self, module: Any) -> list[tuple[str, type, Any]]:
-        """The tensors in a module's ordinary attributes: (path, the holder's class, tensor)."""
+    def unregistered_tensors(self, value: Any) -> list[tuple[str, type, Any]]:
+        """If it is a module, the tensors in its ordinary attributes: (path, class, tensor)."""
         return []
 
     def is_parameter(self, tensor: Any) -> bool:

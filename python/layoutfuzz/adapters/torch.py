@@ -116,10 +116,10 @@ class PyTorch(Adapter):
         is_module = isinstance(value, torch.nn.Module)
         return [*value.named_parameters(), *value.named_buffers()] if is_module else None
 
-    def unregistered_tensors(self, module: Any) -> list[tuple[str, type, Any]]:
+    def unregistered_tensors(self, value: Any) -> list[tuple[str, type, Any]]:
         return [
             (f"{path}.{name}".lstrip("."), type(part), item)
-            for path, part in module.named_modules()
+            for path, part in (value.named_modules() if isinstance(value, torch.nn.Module) else [])
             for name, item in vars(part).items()
             if isinstance(item, torch.Tensor) and item.is_leaf
         ]
