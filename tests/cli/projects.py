@@ -7,6 +7,9 @@ from pathlib import Path
 
 from support import ROOT, Program
 
+# For the environment of a CMake that builds layoutfuzz again.
+CACHED = {"CMAKE_C_COMPILER_LAUNCHER": str(ROOT / "tests/cached-compile")}
+
 
 def run(*command, cwd=None, env=None, status=0):
     """The command's output. With a `status` of None, it must fail."""
@@ -50,6 +53,12 @@ def copy_checkout(to):
             (to / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copy(ROOT / name, to / name)
     return to
+
+
+def commit_all(folder):
+    run("git", "init", "-q", "-b", "main", cwd=folder)
+    run("git", "add", ".", cwd=folder)
+    run("git", "-c", "user.name=test", "-c", "user.email=test", "commit", "-qm", "All", cwd=folder)
 
 
 def libfuzzer(binary, *args, cwd, env=None, status=0):

@@ -6,7 +6,16 @@ import shlex
 import shutil
 
 import pytest
-from projects import build_folder, copy_checkout, install, libfuzzer, program_at, run
+from projects import (
+    CACHED,
+    build_folder,
+    commit_all,
+    copy_checkout,
+    install,
+    libfuzzer,
+    program_at,
+    run,
+)
 from support import copier
 
 QUICK = ["--cases", 300, "--seed", 1]
@@ -33,7 +42,7 @@ HELPER = {
 }
 
 
-def check_project(folder, use, program, *options, languages="C", suffix="c"):
+def check_project(folder, use, program, *options, languages="C", suffix="c", env=None):
     """From a new project with no cases, through a regression, to a known finding."""
     user = program_at(program, folder)
     for name, text in {"CMakeLists.txt": PROJECT, **HELPER}.items():
@@ -49,7 +58,7 @@ def check_project(folder, use, program, *options, languages="C", suffix="c"):
         return run("ctest", "--test-dir", "b", "--no-tests=error", "-V", cwd=folder, status=status)
 
     write_kernel("xs[1]")
-    run("cmake", "-B", "b", *options, cwd=folder)
+    run("cmake", "-B", "b", *options, cwd=folder, env=env)
     assert "out of 1\n" in build_and_test(0)
     libfuzzer("b/mine-libfuzzer", "-runs=500", cwd=folder)
     assert (folder / "b/mine-afl").is_file()
@@ -90,14 +99,13 @@ def test_a_project_uses_the_installed_package(tmp_path, languages, suffix, optio
 
 def test_a_project_fetches_it_from_git(tmp_path):
     origin = copy_checkout(tmp_path / "origin")
-    run("git", "init", "-q", "-b", "main", cwd=origin)
-    run("git", "add", ".", cwd=origin)
-    run("git", "-c", "user.name=test", "-c", "user.email=test", "commit", "-qm", "All", cwd=origin)
+    commit_all(origin)
     use = f"""include(FetchContent)
 FetchContent_Declare(layoutfuzz GIT_REPOSITORY "{origin.as_uri()}" GIT_TAG main)
 FetchContent_MakeAvailable(layoutfuzz)"""
     folder = tmp_path / "my project"
-    check_project(folder, use, folder / "b/_deps/layoutfuzz-build/bin/layoutfuzz", "-G", "Ninja")
+    program = folder / "b/_deps/layoutfuzz-build/bin/layoutfuzz"
+    check_project(folder, use, program, "-G", "Ninja", env=CACHED)
     run("cmake", "--install", "b", "--prefix", "installed", cwd=folder)
     assert not (folder / "installed").exists(), "a subproject must not install itself"
 
@@ -105,7 +113,7 @@ FetchContent_MakeAvailable(layoutfuzz)"""
 def test_ci_turns_red_for_a_regression_and_the_installation_outlives_its_checkout(tmp_path):
     """One test, as both need a build of a checkout that can be changed and removed."""
     checkout = copy_checkout(tmp_path / "check out")
-    run("cmake", "--preset", "default", "-DCMAKE_BUILD_TYPE=None", cwd=checkout)
+    run("cmake", "--preset", "default", cwd=checkout, env=CACHED)
     command = [checkout / ".ci/fuzz", 1, "overlap_add"]
     assert "0 new findings" in run(*command)
     run("cmake", "--build", "build", "--target", "lf_prelink", cwd=checkout)

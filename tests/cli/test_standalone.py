@@ -4,7 +4,7 @@ import json
 import os
 
 import pytest
-from projects import afl, install, libfuzzer, program_at, run
+from projects import CACHED, afl, install, libfuzzer, program_at, run
 from support import ROOT, copier
 
 TRANSPOSED = "M > 1 && N > 1 && xs[0] == 1 && xs[1] == M"
@@ -135,7 +135,7 @@ SERVICE = {"ASAN_OPTIONS": "handle_abort=2:handle_segv=2:handle_sigfpe=2:detect_
 def test_the_clusterfuzzlite_script_builds_a_fuzzer_for_each_builtin_target(lf):
     out, work = lf.folder / "out", lf.folder / "work"
     out.mkdir()
-    env = {**contract("-fsanitize=address"), "OUT": str(out), "WORK": str(work)}
+    env = {**contract("-fsanitize=address"), **CACHED, "OUT": str(out), "WORK": str(work)}
     run("bash", "-eux", ".clusterfuzzlite/build.sh", cwd=ROOT, env=env)
     work.rename(lf.folder / "gone")
     names = [t["name"] for t in lf.json("list")["targets"]]

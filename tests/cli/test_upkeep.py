@@ -66,7 +66,7 @@ def test_the_next_run_starts_from_the_inputs_under_the_other_engine(lf, first, s
 def test_a_regression_case_seeds_the_engine(lf, engine):
     """The fault shows in fuzzing workers only, so replaying the corpus does not meet it."""
     value = (41 * 2654435761 + 43 * 40503 + 1777 * 97) % 1000003
-    needle = f'if ({HASH} == {value} && getenv("LAYOUTFUZZ_LANE_FOLDER")) return LF_OK;'
+    needle = f'if ({HASH} == {value} && getenv("LAYOUTFUZZ_SLOT_FOLDER")) return LF_OK;'
     lf.write("k.c", copier(before=needle))
     lf.case("copy", "corpus/seed.json", x=([41, 43], [1777, 1]))
     fuzz = ["fuzz", "k.c", "--engine", engine, "--no-opening", "--seed", 1, "--cases", 500]

@@ -35,7 +35,8 @@ MAY_SPLIT = {
 
 
 def test_the_zoo_is_listed_in_full(lf):
-    assert {t["name"] for t in lf.json("list", *FAULTY)["targets"]} == set(EXPECTED)
+    listed = lf.json("list", *FAULTY, "--", "-O0")  # compiles sooner, and nothing is run
+    assert {t["name"] for t in listed["targets"]} == set(EXPECTED)
     assert len(EXPECTED) >= 40
     assert len(MAY_SPLIT) <= len(EXPECTED) / 10
 

@@ -7,7 +7,7 @@ import subprocess
 import sys
 
 import pytest
-from support import ROOT
+from projects import CACHED, commit_all, copy_checkout
 
 USE = """
 import layoutfuzz, numpy as np
@@ -18,12 +18,20 @@ print(report.findings[0].traits)
 """
 TARGET = "import layoutfuzz\nlayoutfuzz.target('x: f32[N] -> y: f32[N]')(abs)"
 
+# With this compiler and build folder, the commands are those of build/, whose objects are cached.
+BUILD = {
+    **CACHED,
+    "CC": "cc",
+    "SKBUILD_BUILD_DIR": "build",
+    "SKBUILD_CMAKE_DEFINE": "LF_ENGINES=OFF",
+}
+
 
 def run(*command, cwd):
     environment = {
         k: v for k, v in os.environ.items() if not k.startswith(("PYTHON", "LAYOUTFUZZ_"))
     }
-    environment["SKBUILD_CMAKE_DEFINE"] = "LF_ENGINES=OFF"
+    environment |= BUILD
     done = subprocess.run(command, cwd=cwd, env=environment, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout[-3000:] + done.stderr[-3000:]
     return done.stdout
@@ -31,21 +39,18 @@ def run(*command, cwd):
 
 @pytest.mark.parametrize("source", ["wheel", "git"])
 def test_check_the_command_and_the_plugin_work_with_the_checkout_gone(source, tmp_path):
-    clone, bin_folder = tmp_path / "clone", tmp_path / "an env/bin"
-    for name in run("git", "ls-files", "-zco", "--exclude-standard", cwd=ROOT).split("\0")[:-1]:
-        if (ROOT / name).exists():
-            (clone / name).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copy(ROOT / name, clone / name)
-    run(sys.executable, "-m", "venv", "--system-site-packages", bin_folder.parent, cwd=tmp_path)
-    pip = [bin_folder / "python", "-m", "pip", "--quiet"]
+    clone, bin_folder = copy_checkout(tmp_path / "clone"), tmp_path / "an env/bin"
+    # Our own pip fills the environment, as giving it a pip of its own takes seconds.
+    venv = [sys.executable, "-m", "venv", "--system-site-packages", "--without-pip"]
+    run(*venv, bin_folder.parent, cwd=tmp_path)
+    pip = [sys.executable, "-m", "pip", "--quiet", "--python", bin_folder / "python"]
     if source == "wheel":
         run(*pip, "wheel", clone, cwd=tmp_path)
         (wanted,) = tmp_path.glob("layoutfuzz-*-py3-none-linux_*.whl")
     else:
-        for step in ["init", "add .", "-c user.name=t -c user.email=t@example.invalid commit -m t"]:
-            run("git", *step.split(), cwd=clone)
+        commit_all(clone)
         wanted = f"git+file://{clone}"
-    run(*pip, "install", wanted, "pytest", cwd=tmp_path)
+    run(*pip, "install", "--no-compile", wanted, "pytest", cwd=tmp_path)
     shutil.rmtree(clone)
 
     assert run(bin_folder / "python", "-c", USE, cwd=tmp_path) == "['permuted']\n"
