@@ -18,11 +18,12 @@
 typedef struct {
   const char *name, *alias;
   DLDataType dtype;
-  int rank;
+  int fraction_bits, rank;
   int64_t shape[8], strides[8], byte_offset;
-  int64_t plain_strides[8], plain_offset; /* for a kernel that does not take row-major copies */
-  bool has_plain_layout, written;
-  const void *values, *fill; /* row-major; what the gaps hold */
+  int64_t plain_strides[8], plain_offset; /* of the copy that gives the expected results */
+  bool written;
+  const void *values; /* row-major */
+  const void *fill;   /* one element for the gaps, or NULL */
   DLTensor live;
   int64_t bytes;
 } tensor;
@@ -31,8 +32,7 @@ struct lf_call {
   tensor tensors[17];
   struct {
     const char *name;
-    int64_t integer;
-    double real;
+    long double value; /* holds any int64_t exactly */
   } numbers[33];
 };
 
@@ -69,17 +69,14 @@ static tensor *named(lf_call *call, const char *name) {
 
 const DLTensor *lf_tensor(lf_call *call, const char *name) { return &named(call, name)->live; }
 
-int64_t lf_int(lf_call *call, const char *name) {
+static long double scalar(const lf_call *call, const char *name) {
   int i = 0;
   while (strcmp(call->numbers[i].name, name) != 0) i++;
-  return call->numbers[i].integer;
+  return call->numbers[i].value;
 }
 
-double lf_float(lf_call *call, const char *name) {
-  int i = 0;
-  while (strcmp(call->numbers[i].name, name) != 0) i++;
-  return call->numbers[i].real + (double)call->numbers[i].integer;
-}
+int64_t lf_int(lf_call *call, const char *name) { return (int64_t)scalar(call, name); }
+double lf_float(lf_call *call, const char *name) { return (double)scalar(call, name); }
 
 lf_status lf_refuse(lf_call *call, const char *format, ...) {
   va_list args;
@@ -144,7 +141,8 @@ static char *element(const tensor *t, int64_t index) {
 #define EACH_TENSOR(t, call) for (tensor * (t) = (call)->tensors; (t)->name; (t)++)
 #define EACH_ELEMENT(i, t) for (int64_t(i) = 0; (i) < count(t); (i)++)
 
-/* Repeated, the bytes are NaN, very large, very negative and 0, less a little for each tensor. */
+/* In the four rounds the gaps hold NaN, a very large number, a very negative one and 0. Except for
+ * 0, the lowest byte differs between tensors, so that a gap copied to a gap shows. */
 static char gap_byte(const lf_call *call, const tensor *t, int round, int64_t at) {
   static const int bytes[] = {0xff, 0x7b, 0xfb, 0x10};
   if (t->fill) return ((const char *)t->fill)[at % item(t)];
@@ -208,31 +206,21 @@ static bool run(lf_kernel function, lf_call *call, int round) {
   return status == LF_OK;
 }
 
+/* The value of an element, or of its real or imaginary part, from its bits. */
 static long double number(const tensor *t, int64_t index, int64_t part) {
-  const int64_t size = item(t) / (t->dtype.code == kDLComplex ? 2 : 1);
-  union {
-    int8_t i8;
-    uint8_t u8;
-    int16_t i16;
-    uint16_t u16;
-    int32_t i32;
-    int64_t i64;
-    float f32;
-    double f64;
-  } n = {0};
-  memcpy(&n, element(t, index) + part * size, (size_t)size);
-  if (t->dtype.code == kDLInt)
-    return size == 8 ? n.i64 : size == 4 ? n.i32 : size == 2 ? n.i16 : n.i8;
-  if (size != 2) return size == 8 ? n.f64 : size == 4 ? n.f32 : (double)n.u8;
-  const int bits = t->dtype.code == kDLBfloat ? 7 : 10, top = 0x7fff >> bits;
-  const int exponent = (n.u16 & 0x7fff) >> bits, fraction = n.u16 & ((1 << bits) - 1);
-  if (exponent == top) return fraction ? NAN : n.i16 < 0 ? -INFINITY : INFINITY;
-  return ldexp(n.i16 < 0 ? -1 : 1, exponent + !exponent - top / 2 - bits) *
-         (fraction + (exponent ? 1 << bits : 0));
+  const int width = t->dtype.bits / (t->dtype.code == kDLComplex ? 2 : 1);
+  uint64_t bits = 0;
+  memcpy(&bits, element(t, index) + part * width / 8, (size_t)width / 8);
+  const uint64_t sign = bits & UINT64_C(1) << (width - 1), one = UINT64_C(1) << t->fraction_bits;
+  if (!t->fraction_bits) return bits - (t->dtype.code == kDLInt ? 2.0L * sign : 0);
+  const int top = (1 << (width - 1 - t->fraction_bits)) - 1, power = (int)((bits - sign) / one);
+  const long double size =
+      ldexpl(bits % one + (power ? one : 0), power + !power - top / 2 - t->fraction_bits);
+  return (sign ? -1 : 1) * (power < top ? size : bits % one ? NAN : INFINITY);
 }
 
 static void assert_same(const tensor *t, const tensor *copy) {
-  const bool exact = t->dtype.code <= kDLUInt || t->dtype.code == LF_BOOL;
+  const bool exact = !t->fraction_bits;
   for (int part = 0; part <= (t->dtype.code == kDLComplex); part++) {
     long double scale = 0;
     EACH_ELEMENT(i, t)
@@ -257,10 +245,9 @@ static void layout_does_not_matter(void **state) {
         t->alias = NULL;
         t->fill = NULL;
         t->byte_offset = t->plain_offset;
-        for (int64_t d = t->rank - 1, stride = 1; d >= 0; stride *= t->shape[d] + !t->shape[d], d--)
-          t->strides[d] = t->has_plain_layout ? t->plain_strides[d] : stride;
+        memcpy(t->strides, t->plain_strides, sizeof t->strides);
       }
-      /* Other gaps for the copy, or an unwritten element would be the same in both. */
+      /* The copy gets another round's filler, or an unwritten element would be the same in both. */
       if (!run(reference, &copy, (round + 1) % 4) || !run(kernel, &call, round)) continue;
       EACH_TENSOR(t, &call) if (t->written) assert_same(t, named(&copy, t->name));
     }

@@ -43,7 +43,7 @@ json_t *next_command_json(const campaign *job, const char *name, const char *con
   return json;
 }
 
-char *build_command(const campaign *job, const char *file_name, verdict failure) {
+char *build_command(const campaign *job, const char *file_name, verdict failure, bool with_cmocka) {
   const settings *o = job->settings;
   /* As the failure was found: only a sanitizer sees some strays and crashes. */
   const bool with_clang = job->program.build != BUILD_PLAIN && !job->program.built_in;
@@ -70,7 +70,8 @@ char *build_command(const campaign *job, const char *file_name, verdict failure)
     put_word(to, "-Wl,--no-as-needed ", installed_path("lib/layoutfuzz/builtin-plain.so").text);
   put_words(to, "", &o->source.compiler_flags);
   if (with_clang) put_word(to, "", clang_builtins());
-  fprintf(to, "%s -lcmocka -lm -o repro && ./repro", any_cpp ? " -lstdc++" : "");
+  fprintf(to, "%s%s -lm -o repro && ./repro", any_cpp ? " -lstdc++" : "",
+          with_cmocka ? " -lcmocka" : "");
   fclose(to);
   return must(line);
 }

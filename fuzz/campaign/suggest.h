@@ -16,6 +16,6 @@ json_t *next_command_json(const campaign *job, const char *name, const char *con
 
 /* The command that builds the C reproducer `file_name` with the user's code, and runs it. The
  * caller frees it. */
-char *build_command(const campaign *job, const char *file_name, verdict failure);
+char *build_command(const campaign *job, const char *file_name, verdict failure, bool with_cmocka);
 
 #endif

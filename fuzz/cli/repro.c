@@ -42,13 +42,12 @@ int run_repro(const options *o, campaign *job, error *err) {
     fprintf(stderr, "%s does not fail (%s), so this program should pass\n", given->name,
             VERDICT_NAMES[found.outcome.verdict]);
   const char *file_name = o->output ? o->output : is_c ? "repro.c" : "repro.py";
-  char *how_to_run = is_c ? build_command(job, file_name, found.outcome.verdict)
+  char *how_to_run = is_c ? build_command(job, file_name, found.outcome.verdict, !o->plain)
                           : must(strdup(path_of("python3 %s", shell_quoted(file_name).text).text));
-  char *text = !done             ? NULL
-               : t->framework[0] ? repro_of_python_target(&job->executor, &found, err)
-               : is_c
-                   ? repro_in_c(&job->executor, &found, how_to_run, err)
-                   : repro_in_python(&job->executor, &found, strcmp(language, "torch") == 0, err);
+  executor *ex = &job->executor;
+  char *text = NULL;
+  if (done && is_c) text = (o->plain ? repro_in_plain_c : repro_in_c)(ex, &found, how_to_run, err);
+  else if (done) text = repro_in_python(ex, &found, t->framework[0] ? NULL : language, o->plain, err);
   done = text && deliver(o, language, text, how_to_run, err);
   free(text);
   free(how_to_run);

@@ -1,8 +1,10 @@
+/* To find a recipe, the dims are sorted by their strides. Each stride then gives the extent of the
+ * parent's dim inside it, and the offset gives where each slice starts. */
 #include "fuzz/explain/recipe.h"
 
 #include <inttypes.h>
 
-/* A contiguous parent, of which the tensor is a slice. Places count from the innermost dim. */
+/* A contiguous parent, of which the tensor is a slice. Index 0 is its innermost dim. */
 typedef struct {
   int dim[MAX_RANK];
   int64_t extent[MAX_RANK], first[MAX_RANK], step[MAX_RANK], length[MAX_RANK];
@@ -35,7 +37,6 @@ static bool find_parent(const layout *l, parent *p) {
   int64_t unit = 1, start = layout_start(l) / l->item; /* `unit` is the parent's stride here */
   for (int k = 0; k < l->rank; k++) {
     const int d = p->dim[k];
-
     if (is_broadcast(l, d)) continue;
     const int64_t stride = abs64(l->strides[d]) / l->item;
     if (stride < unit || stride % unit || l->shape[d] == 0) return false;
@@ -83,13 +84,13 @@ static void add_slices(recipe *r, const parent *p, int rank) {
 
 static recipe as_strided(const layout *l) {
   recipe r;
-  const bool skewed = l->offset % l->item != 0;
+  const bool is_misaligned = l->offset % l->item != 0;
   PRINT_TO(r.text, "empty(%" PRId64 ")", round_up(layout_end(l), l->item) / l->item);
   add_numbers(&r, ".as_strided(", l->shape, l->rank, 1, true);
   add_numbers(&r, ",", l->strides, l->rank, l->item, true);
   if (l->offset >= l->item) APPEND(r.text, ",%" PRId64, l->offset / l->item);
   APPEND(r.text, ")");
-  if (skewed) APPEND(r.text, "  # moved %" PRId64 " bytes on", l->offset % l->item);
+  if (is_misaligned) APPEND(r.text, "  # moved %" PRId64 " bytes on", l->offset % l->item);
   return r;
 }
 
@@ -102,12 +103,10 @@ static recipe as_field(const layout *l) {
   return r;
 }
 
-recipe recipe_for(const layout *l) {
+bool recipe_steps(const layout *l, const char *permute, int64_t extents[MAX_RANK], recipe *steps) {
   parent p = {0};
-  if (layout_traits(l) & TRAIT_FIELD) return as_field(l);
-  if (l->offset % l->item || !find_parent(l, &p)) return as_strided(l);
-  recipe r = {""};
-  int64_t extents[MAX_RANK] = {0}, axes[MAX_RANK] = {0};
+  if (l->offset % l->item || !find_parent(l, &p)) return false;
+  int64_t axes[MAX_RANK] = {0};
   bool permuted = false, expanded = false;
   int last_reversed = -1;
   for (int k = 0; k < l->rank; k++) {
@@ -117,14 +116,24 @@ recipe recipe_for(const layout *l) {
     expanded |= is_broadcast(l, k);
     if (l->strides[k] < 0) last_reversed = k;
   }
-  add_numbers(&r, "empty", extents, l->rank, 1, false);
-  add_slices(&r, &p, l->rank);
-  if (permuted) add_numbers(&r, ".permute", axes, l->rank, 1, false);
+  *steps = (recipe){""};
+  add_slices(steps, &p, l->rank);
+  if (permuted) add_numbers(steps, permute, axes, l->rank, 1, false);
   for (int d = 0; d <= last_reversed; d++)
-    APPEND(r.text, "%s%s%s", d ? "," : "[", l->strides[d] < 0 ? "::-1" : ":",
+    APPEND(steps->text, "%s%s%s", d ? "," : "[", l->strides[d] < 0 ? "::-1" : ":",
            d == last_reversed ? "]" : "");
-  if (expanded) add_numbers(&r, ".expand", l->shape, l->rank, 1, false);
-  return r;
+  if (expanded) add_numbers(steps, ".expand", l->shape, l->rank, 1, false);
+  return true;
+}
+
+recipe recipe_for(const layout *l) {
+  int64_t extents[MAX_RANK] = {0};
+  recipe steps, whole = {""};
+  if (layout_traits(l) & TRAIT_FIELD) return as_field(l);
+  if (!recipe_steps(l, ".permute", extents, &steps)) return as_strided(l);
+  add_numbers(&whole, "empty", extents, l->rank, 1, false);
+  APPEND(whole.text, "%s", steps.text);
+  return whole;
 }
 
 phrase layout_name(const layout *l) {

@@ -4,14 +4,18 @@
 
 #include "oracle/tensor/traits.h"
 
+/* It has a few numbers for each dim, so this size holds any. */
 typedef struct {
   char text[640];
 } recipe;
 
-/* "empty(1,3,2,1).permute(0,2,1,3)", which gives the very strides and offset. It is PyTorch, but
- * for
- * [::-1], which is NumPy. Falls back on as_strided. */
+/* "empty(1,3,2,1).permute(0,2,1,3)", which gives the very strides and offset. It is PyTorch, except
+ * that [::-1] is NumPy. Falls back on as_strided. */
 recipe recipe_for(const layout *l);
+
+/* The parts of that: the extents of a contiguous parent, and the steps that make the layout of it,
+ * with `permute` in place of ".permute". False if only as_strided can make the layout. */
+bool recipe_steps(const layout *l, const char *permute, int64_t extents[MAX_RANK], recipe *steps);
 
 /* "channels-last", "column-major", "transposed", or else the traits. */
 phrase layout_name(const layout *l);

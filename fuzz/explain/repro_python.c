@@ -1,252 +1,435 @@
-/* Writes a standalone NumPy or PyTorch script. Views are made natively over flat storage, since
- * DLPack and buffers change layouts in transit. */
+/* Writes every Python reproducer, from the case and a plan (see repro_plan.h).
+ *
+ * The script defines run(), which calls the function and lists all that is to be compared. For each
+ * call of the witness it makes contiguous tensors with the values, runs on copies of them, runs on
+ * views with the case's layouts, and compares the two lists. A view usually lies in a storage of
+ * bytes, and is tried with four fillers around it. With --plain it is, where that shows the fault
+ * as well, a slice of a tensor that holds the one filler with which the fault was seen.
+ *
+ * Each argument's JSON object serves as the table of fields for the forms that are written for it.
+ */
 #include "fuzz/explain/recipe.h"
 #include "fuzz/explain/repro.h"
+#include "fuzz/explain/repro_parts.h"
+#include "fuzz/explain/repro_plan.h"
+#include "oracle/memory/storage.h"
 
 #include <inttypes.h>
-#include <math.h>
-#include <stdlib.h>
+#include <string.h>
 
-/* Of each storage, as in the helpers below. A huge layout spans more than there is memory. */
-enum { FILLED_BYTES = 1 << 24 };
+enum {
+  MOST_LISTED = 4096,         /* elements. More go into a string, which Python compiles quickly */
+  MOST_VALUE_CHARS = 1 << 26, /* for one tensor */
+  REPEATED = 251 /* elements that stand for too many; a prime, which few shapes share */
+};
 
-static const char NUMPY_HELPERS[] =
-    "def view(storage, dtype, shape, strides, offset, values=None):\n"
-    "    \"\"\"Strides and offset are in bytes.\"\"\"\n"
-    "    t = np.ndarray(shape, dtype, storage, offset, strides)\n"
-    "    if values is not None:\n"
-    "        t[...] = np.array(values, dtype).reshape(shape)\n"
-    "    return t\n\n\n"
-    "def storage(size):\n"
-    "    raw = np.zeros(size + 64, np.uint8)\n"
-    "    raw[: 1 << 24] = 0x7B  # what the gaps hold\n"
-    "    return raw[-raw.ctypes.data % 64 :][:size]\n\n\n"
-    "def copy(t):\n"
-    "    return np.array(t.tolist(), t.dtype).reshape(t.shape)\n\n\n"
-    "def assert_close(actual, expected, tolerance, name):\n"
-    "    of_largest, rtol, atol = tolerance\n"
-    "    scale = np.abs(expected[np.isfinite(expected)].astype(complex)).max(initial=0)\n"
-    "    assert actual.shape == expected.shape, name\n"
-    "    if any(tolerance) and expected.dtype.kind in \"fc\":\n"
-    "        np.testing.assert_allclose(actual, expected, rtol, atol + of_largest * scale, "
-    "err_msg=name)\n"
-    "    else:\n"
-    "        np.testing.assert_array_equal(actual, expected, err_msg=name)\n";
+typedef struct {
+  const json_t *plan;
+  bool plain;
+  json_t *tensors[MAX_TENSORS]; /* each operand's argument; NULL for a result that is returned */
+  json_t *first_tensor;         /* its framework compares the results */
+  json_t *helpers, *notes;      /* sets of texts, as the keys of an object */
+  uint32_t overwritten;         /* a bit for each input whose storage an output shares */
+  text_buffer calls;
+} script;
 
-static const char TORCH_HELPERS[] =
-    "def view(storage, dtype, shape, strides, offset, values=None):\n"
-    "    flat = storage.view(dtype)\n"
-    "    t = flat.as_strided(shape, strides, offset)\n"
-    "    for index, value in zip(itertools.product(*map(range, shape)), values or []):\n"
-    "        flat[offset + sum(i * s for i, s in zip(index, strides))] = value\n"
-    "    return t\n\n\n"
-    "def storage(size):\n"
-    "    raw = torch.empty(size, dtype=torch.uint8)\n"
-    "    raw[: 1 << 24] = 0x7B  # what the gaps hold\n"
-    "    return raw\n\n\n"
-    "def copy(t):\n"
-    "    return torch.tensor(t.tolist(), dtype=t.dtype).reshape(t.shape)\n\n\n"
-    "def assert_close(actual, expected, tolerance, name):\n"
-    "    inexact = expected.is_floating_point() or expected.is_complex()\n"
-    "    of_largest, rtol, atol = tolerance if inexact else (0, 0, 0)\n"
-    "    scale = max([abs(v) for v in expected[expected.isfinite()].tolist()], default=0)\n"
-    "    torch.testing.assert_close(actual, expected, rtol=rtol, atol=atol + of_largest * scale,\n"
-    "                               equal_nan=True, msg=lambda text: f\"{name}: {text}\")\n";
+/* The parts of one call's text. */
+typedef struct {
+  text_buffer views, checks, storage_checks;
+  bool has_fill_loop;
+} call_text;
 
-static const char CHECK[] =
-    "\n\ndef run(tensors, scalars):\n"
-    "    \"\"\"An output that the kernel has a parameter for is passed in; others are "
-    "returned.\"\"\"\n"
-    "    try:\n"
-    "        parameters = inspect.signature(kernel).parameters\n"
-    "    except ValueError:  # a built-in function\n"
-    "        parameters = {}\n"
-    "    passed = {name: tensors[name] for name in OUTPUTS if name in parameters}\n"
-    "    returned = kernel(*[{**tensors, **scalars}[name] for name in INPUTS], **passed)\n"
-    "    returned = returned if isinstance(returned, (tuple, list)) else [returned]\n"
-    "    return {**tensors, **dict(zip([n for n in OUTPUTS if n not in passed], returned))}\n\n\n"
-    "def check(tensors, scalars, storages, aliased=(), plain=None):\n"
-    "    expected = run(plain or {name: copy(t) for name, t in tensors.items()}, scalars)\n"
-    "    before = {name: copy(t) for name, t in tensors.items()}\n"
-    "    gaps = [raw[: 1 << 24] * 1 for raw in storages]\n"
-    "    actual = run(tensors, scalars)\n"
-    "    for name in tensors:\n"
-    "        if name in WRITTEN:\n"
-    "            assert_close(copy(actual[name]), copy(expected[name]), TOLERANCE, name)\n"
-    "        elif name not in aliased:\n"
-    "            assert_close(copy(tensors[name]), before[name], (0, 0, 0), name + \" was "
-    "modified\")\n"
-    "    for name in WRITTEN:\n"
-    "        tensors[name][...] = before[name]\n"
-    "    for raw, was in zip(storages, gaps):\n"
-    "        assert (raw[: len(was)] == was).all(), \"memory outside the elements was written\"\n";
-
-static void write_real(FILE *to, double value) {
-  if (isfinite(value))
-    fprintf(to, value == floor(value) && fabs(value) < 1e15 ? "%.1f" : "%.17g", value);
-  else
-    fprintf(to, "float(\"%s\")", isnan(value) ? "nan" : value > 0 ? "inf" : "-inf");
-}
-
-static void write_values(FILE *to, const case_tensor *t, const void *values) {
-  for (int64_t i = 0, count = layout_count(&t->layout); i < count; i++) {
-    fputs(i == 0 ? "" : i % 8 ? ", " : ",\n          ", to);
-    if (dtype_is_exact(t->type)) {
-      fprintf(to, "%" PRId64, load_integer(t->type, values, i));
-    } else if (DTYPES[t->type].parts == 1) {
-      write_real(to, load_real(t->type, values, i));
-    } else {
-      for (int part = 0; part < 2; part++) {
-        fputs(part ? ", " : "complex(", to);
-        write_real(to, load_real(t->type, values, 2 * i + part));
-      }
-      fputc(')', to);
-    }
+static const char *expand(text_buffer *out, const json_t *fields, const char *form) {
+  for (const char *open; (open = strchr(form, '{'));) {
+    const size_t length = strcspn(open + 1, "}");
+    phrase key;
+    PRINT_TO(key.text, "%.*s", (int)length, open + 1);
+    const json_t *value = json_object_get(fields, key.text);
+    text_add(out, "%.*s%s", (int)(open - form), form, value ? json_string_value(value) : "{");
+    form = open + 1 + (value ? length + 1 : 0);
   }
+  return text_add(out, "%s", form);
 }
 
-static void write_tuple(FILE *to, const int64_t *numbers, int count, int64_t unit) {
-  if (count == 1)
-    fprintf(to, ", (%" PRId64 ",)", numbers[0] / unit);
-  else
-    fprintf(to, ", %s", tuple_text(numbers, count, unit).text);
+#define SET(fields, key, ...) json_object_set_new(fields, key, json_sprintf(__VA_ARGS__))
+#define NOTE(s, ...) add_to_set((s)->notes, json_sprintf(__VA_ARGS__))
+
+static void add_to_set(json_t *set, json_t *text) {
+  json_object_set_new(set, json_string_value(text), text);
 }
 
-static void write_tensor(FILE *to, const signature *sig, const test_case *c, int index,
-                         const value_set *inputs, bool for_torch) {
-  const case_tensor *t = &c->tensors[index];
-  const layout *l = &t->layout;
-  const int64_t unit = for_torch ? l->item : 1;
-  if (t->traits) write_comment(to, "    #", recipe_for(l).text);
-  fprintf(to, "    \"%s\": view(memory[%d], %s.%s", sig->operands[index].name,
-          t->alias == NONE ? index : t->alias, for_torch ? "torch" : "np",
-          for_torch && t->type == DTYPE_BOOL ? "bool" : DTYPES[t->type].long_name);
-  write_tuple(to, l->shape, l->rank, 1);
-  write_tuple(to, l->strides, l->rank, unit);
-  fprintf(to, ", %" PRId64, l->offset / unit);
-  if (is_read(&sig->operands[index])) {
-    fputs(",\n         [", to);
-    write_values(to, t, inputs->of[index]);
-    fputc(']', to);
-  }
-  fputs("),\n", to);
+/* Sets a field to what a form gives. */
+static void derive(json_t *fields, const char *key, const char *form_key) {
+  TEXT_BUFFER(text);
+  SET(fields, key, "%s", expand(&text, fields, text_at(fields, form_key)));
 }
 
-static void write_tensors(FILE *to, const char *name, const signature *sig, const test_case *c,
-                          const value_set *inputs, bool for_torch) {
-  bool is_partly_filled = false;
-  fputs("\nmemory = [", to);
-  for (int i = 0; i < sig->operand_count; i++) {
-    int64_t bytes = 0;
-    for (int j = 0; j < sig->operand_count; j++)
-      if (j == i || c->tensors[j].alias == i)
-        bytes = max64(bytes, layout_end(&c->tensors[j].layout));
-    fprintf(to, "%sstorage(%" PRId64 ")", i ? ", " : "", round_up(bytes, 64) + 64);
-    is_partly_filled |= bytes > FILLED_BYTES;
-  }
-  fputs("]\n", to);
-  if (is_partly_filled)
-    fputs("print(\"Left out: only the first 16 MiB of each storage are filled and checked.\")\n",
-          to);
-  fprintf(to, "%s = {\n", name);
-  for (int i = 0; i < sig->operand_count; i++) write_tensor(to, sig, c, i, inputs, for_torch);
-  fputs("}\n", to);
-}
-
-static void write_call(FILE *to, const witness *w, const test_case *c, const value_set *inputs,
-                       bool for_torch) {
-  const signature *sig = &w->file.target->sig;
-  test_case plain;
-  const bool has_twin = plain_twin(w, c, &plain);
-  if (has_twin) write_tensors(to, "plain", sig, &plain, inputs, for_torch);
-  write_tensors(to, "tensors", sig, c, inputs, for_torch);
-  fputs("check(tensors, {", to);
-  for (int i = 0, written = 0; i < sig->symbol_count; i++) {
-    if (!is_scalar(&sig->symbols[i])) continue;
-    fprintf(to, "%s\"%s\": ", written++ ? ", " : "", sig->symbols[i].name);
-    if (sig->symbols[i].kind == SYMBOL_REAL)
-      write_real(to, c->bound.values[i].real);
+/* `bare` leaves out the float("...") or complex("...") around what has no exact literal. */
+static void write_element(text_buffer *out, const json_t *fields, dtype type, const void *values,
+                          int64_t index, bool bare) {
+  if (dtype_is_exact(type)) {
+    const int64_t integer = load_integer(type, values, index);
+    if (flag_at(fields, "unsigned") || DTYPES[type].kind == KIND_UNSIGNED)
+      text_add(out, "%" PRIu64, (uint64_t)integer & UINT64_MAX >> (64 - 8 * DTYPES[type].bytes));
     else
-      fprintf(to, "%" PRId64, c->bound.values[i].integer);
+      text_add(out, "%" PRId64, integer);
+    return;
   }
-  fputs(has_twin ? "}, memory, plain=plain" : "}, memory", to);
-  for (int i = 0, written = 0; i <= sig->operand_count; i++) {
-    if (i == sig->operand_count)
-      fputs(written ? "])\n" : ")\n", to);
-    else if (c->tensors[i].alias != NONE)
-      fprintf(to, "%s\"%s\"", written++ ? ", " : ", aliased=[",
-              sig->operands[c->tensors[i].alias].name);
+  const bool is_complex = DTYPES[type].parts == 2;
+  phrase number = real_text(type, load_real(type, values, index * DTYPES[type].parts));
+  if (is_complex) {
+    const phrase imaginary = real_text(type, load_real(type, values, 2 * index + 1));
+    APPEND(number.text, "%s%sj", imaginary.text[0] == '-' ? "" : "+", imaginary.text);
   }
+  if (bare || !strpbrk(number.text, "nj"))
+    text_add(out, "%s", number.text);
+  else
+    text_add(out, "%s(\"%s\")", is_complex ? "complex" : "float", number.text);
 }
 
-/* The names of the inputs, tensors and scalars alike, in the signature's order. */
-static void write_input_names(FILE *to, const signature *sig, const char *quote) {
-  for (int column = 0, written = 0; sig->text[column]; column++) {
-    for (const operand *o = sig->operands; o < sig->operands + sig->operand_count; o++)
-      if (is_read(o) && o->column == column)
-        fprintf(to, "%s%s%s%s", written++ ? ", " : "", quote, o->name, quote);
-    for (const symbol *s = sig->symbols; s < sig->symbols + sig->symbol_count; s++)
-      if (is_scalar(s) && s->column == column)
-        fprintf(to, "%s%s%s%s", written++ ? ", " : "", quote, s->name, quote);
+/* False if the text has become too long. */
+static bool write_list(text_buffer *out, const json_t *fields, dtype type, const void *values,
+                       int64_t count) {
+  const bool as_string = count > MOST_LISTED;
+  const char *reader = dtype_is_exact(type) ? "int" : DTYPES[type].parts == 2 ? "complex" : "float";
+  text_add(out, as_string ? "[*map(%s, \"\"\"\n" : "[", reader);
+  for (int64_t i = 0; i < count && out->length < MOST_VALUE_CHARS; i++) {
+    write_separator(out, i, as_string ? " " : ", ", as_string ? "\n" : ",\n    ");
+    write_element(out, fields, type, values, i, as_string);
   }
+  text_add(out, as_string ? "\"\"\".split())]" : "]");
+  return out->length < MOST_VALUE_CHARS;
 }
 
-static void write_names(FILE *to, const char *list, const signature *sig, bool inout_too) {
-  fprintf(to, "%s = [", list);
-  int written = 0;
-  for (const operand *o = sig->operands; o < sig->operands + sig->operand_count; o++)
-    if (inout_too ? is_written(o) : !is_read(o))
-      fprintf(to, "%s\"%s\"", written++ ? ", " : "", o->name);
-  fputs("]\n", to);
+/* A contiguous tensor with the operand's values; zeros for an output. */
+static void write_values(script *s, const repro_call *call, int index) {
+  json_t *fields = s->tensors[index];
+  const case_tensor *tensor = &call->given->tensors[index];
+  const layout *l = &tensor->layout;
+  const int64_t count = layout_count(l);
+  const char *name = text_at(fields, "name"), *values = call->inputs->of[index];
+  TEXT_BUFFER(list);
+  if (!is_read(&call->sig->operands[index])) {
+    text_add(&list, "[0] * %" PRId64, count);
+  } else if (!write_list(&list, fields, tensor->type, values, count)) {
+    list.length = 0;
+    write_list(&list, fields, tensor->type, values, REPEATED);
+    text_add(&list, " * %" PRId64 " + ", count / REPEATED);
+    write_list(&list, fields, tensor->type, values, count % REPEATED);
+    NOTE(s,
+         "the %" PRId64 " values of %s are too many to hold, so the first %d repeat; a fault that "
+         "needs the others will not show",
+         count, name, REPEATED);
+  }
+  if (tensor->has_fill) NOTE(s, "the gaps of %s do not hold the case's own fill", name);
+  SET(fields, "values", "%s", list.chars);
+  SET(fields, "dtype", "%s", text_at(json_object_get(fields, "dtypes"), DTYPES[tensor->type].name));
+  SET(fields, "shape", "[%s]", numbers_text(l->shape, l->rank, 1).text);
+  derive(fields, "made", "tensor");
+  expand(&s->calls, fields, "{name} = {made}\n");
 }
 
-static bool can_express(const signature *sig, const test_case *c, bool for_torch, error *err) {
-  for (int i = 0; i < sig->operand_count; i++) {
-    const case_tensor *t = &c->tensors[i];
-    bool negative = false;
-    for (int d = 0; d < t->layout.rank; d++) negative |= t->layout.strides[d] < 0;
-    if (!for_torch && t->type == DTYPE_BF16)
-      return FAIL(err, "NumPy has no bfloat16; use --lang torch");
-    if (for_torch && (negative || t->traits & TRAIT_MISALIGNED))
-      return FAIL(err, "PyTorch cannot express the %s of '%s'; use --lang numpy",
-                  negative ? "negative stride" : "misaligned address", sig->operands[i].name);
-  }
+static void set_layout_fields(json_t *fields, const signature *sig, const test_case *c, int index) {
+  const case_tensor *tensor = &c->tensors[index];
+  const layout *l = &tensor->layout;
+  const int64_t bytes = shared_storage_bytes(sig, c, index);
+  SET(fields, "size", "%" PRId64, bytes);
+  SET(fields, "filled", "%s", bytes > MOST_FILLED / 2 ? "[: 1 << 24]" : "");
+  SET(fields, "strides", "[%s]", numbers_text(l->strides, l->rank, l->item).text);
+  SET(fields, "offset", "%" PRId64, l->offset / l->item);
+  SET(fields, "byte_strides", "[%s]", numbers_text(l->strides, l->rank, 1).text);
+  SET(fields, "byte_offset", "%" PRId64, l->offset);
+  SET(fields, "lazy", "%s%s", tensor->conj ? ".conj()" : "", tensor->neg ? "._neg_view()" : "");
+  SET(fields, "recipe", "%s%s", tensor->traits ? "  # " : "",
+      tensor->traits ? recipe_for(l).text : "");
+  /* PyTorch refuses to write to a broadcast dim, so only its first index is written. */
+  TEXT_BUFFER(part);
+  for (int d = 0; d < l->rank; d++)
+    text_join(&part, ", ", "%s", l->shape[d] > 1 && l->strides[d] == 0 ? ":1" : ":");
+  const bool is_broadcast = strchr(text_of(&part), '1') != NULL;
+  SET(fields, "part", "%s", is_broadcast ? part.chars : "...");
+  SET(fields, "source", is_broadcast ? "%s[%s]" : "%s", text_at(fields, "name"), part.chars);
+}
+
+static bool is_row_major(const case_tensor *tensor) {
+  layout plain = tensor->layout;
+  layout_make_plain(&plain);
+  return !tensor->conj && !tensor->neg && tensor->layout.offset == 0 &&
+         !memcmp(plain.strides, tensor->layout.strides, (size_t)plain.rank * sizeof(int64_t));
+}
+
+/* Sets the field "made" to a view of a filled tensor. False if that might not show the fault. */
+static bool make_plain_view(json_t *fields, const repro_call *call, int index) {
+  const case_tensor *tensor = &call->given->tensors[index];
+  const layout *l = &tensor->layout;
+  const outcome *seen = &call->found->outcome;
+  /* NumPy aligns its arrays to 16 bytes only, so such an offset might align the view by chance. */
+  const bool needs_alignment = l->offset && l->offset % 16 == 0;
+  /* Either value of a bool might be the right one, so no one filler shows that it is unwritten. */
+  const bool is_input = is_read(&call->sig->operands[index]);
+  if (!is_input && DTYPES[tensor->type].kind == KIND_BOOL) return false;
+  if (!json_object_get(fields, "full") || is_side_effect(seen->verdict) || needs_alignment ||
+      tensor->traits & (TRAIT_MISALIGNED | TRAIT_FIELD) || layout_end(l) > MOST_FILLED)
+    return false;
+  const int pass = seen->pass % PASS_COUNT;
+  const pattern *filler =
+      is_input ? gap_filler(tensor->type, pass, index) : output_filler(tensor->type, pass);
+  TEXT_BUFFER(text);
+  write_element(&text, fields, tensor->type, filler->bytes, 0, false);
+  SET(fields, "filler", "%s", text.chars);
+  int64_t extents[MAX_RANK];
+  recipe steps;
+  const bool is_slice = !(tensor->traits & TRAIT_BROADCAST) &&
+                        recipe_steps(l, text_at(fields, "permute"), extents, &steps);
+  if (!is_slice) extents[0] = layout_end(l) / l->item;
+  SET(fields, "extents", "[%s]", numbers_text(extents, is_slice ? l->rank : 1, 1).text);
+  derive(fields, "storage", "full");
+  derive(fields, "made", is_slice ? "storage" : "flat_view");
+  SET(fields, "made", "%s%s%s", text_at(fields, "made"), is_slice ? steps.text : "",
+      text_at(fields, "lazy"));
+  if (is_slice) SET(fields, "recipe", "%s", "");
   return true;
 }
 
-char *repro_in_python(executor *c, const witness *w, bool for_torch, error *err) {
-  const signature *sig = &w->file.target->sig;
-  char *text = NULL;
-  size_t size;
-  FILE *to = must(open_memstream(&text, &size));
-  write_heading(to, "#", w);
-  fputs(for_torch ? "import inspect\nimport itertools\n\nimport torch\n"
-                  : "import inspect\n\nimport numpy as np\n",
-        to);
-  fputs("\nkernel = None  # FILL IN: the function under test, taking (", to);
-  write_input_names(to, sig, "");
-  fputs(")\n\nINPUTS = [", to);
-  write_input_names(to, sig, "\"");
-  fputs("]\n", to);
-  write_names(to, "OUTPUTS", sig, false);
-  write_names(to, "WRITTEN", sig, true);
-  const tolerance allowed = repro_tolerance(w);
-  fprintf(to,
-          "TOLERANCE = %.3g, %.3g, %.3g  # of the largest element; of each; absolute\n\n\n%s%s\n",
-          allowed.of_largest, allowed.relative, allowed.absolute,
-          for_torch ? TORCH_HELPERS : NUMPY_HELPERS, CHECK);
-  fputs("\nassert callable(kernel), \"fill in the marked line first\"", to);
-  case_values values = {0};
-  bool written = true;
-  for (int n = 0; written && n <= w->file.before_count; n++) {
-    written =
-        can_express(sig, nth_call(w, n), for_torch, err) && fetch_inputs(c, w, n, &values, err);
-    if (written) write_call(to, w, nth_call(w, n), &values.inputs, for_torch);
+/* Writes a view in `storage`, or if that is NULL the one that is "made", and gives it the values.
+ */
+static void write_view(text_buffer *out, json_t *fields, const char *variable, const char *storage,
+                       bool has_values) {
+  SET(fields, "view", "%s", variable);
+  if (storage) {
+    SET(fields, "storage", "%s", storage);
+    derive(fields, "made", "make_view");
   }
-  fputs("print(\"ok\")\n", to);
-  case_values_free(&values);
-  fclose(to);
-  if (written) return text;
-  free(text);
-  return NULL;
+  derive(fields, "assignment", "assign");
+  expand(out, fields,
+         has_values ? "{view} = {made}{recipe}\n{assignment}\n" : "{view} = {made}{recipe}\n");
+}
+
+static void write_storage(script *s, text_buffer *out, json_t *fields, const char *variable,
+                          const char *fill) {
+  add_to_set(s->helpers, json_incref(json_object_get(fields, "storage_helper")));
+  SET(fields, "fill", "%s", fill);
+  derive(fields, "allocated", "allocate");
+  text_add(out, "%s = %s\n", variable, text_at(fields, "allocated"));
+}
+
+/* Sets the field "expected_on" to the operand of the run that gives the expected results. */
+static void write_twin(script *s, const repro_call *call, int index) {
+  json_t *fields = s->tensors[index];
+  derive(fields, "expected_on", "copy");
+  if (is_row_major(&call->twin.tensors[index])) return;
+  set_layout_fields(fields, call->sig, &call->twin, index);
+  write_storage(s, &s->calls, fields, text_at(fields, "own_storage"), "0");
+  write_view(&s->calls, fields, text_at(fields, "own_view"), text_at(fields, "own_storage"), true);
+  SET(fields, "expected_on", "%s", text_at(fields, "own_view"));
+}
+
+/* Sets the field "assertion" to a statement that compares the variables `got` and `want`. */
+static void make_assertion(script *s, json_t *fields, const char *got, const char *want,
+                           tolerance allowed) {
+  const bool is_exact = allowed.relative == 0 && allowed.absolute == 0;
+  SET(fields, "got", "%s", got);
+  SET(fields, "want", "%s", want);
+  SET(fields, "rtol", "%.3g", allowed.relative);
+  SET(fields, "atol", "%.3g", allowed.absolute);
+  SET(fields, "assert_agrees", "assert_agrees({got}, {want}, rtol={rtol}, atol={atol})");
+  const bool needs_helper = !s->plain || !json_object_get(fields, "assert_close") ||
+                            flag_at(s->plan, "has_bytes") || (allowed.relative == 0 && !is_exact);
+  if (needs_helper)
+    add_to_set(s->helpers, json_incref(json_object_get(fields, "comparison_helper")));
+  derive(fields, "assertion",
+         needs_helper ? "assert_agrees"
+         : is_exact   ? "assert_equal"
+                      : "assert_close");
+}
+
+/* Makes the operands that lie in the storage of `holder`, and sets their fields "actual_on". */
+static void write_views(script *s, const repro_call *call, int holder, call_text *text) {
+  const signature *sig = call->sig;
+  const outcome *seen = &call->found->outcome;
+  json_t *own = s->tensors[holder];
+  bool is_shared = false;
+  for (int i = 0; i < sig->operand_count; i++) is_shared |= call->given->tensors[i].alias == holder;
+  const bool is_odd = is_shared || !is_row_major(&call->given->tensors[holder]);
+  const bool watch_all = flag_at(s->plan, "watch_all");
+  derive(own, "actual_on", "copy");
+  const bool shows_fault = seen->operand == holder && seen->verdict != VERDICT_WRONG_VALUE;
+  if (!is_odd && !watch_all && !shows_fault) return;
+  if (is_shared && !is_written(&sig->operands[holder])) s->overwritten |= 1U << holder;
+
+  set_layout_fields(own, sig, call->given, holder);
+  const bool is_plain = s->plain && !is_shared && make_plain_view(own, call, holder);
+  const char *storage = is_plain ? NULL : text_at(own, "own_storage");
+  const bool checks_gaps = storage && (watch_all || seen->verdict == VERDICT_STRAY_WRITE);
+  if (storage) write_storage(s, &text->views, own, storage, text_at(own, "fill_variable"));
+  if (checks_gaps)
+    write_storage(s, &text->storage_checks, own, text_at(own, "untouched"),
+                  text_at(own, "fill_variable"));
+  text->has_fill_loop |= storage != NULL;
+  if (shared_storage_bytes(sig, call->given, holder) > MOST_FILLED)
+    NOTE(s, "only the first 16 MiB of %s are filled and checked", storage);
+  for (int i = 0; i < sig->operand_count; i++) {
+    json_t *fields = s->tensors[i];
+    if (storage_holder(call->given, i) != holder) continue;
+    if (i != holder) set_layout_fields(fields, sig, call->given, i);
+    write_view(&text->views, fields, text_at(fields, "own_view"), storage,
+               is_read(&sig->operands[i]));
+    SET(fields, "actual_on", "%s", text_at(fields, "own_view"));
+    if (!checks_gaps) continue;
+    /* With the same values written to both, the two storages can differ only in their gaps. */
+    SET(fields, "storage", "%s", text_at(fields, "each_storage"));
+    derive(fields, "view", "make_view");
+    derive(fields, "assignment", "assign");
+    text_add(&text->storage_checks, "for %s in (%s, %s):\n    %s\n", text_at(fields, "storage"),
+             storage, text_at(own, "untouched"), text_at(fields, "assignment"));
+  }
+  if (checks_gaps) {
+    SET(own, "storage", "%s", storage);
+    derive(own, "same", "same_bytes");
+    expand(&text->storage_checks, own,
+           "assert {same}, \"memory outside the elements of {name} was written\"\n");
+  }
+  if (!is_shared && !is_written(&sig->operands[holder]) &&
+      (watch_all || seen->verdict == VERDICT_INPUT_MODIFIED)) {
+    make_assertion(s, own, text_at(own, "own_view"), text_at(own, "name"), (tolerance){0});
+    expand(&text->checks, own, "{assertion}  # an input must stay as it is\n");
+  }
+}
+
+/* "a, b", from one field of each argument. A scalar has only its name. */
+static const char *join_arguments(text_buffer *out, const json_t *plan, const char *key) {
+  size_t i;
+  const json_t *argument;
+  json_array_foreach(json_object_get(plan, "arguments"), i, argument) text_add(
+      out, "%s%s", i ? ", " : "", text_at(argument, json_object_get(argument, key) ? key : "name"));
+  return text_of(out);
+}
+
+static void write_indented(text_buffer *out, const char *indent, const char *lines) {
+  for (size_t length; (length = strcspn(lines, "\n")); lines += length + (lines[length] != '\0'))
+    text_add(out, "%s%.*s\n", indent, (int)length, lines);
+}
+
+static void write_comparison(script *s, const repro_call *call, text_buffer *out) {
+  json_t *fields = s->first_tensor;
+  make_assertion(s, fields, text_at(fields, "got_variable"), text_at(fields, "want_variable"),
+                 repro_tolerance(call));
+  expand(out, fields, "{actual} = run(");
+  join_arguments(out, s->plan, "actual_on");
+  expand(out, fields,
+         flag_at(s->plan, "count_varies") ? ")\nassert len({actual}) == len({expected})\n" : ")\n");
+  expand(out, fields, "for {got}, {want} in zip({actual}, {expected}):\n");
+  if (flag_at(s->plan, "has_texts"))
+    expand(out, fields,
+           "    if isinstance({want}, str):\n"
+           "        assert {got} == {want}, ({got}, {want})\n"
+           "        continue\n");
+  expand(out, fields, "    {assertion}\n");
+}
+
+static void write_call(void *context, const repro_call *call) {
+  script *s = context;
+  const signature *sig = call->sig;
+  text_buffer *out = &s->calls;
+  if (call->number) text_add(out, "\n");
+  size_t position;
+  const json_t *argument;
+  json_array_foreach(json_object_get(s->plan, "arguments"), position, argument) {
+    const int symbol_index = signature_symbol(sig, text_at(argument, "scalar"));
+    if (symbol_index == NONE) {
+      write_values(s, call, (int)integer_at(argument, "operand"));
+      continue;
+    }
+    expand(out, argument, "{name} = ");
+    write_element(out, argument,
+                  sig->symbols[symbol_index].kind == SYMBOL_REAL ? DTYPE_F64 : DTYPE_I64,
+                  call->given->bound.values, symbol_index, false);
+    text_add(out, "\n");
+  }
+  for (int i = 0; i < sig->operand_count; i++)
+    if (s->tensors[i]) write_twin(s, call, i);
+  expand(out, s->first_tensor, "{expected} = run(");
+  join_arguments(out, s->plan, "expected_on");
+  text_add(out, ")\n");
+
+  call_text text = {0};
+  for (int i = 0; i < sig->operand_count; i++)
+    if (s->tensors[i] && call->given->tensors[i].alias == NONE) write_views(s, call, i, &text);
+  write_comparison(s, call, &text.views);
+  text_add(&text.views, "%s%s", text_of(&text.checks), text_of(&text.storage_checks));
+  if (text.has_fill_loop)
+    expand(out, s->first_tensor,
+           "for {fill_variable} in (0x00, 0x7B, 0xFB, 0xFF):  # around the elements: 0, huge, "
+           "-huge, NaN\n");
+  write_indented(out, text.has_fill_loop ? "    " : "", text.views.chars);
+  text_free(&text.views), text_free(&text.checks), text_free(&text.storage_checks);
+}
+
+static void write_run(text_buffer *out, const script *s) {
+  size_t i;
+  const json_t *item;
+  text_add(out, "def run(");
+  join_arguments(out, s->plan, "name");
+  text_add(out, "):\n");
+  json_array_foreach(json_object_get(s->plan, "body"), i, item)
+      text_add(out, "    %s\n", json_string_value(item));
+  TEXT_BUFFER(results);
+  json_array_foreach(json_object_get(s->plan, "results"), i, item)
+      text_join(&results, ", ", "%s", json_string_value(item));
+  json_array_foreach(json_object_get(s->plan, "arguments"), i,
+                     item) if (flag_at(item, "compared") &&
+                               !(s->overwritten >> integer_at(item, "operand") & 1))
+      text_join(&results, ", ", "%s", text_at(item, "name"));
+  text_add(out, "    return [%s]\n", text_of(&results));
+}
+
+/* Gives each tensor its framework's forms, and the names of the script's own variables. */
+static void prepare_fields(script *s) {
+  static const char *const variables[][2] = {{"fill_variable", "fill"}, {"got_variable", "got"},
+                                             {"want_variable", "want"}, {"actual", "actual"},
+                                             {"expected", "expected"},  {"untouched", "untouched"},
+                                             {"each_storage", "memory"}};
+  json_t *taken = json_object_get(s->plan, "taken"), *shared = json_object(), *fields;
+  for (int i = 0; i < COUNT_OF(variables); i++)
+    json_object_set_new(shared, variables[i][0], take_name(taken, variables[i][1], ""));
+  size_t position;
+  json_array_foreach(json_object_get(s->plan, "arguments"), position, fields) {
+    if (json_object_get(fields, "scalar")) continue;
+    const char *framework = text_at(fields, "framework");
+    s->tensors[integer_at(fields, "operand")] = fields;
+    if (!s->first_tensor) s->first_tensor = fields;
+    json_object_update(fields, shared);
+    json_object_update(fields, json_object_get(json_object_get(s->plan, "frameworks"), framework));
+    json_object_update_new(fields, builtin_forms(framework));
+    json_object_set_new(fields, "own_view", take_name(taken, text_at(fields, "name"), "_view"));
+    json_object_set_new(fields, "own_storage",
+                        take_name(taken, text_at(fields, "name"), "_storage"));
+  }
+  json_decref(shared);
+}
+
+char *repro_in_python(executor *ex, const witness *found, const char *framework, bool plain,
+                      error *err) {
+  json_t *plan =
+      framework ? plan_with_blank(found, framework, plain, err) : plan_from_worker(ex, found, err);
+  if (!plan) return NULL;
+  script s = {.plan = plan, .plain = plain, .helpers = json_object(), .notes = json_object()};
+  prepare_fields(&s);
+  if (found->outcome.verdict == VERDICT_STRAY_READ && found->outcome.values == VALUES_RIGHT)
+    NOTE(&s, "a read outside the elements shows here only if it changes a result");
+  const bool written = write_each_call(ex, found, write_call, &s, err);
+
+  TEXT_BUFFER(out);
+  const char *gap = plain ? "\n" : "\n\n", *text;
+  const json_t *unused;
+  write_heading(&out, "#", found, plain);
+  text_add(&out, "%s\n%s", text_at(plan, "preamble"), gap);
+  json_object_foreach(s.helpers, text, unused) text_add(&out, "%s%s", text, gap);
+  write_run(&out, &s);
+  text_add(&out, "%s", gap);
+  json_object_foreach(s.notes, text, unused) text_add(&out, "print(\"Left out: %s.\")\n", text);
+  text_add(&out, "%sprint(\"ok\")\n", text_of(&s.calls));
+  text_free(&s.calls);
+  json_decref(s.helpers), json_decref(s.notes), json_decref(plan);
+  return written ? text_take(&out) : NULL;
 }

@@ -27,8 +27,7 @@ typedef struct {
   double timeout;      /* of each call, if the kernel is quick enough; 0 for the executor's */
   case_values *values; /* to be filled, or NULL */
   bool alone;          /* see judge_run_alone() */
-  char **script;       /* if not NULL, gets a Python target's reproducer for the caller to free */
-  script_order order;  /* for that script */
+  char **script;       /* if not NULL, gets the plan of a reproducer, for the caller to free */
   bool is_probe;       /* varies a case that has run, so an excused call gets little time */
   bool one_pass;       /* only `first_pass` */
 } query;

@@ -148,7 +148,6 @@ static bool exchange(executor *ex, const case_file *file, const query *q, reply 
                          .wants_values = q->values != NULL,
                          .alone = q->alone,
                          .wants_script = q->script != NULL,
-                         .order = q->order,
                          .before_count = file->before_count};
   /* What one target's kernel did to the process must not be put down to another's. */
   bool alive = (!q->fresh && asked.target == link->last_target) || retire_child(link);

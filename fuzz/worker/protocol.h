@@ -32,7 +32,6 @@ typedef struct {
 /* What a Python target's reproducer is to show. */
 typedef struct {
   verdict shown;
-  plain_forms plain;
   double rtol, atol; /* for a slight fault; both 0 for the usual ones */
 } script_order;
 
@@ -46,8 +45,7 @@ typedef struct {
   bool one_pass; /* only `first_pass` */
   bool wants_values;
   bool alone;        /* one call of the variant, with no oracle before it */
-  bool wants_script; /* of a Python target: a reproducer, and no verdict */
-  script_order order;
+  bool wants_script; /* of a Python target: a reproducer's plan, and no verdict */
   int before_count;
 } request;
 

@@ -45,15 +45,14 @@ static void enter_phase(const shared_state *shared, child_phase next) {
   if (next == CHILD_JUDGING) mprotect(phase, sizeof *phase, PROT_READ);
 }
 
-static void record_call(child *self, const test_case *c, const plain_forms *forms) {
+/* Lays the case out, and has the host describe the call in place of making it. */
+static const char *describe_call(child *self, const test_case *c) {
   judge *j = self->judge;
   const conditions under = conditions_for(0);
   outcome ignored;
   judge_load(j, c);
-  if (forms->page_aligned && case_in_plain_forms(&j->target->sig, c, forms, &j->copy))
-    trial_run(&j->bench, self->host->record_plain, &j->copy, &under, &j->inputs, &j->actual,
-              &ignored);
   trial_run(&j->bench, self->host->record_call, c, &under, &j->inputs, &j->actual, &ignored);
+  return self->host->finish_script(&(script_order){0});
 }
 
 /* Reads all the cases before it runs any, so that a death leaves no request half read. */
@@ -69,9 +68,7 @@ static bool judge_request(child *self, const request *asked, reply *answer) {
 
   enter_phase(self->shared, CHILD_JUDGING);
   if (asked->wants_script) {
-    for (int i = 0; i <= asked->before_count; i++)
-      record_call(self, &cases[i].c, &asked->order.plain);
-    self->script = self->host->finish_script(&asked->order);
+    self->script = describe_call(self, &cases[asked->before_count].c);
     answer->script_bytes = strlen(self->script);
     return true;
   }

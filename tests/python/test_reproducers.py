@@ -1,7 +1,6 @@
 """Each script fails on the bug, passes once it is fixed, and needs no layoutfuzz."""
 
 import importlib
-import json
 import sys
 from pathlib import Path
 
@@ -10,8 +9,6 @@ import pytest
 import torch
 from helpers import findings, run_script
 
-from layoutfuzz import adapters
-from layoutfuzz._repro import literals as _literals
 from layoutfuzz._repro import script as _script
 
 LIBRARY = """
@@ -126,15 +123,97 @@ def test_one_marked_line_is_left_for_what_cannot_be_spelt(library, tmp_path):
     assert_tells_the_bug_from_the_fix(script.replace(line, filled), tmp_path)
 
 
+def run_here(script, **names):
+    """Quicker than a new interpreter. Gives the script's variables."""
+    exec(script.replace("kernel = None", "kernel = given"), names)
+    return names
+
+
+def script_for(lf, signature, lang, *form, **tensors):
+    """Of a C target that does nothing."""
+    lf.write(
+        "k.c",
+        "#include <layoutfuzz.h>\nstatic lf_status k(lf_call *call) { return LF_OK; }\n"
+        f'LF_TARGET(k, "{signature}");\n',
+    )
+    case = lf.case("k", **tensors)
+    return lf("repro", "k.c", case, "--lang", lang, "--no-sanitizers", *form).stdout
+
+
 @pytest.mark.filterwarnings("ignore:invalid value")
+@pytest.mark.parametrize("count", [50, 5000])
 @pytest.mark.parametrize("dtype", ["f2", "f4", "f8", "c8", "c16", "u8", "i1", "?"])
-def test_packed_values_are_exact(dtype):
-    x = np.frombuffer(np.random.default_rng(0).bytes(5000 * 16), dtype)[:5000]
+def test_values_are_exact(dtype, count):
+    x = np.frombuffer(np.random.default_rng(0).bytes(count * 16), dtype)[:count].copy()
     x = x.view("u1") > 99 if dtype == "?" else x
-    adapter, scope = adapters.named("numpy"), {"np": np}
-    values = _literals.values_text(adapter.to_list(x), adapter.dtypes[x.dtype])
-    exec(_literals.UNPACKER_IMPORTS + _literals.UNPACKER, scope)
-    np.testing.assert_array_equal(eval(_literals.tensor_text(adapter, x, values), scope), x)
+    if x.dtype.kind in "fc":
+        x[:3] = -0.0, np.inf, np.nan
+    (finding,) = findings(lambda x: x.strides[0] < 0, (x,), cases=20)
+    made = run_here(finding.reproducer.partition("expected = run")[0])["x"]
+    assert made.dtype == x.dtype
+    np.testing.assert_array_equal(made, x)
+    assert np.signbit(made[0].real) == np.signbit(x[0].real)
+
+
+LAYOUTS = {
+    "permuted": {"shape": [2, 3, 2], "strides": [1, 4, 2]},
+    "gapped": {"shape": [2, 3], "strides": [8, 2], "offset": 1},
+    "unit": {"shape": [1, 3], "strides": [7, 1]},
+    "broadcast": {"shape": [2, 3], "strides": [1, 0]},
+    "overlapping": {"shape": [2, 3], "strides": [1, 1], "offset": 2},
+    "reversed": {"shape": [2, 3], "strides": [-3, 1], "offset": 3},
+    "no dims": {"shape": [], "strides": [], "offset": 3},
+}
+
+
+@pytest.mark.parametrize("form", [[], ["--plain"]], ids=["default", "plain"])
+@pytest.mark.parametrize("lang", ["numpy", "torch"])
+def test_a_script_builds_the_very_layout(lf, lang, form):
+    for name, layout in LAYOUTS.items():
+        if (name, lang) == ("reversed", "torch"):
+            continue
+        script = script_for(lf, "in: i32[*D] -> y: i32[*D]", lang, *form, **{"in": layout})
+        made = run_here(
+            script, given=lambda x, y=None: x * 1 if y is None else y.__setitem__(..., x)
+        )
+        view = made["in__view"]
+        strides = view.stride() if lang == "torch" else [s // 4 for s in view.strides]
+        assert (list(view.shape), list(strides)) == (layout["shape"], layout["strides"]), script
+        assert lang == "numpy" or view.storage_offset() == layout.get("offset", 0)
+        assert view.tolist() == made["in_"].tolist()
+        assert not form or len([line for line in script.splitlines() if line]) <= 17, script
+
+
+TARGETS = """
+import layoutfuzz, library
+layoutfuzz.target("x: c64[2, 3] -> y: c64[2, 3]", name="misreads")(library.misreads)
+layoutfuzz.target("x: f64[2] -> y: f64[] where x is not reversed|field", name="reads_gaps")(library.reads_gaps)
+layoutfuzz.target("x: f64[3] -> out: f64[3]", name="spills")(library.spills)
+layoutfuzz.target("x: f64[2, 3] -> out: bool[2, 3]", name="forgets")(library.forgets)
+layoutfuzz.target("x: f64[3] -> y: i64[]", name="modifies")(library.modifies)
+layoutfuzz.target("x: c64[3] -> y: c64[3]", name="ignores_conj", framework="torch")(library.ignores_conj)
+"""
+PLAIN_CASES = {
+    "misreads": ({"x": ([2, 3], [1, 2])}, 19),
+    "reads_gaps": ({"x": {"shape": [2], "strides": [2], "values": [-1, -2]}}, 25),
+    "spills": ({"out": ([3], [2])}, 31),
+    "forgets": ({"out": ([2, 3], [1, 2])}, 27),
+    "modifies": ({"x": ([3], [2])}, 26),
+    "ignores_conj": ({"x": {"shape": [3], "conj": True}}, 19),
+}
+
+
+@pytest.mark.parametrize("name", PLAIN_CASES)
+def test_a_python_target_has_a_plain_script(name, lf, library, monkeypatch):
+    tensors, most_lines = PLAIN_CASES[name]
+    folder = Path(library.__file__).parent
+    (folder / "targets.py").write_text(TARGETS)
+    script = lf("repro", folder / "targets.py", lf.case(name, **tensors), "--plain").stdout
+    assert len([line for line in script.splitlines() if line]) <= most_lines, script
+    with pytest.raises(AssertionError):
+        run_here(script)
+    monkeypatch.setattr(library, "BUGGY", False)
+    run_here(script)
 
 
 LARGE = np.random.default_rng(0).random((80, 90))
@@ -153,14 +232,16 @@ def test_a_large_tensor_keeps_all_its_values(tmp_path):
     assert Path(finding["reproducer_file"]).read_text() == finding.reproducer
 
 
-def test_values_that_are_too_many_are_said_to_be_left_out(tmp_path, monkeypatch):
-    monkeypatch.setattr(_literals, "MOST_PACKED", 1000)
-    (finding,) = findings(lambda x: x[0, 1] + x.flags.f_contiguous, (LARGE,), cases=60)
-    assert "Left out: the 7200 values of x" in run_script(finding.reproducer, tmp_path).stdout
+def test_values_that_are_too_many_are_said_to_be_left_out(lf):
+    signature = "x: i64[3500000] -> y: i64[] where x in 1000000000000000000..9000000000000000000"
+    script = script_for(lf, signature, "numpy", "--plain")
+    assert 'print("Left out: the 3500000 values of x' in script
+    made = run_here(script.partition("expected = run")[0], given=None)["x"]
+    assert made.shape == (3500000,) and made[-1] == made[3499999 % 251] != made[-2]
 
 
 def test_a_script_that_could_not_be_finished_does_not_pass(tmp_path, monkeypatch):
-    monkeypatch.setattr(_script.Script, "write_comparison", lambda *_: 1 / 0)
+    monkeypatch.setattr(_script.Script, "statements", lambda *_: 1 / 0)
     (finding,) = findings(lambda x: x + x.flags.f_contiguous, (X,), cases=60)
     done = run_script(finding.reproducer, tmp_path)
     assert done.returncode and "could not be written: ZeroDivisionError" in done.stderr
@@ -169,10 +250,4 @@ def test_a_script_that_could_not_be_finished_does_not_pass(tmp_path, monkeypatch
 def test_a_c_kernel_with_long_names_keeps_them_all(lf):
     names = [f"input_{i}_{'x' * 60}" for i in range(8)]
     signature = f"{', '.join(f'{name}: f32[N]' for name in names)} -> y: f32[N]"
-    lf.write(
-        "k.c",
-        "#include <layoutfuzz.h>\nstatic lf_status k(lf_call *call) { return LF_OK; }\n"
-        f'LF_TARGET(k, "{signature}");\n',
-    )
-    script = lf("repro", "k.c", lf.case("k", y=([2], [2])), "--lang", "numpy").stdout
-    assert f"INPUTS = {json.dumps(names)}\n" in script
+    assert f"taking ({', '.join(names)})\n" in script_for(lf, signature, "numpy", y=([2], [2]))

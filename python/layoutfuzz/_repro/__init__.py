@@ -1,1 +1,1 @@
-"""Writes the Python side of a reproducer."""
+"""What only Python knows of a reproducer. The generator itself is fuzz/explain/repro_python.c."""

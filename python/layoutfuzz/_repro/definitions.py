@@ -11,19 +11,19 @@ import types
 from typing import Any
 
 
-class Unspeakable(Exception):
-    pass
+class NoSource(Exception):
+    """A value cannot be written as source text."""
 
 
 def definition_of(function: Any) -> ast.Lambda | ast.FunctionDef:
-    """Several lambdas can start on one line, so it goes by what each compiles to."""
+    """Several lambdas can start on one line, so they are told apart by their compiled code."""
     code = function.__code__
     try:
         tree = ast.parse("".join(inspect.findsource(code)[0]))
     except (OSError, SyntaxError, TypeError) as error:
-        raise Unspeakable from error
+        raise NoSource from error
 
-    def essence(c: types.CodeType) -> Any:
+    def fingerprint(c: types.CodeType) -> Any:
         constants = [k for k in c.co_consts if not isinstance(k, (types.CodeType, str))]
         return {*c.co_names, *c.co_freevars}, c.co_varnames[: c.co_argcount], constants
 
@@ -37,9 +37,9 @@ def definition_of(function: Any) -> ast.Lambda | ast.FunctionDef:
     if len(found) > 1:
         compiled = [compile(ast.unparse(node), "", "eval").co_consts for node in found]
         codes = [next(k for k in ks if isinstance(k, types.CodeType)) for ks in compiled]
-        found = [node for node, c in zip(found, codes) if essence(c) == essence(code)]
+        found = [node for node, c in zip(found, codes) if fingerprint(c) == fingerprint(code)]
     if len({ast.dump(node) for node in found}) != 1:
-        raise Unspeakable
+        raise NoSource
     return found[0]
 
 
@@ -53,12 +53,12 @@ def class_definition_of(kind: type) -> ast.ClassDef:
     try:
         node = ast.parse(textwrap.dedent(source_of_class(kind))).body[0]
     except (OSError, SyntaxError, TypeError) as error:
-        raise Unspeakable from error
+        raise NoSource from error
     if not isinstance(node, ast.ClassDef):
-        raise Unspeakable
+        raise NoSource
     for part in ast.walk(node):
         if isinstance(part, ast.Nonlocal):
-            raise Unspeakable
+            raise NoSource
         if isinstance(part, ast.arg):
             part.annotation = None
         elif isinstance(part, ast.FunctionDef):
@@ -86,7 +86,7 @@ def source_of_class(kind: type) -> str:
 
 
 def free_names(node: ast.ClassDef) -> list[str]:
-    """Those that it takes from outside."""
+    """The names that a class refers to but does not define."""
     scopes = [compile(ast.unparse(node), "", "exec")]
     for scope in scopes:
         scopes += [inner for inner in scope.co_consts if isinstance(inner, types.CodeType)]

@@ -3,18 +3,21 @@
 from __future__ import annotations
 
 import ast
+import base64
 import builtins
 import contextlib
 import copy
 import enum
 import inspect
 import io
+import math
 import os
 import pickle
 import re
 import sys
 import sysconfig
 import types
+import zlib
 from typing import Any
 
 from .. import adapters
@@ -29,16 +32,13 @@ from .._targets.objects import (
 )
 from .._targets.results import holds_tensor
 from ..adapters import Adapter, Unsupported, owner_of
-from .definitions import Unspeakable, class_definition_of, definition_of, free_names, methods_of
-from .literals import (
-    MOST_PACKED,
-    UNPACKER,
-    UNPACKER_IMPORTS,
-    base64_text,
-    number_text,
-    tensor_text,
-    values_text,
-)
+from .definitions import NoSource, class_definition_of, definition_of, free_names, methods_of
+
+MOST_LISTED = 4096  # elements of a tensor; more are pickled
+MOST_PICKLED = 1 << 24  # bytes, after compression
+
+# The functions that a script may define, whose names nothing of the user's can have.
+HELPERS = {"run", "assert_agrees", "numpy_bytes", "torch_bytes", "storage", "strided"}
 
 # A file of targets imports this package, which the reproducer must do without.
 STAND_IN = (
@@ -54,11 +54,20 @@ class LibraryPickler(pickle.Pickler):
         is_named = isinstance(value, type) or inspect.isroutine(value)
         home = str(getattr(value if is_named else type(value), "__module__", None) or "builtins")
         adapter = owner_of(type(value))
-        # A parameter now lies over the worker's memory, all of which would be written out.
-        is_resident = is_module(value) or (adapter and adapter.is_parameter(value))
-        if is_resident or not is_library(home) or home.partition(".")[0] == "layoutfuzz":
-            raise Unspeakable
+        # A parameter's data is now a view of the worker's memory, all of which pickle would write.
+        has_parameters = is_module(value) or (adapter and adapter.is_parameter(value))
+        if has_parameters or not is_library(home) or home.partition(".")[0] == "layoutfuzz":
+            raise NoSource
         return NotImplemented
+
+
+def number_text(value: Any) -> str:
+    if isinstance(value, complex):
+        return f"complex({number_text(value.real)}, {number_text(value.imag)})"
+    if isinstance(value, float) and not math.isfinite(value):
+        sign = "-" * (math.copysign(1, value) < 0)  # which str() drops from a NaN
+        return f'float("{sign}{abs(value)}")'
+    return repr(value)
 
 
 def looks_like(built: Any, value: Any) -> bool:
@@ -72,10 +81,11 @@ def looks_like(built: Any, value: Any) -> bool:
 
 
 def only_calls_another(function: Any) -> bool:
-    """Whether it is one call of something imported, in which any bug and its fix must lie."""
+    """Whether its body is one call of something imported. The script can then hold a copy of it, as
+    the bug and its fix are in what it calls."""
     try:
         node = definition_of(function)
-    except (Unspeakable, AttributeError):
+    except (NoSource, AttributeError):
         return False
     body = node.body[bool(ast.get_docstring(node)) :] if isinstance(node, ast.FunctionDef) else []
     callee = getattr(getattr(body[0], "value", None), "func", None) if len(body) == 1 else None
@@ -85,8 +95,8 @@ def only_calls_another(function: Any) -> bool:
     return called is not None and getattr(called, "__module__", None) != function.__module__
 
 
-class Speller:
-    """Collects what a script needs before it can name its values."""
+class SourceWriter:
+    """Gives source text for Python values, and collects the imports and definitions for it."""
 
     def __init__(self, taken: set[str]) -> None:
         self.imports: list[str] = []
@@ -97,7 +107,6 @@ class Speller:
         self.taken = taken
         self.variables: dict[int, str] = {}
         self.bound: dict[str, Any] = {}
-        self.unpacks = False
 
     def variable(self, stem: str) -> str:
         name = re.sub(r"\W", "_", stem)
@@ -107,13 +116,14 @@ class Speller:
         return name
 
     def __call__(self, value: Any) -> str:
+        """A value that has no source becomes a variable for the reader to fill in."""
         if id(value) not in self.variables:
             lists = [self.imports, self.set_up, self.late_imports, self.definitions]
             lengths = [len(items) for items in lists]
             before = dict(self.bound), dict(self.variables), set(self.taken)
             try:
-                return self.spell(value)
-            except (Unspeakable, RecursionError):
+                return self.text_of(value)
+            except (NoSource, RecursionError):
                 for items, length in zip(lists, lengths):
                     del items[length:]
                 self.bound, self.variables, self.taken = before
@@ -122,7 +132,8 @@ class Speller:
                 self.variables[id(value)] = name
         return self.variables[id(value)]
 
-    def spell(self, value: Any) -> str:
+    def text_of(self, value: Any) -> str:
+        """Tries each way in turn. A way gives "" if it does not apply."""
         if id(value) in self.variables:
             return self.variables[id(value)]
         ways = [self.as_literal, self.as_framework_value, self.as_import, self.as_definition]
@@ -130,31 +141,33 @@ class Speller:
             text = way(value)
             if text:
                 return text
-        raise Unspeakable
+        raise NoSource
 
     def as_literal(self, value: Any) -> str:
         kind = type(value)
         if value is None or value is ... or kind in (bool, int, float, complex, str, bytes, range):
             return number_text(value)
         if kind is slice:
-            return f"slice{self.spell((value.start, value.stop, value.step))}"
+            return f"slice{self.text_of((value.start, value.stop, value.step))}"
         if kind is dict:
-            pairs = [f"{self.spell(key)}: {self.spell(item)}" for key, item in value.items()]
+            pairs = [f"{self.text_of(key)}: {self.text_of(item)}" for key, item in value.items()]
             return f"{{{', '.join(pairs)}}}"
         if kind in (list, tuple) or kind.__name__ == "Size":
-            items = ", ".join(map(self.spell, value))
+            items = ", ".join(map(self.text_of, value))
             return f"[{items}]" if kind is list else f"({items}{',' * (len(value) == 1)})"
         if isinstance(value, enum.Enum):
-            return f"{self.spell(kind)}[{value.name!r}]"
+            return f"{self.text_of(kind)}[{value.name!r}]"
         if kind in (set, frozenset):
-            return f"{kind.__name__}([{', '.join(sorted(map(self.spell, value)))}])"
+            return f"{kind.__name__}([{', '.join(sorted(map(self.text_of, value)))}])"
         return ""
 
-    def values(self, adapter: Adapter, tensor: Any) -> str:
-        """A tensor's elements as a flat list, or nothing if they are too many."""
-        text = values_text(adapter.to_list(tensor), adapter.dtypes[tensor.dtype])
-        self.unpacks |= text.startswith("unpacked")
-        return text
+    def tensor(self, adapter: Adapter, tensor: Any) -> str:
+        """An expression that makes it anew. The generator writes the operands, but no others."""
+        values = adapter.to_list(tensor)
+        text = self.as_literal(values) if len(values) <= MOST_LISTED else self.pickled(values)
+        self.imports.append(adapter.import_line)
+        dtype = adapter.spell_dtype(tensor.dtype)
+        return adapter.literal.format(values=text, dtype=dtype, shape=list(tensor.shape))
 
     def as_framework_value(self, value: Any) -> str:
         """A tensor that is no operand, a dtype, or a module that can be built again."""
@@ -164,13 +177,8 @@ class Speller:
                 adapter.describe(value)
             except Unsupported:
                 return ""
-            values = self.values(adapter, value)
-            if not values:
-                raise Unspeakable
-            self.imports.append(adapter.import_line)
-            return tensor_text(adapter, value, values) + "[()]" * (
-                not hasattr(value, "__setitem__")
-            )
+            is_scalar = not hasattr(value, "__setitem__")
+            return self.tensor(adapter, value) + "[()]" * is_scalar
         if type(value).__module__ == "torch._ops" and callable(value):
             self.imports.append("import torch")
             return f"torch.ops.{value}"
@@ -196,7 +204,7 @@ class Speller:
         if is_module(value):
             with contextlib.suppress(Exception):
                 if looks_like(type(value)(), value):
-                    return f"{self.spell(type(value))}()"
+                    return f"{self.text_of(type(value))}()"
         return ""
 
     def as_import(self, value: Any) -> str:
@@ -226,7 +234,7 @@ class Speller:
             return name.replace("numpy", "np")
         package = name.partition(".")[0]
         if package == "layoutfuzz":
-            raise Unspeakable
+            raise NoSource
         self.taken.add(package)
         file = getattr(sys.modules[package], "__file__", None) or ""
         is_package = os.path.basename(file).startswith("__init__.")
@@ -252,7 +260,7 @@ class Speller:
                 argument.annotation = None
         if isinstance(node, ast.FunctionDef):
             node.decorator_list, node.returns = [], None
-        node.args.defaults = [ast.Name(self.spell(v)) for v in value.__defaults__ or ()]
+        node.args.defaults = [ast.Name(self.text_of(v)) for v in value.__defaults__ or ()]
         cells = dict(zip(value.__code__.co_freevars, value.__closure__ or ()))
         own = {*value.__code__.co_varnames, *value.__code__.co_cellvars, value.__name__}
         for name in dict.fromkeys(n.id for n in ast.walk(node) if isinstance(n, ast.Name)):
@@ -261,11 +269,11 @@ class Speller:
                     name, cells[name].cell_contents if name in cells else value.__globals__[name]
                 )
         if any(isinstance(n, ast.Nonlocal) for n in ast.walk(node)):
-            raise Unspeakable
+            raise NoSource
         name = self.variable(node.name if isinstance(node, ast.FunctionDef) else "function")
         if isinstance(node, ast.FunctionDef):
             node.name = name
-            self.definitions.append(f"\n\n{ast.unparse(node)}\n\n")
+            self.definitions.append(f"{ast.unparse(node)}\n")
         else:
             self.definitions.append(f"{name} = {ast.unparse(node)}")
         self.variables[id(value)] = name
@@ -287,26 +295,26 @@ class Speller:
             if free in scope and free != name:
                 self.bind(free, scope[free])
             elif free != name and not hasattr(builtins, free):
-                raise Unspeakable
+                raise NoSource
         given = vars(kind).get("__orig_bases__", kind.__bases__)
-        node.bases = [ast.Name(self.spell(base)) for base in given if base is not object]
-        self.definitions.append(f"\n\n{ast.unparse(node)}\n\n")
+        node.bases = [ast.Name(self.text_of(base)) for base in given if base is not object]
+        self.definitions.append(f"{ast.unparse(node)}\n")
         return name
 
     def as_instance(self, value: Any) -> str:
         """Of a class of the user's. It is made empty and then filled, so it can refer to itself."""
         kind = type(value)
         if isinstance(value, tuple) and hasattr(value, "_fields"):
-            return f"{self.spell(kind)}({', '.join(map(self.spell, value))})"
+            return f"{self.text_of(kind)}({', '.join(map(self.text_of, value))})"
         if not (is_users(kind) and is_plain(kind)) or is_module(value):
             return ""
-        empty = f"{self.spell(allocator(kind))}.__new__({self.spell(kind)})"
+        empty = f"{self.text_of(allocator(kind))}.__new__({self.text_of(kind)})"
         if id(value) in self.variables:  # its class refers to it
             return self.variables[id(value)]
         name = self.variables[id(value)] = self.variable(kind.__name__.lower())
         self.definitions.append(f"{name} = {empty}")
         for key, item in attributes(value).items():
-            text = self.spell(item)
+            text = self.text_of(item)
             self.definitions.append(
                 f"object.__setattr__({name}, {key!r}, {text})"
                 if key in slots_of(kind)
@@ -314,40 +322,41 @@ class Speller:
             )
         return name
 
+    def pickled(self, value: Any) -> str:
+        data = io.BytesIO()
+        LibraryPickler(data, 4).dump(value)
+        packed = zlib.compress(data.getvalue(), 1)
+        if len(packed) > MOST_PICKLED:
+            raise NoSource("a value takes more than 16 MiB")
+        self.imports.append("import base64\nimport pickle\nimport zlib")
+        text = base64.encodebytes(packed).decode()
+        return f'pickle.loads(zlib.decompress(base64.b64decode("""\n{text}""")))'
+
     def as_pickle(self, value: Any) -> str:
         """An object of a library. A bare object() has nothing but its identity, which is lost."""
-        data = io.BytesIO()
+        if type(value) is object:
+            return ""
         try:
-            LibraryPickler(data, 4).dump(value)
+            text = self.pickled(value)
         except Exception:
             return ""
-        if type(value) is object or data.tell() > MOST_PACKED:
-            return ""
-        self.imports.append("import base64\nimport pickle")
         name = self.variables[id(value)] = self.variable(type(value).__name__.lower())
-        text = base64_text(data.getvalue())
-        self.definitions.append(f"{name} = pickle.loads(base64.b64decode({text}))")
+        self.definitions.append(f"{name} = {text}")
         return name
 
     def bind(self, name: str, value: Any) -> None:
-        if self.bound.get(name, value) is not value or name in (
-            "run",
-            "storage",
-            "strided",
-            "unpacked",
-        ):
-            raise Unspeakable
+        """Defines a global that some copied source refers to."""
+        if self.bound.get(name, value) is not value or name in HELPERS:
+            raise NoSource
         if name not in self.bound:
             self.bound[name] = value
-            text = self.spell(value)
+            text = self.text_of(value)
             self.taken.add(name)
             self.definitions += [f"{name} = {text}"] * (text != name)
 
     def preamble(self) -> str:
-        needed = [*self.imports, *[UNPACKER_IMPORTS] * self.unpacks]
-        imports = sorted({line for lines in needed for line in lines.splitlines()})
+        imports = sorted({line for lines in self.imports for line in lines.splitlines()})
         blocks = [imports, *(list(dict.fromkeys(b)) for b in (self.set_up, self.late_imports))]
-        blocks.append([UNPACKER] * self.unpacks)
         if self.blanks:
             names, blanks = ", ".join(self.blanks), ", ".join("None" for _ in self.blanks)
             what = " ".join(", ".join(self.blanks.values()).split())
@@ -358,7 +367,12 @@ class Speller:
                     f'assert {check}, "fill in the marked line"',
                 ]
             )
-        return "\n\n".join("\n".join(block) for block in [*blocks, self.definitions] if block)
+        texts = ["\n".join(block) for block in blocks if block]
+        # A function or a class ends in a newline, and has blank lines around it.
+        for definition in self.definitions:
+            stands_apart = definition.endswith("\n") or texts[-1].endswith("\n")
+            texts[-1] += "\n" * (1 + stands_apart) + definition
+        return "\n\n".join(texts).rstrip()
 
 
 def uses_layoutfuzz(module: str) -> bool:
