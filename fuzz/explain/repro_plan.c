@@ -94,7 +94,7 @@ json_t *plan_from_worker(executor *ex, const witness *found, error *err) {
   free(text);
   if (json_object_get(plan, "arguments")) return plan;
   error_set(err, "the reproducer could not be written: %s%s\n%s", text_at(plan, "failure"),
-            seen.detail, ex->output.tail);
+            seen.detail, ex->last_output);
   json_decref(plan);
   return NULL;
 }

@@ -29,12 +29,6 @@ typedef struct {
   size_t parts_bytes;
 } server_order;
 
-/* What a Python target's reproducer is to show. */
-typedef struct {
-  verdict shown;
-  double rtol, atol; /* for a slight fault; both 0 for the usual ones */
-} script_order;
-
 typedef struct {
   bool retire; /* asks only that the next request get a fresh process */
   int target;

@@ -51,8 +51,8 @@ static const char *describe_call(child *self, const test_case *c) {
   const conditions under = conditions_for(0);
   outcome ignored;
   judge_load(j, c);
-  trial_run(&j->bench, self->host->record_call, c, &under, &j->inputs, &j->actual, &ignored);
-  return self->host->finish_script(&(script_order){0});
+  trial_run(&j->bench, self->host->describe_call, c, &under, &j->inputs, &j->actual, &ignored);
+  return self->host->last_plan();
 }
 
 /* Reads all the cases before it runs any, so that a death leaves no request half read. */

@@ -15,9 +15,8 @@ typedef struct {
 
   /* Python only. Loading takes long there, so those that fuzz are forked too. */
   void (*run_worker)(int run_fd, int slot);
-  lf_kernel record_call;  /* adds a call to the script in place of making it */
-  lf_kernel record_plain; /* before that, its plain twin if that is not row-major */
-  const char *(*finish_script)(const script_order *order); /* of the calls recorded */
+  lf_kernel describe_call; /* in place of making the call, writes its reproducer's plan */
+  const char *(*last_plan)(void);
 } host;
 
 /* Answers until the socket closes. */

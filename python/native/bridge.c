@@ -34,11 +34,10 @@ LF_API void lfpy_answer(const char *text, uint32_t other_form);
 
 typedef int load_callback(const char *parts); /* gives a status */
 typedef int call_callback(int function);      /* gives a status */
-typedef void record_callback(int function, int is_plain_twin);
-typedef void script_callback(const char *shown, double rtol, double atol);
 
+/* `describe` answers with the plan of a reproducer, and gives a status. */
 LF_API int lfpy_serve(int socket, load_callback *load, pid_t (*fork)(void), call_callback *call,
-                      record_callback *record, script_callback *finish);
+                      call_callback *describe);
 
 /* They start at 101 because a callback that fails outright gives 0 or any number at all, which must
  * not pass for a status. */
@@ -56,9 +55,7 @@ static int64_t call_symbols[MAX_SYMBOLS]; /* a real scalar is the bits of a doub
 
 static struct {
   load_callback *load;
-  call_callback *call;
-  record_callback *record;
-  script_callback *finish;
+  call_callback *call, *describe;
   text_buffer answer;
   uint32_t other_form;
 } python;
@@ -101,23 +98,15 @@ static lf_status call_python(lf_call *call) {
   return status == SKIP ? LF_SKIP : status == REFUSED ? LF_REFUSED : LF_OK;
 }
 
-static lf_status record_call(lf_call *call) {
+static lf_status describe_call(lf_call *call) {
   publish_call(call);
-  python.record(call->function, false);
+  /* This stands if the callback is cut short. */
+  lfpy_answer("{\"failure\": \"it took too long\"}", 0);
+  python.describe(call->function);
   return LF_OK;
 }
 
-static lf_status record_plain(lf_call *call) {
-  publish_call(call);
-  python.record(call->function, true);
-  return LF_OK;
-}
-
-static const char *finish_script(const script_order *order) {
-  text_free(&python.answer);
-  python.finish(VERDICT_NAMES[order->shown], order->rtol, order->atol);
-  return text_of(&python.answer);
-}
+static const char *last_plan(void) { return text_of(&python.answer); }
 
 static const char *load_targets(const char *parts, greeting *hello) {
   const int status = python.load(parts);
@@ -136,13 +125,11 @@ static void run_quiet_worker(int run_fd, int slot_index) {
 }
 
 int lfpy_serve(int socket, load_callback *load, pid_t (*fork)(void), call_callback *call,
-               record_callback *record, script_callback *finish) {
+               call_callback *describe) {
   python.load = load;
   python.call = call;
-  python.record = record;
-  python.finish = finish;
-  return serve(socket, &(host){load_targets, fork, run_quiet_worker, record_call, record_plain,
-                               finish_script});
+  python.describe = describe;
+  return serve(socket, &(host){load_targets, fork, run_quiet_worker, describe_call, last_plan});
 }
 
 /* Replies in JSON. */

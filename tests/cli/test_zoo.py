@@ -103,3 +103,12 @@ def test_a_half_precision_sum_of_repeated_terms_that_cancel_is_not_accused(lf):
         "results"
     ]
     assert result["verdicts"] == {"kernel": "ok"}
+
+
+def test_equal_inputs_do_not_make_two_formulas_look_identical(lf):
+    """With this seed, the two formulas round alike on the first 13 ordinary values."""
+    x = {"shape": [5, 15], "strides": [1, 5], "values": [-12] * 75}
+    case = lf.case("gelu_tail", x=x)
+    lf.write(case, json.dumps({**lf.read(case), "seed": 55122}))
+    (result,) = lf.json("replay", ZOO / "correct/cancellation.c", case)["results"]
+    assert result["verdicts"]["kernel"] in ("ok", "unstable")

@@ -29,8 +29,8 @@ sighting sighting_of(const scripted *s, const target *t, const char *members);
 /* Has triage look into such a report on the findings' target. */
 sighting_kind report_case(scripted *s, findings *f, const char *members);
 
-static inline bool has_traits(const case_file *file, int operand, traits wanted) {
-  return (file->c.tensors[operand].traits & wanted) == wanted;
+static inline bool has_traits(const case_file *file, int index, traits wanted) {
+  return (file->c.tensors[index].traits & wanted) == wanted;
 }
 
 /* Raises a wrong value in the last operand. */

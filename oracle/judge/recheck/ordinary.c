@@ -14,6 +14,16 @@ enum { MOST_WATCHED = 16, DECIDING_ROUNDS = 12, APART_ROUNDS = 9, MOST_ROUNDS = 
  * coarse as the next wider one, except bf16 beside f16. */
 enum { NARROWED_ROUNDINGS = 64 };
 
+/* A few results may round alike on both paths by chance, so the rounds go on until they have given
+ * this many different ones. Equal inputs give equal results, which count once. */
+enum { ENOUGH_RESULTS = 1024 };
+
+static uint64_t hash_of_real(uint64_t key, double value) {
+  uint64_t bits;
+  memcpy(&bits, &value, sizeof bits);
+  return hash_add(key, bits);
+}
+
 /* Draws sizes from 2 down over `octaves` powers of two. Signs, zeros and equalities are kept, so a
  * matrix stays symmetric or triangular. */
 static value_set *ordinary_inputs(const recheck *check, uint64_t key, double octaves,
@@ -26,9 +36,7 @@ static value_set *ordinary_inputs(const recheck *check, uint64_t key, double oct
     for (int64_t i = 0, numbers = tensor_numbers(t); i < numbers; i++) {
       const double value = load_real(t->type, out->of[index], i), size = fabs(value);
       if (value == 0) continue;
-      uint64_t bits;
-      memcpy(&bits, &size, sizeof bits);
-      const double place = (double)(hash_add(key, bits) >> 11) * 0x1p-53;
+      const double place = (double)(hash_of_real(key, size) >> 11) * 0x1p-53;
       double fresh = copysign(exp2(1 - octaves * place), value);
       /* A range that ends at 1 or below is mostly a function's domain. */
       if (fmax(-limits.low, limits.high) <= 1) fresh /= 2;
@@ -78,13 +86,24 @@ static void keep_faulty(recheck *watched, double terms) {
   differences_remain(watched);
 }
 
+/* About how many different numbers the last plain run gave, up to ENOUGH_RESULTS. */
+static int distinct_results(const recheck *check) {
+  bool seen[4 * ENOUGH_RESULTS] = {false};
+  int count = 0;
+  for (int64_t i = 0; i < check->numbers && count < ENOUGH_RESULTS; i++) {
+    bool *place = &seen[hash_of_real(0, plain_number(check, i)) % sizeof seen];
+    count += !*place;
+    *place = true;
+  }
+  return count;
+}
+
 path_likeness compare_on_ordinary_values(const recheck *check) {
   const int count = (int)min64(check->count, MOST_WATCHED);
   int faulty[MOST_WATCHED] = {0}, most_faulty = 0, ran = 0;
   bool differed = false;
-  /* Few outputs may round alike by chance, so those get more rounds. */
-  const int64_t rounds = clamp64(1024 / max64(check->numbers, 1), DECIDING_ROUNDS, MOST_ROUNDS);
-  for (int round = 0; round < rounds; round++) {
+  for (int round = 0, results = 0; round < MOST_ROUNDS; round++) {
+    if (round >= DECIDING_ROUNDS && results >= ENOUGH_RESULTS) break;
     const bool is_decided =
         round >= DECIDING_ROUNDS || most_faulty + DECIDING_ROUNDS - round < APART_ROUNDS;
     if (is_decided && (differed || !ran)) break;
@@ -96,6 +115,7 @@ path_likeness compare_on_ordinary_values(const recheck *check) {
       continue;
     ran++;
     for (int64_t i = 0; i < check->numbers && !differed; i++) differed = paths_apart(check, i) > 0;
+    if (!differed) results += distinct_results(check);
     if (is_decided) continue;
     difference places[MOST_WATCHED];
     for (int n = 0; n < count; n++) {

@@ -19,28 +19,20 @@ BUILT_INS = (
 MODULES = "base64 mock np numpy paddle pickle random sys torch zlib"
 
 
-class Script:
-    """The worker calls add_call() while the case's tensors are in place, and then text()."""
+def plan_of(runner: Runner) -> str:
+    """The plan as JSON. The case's tensors must be in place."""
+    try:
+        return json.dumps(Script(runner).describe(runner.outline(runner.views())))
+    except Exception as error:
+        return json.dumps({"failure": f"{type(error).__name__}: {error}"})
 
+
+class Script:
     def __init__(self, runner: Runner) -> None:
         self.runner = runner
         taken = {"result", *HELPERS, *BUILT_INS.split(), *MODULES.split(), *keyword.kwlist}
         self.source = SourceWriter(taken)
         self.names: dict[Slot, str] = {}
-        # This stands if the core cuts add_call() short.
-        self.plan: dict[str, Any] = {"failure": "it took too long"}
-
-    def add_call(self) -> None:
-        try:
-            self.plan = self.describe(self.runner.outline(self.runner.views()))
-        except Exception as error:
-            self.plan = {"failure": f"{type(error).__name__}: {error}"}
-
-    def note_plain_twin(self) -> None:
-        """The generator makes the plain twin itself."""
-
-    def text(self, *unused: object) -> str:
-        return json.dumps(self.plan)
 
     def describe(self, outline: Outline) -> dict[str, Any]:
         call, source = self.runner.call, self.source

@@ -17,12 +17,12 @@ import sys
 import traceback
 import warnings
 from collections.abc import Callable, Sequence
-from ctypes import CDLL, PYFUNCTYPE, c_char_p, c_double, c_int
+from ctypes import CDLL, PYFUNCTYPE, c_char_p, c_int
 from pathlib import Path
 from typing import Any, NoReturn
 
 from .. import _core, adapters
-from .._repro.script import Script
+from .._repro.script import plan_of
 from .._sources import files
 from .._targets.by_example import HangsInFork
 from .._targets.observe import die_with_parent, set_heap_byte
@@ -85,7 +85,6 @@ class Host:
     def __init__(self, loader: Loader, timeout: float) -> None:
         self.loader, self.timeout = loader, timeout
         self.runners: list[Runner] = []
-        self.script: Script | None = None
 
     def load(self, wanted: bytes | None) -> int:
         try:
@@ -114,16 +113,8 @@ class Host:
     def call(self, function: int) -> int:
         return self.runners[function]()
 
-    def record_call(self, function: int, is_plain_twin: int) -> None:
-        self.script = self.script or Script(self.runners[function])
-        if is_plain_twin:
-            self.script.note_plain_twin()
-        else:
-            self.script.add_call()
-
-    def finish_script(self, verdict: bytes, rtol: float, atol: float) -> None:
-        script, self.script = self.script, None
-        _core.answer("OK", script.text(verdict.decode(), rtol, atol) if script else "")
+    def describe(self, function: int) -> int:
+        return _core.answer("OK", plan_of(self.runners[function]))
 
 
 def serve(socket: int, loader: Loader, timeout: float) -> NoReturn:
@@ -136,8 +127,7 @@ def serve(socket: int, loader: Loader, timeout: float) -> NoReturn:
         PYFUNCTYPE(c_int, c_char_p)(host.load),
         PYFUNCTYPE(c_int)(host.fork),
         PYFUNCTYPE(c_int, c_int)(host.call),
-        PYFUNCTYPE(None, c_int, c_int)(host.record_call),
-        PYFUNCTYPE(None, c_char_p, c_double, c_double)(host.finish_script),
+        PYFUNCTYPE(c_int, c_int)(host.describe),
     )
     os._exit(status)
 
