@@ -23,22 +23,21 @@
 
 /* Columns: our name, C's, NumPy's, PyTorch's, the format of Python's `struct`, and the kind. */
 const dtype_info DTYPES[DTYPE_COUNT] = {
-    [DTYPE_F16] = {"f16", "uint16_t", "float16", "float16", 'e', "float16", REAL(16),
+    [DTYPE_F16] = {"f16", "uint16_t", "float16", "float16", 'e', REAL(16),
                    FLOATING(10, 0x1p-24, 65504)},
-    [DTYPE_BF16] = {"bf16", "uint16_t", NULL, "bfloat16", 0, "bfloat16",
-                    ELEMENT(KIND_FLOAT, kDLBfloat, 16), FLOATING(7, 0x1p-133, 0x1.fep127)},
-    [DTYPE_F32] = {"f32", "float", "float32", "float32", 'f', "float32", REAL(32), SINGLE},
-    [DTYPE_F64] = {"f64", "double", "float64", "float64", 'd', "float64", REAL(64), DOUBLE},
-    [DTYPE_C64] = {"c64", "float", "complex64", "complex64", 'f', "complex64", COMPLEX(64), SINGLE},
-    [DTYPE_C128] = {"c128", "double", "complex128", "complex128", 'd', "complex128", COMPLEX(128),
-                    DOUBLE},
-    [DTYPE_I8] = {"i8", "int8_t", "int8", "int8", 'b', "int8", SIGNED(8)},
-    [DTYPE_U8] = {"u8", "uint8_t", "uint8", "uint8", 'B', "uint8", UNSIGNED(8)},
-    [DTYPE_I16] = {"i16", "int16_t", "int16", "int16", 'h', "int16", SIGNED(16)},
-    [DTYPE_I32] = {"i32", "int32_t", "int32", "int32", 'i', "int32", SIGNED(32)},
-    [DTYPE_I64] = {"i64", "int64_t", "int64", "int64", 'q', "int64", SIGNED(64)},
-    [DTYPE_BOOL] = {"bool", "uint8_t", "bool_", "bool", '?', "bool_",
-                    ELEMENT(KIND_BOOL, LF_BOOL, 8), .max = 1},
+    [DTYPE_BF16] = {"bf16", "uint16_t", NULL, "bfloat16", 0, ELEMENT(KIND_FLOAT, kDLBfloat, 16),
+                    FLOATING(7, 0x1p-133, 0x1.fep127)},
+    [DTYPE_F32] = {"f32", "float", "float32", "float32", 'f', REAL(32), SINGLE},
+    [DTYPE_F64] = {"f64", "double", "float64", "float64", 'd', REAL(64), DOUBLE},
+    [DTYPE_C64] = {"c64", "float", "complex64", "complex64", 'f', COMPLEX(64), SINGLE},
+    [DTYPE_C128] = {"c128", "double", "complex128", "complex128", 'd', COMPLEX(128), DOUBLE},
+    [DTYPE_I8] = {"i8", "int8_t", "int8", "int8", 'b', SIGNED(8)},
+    [DTYPE_U8] = {"u8", "uint8_t", "uint8", "uint8", 'B', UNSIGNED(8)},
+    [DTYPE_I16] = {"i16", "int16_t", "int16", "int16", 'h', SIGNED(16)},
+    [DTYPE_I32] = {"i32", "int32_t", "int32", "int32", 'i', SIGNED(32)},
+    [DTYPE_I64] = {"i64", "int64_t", "int64", "int64", 'q', SIGNED(64)},
+    [DTYPE_BOOL] = {"bool", "uint8_t", "bool_", "bool", '?', ELEMENT(KIND_BOOL, LF_BOOL, 8),
+                    .max = 1},
 };
 
 static bool is_named(const char *name, const char *known) {

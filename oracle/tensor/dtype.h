@@ -38,7 +38,6 @@ typedef struct {
   const char *numpy_name; /* an attribute of `numpy`; NULL if NumPy lacks the type */
   const char *torch_name; /* an attribute of `torch`; NULL if PyTorch lacks the type */
   char struct_format;     /* of one number, for Python's `struct`; 0 if it has none */
-  const char *long_name;  /* superseded by numpy_name and torch_name */
   dtype_kind kind;
   uint8_t code;  /* DLPack's */
   int64_t bytes; /* of an element */
