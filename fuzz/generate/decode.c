@@ -5,10 +5,11 @@
  *   a header          the size class, which tensors get a layout of their own, and the value seed
  *   a byte            for each choice of dtypes
  *   a record          for each symbol
- *   a record          for each tensor: how many traits, which ones, and two bytes for each one's
- * form literals          up to MAX_LITERALS, each of which sets one number outright No step can
- * fail. If the signature rejects a draw, it gives way to the simplest shapes or to a contiguous
- * layout. */
+ *   a record          for each tensor: how many traits, which ones, and the form of each
+ *   literals          up to MAX_LITERALS, each of which sets one number outright
+ *
+ * No step can fail. If the signature rejects a draw, it gives way to the simplest shapes or to a
+ * contiguous layout. */
 #include "fuzz/generate/draw.h"
 
 #include <string.h>
