@@ -51,7 +51,7 @@ static const char *describe_call(child *self, const test_case *c) {
   const conditions under = conditions_for(0);
   outcome ignored;
   judge_load(j, c);
-  trial_run(&j->bench, self->host->describe_call, c, &under, &j->inputs, &j->actual, &ignored);
+  trial_run(&j->trials, self->host->describe_call, c, &under, &j->inputs, &j->actual, &ignored);
   return self->host->last_plan();
 }
 

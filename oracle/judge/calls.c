@@ -26,7 +26,7 @@ void find_unwritten(judge *j, lf_kernel kernel, const test_case *c, conditions u
     for (int64_t at = 0; (at = find_filler(t->type, results->of[i], at, numbers, filler)) >= 0;
          at++) {
       outcome ignored;
-      if (!ran_again) trial_run(&j->bench, kernel, c, &under, &j->inputs, &j->rerun, &ignored);
+      if (!ran_again) trial_run(&j->trials, kernel, c, &under, &j->inputs, &j->rerun, &ignored);
       ran_again = true;
       if (find_filler(t->type, j->rerun.of[i], at, at + 1, other) < 0) continue;
       at /= DTYPES[t->type].parts;
@@ -39,7 +39,7 @@ void find_unwritten(judge *j, lf_kernel kernel, const test_case *c, conditions u
 
 void judge_call(judge *j, lf_kernel kernel, const test_case *c, conditions under,
                 value_set *results, outcome *out) {
-  trial_run(&j->bench, kernel, c, &under, &j->inputs, results, out);
+  trial_run(&j->trials, kernel, c, &under, &j->inputs, results, out);
   if (out->verdict == VERDICT_OK || out->verdict == VERDICT_UNSTABLE)
     find_unwritten(j, kernel, c, under, results, out);
   if (out->verdict == VERDICT_REFUSED && j->target->may_refuse) out->verdict = VERDICT_SKIPPED;
@@ -50,7 +50,7 @@ bool judge_try(judge *j, lf_kernel kernel, const test_case *c, conditions under,
   if (j->stopped) return false;
   outcome seen;
   under.excused = true;
-  trial_run(&j->bench, kernel, c, &under, inputs, results, &seen);
+  trial_run(&j->trials, kernel, c, &under, inputs, results, &seen);
   j->stopped = seen.cut_short || seen.excused;
   return gave_results(&seen);
 }

@@ -45,7 +45,7 @@ static bool kernel_takes_forms(judge *j) {
   if (j->stopped) return true;
   const conditions under = oracle_conditions(j, j->pass);
   outcome seen;
-  trial_run(&j->bench, j->kernel, &j->copy, &under, &j->inputs, &j->rerun, &seen);
+  trial_run(&j->trials, j->kernel, &j->copy, &under, &j->inputs, &j->rerun, &seen);
   j->stopped = seen.cut_short;
   if (j->stopped) j->oracle_outcome = seen;
   return !is_declined(&seen);

@@ -15,7 +15,7 @@ static void run_hook(judge *j, const value_set *inputs, bool excused, outcome *o
   conditions under = conditions_for(0);
   under.may_modify = true;
   under.excused = excused;
-  trial_run(&j->bench, j->target->shape_inputs, &row_major, &under, inputs, &j->rerun, out);
+  trial_run(&j->trials, j->target->shape_inputs, &row_major, &under, inputs, &j->rerun, out);
 }
 
 /* The inputs that the hook changed. */
@@ -79,8 +79,8 @@ void judge_make_inputs(judge *j) {
     fill_inputs(j, rewritten);
     shape_drawn_inputs(j, drawn);
   }
-  if (trial_merge_shared(&j->bench, c, &j->inputs) && hooked && j->prepared.verdict == VERDICT_OK &&
-      shape_drawn_inputs(j, drawn))
+  if (trial_merge_shared(&j->trials, c, &j->inputs) && hooked &&
+      j->prepared.verdict == VERDICT_OK && shape_drawn_inputs(j, drawn))
     outcome_raise(&j->prepared, VERDICT_SKIPPED, NONE, 0,
                   "shape_inputs objects to the values once they share memory");
   j->departs_from_example =
@@ -104,6 +104,6 @@ bool judge_shape_inputs(judge *j, value_set *inputs) {
 
 bool judge_accepts_inputs(judge *j, value_set *inputs) {
   if (!j->target->shape_inputs) return true;
-  trial_merge_shared(&j->bench, &j->laid_out, inputs);
+  trial_merge_shared(&j->trials, &j->laid_out, inputs);
   return hook_runs_on(j, inputs) && !hook_changes(j, inputs);
 }

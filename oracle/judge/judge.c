@@ -8,16 +8,16 @@
 judge *judge_new_in(const target *t, invoker invoke, guarded_storage *memory) {
   judge *j = must(calloc(1, sizeof *j));
   j->target = t;
-  j->bench = (trial_bench){&t->sig, invoke, memory, .call.function = t->function};
+  j->trials = (trial_state){&t->sig, invoke, memory, .call.function = t->function};
   memcpy(j->example.of, t->example, sizeof j->example.of);
   return j;
 }
 
 void judge_free(judge *j) {
   if (!j) return;
-  value_set *sets[] = {&j->bench.spare, &j->inputs,         &j->expected, &j->actual,
-                       &j->rerun,       &j->rerun_laid_out, &j->nudged,   &j->other_inputs,
-                       &j->differences, &j->example_result};
+  value_set *sets[] = {&j->trials.spare, &j->inputs,         &j->expected, &j->actual,
+                       &j->rerun,        &j->rerun_laid_out, &j->nudged,   &j->other_inputs,
+                       &j->differences,  &j->example_result};
   for (size_t i = 0; i < sizeof sets / sizeof(value_set *); i++) value_set_free(sets[i]);
   free(j);
 }
@@ -68,7 +68,7 @@ void judge_pass(judge *j, int variant, int pass, rigour how, outcome *out) {
 
 void judge_run_alone(judge *j, int variant, int pass, outcome *out) {
   const conditions under = conditions_for(pass);
-  trial_run(&j->bench, j->target->variants[variant].kernel, &j->laid_out, &under, &j->inputs,
+  trial_run(&j->trials, j->target->variants[variant].kernel, &j->laid_out, &under, &j->inputs,
             &j->actual, out);
   j->ran_variant = true;
 }

@@ -15,7 +15,7 @@ typedef enum {
 
 typedef struct {
   const target *target;
-  trial_bench bench;
+  trial_state trials;
   value_set example; /* target.example, borrowed */
 
   /* The loaded case. */

@@ -22,58 +22,59 @@ static void apply_lazy_bits(const case_tensor *t, void *values) {
       last_byte[i * size] ^= 0x80; /* so that NaNs keep their bits */
 }
 
-static void put_values(trial_bench *bench, const test_case *c, int index, const value_set *inputs) {
+static void put_values(trial_state *trials, const test_case *c, int index,
+                       const value_set *inputs) {
   const case_tensor *t = &c->tensors[index];
   if (t->traits & TRAIT_LAZY) {
-    inputs = copy_values(c, operand_bit(index), &bench->spare, inputs);
+    inputs = copy_values(c, operand_bit(index), &trials->spare, inputs);
     apply_lazy_bits(t, inputs->of[index]);
   }
-  scatter(&t->layout, bench->bases[index], inputs->of[index]);
+  scatter(&t->layout, trials->bases[index], inputs->of[index]);
 }
 
-static void take_values(const trial_bench *bench, const test_case *c, int index, void *values) {
+static void take_values(const trial_state *trials, const test_case *c, int index, void *values) {
   const case_tensor *t = &c->tensors[index];
-  gather(&t->layout, bench->bases[index], values);
+  gather(&t->layout, trials->bases[index], values);
   if (t->traits & TRAIT_LAZY) apply_lazy_bits(t, values);
 }
 
-static bool lay_out(trial_bench *bench, const test_case *c, const conditions *under,
+static bool lay_out(trial_state *trials, const test_case *c, const conditions *under,
                     const value_set *inputs) {
-  const signature *sig = bench->sig;
-  if (!bench->storage) bench->storage = shared_host_pages();
+  const signature *sig = trials->sig;
+  if (!trials->storage) trials->storage = shared_host_pages();
   for (int i = 0; i < sig->operand_count; i++) {
     const case_tensor *t = &c->tensors[i];
     if (t->alias != NONE) continue;
     const pattern gaps = t->has_fill && under->own_fills >> i & 1
                              ? pattern_of(t->fill, t->layout.item)
                              : *gap_filler(t->type, under->gaps[i], i);
-    bench->bases[i] = bench->storage->open(bench->storage, sig, c, i, &gaps, under->at_end);
-    if (!bench->bases[i]) return false;
+    trials->bases[i] = trials->storage->open(trials->storage, sig, c, i, &gaps, under->at_end);
+    if (!trials->bases[i]) return false;
   }
   /* Outputs first: where one aliases an input, the input's values must remain. */
   for (int i = 0; i < sig->operand_count; i++) {
     const case_tensor *t = &c->tensors[i];
-    bench->bases[i] = bench->bases[storage_holder(c, i)];
+    trials->bases[i] = trials->bases[storage_holder(c, i)];
     if (!is_read(&sig->operands[i]))
-      fill_elements(&t->layout, bench->bases[i], output_filler(t->type, under->outputs));
+      fill_elements(&t->layout, trials->bases[i], output_filler(t->type, under->outputs));
   }
-  for (int i = 0; next_operand(sig->inputs, &i); i++) put_values(bench, c, i, inputs);
+  for (int i = 0; next_operand(sig->inputs, &i); i++) put_values(trials, c, i, inputs);
   return true;
 }
 
 /* Compares an input, as the kernel left it, with what it should now hold. */
-static void check_input(trial_bench *bench, const test_case *c, int index, const void *original,
+static void check_input(trial_state *trials, const test_case *c, int index, const void *original,
                         value_set *results, outcome *out) {
-  const signature *sig = bench->sig;
+  const signature *sig = trials->sig;
   const case_tensor *t = &c->tensors[index];
   const char *should = original, *now = results->of[index];
   for (int i = 0; i < sig->operand_count; i++) {
     if (c->tensors[i].alias != index) continue;
     /* Elements that are also an output's may change: replay that output over the original. */
-    char *overwritten = value_set_reserve(&bench->spare, index, tensor_bytes(t));
-    scatter(&t->layout, bench->bases[index], should);
-    scatter(&c->tensors[i].layout, bench->bases[i], results->of[i]);
-    gather(&t->layout, bench->bases[index], overwritten);
+    char *overwritten = value_set_reserve(&trials->spare, index, tensor_bytes(t));
+    scatter(&t->layout, trials->bases[index], should);
+    scatter(&c->tensors[i].layout, trials->bases[i], results->of[i]);
+    gather(&t->layout, trials->bases[index], overwritten);
     should = overwritten;
   }
   if (memcmp(should, now, (size_t)tensor_bytes(t)) == 0) return;
@@ -122,13 +123,13 @@ static void note_status(const lf_call *call, lf_status status, outcome *out) {
   }
 }
 
-void trial_run(trial_bench *bench, lf_kernel kernel, const test_case *c, const conditions *under,
+void trial_run(trial_state *trials, lf_kernel kernel, const test_case *c, const conditions *under,
                const value_set *inputs, value_set *results, outcome *out) {
-  const signature *sig = bench->sig;
-  lf_call *call = &bench->call;
+  const signature *sig = trials->sig;
+  lf_call *call = &trials->call;
   outcome_clear(out);
   value_set_fit(results, sig, c);
-  if (!lay_out(bench, c, under, inputs)) {
+  if (!lay_out(trials, c, under, inputs)) {
     outcome_raise(out, VERDICT_SKIPPED, NONE, 0, "the elements are too scattered to be mapped");
     return;
   }
@@ -141,19 +142,19 @@ void trial_run(trial_bench *bench, lf_kernel kernel, const test_case *c, const c
   call->excused = under->excused;
   call->on_plain_layouts = under->on_plain_layouts;
   for (int i = 0; i < sig->operand_count; i++)
-    call_bind(call, i, c->tensors[i].type, &c->tensors[i].layout, bench->bases[i]);
+    call_bind(call, i, c->tensors[i].type, &c->tensors[i].layout, trials->bases[i]);
 
-  guarded_storage *memory = bench->storage;
+  guarded_storage *memory = trials->storage;
   storage_enter(memory, call);
   memory->guard(memory, call);
-  const lf_status status = bench->invoke(kernel, call, out);
+  const lf_status status = trials->invoke(kernel, call, out);
   memory->unguard(memory, call);
   note_status(call, status, out);
   out->completed = status == LF_OK && !out->cut_short && !call->misused && !call->unstable;
 
-  for (int i = 0; i < sig->operand_count; i++) take_values(bench, c, i, results->of[i]);
+  for (int i = 0; i < sig->operand_count; i++) take_values(trials, c, i, results->of[i]);
   for (int i = 0; !under->may_modify && next_operand(sig->inputs & ~sig->outputs, &i); i++)
-    check_input(bench, c, i, inputs->of[i], results, out);
+    check_input(trials, c, i, inputs->of[i], results, out);
   for (int i = 0; next_operand(sig->rules.scratch, &i); i++)
     memset(results->of[i], 0, (size_t)tensor_bytes(&c->tensors[i]));
   if (memory->find_change(memory, call, &out->strays))
@@ -162,14 +163,14 @@ void trial_run(trial_bench *bench, lf_kernel kernel, const test_case *c, const c
     describe_stray_access(sig, c, out);
 }
 
-bool trial_merge_shared(trial_bench *bench, const test_case *c, value_set *inputs) {
-  const signature *sig = bench->sig;
+bool trial_merge_shared(trial_state *trials, const test_case *c, value_set *inputs) {
+  const signature *sig = trials->sig;
   traits present = 0;
   for (int i = 0; i < sig->operand_count; i++) present |= c->tensors[i].traits;
   if (!(present & (TRAITS_SHARING | TRAIT_ALIASED))) return false;
   const conditions under = conditions_for(0);
-  if (!lay_out(bench, c, &under, inputs)) return false;
-  copy_values(c, sig->inputs, &bench->spare, inputs);
-  for (int i = 0; next_operand(sig->inputs, &i); i++) take_values(bench, c, i, inputs->of[i]);
-  return differing_values(c, sig->inputs, &bench->spare, inputs) != 0;
+  if (!lay_out(trials, c, &under, inputs)) return false;
+  copy_values(c, sig->inputs, &trials->spare, inputs);
+  for (int i = 0; next_operand(sig->inputs, &i); i++) take_values(trials, c, i, inputs->of[i]);
+  return differing_values(c, sig->inputs, &trials->spare, inputs) != 0;
 }

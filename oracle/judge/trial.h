@@ -30,14 +30,14 @@ typedef struct {
   char *bases[MAX_TENSORS]; /* the start of each tensor's memory in the current trial */
   lf_call call;
   value_set spare; /* temporary buffers */
-} trial_bench;
+} trial_state;
 
 /* Fills `results` for the written tensors. Never gives `unwritten` or `wrong-value`. */
-void trial_run(trial_bench *bench, lf_kernel kernel, const test_case *c, const conditions *under,
+void trial_run(trial_state *trials, lf_kernel kernel, const test_case *c, const conditions *under,
                const value_set *inputs, value_set *results, outcome *out);
 
 /* Passes the inputs through the case's storage, so that elements at one address become equal.
  * Tells whether that changed any. */
-bool trial_merge_shared(trial_bench *bench, const test_case *c, value_set *inputs);
+bool trial_merge_shared(trial_state *trials, const test_case *c, value_set *inputs);
 
 #endif

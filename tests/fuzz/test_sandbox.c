@@ -29,7 +29,7 @@ static lf_status kernel(lf_call *call) {
 }
 
 static verdict verdict_of(conduct how, bool excused) {
-  static trial_bench bench = {.invoke = sandbox_invoke};
+  static trial_state trials = {.invoke = sandbox_invoke};
   static value_set inputs, results;
   const target *t = target_of("-> y: f32[N]", kernel);
   test_case c;
@@ -37,9 +37,9 @@ static verdict verdict_of(conduct how, bool excused) {
   conditions under = conditions_for(0);
   outcome out;
   behaviour = how;
-  bench.sig = &t->sig;
+  trials.sig = &t->sig;
   under.excused = excused;
-  trial_run(&bench, kernel, &c, &under, &inputs, &results, &out);
+  trial_run(&trials, kernel, &c, &under, &inputs, &results, &out);
   return out.verdict;
 }
 

@@ -100,7 +100,7 @@ bool run_laid_out(const recheck *check, const value_set *inputs) {
 }
 
 bool run_both(const recheck *check, value_set *inputs) {
-  trial_merge_shared(&check->judge->bench, check->laid_out, inputs);
+  trial_merge_shared(&check->judge->trials, check->laid_out, inputs);
   return run_plain(check, inputs) && run_laid_out(check, inputs);
 }
 

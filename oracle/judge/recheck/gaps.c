@@ -10,11 +10,11 @@ static bool follows_conditions(const recheck *check, const test_case *c, const v
   const operand_set outputs = check->sig->outputs;
   for (int round = 0; round < check->rounds; round++) {
     outcome seen;
-    trial_run(&j->bench, j->kernel, c, second, &j->inputs, &j->rerun, &seen);
+    trial_run(&j->trials, j->kernel, c, second, &j->inputs, &j->rerun, &seen);
     j->stopped |= seen.cut_short;
     if (j->stopped) return true; /* other gaps make it crash */
     if (gave_results(&seen) && !differing_values(c, outputs, usual, &j->rerun)) return false;
-    trial_run(&j->bench, j->kernel, c, first, &j->inputs, &j->rerun, &seen);
+    trial_run(&j->trials, j->kernel, c, first, &j->inputs, &j->rerun, &seen);
     j->stopped |= seen.cut_short;
     if (!gave_results(&seen) || differing_values(c, outputs, usual, &j->rerun)) return false;
   }

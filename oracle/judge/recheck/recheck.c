@@ -184,7 +184,7 @@ void recheck_mismatch(judge *j, outcome *out) {
 void recheck_bold_refusal(judge *j, outcome *out) {
   const recheck check = recheck_for(j, j->pass, RIGOUR_PROBE);
   value_set *ordinary = typical_inputs(&check, 0);
-  trial_merge_shared(&j->bench, &j->laid_out, ordinary);
+  trial_merge_shared(&j->trials, &j->laid_out, ordinary);
   if (run_laid_out(&check, ordinary))
     outcome_make_unstable(
         out, "one path refuses values beyond the default range, and takes ordinary ones");
@@ -195,7 +195,7 @@ void recheck_form(judge *j, outcome *out) {
   const conditions under = oracle_conditions(j, j->pass);
   for (int left = recheck_for(j, j->pass, j->how).rounds; left > 0; left--) {
     outcome seen;
-    trial_run(&j->bench, j->kernel, &j->copy, &under, &j->inputs, &j->rerun, &seen);
+    trial_run(&j->trials, j->kernel, &j->copy, &under, &j->inputs, &j->rerun, &seen);
     if (seen.other_form == j->oracle_outcome.other_form) continue;
     outcome_make_unstable(out, "the same call gives results of different shapes");
     return;

@@ -45,8 +45,8 @@ static bool fails_alike(judge *j, const test_case *c, const value_set *inputs,
                         const outcome *shared) {
   const conditions under = conditions_for(0);
   outcome plain, out;
-  trial_run(&j->bench, j->kernel, &j->copy, &under, inputs, &j->rerun, &plain);
-  trial_run(&j->bench, j->kernel, c, &under, inputs, &j->rerun_laid_out, &out);
+  trial_run(&j->trials, j->kernel, &j->copy, &under, inputs, &j->rerun, &plain);
+  trial_run(&j->trials, j->kernel, c, &under, inputs, &j->rerun_laid_out, &out);
   if (shared->verdict == VERDICT_REFUSED) return out.verdict == VERDICT_REFUSED;
   if (out.verdict != VERDICT_OK || plain.verdict != VERDICT_OK) return false;
   if (shared->operand == NONE) return out.other_form != plain.other_form;

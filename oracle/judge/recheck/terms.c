@@ -56,7 +56,7 @@ bool find_few_terms(recheck *check, bool zeros_count) {
     EACH_DIFFERENCE(diff, check) any_unmoved |= plain_movement(check, diff) == 0;
     if (!any_unmoved) continue;
     ever_unmoved = true;
-    trial_merge_shared(&j->bench, &j->laid_out, &j->nudged);
+    trial_merge_shared(&j->trials, &j->laid_out, &j->nudged);
     if (!run_laid_out(check, &j->nudged)) continue;
     undecided = 0;
     EACH_DIFFERENCE(diff, check) {
