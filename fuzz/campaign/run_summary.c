@@ -31,7 +31,7 @@ static void add_screen_and_script(json_t *json, executor *c, const witness *show
   print_explanation(to, json_object_get(json, "explanation"));
   fclose(to);
   error err;
-  char *script = repro_of_python_target(c, shown, &err);
+  char *script = repro_in_python(c, shown, NULL, false, &err);
   json_object_set_new(json, "screen", text_to_json(screen));
   json_object_set_new(json, "reproducer", text_to_json(script ? script : err.text));
   free(screen);

@@ -3,6 +3,7 @@
 #define FUZZ_CASE_CASE_FILE_H
 
 #include "fuzz/case/json_values.h"
+#include "fuzz/case/names.h"
 #include "fuzz/case/symptom.h"
 #include "oracle/model/target.h"
 #include "oracle/model/value_set.h"

@@ -20,6 +20,7 @@ static bool nests_too_deep(const char *text, size_t size) {
   return depth > MOST_NESTED;
 }
 
+/* Returns false. A key that is nearly "target" is taken for a typing mistake. */
 static bool explain_missing_target(const json_t *json, error *err) {
   const char *key;
   const json_t *value;
@@ -57,12 +58,10 @@ json_t *case_parse(const char *text, size_t size, error *err) {
   }
   const size_t mark = size >= 3 && memcmp(text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
   json_error_t syntax;
-  json_t *json =
+  json_auto_t *json =
       json_loadb(text + mark, size - mark, JSON_REJECT_DUPLICATES | JSON_DECODE_ANY, &syntax);
   if (!json) error_set(err, "line %d, column %d: %s", syntax.line, syntax.column, syntax.text);
   if (!json && (strstr(syntax.text, "'NaN'") || strstr(syntax.text, "'Infinity'")))
     APPEND(err->text, "; JSON has no such number, so write \"nan\", \"inf\" or \"-inf\"");
-  if (json && check_heading(json, err)) return json;
-  json_decref(json);
-  return NULL;
+  return json && check_heading(json, err) ? json_incref(json) : NULL;
 }

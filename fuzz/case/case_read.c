@@ -21,10 +21,8 @@ static bool check_keys(const json_t *object, const char *what, const char *const
   const char *key;
   const json_t *value;
   json_object_foreach((json_t *)object, key, value) {
-    name_hint hint = {.typed = key};
-    int i = 0;
-    for (; i < count && strcmp(key, valid[i]) != 0; i++) hint_consider(&hint, valid[i]);
-    if (i == count) return FAIL(err, "unknown %s '%.80s'; %s", what, key, hint_text(&hint).text);
+    if (name_index(key, valid, count) == NONE)
+      return FAIL(err, "unknown %s '%.80s'; %s", what, key, hint_among(key, valid, count).text);
   }
   return true;
 }
@@ -148,7 +146,7 @@ static bool read_dtypes(const signature *sig, const json_t *tensors, test_case *
   return true;
 }
 
-/* Finds `key` or `byte_key`, and the bytes that its numbers count. */
+/* If the file gives `byte_key`, sets `*key` to that, and `*unit` to one byte. */
 static bool either_unit(const json_t *json, const char **key, const char *byte_key, int64_t *unit,
                         error *err) {
   if (!member(json, byte_key)) return true;
@@ -275,30 +273,13 @@ static bool read_values(case_file *file, const json_t *list, int index, test_cas
   return check_integers(file->target, c, index, err) && check_shared_values(t, err);
 }
 
-static bool read_seed(const json_t *json, uint64_t *seed, error *err) {
-  int64_t value = 0;
-  if (!read_integer(json, "seed", &value, err)) return false;
-  *seed = (uint64_t)value;
-  return value >= 0 || FAIL(err, "seed: it cannot be negative");
-}
-
 /* Sets `*found` to the place of a string among the names. */
 static bool read_name(const json_t *json, const char *what, const char *const *names, int count,
                       int *found, error *err) {
-  name_hint hint = {.typed = json_is_string(json) ? json_string_value(json) : json_kind(json)};
-  for (*found = 0; *found < count; ++*found) {
-    if (strcmp(hint.typed, names[*found]) == 0) return true;
-    hint_consider(&hint, names[*found]);
-  }
-  return FAIL(err, "'%.40s' is no %s; %s", hint.typed, what, hint_text(&hint).text);
-}
-
-static bool read_style(const json_t *json, value_style *style, error *err) {
-  int found = STYLE_GRID;
-  if (json && !read_name(json, "style", STYLE_NAMES, STYLE_COUNT, &found, err))
-    return FAIL_AT(err, "value_style");
-  *style = (value_style)found;
-  return true;
+  const char *name = json_is_string(json) ? json_string_value(json) : json_kind(json);
+  *found = name_index(name, names, count);
+  return *found != NONE ||
+         FAIL(err, "'%.40s' is no %s; %s", name, what, hint_among(name, names, count).text);
 }
 
 static bool read_case(case_file *file, const json_t *json, test_case *c, error *err) {
@@ -307,10 +288,18 @@ static bool read_case(case_file *file, const json_t *json, test_case *c, error *
                                      "before",     "value_style", "symptoms", "sanitized"};
   const signature *sig = &file->target->sig;
   const json_t *tensors = member(json, "tensors");
-  if (!check_keys(json, "key", keys, COUNT_OF(keys), err) || !read_seed(json, &c->seed, err) ||
-      !read_style(member(json, "value_style"), &c->style, err) ||
-      !read_binding(sig, json, &c->bound, err) || !read_dtypes(sig, tensors, c, err))
+  const json_t *style_name = member(json, "value_style");
+  int64_t seed = 0;
+  int style = STYLE_GRID;
+  if (!check_keys(json, "key", keys, COUNT_OF(keys), err) ||
+      !read_integer(json, "seed", &seed, err))
     return false;
+  if (seed < 0) return FAIL(err, "seed: it cannot be negative");
+  if (style_name && !read_name(style_name, "style", STYLE_NAMES, STYLE_COUNT, &style, err))
+    return FAIL_AT(err, "value_style");
+  c->seed = (uint64_t)seed;
+  c->style = (value_style)style;
+  if (!read_binding(sig, json, &c->bound, err) || !read_dtypes(sig, tensors, c, err)) return false;
   case_make_plain(sig, c);
   for (int i = 0; i < sig->operand_count; i++) {
     const json_t *tensor = member(tensors, sig->operands[i].name);
@@ -344,7 +333,8 @@ static bool read_before(case_file *file, const json_t *list, error *err) {
   return true;
 }
 
-/* Reads an object that has one of the names for some of the variants. The others keep theirs. */
+/* Reads {VARIANT: NAME}, giving each name's place in `names`. A variant that the object lacks keeps
+ * what `found` has for it. */
 static bool read_by_variant(const target *t, const json_t *json, const char *key, const char *what,
                             const char *const *names, int count, int found[MAX_VARIANTS],
                             error *err) {
@@ -376,8 +366,7 @@ static bool read_expect(case_file *file, const json_t *json, error *err) {
 }
 
 bool case_from_json(const json_t *json, const target *t, case_file *file, error *err) {
-  memset(file, 0, sizeof *file);
-  file->target = t;
+  *file = (case_file){.target = t};
   const json_t *note = member(json, "note");
   if (note && !json_is_string(note))
     return FAIL(err, "note: expected a string, not %s", json_kind(note));

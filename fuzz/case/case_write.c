@@ -38,7 +38,7 @@ static bool shows_in_a_shape(const signature *sig, int index) {
 
 static void add_case(json_t *json, const signature *sig, const test_case *c,
                      const value_set *inputs) {
-  json_t *scalars = json_object(), *dims = json_object(), *tensors = json_object();
+  json_auto_t *scalars = json_object(), *dims = json_object(), *tensors = json_object();
   for (int i = 0; i < sig->symbol_count; i++) {
     const symbol *s = &sig->symbols[i];
     if (s->kind == SYMBOL_REAL)
@@ -54,26 +54,24 @@ static void add_case(json_t *json, const signature *sig, const test_case *c,
   json_object_set_new(json, "seed", integer_to_json((int64_t)c->seed));
   if (c->style != STYLE_GRID)
     json_object_set_new(json, "value_style", json_string(STYLE_NAMES[c->style]));
-  json_object_set_new(json, "scalars", scalars);
+  json_object_set(json, "scalars", scalars);
   if (json_object_size(dims)) json_object_set(json, "dims", dims);
-  json_decref(dims);
-  json_object_set_new(json, "tensors", tensors);
+  json_object_set(json, "tensors", tensors);
 }
 
 static void add_expectations(json_t *json, const case_file *file) {
   const target *t = file->target;
-  json_t *expect = json_object(), *symptoms = json_object();
+  json_auto_t *expect = json_object(), *symptoms = json_object();
   for (int v = 0; v < t->variant_count; v++) {
     const char *name = t->variants[v].name;
     json_object_set_new(expect, name, json_string(VERDICT_NAMES[file->expect[v]]));
     if (is_failure(file->expect[v]) && file->symptoms[v] != SYMPTOM_UNKNOWN)
       json_object_set_new(symptoms, name, json_string(SYMPTOM_NAMES[file->symptoms[v]]));
   }
-  json_object_set_new(json, "expect", expect);
+  json_object_set(json, "expect", expect);
   if (json_object_size(symptoms))
     json_object_update_new(json,
                            json_pack("{sOsb}", "symptoms", symptoms, "sanitized", file->sanitized));
-  json_decref(symptoms);
 }
 
 json_t *case_to_json(const case_file *file, const value_set *inputs) {

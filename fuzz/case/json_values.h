@@ -5,8 +5,6 @@
 #include "oracle/tensor/dtype.h"
 #include "support/json.h"
 
-#include <jansson.h>
-
 /* Integers past 2^53, NaN and infinities are strings, and a complex element is [re, im]. */
 json_t *integer_to_json(wide_int value);
 json_t *element_to_json(dtype type, const void *values, int64_t index);

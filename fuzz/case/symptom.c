@@ -15,8 +15,7 @@ symptom symptom_of(const outcome *failure) {
   }
   if (!is_failure(failure->verdict)) return SYMPTOM_UNKNOWN;
   if (failure->values == VALUES_WRONG) return SYMPTOM_WRONG;
-  if (failure->verdict != VERDICT_STRAY_READ) return SYMPTOM_WRITE;
-  return SYMPTOM_READ;
+  return failure->verdict == VERDICT_STRAY_READ ? SYMPTOM_READ : SYMPTOM_WRITE;
 }
 
 bool symptom_covers(symptom known, symptom seen) {

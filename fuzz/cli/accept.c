@@ -4,32 +4,26 @@
 #include "fuzz/cli/commands.h"
 
 static void print_accepted(const json_t *entry) {
-  const char *variant, *separator = "";
-  json_t *expected;
-  printf("%s expects", text_at(entry, "case"));
-  json_object_foreach(json_object_get(entry, "expect"), variant, expected) {
-    printf("%s %s %s", separator, variant, json_string_value(expected));
-    separator = ",";
+  TEXT_BUFFER(expected);
+  EACH_MEMBER(variant, verdict_name, json_object_get(entry, "expect")) {
+    text_join(&expected, ", ", "%s %s", variant, json_string_value(verdict_name));
   }
-  putchar('\n');
+  printf("%s expects %s\n", text_at(entry, "case"), text_of(&expected));
 }
 
 int run_accept(const options *o, campaign *job, error *err) {
-  json_t *accepted = json_array(), *stale = json_array();
+  json_auto_t *accepted = json_array(), *stale = json_array();
   const bool done = campaign_accept(job, accepted, stale, err);
-  for (size_t i = 0; !o->json && i < json_array_size(accepted); i++)
-    print_accepted(json_array_get(accepted, i));
-  if (done && json_array_size(stale))
+  EACH_ITEM(entry, accepted) if (!o->json) print_accepted(entry);
+  if (!done) return EXIT_BAD_INPUT;
+  const size_t passed_over = json_array_size(stale);
+  if (passed_over)
     fprintf(stderr,
             "passed over %zu witness%s of earlier runs that no longer fail%s; name a file to keep "
             "it as a passing case\n",
-            json_array_size(stale), json_array_size(stale) > 1 ? "es" : "",
-            json_array_size(stale) > 1 ? "" : "s");
-  if (done && o->run.fixed && !json_array_size(accepted))
-    fputs("no expected failure is fixed\n", stderr);
-  if (done && o->json)
+            passed_over, passed_over > 1 ? "es" : "", passed_over > 1 ? "" : "s");
+  if (o->run.fixed && !json_array_size(accepted)) fputs("no expected failure is fixed\n", stderr);
+  if (o->json)
     print_json(json_pack("{sisOsO}", "layoutfuzz", 1, "accepted", accepted, "stale", stale));
-  json_decref(accepted);
-  json_decref(stale);
-  return done ? EXIT_NOTHING_NEW : EXIT_BAD_INPUT;
+  return EXIT_NOTHING_NEW;
 }

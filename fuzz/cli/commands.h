@@ -1,10 +1,14 @@
-/* The commands, each in the file of its name. Each gives the exit status; with 2, `err` says why.
- */
+/* The commands, each in the file of its name. Each returns the exit status, and sets `err` if that
+ * is EXIT_BAD_INPUT. */
 #ifndef FUZZ_CLI_COMMANDS_H
 #define FUZZ_CLI_COMMANDS_H
 
 #include "fuzz/campaign/campaign.h"
 #include "fuzz/cli/options.h"
+#include "fuzz/report/report.h"
+
+/* As FAIL(), for a function that returns an exit status. */
+#define BAD_INPUT(err, ...) (error_set(err, __VA_ARGS__), EXIT_BAD_INPUT)
 
 /* `job` is open, or NULL for a command that runs no target. */
 typedef int command_function(const options *o, campaign *job, error *err);

@@ -3,9 +3,7 @@
 #include "fuzz/corpus/pool.h"
 #include "fuzz/corpus/upkeep.h"
 
-#include <string.h>
-
-/* `sign` is that of the change in the counts. */
+/* `sign` is 1 if the changes are additions, and -1 if they are removals. */
 static void print_upkeep(const options *o, const upkeep *u, int sign) {
   const char *key = sign > 0 ? "added" : "removed";
   const int changed = (int)json_array_size(u->changed_cases);
@@ -17,15 +15,29 @@ static void print_upkeep(const options *o, const upkeep *u, int sign) {
     return;
   }
   const char *verb = !o->dry_run ? key : sign > 0 ? "would add" : "would remove";
-  for (int i = 0; i < changed; i++)
-    printf("%s %s\n", verb, json_string_value(json_array_get(u->changed_cases, (size_t)i)));
+  EACH_ITEM(name, u->changed_cases) printf("%s %s\n", verb, json_string_value(name));
   printf("cases in %s: %s %d, making %d\n", u->corpus, verb, changed, cases);
   printf("inputs in %s: %s %d, making %d\n", u->out, verb, u->changed_inputs, inputs);
 }
 
-/* It changes only a corpus that is named, or lies here: never the one that is installed. */
-static bool keep_up(const options *o, campaign *job, bool merges, error *err) {
+static bool can_prune(const settings *run, error *err) {
+  if (run->paths.count)
+    return FAIL(err, "corpus prune takes its folders as --corpus DIR and --out DIR, not as '%s'",
+                run->paths.items[0]);
+  if (run->corpus && !is_directory(run->corpus))
+    return FAIL(err, "there is no corpus folder %s", run->corpus);
+  return is_directory(corpus_folder(run)) || is_directory(run->out) ||
+         FAIL(err, "there is nothing to prune: no folder %s, and no folder %s", corpus_folder(run),
+              run->out);
+}
+
+/* Changes only the corpus that --corpus names or that lies in the working folder, never the
+ * installed one. */
+static bool merge_or_prune(const options *o, campaign *job, bool merges, error *err) {
   const settings *run = &o->run;
+  if (merges && !run->paths.count)
+    return FAIL(err, "corpus merge needs output folders or corpora to take from");
+  if (!merges && !can_prune(run, err)) return false;
   const char *corpus = corpus_folder(run);
   if (!run->no_corpus && is_directory(corpus) && !campaign_load(job, corpus, err)) return false;
   const int own_cases = job->cases.count;
@@ -50,58 +62,28 @@ static bool keep_up(const options *o, campaign *job, bool merges, error *err) {
   return done;
 }
 
-static bool prune(const options *o, campaign *job, error *err) {
-  const settings *run = &o->run;
-  if (run->paths.count)
-    return FAIL(err, "corpus prune takes its folders as --corpus DIR and --out DIR, not as '%s'",
-                run->paths.items[0]);
-  if (run->corpus && !is_directory(run->corpus))
-    return FAIL(err, "there is no corpus folder %s", run->corpus);
-  if (!is_directory(corpus_folder(run)) && !is_directory(run->out))
-    return FAIL(err, "there is nothing to prune: no folder %s, and no folder %s",
-                corpus_folder(run), run->out);
-  return keep_up(o, job, false, err);
-}
-
-static bool merge(const options *o, campaign *job, error *err) {
-  return o->run.paths.count
-             ? keep_up(o, job, true, err)
-             : FAIL(err, "corpus merge needs output folders or corpora to take from");
-}
-
-typedef bool (*corpus_action)(const options *o, campaign *job, error *err);
-
-static bool find_action(const string_list *words, corpus_action *action, error *err) {
-  static const struct {
-    const char *name;
-    corpus_action action;
-  } actions[] = {{"merge", merge}, {"prune", prune}, {"coverage", corpus_coverage}};
-  if (!words->count) return FAIL(err, "corpus needs merge, prune or coverage after it");
-  name_hint hint = {.typed = words->items[0]};
-  for (int i = 0; i < COUNT_OF(actions); i++) {
-    *action = actions[i].action;
-    if (strcmp(hint.typed, actions[i].name) == 0) return true;
-    hint_consider(&hint, actions[i].name);
-  }
-  return FAIL(err, "unknown command 'corpus %s'; %s", hint.typed, hint_text(&hint).text);
-}
-
 int run_corpus(const options *o, campaign *job, error *err) {
+  enum { MERGE, PRUNE, COVERAGE };
+  static const char *const actions[] = {"merge", "prune", "coverage"};
   const string_list *words = &o->run.paths;
-  corpus_action action;
-  if (!find_action(words, &action, err)) return EXIT_BAD_INPUT;
+  if (!words->count) return BAD_INPUT(err, "corpus needs merge, prune or coverage after it");
+  const int action = name_index(words->items[0], actions, COUNT_OF(actions));
+  if (action == NONE)
+    return BAD_INPUT(err, "unknown command 'corpus %s'; %s", words->items[0],
+                     hint_among(words->items[0], actions, COUNT_OF(actions)).text);
   options rest = *o;
   rest.run.paths = (string_list){words->items + 1, words->count - 1};
   const string_list *names = &o->run.source.names;
   bool can_measure = names->count == 0;
   for (int i = 0; i < names->count; i++) can_measure |= is_code_name(names->items[i]);
-  if (!can_measure && action != merge) {
-    error_set(err, "corpus %s measures the code that it compiles, so it needs a .c or .cpp SOURCE",
-              words->items[0]);
-    return EXIT_BAD_INPUT;
-  }
+  if (!can_measure && action != MERGE)
+    return BAD_INPUT(
+        err, "corpus %s measures the code that it compiles, so it needs a .c or .cpp SOURCE",
+        words->items[0]);
   job = &(campaign){0};
-  const bool done = campaign_open(job, &rest.run, TO_MEASURE, err) && action(&rest, job, err);
+  const bool done = campaign_open(job, &rest.run, TO_MEASURE, err) &&
+                    (action == COVERAGE ? corpus_coverage(&rest, job, err)
+                                        : merge_or_prune(&rest, job, action == MERGE, err));
   campaign_close(job);
   return done ? EXIT_NOTHING_NEW : EXIT_BAD_INPUT;
 }

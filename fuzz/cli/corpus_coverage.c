@@ -2,8 +2,6 @@
 #include "fuzz/cli/commands.h"
 #include "fuzz/corpus/pool.h"
 
-#include <math.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -54,17 +52,10 @@ static const char *shown_name(const campaign *job, const char *name) {
   return strncmp(name, here.text, length) == 0 && name[length] == '/' ? name + length + 1 : name;
 }
 
-/* Rounded down, so that 100 means every line. */
-static double percent_of(const json_t *counts) {
-  const double lines = (double)max64(integer_at(counts, "lines"), 1);
-  return floor(1000 * (double)integer_at(counts, "reached") / lines) / 10;
-}
-
 static json_t *summarise(const campaign *job, const json_t *all_files, int inputs) {
-  json_t *files = json_array(), *file;
+  json_t *files = json_array();
   json_int_t lines = 0, reached = 0;
-  size_t i;
-  json_array_foreach(all_files, i, file) {
+  EACH_ITEM(file, all_files) {
     const char *name = shown_name(job, text_at(file, "file"));
     if (!name || !integer_at(file, "lines")) continue;
     json_object_set_new(file, "file", json_string(name));
@@ -72,11 +63,9 @@ static json_t *summarise(const campaign *job, const json_t *all_files, int input
     lines += integer_at(file, "lines");
     reached += integer_at(file, "reached");
   }
-  json_t *json = json_pack("{sisisisIsI}", "layoutfuzz", 1, "cases", job->cases.count, "inputs",
-                           inputs, "lines", lines, "reached", reached);
-  json_object_set_new(json, "percent", json_real(percent_of(json)));
-  json_object_set_new(json, "files", files);
-  return json;
+  return json_pack("{sisisisIsIsfso}", "layoutfuzz", 1, "cases", job->cases.count, "inputs", inputs,
+                   "lines", lines, "reached", reached, "percent", percent(reached, lines), "files",
+                   files);
 }
 
 /* "3-5, 9" */
@@ -91,33 +80,29 @@ static void print_ranges(const json_t *lines) {
 }
 
 static void print_coverage(const json_t *json) {
-  const json_t *files = json_object_get(json, "files"), *file;
-  size_t i;
   int width = 0;
-  json_array_foreach(files, i, file) {
-    width = (int)max64(width, (int64_t)strlen(text_at(file, "file")));
-  }
-  json_array_foreach(files, i, file) {
-    printf("%-*s %5lld of %-5lld %5.1f%%", width, text_at(file, "file"),
-           integer_at(file, "reached"), integer_at(file, "lines"), percent_of(file));
+  EACH_AT(file, json, "files") width = (int)max64(width, (int64_t)strlen(text_at(file, "file")));
+  EACH_AT(file, json, "files") {
+    const json_int_t reached = integer_at(file, "reached"), lines = integer_at(file, "lines");
+    printf("%-*s %5lld of %-5lld %5.1f%%", width, text_at(file, "file"), reached, lines,
+           percent(reached, lines));
     print_ranges(json_object_get(file, "missed"));
     putchar('\n');
   }
   printf("%lld of %lld lines reached, %.1f%% (cases: %lld, inputs: %lld)\n",
-         integer_at(json, "reached"), integer_at(json, "lines"), percent_of(json),
-         integer_at(json, "cases"), integer_at(json, "inputs"));
+         integer_at(json, "reached"), integer_at(json, "lines"),
+         json_real_value(json_object_get(json, "percent")), integer_at(json, "cases"),
+         integer_at(json, "inputs"));
 }
 
 bool corpus_coverage(const options *o, campaign *job, error *err) {
   int inputs;
-  json_t *all_files = run_all(job, &inputs, err) ? meter_lines(&job->meter, err) : NULL;
+  json_auto_t *all_files = run_all(job, &inputs, err) ? meter_lines(&job->meter, err) : NULL;
   if (!all_files) return false;
-  json_t *json = summarise(job, all_files, inputs);
+  json_auto_t *json = summarise(job, all_files, inputs);
   if (o->json)
     print_json(json_incref(json));
   else
     print_coverage(json);
-  json_decref(json);
-  json_decref(all_files);
   return true;
 }

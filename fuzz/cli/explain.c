@@ -1,9 +1,8 @@
 /* The command `explain`. */
-#include "fuzz/explain/explain.h"
-
 #include "fuzz/campaign/suggest.h"
 #include "fuzz/cli/commands.h"
 #include "fuzz/report/severity.h"
+#include "fuzz/report/wording.h"
 
 enum { SMALL_ENOUGH = 64 };
 
@@ -12,7 +11,7 @@ static json_t *what_next(const campaign *job, const named_case *given, int varia
   bool is_large = false;
   for (int i = 0; i < t->sig.operand_count; i++)
     is_large |= layout_count(&given->file.c.tensors[i].layout) > SMALL_ENOUGH;
-  /* What `fuzz` and `shrink` write is as small as it goes, and has its values. */
+  /* A case that stores its values was written by `fuzz` or `shrink`, so it is already shrunk. */
   for (int i = 0; i < t->sig.operand_count; i++) is_large &= !given->file.c.tensors[i].values;
   const char *words[8] = {given->name}, **end = words + 1;
   if (variant > 0) {
@@ -43,8 +42,8 @@ int run_explain(const options *o, campaign *job, error *err) {
   if (!given) return EXIT_BAD_INPUT;
   const target *t = given->file.target;
   json_t *verdicts = json_object(), *explanations = json_array();
-  json_t *all = json_pack("{sisososo}", "layoutfuzz", 1, "case", text_to_json(given->name),
-                          "verdicts", verdicts, "explanations", explanations);
+  json_auto_t *all = json_pack("{sisososo}", "layoutfuzz", 1, "case", text_to_json(given->name),
+                               "verdicts", verdicts, "explanations", explanations);
   bool done = true;
   for (int v = 0; done && v < t->variant_count; v++) {
     if (!campaign_wants_variant(job, t, v)) continue;
@@ -60,12 +59,11 @@ int run_explain(const options *o, campaign *job, error *err) {
     }
     witness_free(&shown);
   }
-  for (size_t i = 0; done && !o->json && i < json_array_size(explanations); i++) {
-    print_explanation(stdout, json_array_get(explanations, i));
-    print_field(stdout, "severity", "%s", text_at(json_array_get(explanations, i), "severity"));
-    print_command(stdout, "next", "%s", text_at(json_array_get(explanations, i), "next"));
+  if (!done) return EXIT_BAD_INPUT;
+  EACH_ITEM(explanation, o->json ? NULL : explanations) {
+    print_explanation(stdout, explanation);
+    print_finding_end(stdout, explanation, NULL);
   }
-  if (done && o->json) print_json(json_incref(all));
-  json_decref(all);
-  return done ? EXIT_NOTHING_NEW : EXIT_BAD_INPUT;
+  if (o->json) print_json(json_incref(all));
+  return EXIT_NOTHING_NEW;
 }

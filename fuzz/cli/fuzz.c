@@ -3,7 +3,6 @@
 
 #include "fuzz/campaign/suggest.h"
 #include "fuzz/cli/commands.h"
-#include "fuzz/report/report.h"
 #include "fuzz/report/screen.h"
 #include "fuzz/report/strict.h"
 
@@ -11,14 +10,12 @@
 
 static bool every_target_ran(const json_t *summary, error *err) {
   if (flag_at(summary, "interrupted") || json_object_get(summary, "sweep")) return true;
-  const json_t *t;
-  size_t i;
-  json_array_foreach(json_object_get(summary, "targets"), i, t) {
-    if (integer_at(t, "cases") == integer_at(t, "skipped"))
+  EACH_AT(entry, summary, "targets") {
+    if (no_case_ran(entry))
       return FAIL(err,
                   "no case of target '%s' ran: all %lld were skipped. Narrow its signature to the "
                   "cases that it takes",
-                  text_at(t, "name"), integer_at(t, "cases"));
+                  text_at(entry, "name"), integer_at(entry, "cases"));
   }
   return true;
 }
@@ -33,14 +30,11 @@ static void print_summary(const campaign *job, const json_t *summary) {
 }
 
 int run_fuzz(const options *o, campaign *job, error *err) {
-  json_t *summary;
+  json_auto_t *summary = NULL;
   const bool ran = campaign_fuzz(job, &summary, err);
   if (summary && o->json) print_json(json_incref(summary));
   if (summary && !o->json) print_summary(job, summary);
-  const int status = !ran || !every_target_ran(summary, err) ? EXIT_BAD_INPUT
-                     : o->strict                             ? strict_status(summary, err)
-                     : count_findings(summary, NULL, false)  ? EXIT_FINDING
-                                                             : EXIT_NOTHING_NEW;
-  json_decref(summary);
-  return status;
+  if (!ran || !every_target_ran(summary, err)) return EXIT_BAD_INPUT;
+  if (count_findings(summary, NULL, false)) return EXIT_FINDING;
+  return o->strict ? strict_status(summary, err) : EXIT_NOTHING_NEW;
 }

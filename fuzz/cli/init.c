@@ -1,7 +1,6 @@
 /* The command `init`. */
 #include "fuzz/cli/commands.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -17,17 +16,14 @@ static bool copy_template(const char *name, const char *to, error *err) {
 int run_init(const options *o, campaign *job, error *err) {
   (void)job;
   static const char *const names[] = {"my_kernel.c", "layoutfuzz.cmake"};
-  if (o->run.paths.count > 1) {
-    error_set(err, "init takes one folder at most");
-    return EXIT_BAD_INPUT;
-  }
+  if (o->run.paths.count > 1) return BAD_INPUT(err, "init takes one folder at most");
   path files[2];
   for (int i = 0; i < 2; i++) {
     files[i] = o->run.paths.count ? path_of("%s/%s", o->run.paths.items[0], names[i])
                                   : path_of("%s", names[i]);
-    if (access(files[i].text, F_OK) != 0) continue;
-    error_set(err, "%s exists, and init replaces nothing; name another folder", files[i].text);
-    return EXIT_BAD_INPUT;
+    if (access(files[i].text, F_OK) == 0)
+      return BAD_INPUT(err, "%s exists, and init replaces nothing; name another folder",
+                       files[i].text);
   }
   for (int i = 0; i < 2; i++)
     if (!copy_template(names[i], files[i].text, err)) return EXIT_BAD_INPUT;

@@ -2,7 +2,6 @@
 #include "fuzz/cli/commands.h"
 
 #include <errno.h>
-#include <stdio.h>
 #include <string.h>
 
 typedef struct {
@@ -41,45 +40,44 @@ static void print_usage(FILE *to) {
         to);
 }
 
-static options o;
+static options given;
 
 static void on_interrupt(int number) {
   (void)number;
-  o.run.interrupted = 1;
+  given.run.interrupted = 1;
 }
 
 static int run_command(const command_info *info, error *err) {
-  if (info->purpose == NONE) return info->run(&o, NULL, err);
+  if (info->purpose == NONE) return info->run(&given, NULL, err);
   campaign job;
-  const bool opened = campaign_open(&job, &o.run, (campaign_purpose)info->purpose, err);
+  const bool opened = campaign_open(&job, &given.run, (campaign_purpose)info->purpose, err);
   if (info->purpose == TO_FUZZ) {
     /* A second signal ends the process at once. */
     const struct sigaction action = {.sa_handler = on_interrupt, .sa_flags = (int)SA_RESETHAND};
     sigaction(SIGINT, &action, NULL);
     sigaction(SIGTERM, &action, NULL);
   }
-  const int status = opened ? info->run(&o, &job, err) : EXIT_BAD_INPUT;
+  const int status = opened ? info->run(&given, &job, err) : EXIT_BAD_INPUT;
   campaign_close(&job);
   return status;
 }
 
 static int dispatch(int argc, char **argv, error *err) {
   name_hint hint = {.typed = argv[1]};
-  for (; o.command < COMMAND_COUNT && strcmp(argv[1], COMMANDS[o.command].name) != 0; o.command++)
-    hint_consider(&hint, COMMANDS[o.command].name);
-  if (o.command == COMMAND_COUNT) {
-    error_set(err, "unknown command '%s'; %s", argv[1], hint_text(&hint).text);
-    return EXIT_BAD_INPUT;
-  }
-  const command_info *info = &COMMANDS[o.command];
-  o.command_name = info->name;
-  o.run = default_settings(argv[0], stderr);
-  o.run.may_split = o.command == COMMAND_FUZZ;
-  if (!options_parse(&o, argc - 2, argv + 2, err)) return EXIT_BAD_INPUT;
-  if (!o.help) return run_command(info, err);
+  for (; given.command < COMMAND_COUNT && strcmp(argv[1], COMMANDS[given.command].name) != 0;
+       given.command++)
+    hint_consider(&hint, COMMANDS[given.command].name);
+  if (given.command == COMMAND_COUNT)
+    return BAD_INPUT(err, "unknown command '%s'; %s", argv[1], hint_text(&hint).text);
+  const command_info *info = &COMMANDS[given.command];
+  given.command_name = info->name;
+  given.run = default_settings(argv[0], stderr);
+  given.run.may_split = given.command == COMMAND_FUZZ;
+  if (!options_parse(&given, argc - 2, argv + 2, err)) return EXIT_BAD_INPUT;
+  if (!given.help) return run_command(info, err);
   printf("usage: layoutfuzz %s %s [OPTION...]\n\n%s.\n\n", info->name, info->arguments,
          info->summary);
-  print_options(o.command);
+  print_options(given.command);
   return EXIT_NOTHING_NEW;
 }
 

@@ -5,39 +5,31 @@
 #include "fuzz/report/shards.h"
 #include "fuzz/report/strict.h"
 
-typedef struct {
-  const char *file;
-  void (*write)(text_buffer *to, const json_t *report);
-} report_file;
-
-static bool save(const report_file *wanted, const json_t *report, error *err) {
-  TEXT_BUFFER(text);
-  wanted->write(&text, report);
-  if (!write_file(wanted->file, text.chars, text.length, err)) return false;
-  fprintf(stderr, "wrote %s\n", wanted->file);
-  return true;
-}
-
 int run_report(const options *o, campaign *job, error *err) {
   (void)job;
-  if (o->run.paths.count == 0) {
-    error_set(err, "report needs the output folder of a run, such as %s", o->run.out);
-    return EXIT_BAD_INPUT;
-  }
+  if (o->run.paths.count == 0)
+    return BAD_INPUT(err, "report needs the output folder of a run, such as %s", o->run.out);
   json_auto_t *report = merge_runs(&o->run.paths, err);
   if (!report) return EXIT_BAD_INPUT;
   TEXT_BUFFER(missing);
   if (count_missing_shards(report))
     fprintf(stderr, "warning: %s\n", put_missing_shards(&missing, report));
   json_auto_t *worded = worded_report(report);
-  const report_file files[] = {{o->html, write_html},
-                               {o->markdown, write_markdown},
-                               {o->junit, write_junit},
-                               {o->sarif, write_sarif}};
+  const struct {
+    const char *name;
+    void (*write)(text_buffer *to, const json_t *report);
+  } files[] = {{o->html, write_html},
+               {o->markdown, write_markdown},
+               {o->junit, write_junit},
+               {o->sarif, write_sarif}};
   bool any_file = false;
   for (int i = 0; i < COUNT_OF(files); i++) {
-    if (files[i].file && !save(&files[i], worded, err)) return EXIT_BAD_INPUT;
-    any_file |= files[i].file != NULL;
+    if (!files[i].name) continue;
+    TEXT_BUFFER(text);
+    files[i].write(&text, worded);
+    if (!write_file(files[i].name, text.chars, text.length, err)) return EXIT_BAD_INPUT;
+    fprintf(stderr, "wrote %s\n", files[i].name);
+    any_file = true;
   }
   if (o->json) {
     print_json(json_incref(report));

@@ -25,16 +25,12 @@ int run_repro(const options *o, campaign *job, error *err) {
   if (!given) return EXIT_BAD_INPUT;
   const target *t = given->file.target;
   const char *language = t->framework[0] ? t->framework : o->lang ? o->lang : "c";
-  if (o->lang && strcmp(o->lang, language) != 0) {
-    error_set(err, "'%s' takes %s tensors, so its reproducer is --lang %s", t->name, language,
-              language);
-    return EXIT_BAD_INPUT;
-  }
+  if (o->lang && strcmp(o->lang, language) != 0)
+    return BAD_INPUT(err, "'%s' takes %s tensors, so its reproducer is --lang %s", t->name,
+                     language, language);
   if (!t->framework[0] && strcmp(language, "c") != 0 && strcmp(language, "numpy") != 0 &&
-      strcmp(language, "torch") != 0) {
-    error_set(err, "--lang is c, numpy or torch, not '%s'", language);
-    return EXIT_BAD_INPUT;
-  }
+      strcmp(language, "torch") != 0)
+    return BAD_INPUT(err, "--lang is c, numpy or torch, not '%s'", language);
   const bool is_c = strcmp(language, "c") == 0;
   witness found;
   bool done = campaign_first_failure(job, given, &found, err);
@@ -46,8 +42,10 @@ int run_repro(const options *o, campaign *job, error *err) {
                           : must(strdup(path_of("python3 %s", shell_quoted(file_name).text).text));
   executor *ex = &job->executor;
   char *text = NULL;
-  if (done && is_c) text = (o->plain ? repro_in_plain_c : repro_in_c)(ex, &found, how_to_run, err);
-  else if (done) text = repro_in_python(ex, &found, t->framework[0] ? NULL : language, o->plain, err);
+  if (done && is_c)
+    text = (o->plain ? repro_in_plain_c : repro_in_c)(ex, &found, how_to_run, err);
+  else if (done)
+    text = repro_in_python(ex, &found, t->framework[0] ? NULL : language, o->plain, err);
   done = text && deliver(o, language, text, how_to_run, err);
   free(text);
   free(how_to_run);

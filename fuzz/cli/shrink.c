@@ -1,7 +1,6 @@
 /* The command `shrink`. */
 #include "fuzz/campaign/suggest.h"
 #include "fuzz/cli/commands.h"
-#include "fuzz/explain/explain.h"
 #include "fuzz/report/severity.h"
 
 #include <stdlib.h>
@@ -15,29 +14,25 @@ static bool store_shrunk(const options *o, campaign *job, const named_case *give
                           (unsigned)case_hash(&t->sig, &small->file.c));
   case_file noted = small->file;
   noted.note = given->file.note;
-  json_t *stored = complete_case_json(&job->executor, &noted);
-  const bool written = json_write_file(name.text, stored, err);
-  if (written && o->json) {
-    json_t *json = witness_json(small);
-    note_severity(json);
+  json_auto_t *stored = complete_case_json(&job->executor, &noted);
+  if (!json_write_file(name.text, stored, err)) return false;
+  json_auto_t *json = o->json ? witness_json(small) : explain_json(&job->executor, small, small);
+  note_severity(json);
+  if (o->json) {
     json_object_update_new(json, json_pack("{sisosO}", "layoutfuzz", 1, "case",
                                            text_to_json(name.text), "shrunk", stored));
-    print_json(json);
-  } else if (written) {
-    json_t *explanation = explain_json(&job->executor, small, small);
-    note_severity(explanation);
-    print_explanation_briefly(stdout, explanation);
-    print_field(stdout, "severity", "%s", text_at(explanation, "severity"));
-    json_decref(explanation);
-    print_command(stdout, "shrunk", "from %lld elements to %lld, in %s",
-                  (long long)case_file_elements(&given->file),
-                  (long long)case_file_elements(&small->file), name.text);
-    char *next = next_command(job, "explain", WORDS(name.text));
-    print_command(stdout, "next", "%s", next);
-    free(next);
+    print_json(json_incref(json));
+    return true;
   }
-  json_decref(stored);
-  return written;
+  print_explanation_briefly(stdout, json);
+  print_field(stdout, "severity", "%s", text_at(json, "severity"));
+  print_command(stdout, "shrunk", "from %lld elements to %lld, in %s",
+                (long long)case_file_elements(&given->file),
+                (long long)case_file_elements(&small->file), name.text);
+  char *next = next_command(job, "explain", WORDS(name.text));
+  print_command(stdout, "next", "%s", next);
+  free(next);
+  return true;
 }
 
 int run_shrink(const options *o, campaign *job, error *err) {

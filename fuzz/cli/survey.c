@@ -3,16 +3,13 @@
 
 #include "fuzz/cli/commands.h"
 
-#include <inttypes.h>
 #include <string.h>
 
 static void print_table(json_t *table) {
-  json_t *cells;
-  const char *name;
   int width = 0;
   traits shown = 0;
   bool any_starred = false;
-  json_object_foreach(table, name, cells) {
+  EACH_MEMBER(name, cells, table) {
     width = (int)max64(width, (int64_t)strlen(name));
     for (int bit = 0; bit < TRAIT_COUNT; bit++)
       shown |= (traits)(json_object_get(cells, TRAIT_NAMES[bit]) != NULL) << bit;
@@ -20,7 +17,7 @@ static void print_table(json_t *table) {
   printf("  %*s", width, "");
   for (int bit = 0; bit < TRAIT_COUNT; bit++)
     if (shown >> bit & 1) printf(shown >> bit > 1 ? "  %-8s" : "  %s", TRAIT_NAMES[bit]);
-  json_object_foreach(table, name, cells) {
+  EACH_MEMBER(name, cells, table) {
     printf("\n  %-*s", width, name);
     for (int bit = 0; bit < TRAIT_COUNT; bit++) {
       const char *cell = text_at(cells, TRAIT_NAMES[bit]);
@@ -36,30 +33,27 @@ static void print_table(json_t *table) {
 
 static void print_survey(const json_t *json) {
   const char *clauses = text_at(json, "where");
-  const int64_t cases = json_integer_value(json_object_get(json, "checked_on"));
   printf("%s, variant %s\n", text_at(json, "target"), text_at(json, "variant"));
   print_table(json_object_get(json, "table"));
   if (*clauses) printf("  where %s\n", clauses);
-  if (json_is_true(json_object_get(json, "fails_when_contiguous")))
+  if (flag_at(json, "fails_when_contiguous"))
     puts("  It also fails with contiguous operands, which no clause on layouts rules out.\n");
-  else if (!json_is_true(json_object_get(json, "holds")))
+  else if (!flag_at(json, "holds"))
     puts("  It still fails under that clause; `fuzz` shows how.\n");
   else
-    printf("  %s, it passed %" PRId64 " cases.\n\n", *clauses ? "With that clause" : "As declared",
-           cases);
+    printf("  %s, it passed %lld cases.\n\n", *clauses ? "With that clause" : "As declared",
+           integer_at(json, "checked_on"));
 }
 
 int run_survey(const options *o, campaign *job, error *err) {
-  json_t *surveys = json_array();
-  bool ran = true;
-  for (int i = 0; ran && i < job->chosen.count; i++) {
-    const size_t first = json_array_size(surveys);
-    ran = campaign_survey(job, job->chosen.items[i], surveys, err);
-    for (size_t n = first; !o->json && n < json_array_size(surveys); n++)
-      print_survey(json_array_get(surveys, n));
+  json_auto_t *surveys = json_array();
+  for (int i = 0; i < job->chosen.count; i++) {
+    const size_t printed = json_array_size(surveys);
+    const bool ran = campaign_survey(job, job->chosen.items[i], surveys, err);
+    EACH_ITEM(survey, surveys) if (!o->json && survey_index >= printed) print_survey(survey);
     fflush(stdout);
+    if (!ran) return EXIT_BAD_INPUT;
   }
-  if (ran && o->json) print_json(json_pack("{sisO}", "layoutfuzz", 1, "surveys", surveys));
-  json_decref(surveys);
-  return ran ? EXIT_NOTHING_NEW : EXIT_BAD_INPUT;
+  if (o->json) print_json(json_pack("{sisO}", "layoutfuzz", 1, "surveys", surveys));
+  return EXIT_NOTHING_NEW;
 }

@@ -44,9 +44,8 @@ static bool refuses_gap(executor *runner, const witness *failure, int index, int
   layout *view = &file.c.tensors[index].layout;
   layout_make_plain(view);
   for (int d = 0; d <= outer; d++) view->strides[d] *= 2;
-  int64_t usual[MAX_RANK];
-  layout_usual_strides(view, usual);
-  for (int d = 0; d < view->rank; d++) view->strides[d] = usual[d];
+  const layout gapped = *view;
+  layout_usual_strides(&gapped, view->strides);
   /* If the signature forbids gaps, the experiment cannot run, and the strides alone decide. */
   if (!case_finish(signature_of(failure), &file.c, index, NULL)) return true;
   outcome out;

@@ -156,8 +156,7 @@ static void add_evidence(json_t *json, executor *runner, const witness *shown, u
   if (seen != VERDICT_HANG && seen != VERDICT_CRASH && seen != VERDICT_REFUSED)
     executor_judge(runner, &shown->file, question, &again.outcome);
   for (int i = 0; i < sig->operand_count; i++) {
-    json_t *table = value_table(&again, &values, i);
-    if (table) json_array_append_new(tables, table);
+    json_array_append_new(tables, value_table(&again, &values, i)); /* which ignores NULL */
     if ((at_fault >> i & 1 || shown->outcome.operand == i) && !is_returned(sig, i))
       json_array_append_new(pictures, picture_json(&again, &values, i));
   }
@@ -168,9 +167,8 @@ static void add_evidence(json_t *json, executor *runner, const witness *shown, u
     json_object_set_new(json, "state",
                         json_string("it is right by itself, and fails after a call with contiguous "
                                     "operands of the same shapes"));
-  json_object_set_new(json, "frames", frames);
-  json_object_set_new(json, "pictures", pictures);
-  json_object_set_new(json, "values", tables);
+  json_object_update_new(
+      json, json_pack("{sososo}", "frames", frames, "pictures", pictures, "values", tables));
   case_values_free(&values);
 }
 

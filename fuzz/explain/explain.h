@@ -24,15 +24,15 @@ extern const circumstance CIRCUMSTANCES[];
 void print_explanation(FILE *to, const json_t *explanation);
 void print_explanation_briefly(FILE *to, const json_t *explanation);
 
-/* Prints a label and its text, wrapped. Control characters are shown, not sent to the terminal. */
-void print_field(FILE *to, const char *label, const char *format, ...)
-    __attribute__((format(printf, 3, 4)));
+enum { SCREEN_WIDTH = 100 };
 
-/* The same unwrapped, for a command that is to be pasted. */
-void print_command(FILE *to, const char *label, const char *format, ...)
-    __attribute__((format(printf, 3, 4)));
+/* Prints a label and its text, wrapped at `width`. Control characters are shown, not sent to the
+ * terminal. */
+void print_wrapped(FILE *to, size_t width, const char *label, const char *format, ...)
+    __attribute__((format(printf, 4, 5)));
 
-/* A list of strings, joined and cut to fit. add_joined() takes any length. */
-phrase joined(const json_t *list, const char *separator);
+#define print_field(to, ...) print_wrapped(to, SCREEN_WIDTH, __VA_ARGS__)
+#define print_command(to, ...) print_wrapped(to, SIZE_MAX, __VA_ARGS__) /* one line, to be pasted  \
+                                                                         */
 
 #endif

@@ -5,21 +5,19 @@
 
 #include <string.h>
 
-enum { INDENT = 13, WIDTH = 100 };
+enum { INDENT = 13 };
 
 const circumstance CIRCUMSTANCES[] = {{"compared_with", "oracle", "Compared with"},
                                       {"needs_values", "needs", "Needs values"},
                                       {"tolerance", "tolerance", "Tolerance"},
                                       {0}};
 
-phrase joined(const json_t *list, const char *separator) {
-  TEXT_BUFFER(whole);
-  phrase out;
-  PRINT_TO(out.text, "%s", add_joined(&whole, list, separator));
-  return out;
-}
-
-static void print_wrapped(FILE *to, const char *label, const char *text, size_t width) {
+void print_wrapped(FILE *to, size_t width, const char *label, const char *format, ...) {
+  TEXT_BUFFER(line);
+  va_list args;
+  va_start(args, format);
+  const char *text = text_add_list(&line, format, args);
+  va_end(args);
   fprintf(to, "  %-*s ", INDENT - 3, label);
   for (size_t column = INDENT; *text; text++, column++) {
     const unsigned char c = (unsigned char)*text;
@@ -33,22 +31,6 @@ static void print_wrapped(FILE *to, const char *label, const char *text, size_t 
   fputc('\n', to);
 }
 
-void print_field(FILE *to, const char *label, const char *format, ...) {
-  TEXT_BUFFER(line);
-  va_list args;
-  va_start(args, format);
-  print_wrapped(to, label, text_add_list(&line, format, args), WIDTH);
-  va_end(args);
-}
-
-void print_command(FILE *to, const char *label, const char *format, ...) {
-  TEXT_BUFFER(line);
-  va_list args;
-  va_start(args, format);
-  print_wrapped(to, label, text_add_list(&line, format, args), SIZE_MAX);
-  va_end(args);
-}
-
 static void print_if_any(FILE *to, const char *label, const char *text) {
   if (*text) print_field(to, label, "%s", text);
 }
@@ -58,7 +40,7 @@ static void print_tensor(FILE *to, const char *label, const json_t *tensor) {
   text_add(&line, "%s: %s %s, %s", text_at(tensor, "name"), text_at(tensor, "dtype"),
            text_at(tensor, "shape"), text_at(tensor, "layout"));
   const char *recipe = text_at(tensor, "recipe");
-  const bool fits = INDENT + line.length + strlen(recipe) + 3 <= WIDTH;
+  const bool fits = INDENT + line.length + strlen(recipe) + 3 <= SCREEN_WIDTH;
   print_command(to, label, "%s%s= %s", line.chars, fits ? " " : "\n   ", recipe);
 }
 
@@ -137,7 +119,7 @@ static void print_picture(FILE *to, const json_t *picture) {
     describe_cell(cell, lines);
     int64_t width = 0;
     for (int i = 0; i < PICTURE_LINES; i++) width = max64(width, (int64_t)lines[i].length);
-    if (INDENT + (int64_t)rows[PLACE].length + width > WIDTH) flush_rows(to, rows);
+    if (INDENT + (int64_t)rows[PLACE].length + width > SCREEN_WIDTH) flush_rows(to, rows);
     for (int i = 0; i < PICTURE_LINES; text_free(&lines[i++]))
       text_add(&rows[i], "%-*s", (int)width + 2, text_of(&lines[i]));
   }

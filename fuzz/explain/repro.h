@@ -16,8 +16,4 @@ char *repro_in_plain_c(executor *ex, const witness *found, const char *build_com
 char *repro_in_python(executor *ex, const witness *found, const char *framework, bool plain,
                       error *err);
 
-static inline char *repro_of_python_target(executor *ex, const witness *found, error *err) {
-  return repro_in_python(ex, found, NULL, false, err);
-}
-
 #endif

@@ -15,9 +15,7 @@ bool write_each_call(executor *ex, const witness *found, call_writer write, void
   for (; call.number <= file->before_count; call.number++) {
     call.given = call.number < file->before_count ? &file->before[call.number] : &file->c;
     outcome seen;
-    executor_judge(ex, &(case_file){.target = file->target, .c = *call.given},
-                   (query){.variant = NONE, .values = &values}, &seen);
-    if (!values.has_inputs || seen.verdict != VERDICT_OK) {
+    if (!draw_inputs(ex, file->target, call.given, &values, &seen)) {
       error_set(err, "the case has no inputs: %s", seen.detail);
       break;
     }
@@ -97,7 +95,8 @@ phrase real_text(dtype type, double value) {
   return out;
 }
 
-/* Of the floating inputs, whose roundings remain in a result that cancels. */
+/* The largest floating input, held at 64. A result that cancels to near 0 still carries rounding
+ * errors of that scale. */
 static double largest_input(const repro_call *call) {
   double largest = 0;
   for (int i = 0; i < call->sig->operand_count; i++)
@@ -114,8 +113,8 @@ tolerance repro_tolerance(const repro_call *call) {
   if (seen->slight_error == 0 || usual == 0)
     return has_own ? (tolerance){tested->rtol, tested->atol}
                    : (tolerance){usual, usual * largest_input(call)};
-  /* The error exceeds the oracle's relative bound, so it exceeds half of that plus half of itself.
-   */
+  /* The error is above the oracle's relative bound. Allowing half of that bound plus just under
+   * half of the error therefore still leaves the error too large. */
   const double roundoff = DTYPES[call->given->tensors[seen->operand].type].roundoff;
   return (tolerance){(has_own ? tested->rtol : FEW_ROUNDINGS * roundoff) / 2,
                      seen->slight_error / 2.1};

@@ -1,5 +1,7 @@
 #include "fuzz/explain/repro_plan.h"
 
+#include "fuzz/explain/json_lists.h"
+
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
@@ -90,12 +92,11 @@ json_t *plan_from_worker(executor *ex, const witness *found, error *err) {
   outcome seen;
   executor_judge(ex, &(case_file){.target = found->file.target, .c = found->file.c},
                  (query){.script = &text}, &seen);
-  json_t *plan = text ? json_loads(text, 0, NULL) : NULL;
+  json_auto_t *plan = text ? json_loads(text, 0, NULL) : NULL;
   free(text);
-  if (json_object_get(plan, "arguments")) return plan;
+  if (json_object_get(plan, "arguments")) return json_incref(plan);
   error_set(err, "the reproducer could not be written: %s%s\n%s", text_at(plan, "failure"),
             seen.detail, ex->last_output);
-  json_decref(plan);
   return NULL;
 }
 
@@ -125,7 +126,7 @@ static bool can_express(const signature *sig, const test_case *c, bool is_torch,
 /* The tensors and the scalars, in the signature's order. */
 static json_t *list_arguments(const signature *sig, const char *framework, json_t *taken) {
   const bool is_torch = strcmp(framework, "torch") == 0;
-  json_t *arguments = json_array(), *dtypes = json_object();
+  json_auto_t *arguments = json_array(), *dtypes = json_object();
   for (dtype type = 0; type < DTYPE_COUNT; type++)
     if (dtype_name(type, is_torch))
       json_object_set_new(
@@ -146,8 +147,7 @@ static json_t *list_arguments(const signature *sig, const char *framework, json_
         json_array_append_new(arguments, json_pack("{soss}", "name", take_name(taken, s->name, ""),
                                                    "scalar", s->name));
   }
-  json_decref(dtypes);
-  return arguments;
+  return json_incref(arguments);
 }
 
 /* Whether the fault can show only if the kernel writes into tensors that it is given. */
@@ -167,7 +167,7 @@ json_t *plan_with_blank(const witness *found, const char *framework, bool plain,
   const bool is_torch = strcmp(framework, "torch") == 0;
   for (int n = 0; n <= file->before_count; n++)
     if (!can_express(sig, n ? &file->before[n - 1] : &file->c, is_torch, err)) return NULL;
-  json_t *taken = json_array(), *argument;
+  json_t *taken = json_array();
   for (const char *word = RESERVED; *word; word += strcspn(word, " "), word += *word == ' ')
     json_array_append_new(taken, json_stringn(word, strcspn(word, " ")));
   json_t *arguments = list_arguments(sig, framework, taken);
@@ -175,8 +175,7 @@ json_t *plan_with_blank(const witness *found, const char *framework, bool plain,
   TEXT_BUFFER(inputs);
   TEXT_BUFFER(outputs);
   TEXT_BUFFER(outputs_by_name);
-  size_t i;
-  json_array_foreach(arguments, i, argument) {
+  EACH_ITEM(argument, arguments) {
     const char *name = text_at(argument, "name");
     const bool is_input = flag_at(argument, "compared") || json_object_get(argument, "scalar");
     text_join(is_input ? &inputs : &outputs, ", ", "%s", name);

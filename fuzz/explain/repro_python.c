@@ -3,11 +3,11 @@
  * The script defines run(), which calls the function and lists all that is to be compared. For each
  * call of the witness it makes contiguous tensors with the values, runs on copies of them, runs on
  * views with the case's layouts, and compares the two lists. A view usually lies in a storage of
- * bytes, and is tried with four fillers around it. With --plain it is, where that shows the fault
- * as well, a slice of a tensor that holds the one filler with which the fault was seen.
+ * bytes, and is tried with four fillers around it. --plain makes it a slice of a tensor instead,
+ * filled with the one filler that showed the fault, unless that might hide the fault.
  *
- * Each argument's JSON object serves as the table of fields for the forms that are written for it.
- */
+ * Each argument's JSON object holds the fields for the forms that are written for it. */
+#include "fuzz/explain/json_lists.h"
 #include "fuzz/explain/recipe.h"
 #include "fuzz/explain/repro.h"
 #include "fuzz/explain/repro_parts.h"
@@ -191,8 +191,8 @@ static bool make_plain_view(json_t *fields, const repro_call *call, int index) {
   return true;
 }
 
-/* Writes a view in `storage`, or if that is NULL the one that is "made", and gives it the values.
- */
+/* Writes a view of `storage`, or if that is NULL the view in the field "made". With `has_values`
+ * it also copies the operand's values into it. */
 static void write_view(text_buffer *out, json_t *fields, const char *variable, const char *storage,
                        bool has_values) {
   SET(fields, "view", "%s", variable);
@@ -297,12 +297,11 @@ static void write_views(script *s, const repro_call *call, int holder, call_text
 }
 
 /* "a, b", from one field of each argument. A scalar has only its name. */
-static const char *join_arguments(text_buffer *out, const json_t *plan, const char *key) {
-  size_t i;
-  const json_t *argument;
-  json_array_foreach(json_object_get(plan, "arguments"), i, argument) text_add(
-      out, "%s%s", i ? ", " : "", text_at(argument, json_object_get(argument, key) ? key : "name"));
-  return text_of(out);
+static void write_arguments(text_buffer *out, const json_t *plan, const char *key) {
+  EACH_AT(argument, plan, "arguments") {
+    text_add(out, "%s%s", argument_index ? ", " : "",
+             text_at(argument, json_object_get(argument, key) ? key : "name"));
+  }
 }
 
 static void write_indented(text_buffer *out, const char *indent, const char *lines) {
@@ -315,7 +314,7 @@ static void write_comparison(script *s, const repro_call *call, text_buffer *out
   make_assertion(s, fields, text_at(fields, "got_variable"), text_at(fields, "want_variable"),
                  repro_tolerance(call));
   expand(out, fields, "{actual} = run(");
-  join_arguments(out, s->plan, "actual_on");
+  write_arguments(out, s->plan, "actual_on");
   expand(out, fields,
          flag_at(s->plan, "count_varies") ? ")\nassert len({actual}) == len({expected})\n" : ")\n");
   expand(out, fields, "for {got}, {want} in zip({actual}, {expected}):\n");
@@ -332,9 +331,7 @@ static void write_call(void *context, const repro_call *call) {
   const signature *sig = call->sig;
   text_buffer *out = &s->calls;
   if (call->number) text_add(out, "\n");
-  size_t position;
-  const json_t *argument;
-  json_array_foreach(json_object_get(s->plan, "arguments"), position, argument) {
+  EACH_AT(argument, s->plan, "arguments") {
     const int symbol_index = signature_symbol(sig, text_at(argument, "scalar"));
     if (symbol_index == NONE) {
       write_values(s, call, (int)integer_at(argument, "operand"));
@@ -349,7 +346,7 @@ static void write_call(void *context, const repro_call *call) {
   for (int i = 0; i < sig->operand_count; i++)
     if (s->tensors[i]) write_twin(s, call, i);
   expand(out, s->first_tensor, "{expected} = run(");
-  join_arguments(out, s->plan, "expected_on");
+  write_arguments(out, s->plan, "expected_on");
   text_add(out, ")\n");
 
   call_text text = {0};
@@ -366,20 +363,16 @@ static void write_call(void *context, const repro_call *call) {
 }
 
 static void write_run(text_buffer *out, const script *s) {
-  size_t i;
-  const json_t *item;
   text_add(out, "def run(");
-  join_arguments(out, s->plan, "name");
+  write_arguments(out, s->plan, "name");
   text_add(out, "):\n");
-  json_array_foreach(json_object_get(s->plan, "body"), i, item)
-      text_add(out, "    %s\n", json_string_value(item));
+  EACH_AT(statement, s->plan, "body") text_add(out, "    %s\n", json_string_value(statement));
   TEXT_BUFFER(results);
-  json_array_foreach(json_object_get(s->plan, "results"), i, item)
-      text_join(&results, ", ", "%s", json_string_value(item));
-  json_array_foreach(json_object_get(s->plan, "arguments"), i,
-                     item) if (flag_at(item, "compared") &&
-                               !(s->overwritten >> integer_at(item, "operand") & 1))
-      text_join(&results, ", ", "%s", text_at(item, "name"));
+  add_joined(&results, json_object_get(s->plan, "results"), ", ");
+  EACH_AT(argument, s->plan, "arguments") {
+    if (flag_at(argument, "compared") && !(s->overwritten >> integer_at(argument, "operand") & 1))
+      text_join(&results, ", ", "%s", text_at(argument, "name"));
+  }
   text_add(out, "    return [%s]\n", text_of(&results));
 }
 
@@ -389,11 +382,11 @@ static void prepare_fields(script *s) {
                                              {"want_variable", "want"}, {"actual", "actual"},
                                              {"expected", "expected"},  {"untouched", "untouched"},
                                              {"each_storage", "memory"}};
-  json_t *taken = json_object_get(s->plan, "taken"), *shared = json_object(), *fields;
+  json_t *taken = json_object_get(s->plan, "taken");
+  json_auto_t *shared = json_object();
   for (int i = 0; i < COUNT_OF(variables); i++)
     json_object_set_new(shared, variables[i][0], take_name(taken, variables[i][1], ""));
-  size_t position;
-  json_array_foreach(json_object_get(s->plan, "arguments"), position, fields) {
+  EACH_AT(fields, s->plan, "arguments") {
     if (json_object_get(fields, "scalar")) continue;
     const char *framework = text_at(fields, "framework");
     s->tensors[integer_at(fields, "operand")] = fields;
@@ -405,31 +398,29 @@ static void prepare_fields(script *s) {
     json_object_set_new(fields, "own_storage",
                         take_name(taken, text_at(fields, "name"), "_storage"));
   }
-  json_decref(shared);
 }
 
 char *repro_in_python(executor *ex, const witness *found, const char *framework, bool plain,
                       error *err) {
-  json_t *plan =
+  json_auto_t *plan =
       framework ? plan_with_blank(found, framework, plain, err) : plan_from_worker(ex, found, err);
   if (!plan) return NULL;
-  script s = {.plan = plan, .plain = plain, .helpers = json_object(), .notes = json_object()};
+  json_auto_t *helpers = json_object(), *notes = json_object();
+  script s = {.plan = plan, .plain = plain, .helpers = helpers, .notes = notes};
   prepare_fields(&s);
   if (found->outcome.verdict == VERDICT_STRAY_READ && found->outcome.values == VALUES_RIGHT)
     NOTE(&s, "a read outside the elements shows here only if it changes a result");
   const bool written = write_each_call(ex, found, write_call, &s, err);
 
   TEXT_BUFFER(out);
-  const char *gap = plain ? "\n" : "\n\n", *text;
-  const json_t *unused;
+  const char *gap = plain ? "\n" : "\n\n";
   write_heading(&out, "#", found, plain);
   text_add(&out, "%s\n%s", text_at(plan, "preamble"), gap);
-  json_object_foreach(s.helpers, text, unused) text_add(&out, "%s%s", text, gap);
+  EACH_MEMBER(text, unused, helpers) text_add(&out, "%s%s", text, gap);
   write_run(&out, &s);
   text_add(&out, "%s", gap);
-  json_object_foreach(s.notes, text, unused) text_add(&out, "print(\"Left out: %s.\")\n", text);
+  EACH_MEMBER(text, unused, notes) text_add(&out, "print(\"Left out: %s.\")\n", text);
   text_add(&out, "%sprint(\"ok\")\n", text_of(&s.calls));
   text_free(&s.calls);
-  json_decref(s.helpers), json_decref(s.notes), json_decref(plan);
   return written ? text_take(&out) : NULL;
 }

@@ -39,28 +39,21 @@ static void put_cell(text_buffer *to, const json_t *cell) {
   put_markup(to, "</li>");
 }
 
-/* Returns a bit for each kind of box that it drew. */
-static unsigned put_picture(text_buffer *to, const json_t *picture) {
-  unsigned drawn = 0;
-  put_markup(to,
-             "<dd><figure><figcaption>%s <code><b>%s</b></code>, place by place</figcaption>\n"
-             "<ol class=\"storage\">",
-             flag_at(picture, "partial") ? "Part of the memory of" : "The memory of",
-             text_at(picture, "operand"));
-  EACH_AT(cell, picture, "cells") {
-    put_cell(to, cell);
-    drawn |= 1U << kind_of(cell);
-  }
-  put_markup(to, "</ol></figure></dd>\n");
-  return drawn;
-}
-
 void html_pictures(text_buffer *to, const json_t *explanation) {
-  unsigned drawn = 0;
+  unsigned drawn = 0; /* a bit for each kind of box */
   EACH_AT(picture, explanation, "pictures") {
     if (!length_at(picture, "cells")) continue;
     if (!drawn) put_markup(to, "<dt>Storage</dt>");
-    drawn |= put_picture(to, picture);
+    put_markup(to,
+               "<dd><figure><figcaption>%s <code><b>%s</b></code>, place by place</figcaption>\n"
+               "<ol class=\"storage\">",
+               flag_at(picture, "partial") ? "Part of the memory of" : "The memory of",
+               text_at(picture, "operand"));
+    EACH_AT(cell, picture, "cells") {
+      put_cell(to, cell);
+      drawn |= 1U << kind_of(cell);
+    }
+    put_markup(to, "</ol></figure></dd>\n");
   }
   if (!drawn) return;
   put_markup(to, "<dd><ul class=\"legend\">");

@@ -3,17 +3,14 @@
 
 #include <string.h>
 
-/* Adds the traits that a table's rows have, as keys. */
-static void collect_traits(json_t *seen, const json_t *table) {
-  EACH_MEMBER(name, row, table) json_object_update(seen, row);
-}
-
 /* A target's traits as keys: in their usual order, then any that this version does not know. */
 static json_t *columns_of(const json_t *entry) {
   json_auto_t *seen = json_object();
   json_t *columns = json_object();
-  collect_traits(seen, json_object_get(entry, "traits"));
-  EACH_MEMBER(variant, table, json_object_get(entry, "survey")) collect_traits(seen, table);
+  EACH_MEMBER(name, row, json_object_get(entry, "traits")) json_object_update(seen, row);
+  EACH_MEMBER(variant, table, json_object_get(entry, "survey")) {
+    EACH_MEMBER(name, row, table) json_object_update(seen, row);
+  }
   for (int bit = 0; bit < TRAIT_COUNT; bit++)
     if (json_object_get(seen, TRAIT_NAMES[bit]))
       json_object_set_new(columns, TRAIT_NAMES[bit], json_true());

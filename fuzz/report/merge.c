@@ -35,7 +35,7 @@ static json_t *first(json_t *kept, json_t *added) {
   return json_incref(kept);
 }
 
-/* Of counts, or of tables of them. */
+/* Adds two counts, or two tables of counts cell by cell. */
 static json_t *sum(json_t *kept, json_t *added) {
   if (json_is_object(kept)) return combine_members(kept, added, sum);
   return json_integer(saturated_sum(json_integer_value(kept), json_integer_value(added)));
@@ -49,11 +49,12 @@ static json_t *larger(json_t *kept, json_t *added) {
   return json_incref(json_integer_value(added) > json_integer_value(kept) ? added : kept);
 }
 
-/* Of cells of a survey, or of tables of them. */
+/* Takes the worse of two cells of a survey, or does so for each cell of two tables. */
 static json_t *worse(json_t *kept, json_t *added) {
   if (json_is_object(kept)) return combine_members(kept, added, worse);
-  const int held = survey_severity(json_string_value(kept));
-  return json_incref(survey_severity(json_string_value(added)) > held ? added : kept);
+  const int ours = name_index(json_string_value(kept), SURVEY_WORDS, COUNT_OF(SURVEY_WORDS));
+  const int theirs = name_index(json_string_value(added), SURVEY_WORDS, COUNT_OF(SURVEY_WORDS));
+  return json_incref(theirs > ours ? added : kept);
 }
 
 static json_t *united_names(json_t *kept, json_t *added) {
@@ -67,7 +68,7 @@ static json_t *common_names(json_t *kept, json_t *added) {
   return json_incref(kept);
 }
 
-/* A row that is absent is empty. */
+/* For two objects of lists of names: keeps, at each key, the names that both have. */
 static json_t *common_rows(json_t *kept, json_t *added) {
   json_t *common = json_object();
   EACH_MEMBER(key, row, kept) {
@@ -167,13 +168,11 @@ static json_t *sooner(json_t *kept, json_t *added) {
   return json_incref(theirs && (!ours || theirs < ours) ? added : kept);
 }
 
-static bool is_better_shown(const json_t *a, const json_t *b) {
-  if (flag_at(a, "known") != flag_at(b, "known")) return flag_at(b, "known");
-  return length_at(a, "traits") < length_at(b, "traits");
-}
-
 static json_t *joined_findings(json_t *kept, json_t *added) {
-  json_t *shown = is_better_shown(added, kept) ? added : kept;
+  const bool has_fewer_traits = length_at(added, "traits") < length_at(kept, "traits");
+  const bool prefers_added =
+      new_before_known(added, kept) || (!new_before_known(kept, added) && has_fewer_traits);
+  json_t *shown = prefers_added ? added : kept;
   const json_t *other = shown == kept ? added : kept;
   combine_key(shown, other, "witnesses", united_witnesses);
   combine_key(shown, other, "found_after", sooner);

@@ -1,6 +1,7 @@
 #include "fuzz/report/report.h"
 
 #include <limits.h>
+#include <math.h>
 #include <string.h>
 
 json_int_t saturated_sum(json_int_t a, json_int_t b) {
@@ -9,17 +10,13 @@ json_int_t saturated_sum(json_int_t a, json_int_t b) {
 
 const char *plural(json_int_t count) { return count == 1 ? "" : "s"; }
 
-verdict verdict_named(const char *name) {
-  for (verdict v = VERDICT_OK; v < VERDICT_COUNT; v++)
-    if (strcmp(name, VERDICT_NAMES[v]) == 0) return v;
-  return VERDICT_OK;
+double percent(json_int_t part, json_int_t whole) {
+  return floor(1000.0 * (double)part / (double)max64(whole, 1)) / 10;
 }
 
-int survey_severity(const char *cell) {
-  static const char *const mildest_first[] = {"ok", "refused*", "wrong*", "refused", "wrong"};
-  for (int i = 0; i < COUNT_OF(mildest_first); i++)
-    if (strcmp(cell, mildest_first[i]) == 0) return i;
-  return NONE;
+verdict verdict_of(const json_t *failure) {
+  return (verdict)max64(name_index(text_at(failure, "verdict"), VERDICT_NAMES, VERDICT_COUNT),
+                        VERDICT_OK);
 }
 
 const json_t *target_of(const json_t *report, const json_t *found) {

@@ -6,6 +6,7 @@
 
 #include "fuzz/explain/explain.h"
 #include "fuzz/explain/json_lists.h"
+#include "fuzz/triage/survey.h"
 
 /* The sum of two counts, or the largest integer if it would overflow. */
 json_int_t saturated_sum(json_int_t a, json_int_t b);
@@ -13,11 +14,11 @@ json_int_t saturated_sum(json_int_t a, json_int_t b);
 /* "s", or "" for 1. */
 const char *plural(json_int_t count);
 
-/* VERDICT_OK if no verdict has that name. */
-verdict verdict_named(const char *name);
+/* Rounded down to a tenth, so that 100 means all. */
+double percent(json_int_t part, json_int_t whole);
 
-/* 0 for "ok" and more for what is worse, or NONE if no cell of a survey says that. */
-int survey_severity(const char *cell);
+/* The "verdict" of a finding or a witness, or VERDICT_OK if it has none. */
+verdict verdict_of(const json_t *failure);
 
 const json_t *target_of(const json_t *report, const json_t *found);
 bool is_finding_of(const json_t *found, const json_t *entry);

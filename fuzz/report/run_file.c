@@ -10,7 +10,6 @@
 
 #include "fuzz/report/escape.h"
 #include "fuzz/report/report.h"
-#include "fuzz/triage/findings.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -55,9 +54,11 @@ static bool check_basic(const json_t *value, const char *type, const char *place
   if (!text) return expect(false, "a string", value, place, err);
   if (strcmp(type, "file name") == 0 && strlen(text) >= sizeof(path))
     return FAIL(err, "%s: it is over %zu bytes long", place, sizeof(path) - 1);
-  if (strcmp(type, "verdict") == 0 && !is_failure(verdict_named(text)))
+  if (strcmp(type, "verdict") == 0 &&
+      name_index(text, VERDICT_NAMES, VERDICT_COUNT) < VERDICT_WRONG_VALUE)
     return reject(err, place, "'", text, "' is no verdict of a finding");
-  if (strcmp(type, "survey cell") == 0 && survey_severity(text) == NONE)
+  if (strcmp(type, "survey cell") == 0 &&
+      name_index(text, SURVEY_WORDS, COUNT_OF(SURVEY_WORDS)) == NONE)
     return reject(err, place, "expected ok, refused or wrong, not '", text, "'");
   return true;
 }
@@ -185,10 +186,9 @@ static bool read_listed(const char *folder, json_t *runs, bool *moved, error *er
   *moved = false;
   json_array_clear(runs);
   for (int i = 0; sound && i < names.count; i++) {
-    json_t *run = run_read(names.items[i], err);
-    if (run) json_array_append_new(runs, run);
-    sound = run || access(names.items[i], F_OK) != 0;
-    *moved |= !run;
+    if (json_array_append_new(runs, run_read(names.items[i], err)) == 0) continue;
+    sound = access(names.items[i], F_OK) != 0;
+    *moved = true;
   }
   list_free(&names);
   return sound;

@@ -14,22 +14,19 @@ static const char *const LEVELS[] = {
     [SEVERITY_LOW] = "note", [SEVERITY_MEDIUM] = "warning", [SEVERITY_HIGH] = "error"};
 
 /* A rule's level is that of its findings on everyday layouts. */
-static const char *rule_level(verdict failure) {
-  return LEVELS[failure == VERDICT_REFUSED ? SEVERITY_MEDIUM : SEVERITY_HIGH];
-}
-
 static json_t *rules_json(void) {
   json_t *rules = json_array();
   for (verdict failure = VERDICT_WRONG_VALUE; failure < VERDICT_COUNT; failure++)
     json_array_append_new(
         rules,
         json_pack("{sss{ss}s{ss+}s{ss}s{ss}}", "id", VERDICT_NAMES[failure], "shortDescription",
-                  "text", failure_meaning(failure), "fullDescription", "text",
-                  failure_meaning(failure), ", on a memory layout that the target allows.", "help",
+                  "text", FAILURE_MEANINGS[failure], "fullDescription", "text",
+                  FAILURE_MEANINGS[failure], ", on a memory layout that the target allows.", "help",
                   "text",
                   "Run the command that ends the message, to see the layout, the values and the "
                   "cause. `layoutfuzz accept CASE` marks a finding as known.",
-                  "defaultConfiguration", "level", rule_level(failure)));
+                  "defaultConfiguration", "level",
+                  LEVELS[failure == VERDICT_REFUSED ? SEVERITY_MEDIUM : SEVERITY_HIGH]));
   return rules;
 }
 
@@ -89,19 +86,19 @@ static json_t *message_json(const json_t *found) {
 }
 
 static json_t *result_json(const json_t *report, const json_t *found) {
-  const verdict failure = verdict_named(text_at(found, "verdict"));
+  const verdict failure = verdict_of(found);
   const bool known = flag_at(found, "known");
   json_t *suppressions = !known ? json_array()
                                 : json_pack("[{ssssss}]", "kind", "external", "status", "accepted",
                                             "justification", "The corpus expects it.");
   return json_pack("{sssisssssososos{ss}s{sssssssOsO}}", "ruleId", VERDICT_NAMES[failure],
                    "ruleIndex", (int)failure - VERDICT_WRONG_VALUE, "level",
-                   known ? "note" : LEVELS[severity_named(text_at(found, "severity"))],
-                   "baselineState", known ? "unchanged" : "new", "message", message_json(found),
-                   "locations", locations_json(target_of(report, found)), "suppressions",
-                   suppressions, "partialFingerprints", "layoutfuzzFinding/v1",
-                   text_at(found, "id"), "properties", "severity", text_at(found, "severity"),
-                   "variant", text_at(found, "variant"), "case", text_at(found, "case"), "operands",
+                   known ? "note" : LEVELS[severity_of(found)], "baselineState",
+                   known ? "unchanged" : "new", "message", message_json(found), "locations",
+                   locations_json(target_of(report, found)), "suppressions", suppressions,
+                   "partialFingerprints", "layoutfuzzFinding/v1", text_at(found, "id"),
+                   "properties", "severity", text_at(found, "severity"), "variant",
+                   text_at(found, "variant"), "case", text_at(found, "case"), "operands",
                    json_object_get(found, "operands"), "traits", json_object_get(found, "traits"));
 }
 

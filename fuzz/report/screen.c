@@ -3,8 +3,6 @@
 #include "fuzz/report/reasons.h"
 #include "fuzz/report/wording.h"
 
-#include <math.h>
-
 enum { MOST_REASONS = 4, MOST_WARNED_IN_A_SWEEP = 5 };
 
 /* `name` goes before the text, unless it is empty. Both may come from the code under test. */
@@ -28,11 +26,6 @@ static void print_reasons(json_t *reasons) {
   }
   print_rest(json_array_size(reasons), MOST_REASONS);
   json_decref(reasons);
-}
-
-/* Rounded down, so that 100 means all. */
-static double percent(json_int_t part, json_int_t whole) {
-  return floor(1000.0 * (double)part / (double)max64(whole, 1)) / 10;
 }
 
 /* Operands that had the same traits share a line. */

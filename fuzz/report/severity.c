@@ -2,8 +2,6 @@
 
 #include "fuzz/report/report.h"
 
-#include <string.h>
-
 static const char *const NAMES[] = {"low", "medium", "high"};
 
 enum {
@@ -11,17 +9,13 @@ enum {
                     TRAIT_REVERSED | TRAIT_EMPTY
 };
 
-static bool is_everyday(const char *trait) {
-  for (int bit = 0; bit < TRAIT_COUNT; bit++)
-    if (strcmp(trait, TRAIT_NAMES[bit]) == 0) return EVERYDAY_TRAITS >> bit & 1;
-  return false;
-}
-
 static severity own_severity(const json_t *failure) {
   bool everyday = true;
-  EACH_AT(trait, failure, "traits") everyday &= is_everyday(json_string_value(trait));
-  if (verdict_named(text_at(failure, "verdict")) == VERDICT_REFUSED)
-    return everyday ? SEVERITY_MEDIUM : SEVERITY_LOW;
+  EACH_AT(trait, failure, "traits") {
+    const int bit = name_index(json_string_value(trait), TRAIT_NAMES, TRAIT_COUNT);
+    everyday &= bit != NONE && EVERYDAY_TRAITS >> bit & 1;
+  }
+  if (verdict_of(failure) == VERDICT_REFUSED) return everyday ? SEVERITY_MEDIUM : SEVERITY_LOW;
   return everyday ? SEVERITY_HIGH : SEVERITY_MEDIUM;
 }
 
@@ -35,16 +29,14 @@ void note_severity(json_t *found) {
   json_object_set_new(found, "severity", json_string(NAMES[highest]));
 }
 
-severity severity_named(const char *name) {
-  severity level = SEVERITY_HIGH;
-  while (level > SEVERITY_LOW && strcmp(name, NAMES[level]) != 0) level--;
-  return level;
+severity severity_of(const json_t *found) {
+  return (severity)max64(name_index(text_at(found, "severity"), NAMES, COUNT_OF(NAMES)),
+                         SEVERITY_LOW);
 }
 
 static bool matters_more(const json_t *a, const json_t *b) {
-  const severity of_a = severity_named(text_at(a, "severity"));
-  const severity of_b = severity_named(text_at(b, "severity"));
-  return of_a == of_b ? new_before_known(a, b) : of_a > of_b;
+  return severity_of(a) == severity_of(b) ? new_before_known(a, b)
+                                          : severity_of(a) > severity_of(b);
 }
 
 void rank_findings(json_t *run) {

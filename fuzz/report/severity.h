@@ -10,7 +10,7 @@ typedef enum { SEVERITY_LOW, SEVERITY_MEDIUM, SEVERITY_HIGH } severity;
  * "verdict" and "traits". */
 void note_severity(json_t *found);
 
-severity severity_named(const char *name);
+severity severity_of(const json_t *found); /* as noted */
 
 /* Notes the severity of a run's findings, and sorts them: the highest first, then new before
  * known. */

@@ -17,8 +17,8 @@ static json_int_t shard_count(const json_t *run) {
   return shard_index(run) < count && count <= MOST_SHARDS ? count : 0;
 }
 
-/* NONE if the seed cannot tell two splits apart: each shard drew its own, or the engine uses none.
- */
+/* The seed that the shards of one split share. NONE if they share none, because each drew its own
+ * or the engine uses no seed. */
 static json_int_t split_seed(const json_t *run) {
   const bool matters =
       !flag_at(run, "seed_drawn") && strcmp(text_at(run, "engine"), "exhaustive") != 0;

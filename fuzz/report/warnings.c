@@ -97,32 +97,24 @@ static void warn_of_traits(json_t *warnings, const json_t *entry) {
   }
 }
 
-static void warn_of_ranges(json_t *warnings, const json_t *entry) {
-  TEXT_BUFFER(ends);
-  if (length_at(entry, "unreached_ends"))
-    warn(warnings, "No judged case reached %s, where a declared range ends.",
-         put_alternatives(&ends, json_object_get(entry, "unreached_ends")));
-}
-
-static void warn_of_unconfirmed(json_t *warnings, const json_t *entry) {
-  const json_int_t count = integer_at(entry, "unconfirmed");
-  if (count)
-    warn(warnings,
-         "%lld failure%s did not recur in a fresh process, and %s not reported. The kernel may "
-         "have a race, or keep state.",
-         count, plural(count), count == 1 ? "is" : "are");
-}
-
 static json_t *target_warnings(const json_t *entry) {
   json_t *warnings = json_array();
   warn_of_few_judged(warnings, entry);
   if (judged_cases(entry)) { /* with no case judged, these would add nothing */
     warn_of_variants(warnings, entry);
     warn_of_traits(warnings, entry);
-    warn_of_ranges(warnings, entry);
+    TEXT_BUFFER(ends);
+    if (length_at(entry, "unreached_ends"))
+      warn(warnings, "No judged case reached %s, where a declared range ends.",
+           put_alternatives(&ends, json_object_get(entry, "unreached_ends")));
   }
   json_array_extend(warnings, json_object_get(entry, "not_checked"));
-  warn_of_unconfirmed(warnings, entry);
+  const json_int_t unconfirmed = integer_at(entry, "unconfirmed");
+  if (unconfirmed)
+    warn(warnings,
+         "%lld failure%s did not recur in a fresh process, and %s not reported. The kernel may "
+         "have a race, or keep state.",
+         unconfirmed, plural(unconfirmed), unconfirmed == 1 ? "is" : "are");
   return warnings;
 }
 

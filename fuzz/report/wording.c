@@ -5,19 +5,16 @@
 
 #include <string.h>
 
-const char *failure_meaning(verdict failure) {
-  switch (failure) {
-  case VERDICT_WRONG_VALUE: return "A result differs from the oracle's by more than rounding";
-  case VERDICT_UNWRITTEN: return "An output element was never written";
-  case VERDICT_REFUSED: return "The kernel refused a case that its signature allows";
-  case VERDICT_INPUT_MODIFIED: return "A read-only operand was changed";
-  case VERDICT_CRASH: return "The kernel crashed, exited or tripped a sanitizer";
-  case VERDICT_STRAY_READ: return "Memory outside a tensor's elements was read";
-  case VERDICT_STRAY_WRITE: return "Memory outside a tensor's elements was written";
-  case VERDICT_HANG: return "The kernel did not return in time";
-  default: return "";
-  }
-}
+const char *const FAILURE_MEANINGS[VERDICT_COUNT] = {
+    [VERDICT_WRONG_VALUE] = "A result differs from the oracle's by more than rounding",
+    [VERDICT_UNWRITTEN] = "An output element was never written",
+    [VERDICT_REFUSED] = "The kernel refused a case that its signature allows",
+    [VERDICT_INPUT_MODIFIED] = "A read-only operand was changed",
+    [VERDICT_CRASH] = "The kernel crashed, exited or tripped a sanitizer",
+    [VERDICT_STRAY_READ] = "Memory outside a tensor's elements was read",
+    [VERDICT_STRAY_WRITE] = "Memory outside a tensor's elements was written",
+    [VERDICT_HANG] = "The kernel did not return in time",
+};
 
 static void word_target(json_t *entry) {
   json_t *warnings = json_object_get(entry, "warnings");
@@ -36,8 +33,7 @@ static void word_target(json_t *entry) {
 
 static void word_finding(json_t *found) {
   if (!*text_at(found, "detail"))
-    json_object_set_new(found, "detail",
-                        json_string(failure_meaning(verdict_named(text_at(found, "verdict")))));
+    json_object_set_new(found, "detail", json_string(FAILURE_MEANINGS[verdict_of(found)]));
   json_t *others = json_array();
   EACH_AT(other, found, "witnesses") {
     if (*text_at(other, "cause") && strcmp(text_at(other, "cause"), text_at(found, "cause")) != 0)

@@ -13,7 +13,7 @@
  * - "warned" counts the targets that had warnings before that. */
 json_t *worded_report(const json_t *merged);
 
-const char *failure_meaning(verdict failure);
+extern const char *const FAILURE_MEANINGS[VERDICT_COUNT]; /* NULL for what is no failure */
 
 /* "2 new findings, 1 known", and "3 targets, 900 cases, 2 runs". Neither needs escaping. */
 void put_headline(text_buffer *to, const json_t *report);

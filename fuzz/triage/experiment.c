@@ -1,3 +1,7 @@
+/* The case is run several times, with other values each time and a known value in its gaps. To test
+ * a misreading, the inputs are read through its mistaken addresses, the oracle computes from those,
+ * and the outputs are written through its addresses. It is confirmed if that gives what the kernel
+ * gave in every run. */
 #include "fuzz/triage/experiment.h"
 
 #include "oracle/judge/sharing.h"
@@ -25,14 +29,14 @@ static void choose_fill(const signature *sig, test_case *c, int index, int run) 
   t->storage_bytes = 2 * max64(layout_end(&t->layout), tensor_bytes(t)) + 64;
 }
 
-bool experiment_begin(experiment *e, executor *cl, const witness *w, const test_case *c) {
+experiment *experiment_new(executor *ex, const witness *w, const test_case *c) {
   const signature *sig = &w->file.target->sig;
-  memset(e, 0, sizeof *e);
-  e->executor = cl;
+  experiment *e = must(calloc(1, sizeof *e));
+  e->executor = ex;
   e->witness = w;
   int64_t elements = 0;
   for (int i = 0; i < sig->operand_count; i++) elements += layout_count(&c->tensors[i].layout);
-  /* Many elements agree by chance no more often than many runs do. */
+  /* A large case needs fewer runs, as its many elements make a chance match unlikely. */
   for (int run = 0; run < (elements > 4096 ? 2 : EXPERIMENT_RUNS); run++) {
     case_file file = w->file;
     file.c = *c;
@@ -45,15 +49,16 @@ bool experiment_begin(experiment *e, executor *cl, const witness *w, const test_
     q.first_pass = 1; /* which leaves open memory before the storage too */
     q.values = &e->runs[e->run_count].values;
     outcome *out = &e->runs[e->run_count].outcome;
-    executor_judge(cl, &file, q, out);
-    e->runs[e->run_count].c = file.c;
+    executor_judge(ex, &file, q, out);
+    e->runs[e->run_count].varied = file.c;
     e->run_count += is_failure(out->verdict) && !out->on_copy && !out->target_bug;
   }
-  return e->run_count > 0;
+  return e;
 }
 
 void experiment_free(experiment *e) {
   for (int run = 0; run < EXPERIMENT_RUNS; run++) case_values_free(&e->runs[run].values);
+  free(e);
 }
 
 /* Reads a tensor through the mistake, or writes it so. `elements` are the true ones. */
@@ -96,7 +101,7 @@ static bool strayed_in(const outcome *out, int index) {
 static bool predict(const experiment *e, int run, uint32_t operands, const mistake *mistakes,
                     value_set *predicted) {
   const target *t = e->witness->file.target;
-  const test_case *c = &e->runs[run].c;
+  const test_case *c = &e->runs[run].varied;
   const value_set *inputs = &e->runs[run].values.inputs;
   case_file plain = {.target = t, .c = *c};
   case_in_plain_forms(&t->sig, c, &e->runs[run].outcome.plain, &plain.c);
@@ -136,7 +141,7 @@ static bool form_fits(const experiment *e, uint32_t operands, const mistake *mis
   value_set predicted = {0};
   bool fits = true, explains_something = false;
   for (int run = 0; fits && run < e->run_count; run++) {
-    const test_case *c = &e->runs[run].c;
+    const test_case *c = &e->runs[run].varied;
     const case_values *seen = &e->runs[run].values;
     const outcome *out = &e->runs[run].outcome;
     mismatch where;
@@ -155,7 +160,7 @@ static bool form_fits(const experiment *e, uint32_t operands, const mistake *mis
 }
 
 bool experiment_confirms(const experiment *e, uint32_t operands, misreading kind) {
-  const test_case *c = &e->runs[0].c;
+  const test_case *c = &e->runs[0].varied;
   for (int form = 0;; form++) {
     mistake mistakes[MAX_TENSORS];
     bool all_differ = true;
@@ -169,7 +174,7 @@ bool experiment_confirms(const experiment *e, uint32_t operands, misreading kind
 }
 
 bool experiment_confirms_address(const experiment *e, int index, misreading kind) {
-  const layout *l = &e->runs[0].c.tensors[index].layout;
+  const layout *l = &e->runs[0].varied.tensors[index].layout;
   mistake m;
   for (int form = 0; mistake_for(l, kind, form, &m); form++) {
     bool fits = true;

@@ -12,15 +12,14 @@ typedef struct {
   const witness *witness;
   int run_count; /* of the runs that failed */
   struct {
-    test_case c;
+    test_case varied; /* the case, with this run's seed and gaps */
     outcome outcome;
     case_values values;
   } runs[EXPERIMENT_RUNS];
 } experiment;
 
-/* Runs `c`, a relative of the witness's case, with known values in its gaps. Free it either way.
- * False if it does not fail. */
-bool experiment_begin(experiment *e, executor *cl, const witness *w, const test_case *c);
+/* Runs `c`, a relative of the witness's case, with known values in its gaps. */
+experiment *experiment_new(executor *ex, const witness *w, const test_case *c);
 
 /* Whether some form of the misreading, applied to these operands, gives every run's result. */
 bool experiment_confirms(const experiment *e, uint32_t operands, misreading kind);

@@ -2,8 +2,6 @@
 
 #include "fuzz/triage/experiment.h"
 
-#include <stdlib.h>
-
 enum { MOST_ELEMENTS = 1 << 19 };
 
 static const signature *signature_of(const witness *w) { return &w->file.target->sig; }
@@ -15,14 +13,13 @@ unsigned misreading_kinds(const misreadings *found) {
   return kinds;
 }
 
-static int find_matches(executor *c, const witness *w, const test_case *relative, unsigned kinds,
-                        misreadings *found) {
+/* Tests each of the `kinds` on a variation of the witness. False if none is confirmed. */
+static bool find_matches(executor *ex, const witness *w, const test_case *relative, unsigned kinds,
+                         misreadings *found) {
   const uint32_t at_fault = cause_operands(&w->cause);
-  experiment *e = must(malloc(sizeof *e));
-  const bool fails = experiment_begin(e, c, w, relative);
-  int count = 0;
+  experiment *e = experiment_new(ex, w, relative);
   *found = (misreadings){0};
-  for (misreading kind = 0; fails && kind < MISREAD_COUNT; kind++) {
+  for (misreading kind = 0; e->run_count && kind < MISREAD_COUNT; kind++) {
     uint32_t *operands = &found->operands[kind];
     if (!(kinds >> kind & 1)) continue;
     for (uint32_t left = at_fault; left && !*operands; left &= left - 1) {
@@ -37,16 +34,14 @@ static int find_matches(executor *c, const witness *w, const test_case *relative
     if (!*operands && kind != MISREAD_32_BIT && at_fault & (at_fault - 1) &&
         experiment_confirms(e, at_fault, kind))
       *operands = at_fault;
-    count += *operands != 0;
   }
   experiment_free(e);
-  free(e);
-  return count;
+  return misreading_kinds(found) != 0;
 }
 
 /* On two elements most misreadings are one and the same. This gives the case room to tell them
  * apart: no dim of size 1, and gaps at every level of the operands at fault. */
-static bool make_roomy(const witness *w, test_case *c) {
+static bool add_gaps_everywhere(const witness *w, test_case *c) {
   const signature *sig = signature_of(w);
   binding bound = c->bound;
   for (int i = 0; i < sig->symbol_count; i++) {
@@ -77,7 +72,7 @@ static bool make_roomy(const witness *w, test_case *c) {
 }
 
 /* Strides just past 2^32 wrap to memory that can be read, and overflow no signed product. */
-static bool make_wrap_gently(const witness *w, test_case *c) {
+static bool make_wrap_readable(const witness *w, test_case *c) {
   for (int i = 0; i < signature_of(w)->operand_count; i++) {
     layout *l = &c->tensors[i].layout;
     int moving[MAX_RANK];
@@ -95,7 +90,7 @@ bool is_about_addresses(const witness *w) {
          !(cause_traits(&w->cause) & (TRAIT_ALIASED | TRAIT_EMPTY | TRAIT_LAZY | TRAIT_FIELD));
 }
 
-misreadings find_misreadings(executor *c, const witness *w) {
+misreadings find_misreadings(executor *ex, const witness *w) {
   int64_t elements = 0;
   for (int i = 0; i < signature_of(w)->operand_count; i++)
     if (w->cause.needed[i]) elements += layout_count(&w->file.c.tensors[i].layout);
@@ -106,15 +101,17 @@ misreadings find_misreadings(executor *c, const witness *w) {
   const bool huge = cause_traits(&w->cause) & TRAIT_HUGE;
   misreadings found, again;
   test_case relative = w->file.c;
-  const int count = find_matches(c, w, &relative, huge ? narrow : all, &found);
-  if (huge && (count == 0 || found.by_address) && make_wrap_gently(w, &relative) &&
-      find_matches(c, w, &relative, narrow, &again))
+  find_matches(ex, w, &relative, huge ? narrow : all, &found);
+  const int count = __builtin_popcount(misreading_kinds(&found));
+  if (huge && (count == 0 || found.by_address) && make_wrap_readable(w, &relative) &&
+      find_matches(ex, w, &relative, narrow, &again))
     found = again;
   const unsigned kinds = misreading_kinds(&found);
-  if (count > 1 && make_roomy(w, &relative) && find_matches(c, w, &relative, kinds, &again))
+  if (count > 1 && add_gaps_everywhere(w, &relative) &&
+      find_matches(ex, w, &relative, kinds, &again))
     for (int kind = 0; kind < MISREAD_COUNT; kind++)
       if (!again.operands[kind]) found.operands[kind] = 0;
-  /* Packing every pitch of a permuted tensor is a roundabout way to say contiguous. */
+  /* A permuted tensor read with every pitch packed is read as contiguous, so say only that. */
   if (found.operands[MISREAD_CONTIGUOUS] && cause_traits(&w->cause) & TRAIT_PERMUTED)
     found.operands[MISREAD_PACKED_PITCH] = 0;
   return found;

@@ -16,7 +16,7 @@ typedef struct {
 bool is_about_addresses(const witness *w);
 
 /* The witness must be reduced. There may be none. */
-misreadings find_misreadings(executor *c, const witness *w);
+misreadings find_misreadings(executor *ex, const witness *w);
 
 /* A bit for each kind that was found. */
 unsigned misreading_kinds(const misreadings *found);

@@ -24,7 +24,7 @@ void findings_free(findings *f) {
   free(f);
 }
 
-/* `b` may show in a milder way than `a`. */
+/* Whether both have one key and need the same traits, and `b` shows as `a` does or more mildly. */
 static bool same_cause(const cause *a, const cause *b) {
   return same_key(a, b) && symptom_covers(a->symptom, b->symptom) && needs_all_of(a, b) &&
          needs_all_of(b, a);
@@ -89,10 +89,8 @@ static path witness_path(const findings *f, const witness *w) {
 }
 
 static bool write_case(const findings *f, const case_file *file, const char *name, error *err) {
-  json_t *json = complete_case_json(f->executor, file);
-  const bool written = json_write_file(name, json, err);
-  json_decref(json);
-  return written;
+  json_auto_t *json = complete_case_json(f->executor, file);
+  return json_write_file(name, json, err);
 }
 
 static bool report_target_bug(const findings *f, const witness *w, const char *name, error *err) {
@@ -122,7 +120,8 @@ bool findings_learn(findings *f, const case_file *file, const char *name, error 
     if (expected) {
       f->expected = must(realloc(f->expected, (size_t)(f->expected_count + 1) * sizeof(cause)));
       f->expected[f->expected_count] = w.cause;
-      /* A file that names no symptom covers all of its kind, and any file the one that it names. */
+      /* Expect the symptom that the file names, if it covers the one seen. A file that names none
+       * covers every symptom of its kind. */
       if (symptom_covers(file->symptoms[v], w.cause.symptom))
         f->expected[f->expected_count].symptom = file->symptoms[v];
       f->expected_count++;

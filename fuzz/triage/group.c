@@ -50,7 +50,8 @@ static void add_witness(finding *group, const finding_entry *e) {
     group->found_after = e->found_after;
 }
 
-/* A run may have no witness that bears a diagnosis, and the finding is the same then. */
+/* Gives label 0 to the lowest-labelled finding of each key. The label is part of a finding's id,
+ * which must be the same in a run in which no witness got a diagnosis. */
 static void unlabel_first_of_each_key(finding *groups, int count) {
   for (finding *group = groups; group < groups + count; group++) {
     bool is_first = true;

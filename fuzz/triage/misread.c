@@ -10,15 +10,13 @@ const misreading_info MISREADINGS[MISREAD_COUNT] = {
      "multiply the innermost index by the last stride, or take this path only when that is 1"},
     {"packed-row-pitch", "with a packed row pitch",
      "step from row to row by the stride, not by the row's length; merge two dims only if the "
-     "outer "
-     "stride is the inner extent times the inner stride"},
+     "outer stride is the inner extent times the inner stride"},
     {"dim-order", "in another dim order",
      "take each dim's stride from the tensor; being dense, or not row-major, does not tell the "
      "order"},
     {"32-bit-index", "with 32-bit indices",
      "keep strides, offsets and their products in int64_t, or choose the 32-bit path by the span "
-     "and "
-     "not by the element count"},
+     "and not by the element count"},
     {"no-sign", "with its negative strides made positive", "keep the strides' signs"},
 };
 

@@ -1,8 +1,19 @@
 #include "fuzz/triage/probe.h"
 
-#include "fuzz/triage/witness.h"
-
 #include <math.h>
+
+void judge_in_full(executor *ex, const case_file *file, query q, outcome *out) {
+  executor_judge(ex, file, q, out);
+  if (out->verdict != VERDICT_STRAY_READ || !out->cut_short || out->values == VALUES_WRONG) return;
+  /* The next pass puts the guard page on the storage's other side. */
+  outcome next;
+  q.first_pass = (out->pass + 1) % PASS_COUNT;
+  q.values = NULL;
+  executor_judge(ex, file, q, &next);
+  if (next.target_bug || symptom_of(&next) != SYMPTOM_WRONG) return;
+  if (next.verdict != VERDICT_STRAY_READ) *out = next;
+  out->values = VALUES_WRONG;
+}
 
 /* A slow kernel gets a few more seconds, so that it has time for some probes. */
 static bool is_out_of_time(const prober *p) {
@@ -24,27 +35,19 @@ static bool fails_alike(const prober *p, const outcome *out) {
          (is_uncontained(p, out) && is_uncontained(p, &p->outcome));
 }
 
-static bool judge_candidate(prober *p, const test_case *candidate, outcome *out) {
+bool probe_adopt(prober *p, const test_case *candidate) {
   if (is_out_of_time(p)) return false;
   const test_case kept = *p->subject;
   *p->subject = *candidate;
   p->query.first_pass = p->outcome.pass;
   p->query.is_probe = true;
   p->query.one_pass = p->outcome.verdict == VERDICT_HANG;
-  judge_in_full(p->executor, p->file, p->query, out);
-  *p->subject = kept;
-  return fails_alike(p, out);
-}
-
-bool probe_fails(prober *p, const test_case *candidate) {
   outcome out;
-  return judge_candidate(p, candidate, &out);
-}
-
-bool probe_adopt(prober *p, const test_case *candidate) {
-  outcome out;
-  if (!judge_candidate(p, candidate, &out)) return false;
-  *p->subject = *candidate;
-  p->outcome = out;
-  return true;
+  judge_in_full(p->executor, p->file, p->query, &out);
+  const bool adopted = fails_alike(p, &out);
+  if (adopted)
+    p->outcome = out;
+  else
+    *p->subject = kept;
+  return adopted;
 }

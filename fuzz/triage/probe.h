@@ -15,11 +15,15 @@ typedef struct {
   double deadline; /* after which no change is tried */
 } prober;
 
-/* Whether the file would fail in the same way with `candidate` as its subject. */
-bool probe_fails(prober *p, const test_case *candidate);
+/* As executor_judge(). If a guard page cut a stray read short, it runs the case again with the page
+ * on the other side, to find out whether the results are wrong too. */
+void judge_in_full(executor *ex, const case_file *file, query q, outcome *out);
 
-/* The same, and if so the candidate becomes the subject. */
+/* Makes the candidate the subject if the file then fails in the same way, and tells whether it did.
+ */
 bool probe_adopt(prober *p, const test_case *candidate);
+
+/* For both of these, the subject is at first the file's own case, and is so again at the end. */
 
 /* Takes away every earlier case, operand layout and trait that the failure does not need. */
 void reduce(prober *p);

@@ -1,3 +1,5 @@
+/* Finds what a failure needs. It drops earlier cases in ever shorter runs, and then takes traits
+ * away, from all operands at once and from each alone, until no removal leaves the case failing. */
 #include "fuzz/triage/probe.h"
 
 #include <stdlib.h>
@@ -67,7 +69,6 @@ static void drop_earlier_cases(prober *p) {
 }
 
 void reduce(prober *p) {
-  p->subject = &p->file->c;
   if (p->file->before_count) drop_earlier_cases(p);
   for (int b = 0; b < p->file->before_count; b++) {
     p->subject = &p->file->before[b];

@@ -1,4 +1,6 @@
-/* Goes from coarse to fine, and round again until nothing gives. */
+/* Makes a failing case smaller. It tries one change at a time and keeps each with which the case
+ * still fails: first fewer dims, then smaller extents and scalars, then smaller strides and
+ * offsets. It repeats these steps until none of them changes the case. */
 #include "fuzz/triage/probe.h"
 
 #include "fuzz/generate/draw.h"
@@ -7,8 +9,8 @@
 
 static const signature *signature_of(const prober *p) { return &p->file->target->sig; }
 
-/* Adopts the candidate unless it gains a trait, or has slid to a failure that needs fewer operands,
- * which may be another bug. */
+/* Adopts the candidate unless it gains a trait, or would also fail with one more operand
+ * contiguous. A failure that needs fewer operands may be another bug. */
 static bool try_candidate(prober *p, const test_case *candidate) {
   const signature *sig = signature_of(p);
   if (case_hash(sig, candidate) == case_hash(sig, p->subject)) return false;
@@ -22,7 +24,7 @@ static bool try_candidate(prober *p, const test_case *candidate) {
   for (int i = 0; i < sig->operand_count; i++) {
     test_case plainer = *candidate;
     case_remove_traits(sig, &plainer, i, TRAITS_ALL);
-    if (plainer.tensors[i].traits == candidate->tensors[i].traits || !probe_fails(p, &plainer))
+    if (plainer.tensors[i].traits == candidate->tensors[i].traits || !probe_adopt(p, &plainer))
       continue;
     *p->subject = kept;
     p->outcome = kept_outcome;
@@ -101,7 +103,7 @@ static integers integers_of(const signature *sig, binding *b) {
   return list;
 }
 
-/* Lists numbers from `low` up to below `value`, boldest first. */
+/* Lists numbers from `low` up to below `value`, smallest first. */
 static int smaller_numbers(int64_t value, int64_t low, int64_t out[64]) {
   int count = 0;
   if (value <= low) return 0;
@@ -212,11 +214,9 @@ static bool try_number(prober *p, int index, int dim, int64_t bytes) {
     const int64_t start = layout_start(l);
     if (!same_layout(l, model) || (dim == NONE && start != layout_start(model))) continue;
     if (dim != NONE) l->strides[dim] = bytes;
-    if (dim != NONE && !(candidate.tensors[i].traits & TRAIT_UNIT)) {
-      int64_t usual[MAX_RANK];
-      layout_usual_strides(l, usual);
-      memcpy(l->strides, usual, sizeof usual);
-    }
+    const layout changed = *l;
+    if (dim != NONE && !(candidate.tensors[i].traits & TRAIT_UNIT))
+      layout_usual_strides(&changed, l->strides);
     layout_move_to(l, dim == NONE ? bytes : start);
     if (!case_finish(sig, &candidate, i, NULL)) return false;
   }
@@ -234,7 +234,7 @@ static bool lower_number(prober *p, int index, int dim) {
     if (try_number(p, index, dim, usual[dim])) return true;
   }
   if (now < 0 && try_number(p, index, dim, -now)) return true;
-  /* Few numbers above these are worth a run; halving finds the rest. */
+  /* Each small number is tried. A large one is only halved, as trying all would take too long. */
   for (int64_t n = 1; n < min64(elements, 24); n++)
     if (try_number(p, index, dim, sign * n * item + now % item)) return true;
   return elements >= 48 && try_number(p, index, dim, sign * (elements / 2) * item + now % item);
@@ -263,7 +263,6 @@ static void shrink_subject(prober *p) {
 }
 
 void shrink(prober *p) {
-  p->subject = &p->file->c;
   shrink_subject(p);
   for (int b = 0; b < p->file->before_count; b++) {
     p->subject = &p->file->before[b];

@@ -2,6 +2,8 @@
 
 #define NOT_DENSE (TRAIT_GAPPED | TRAIT_REVERSED | TRAITS_SHARING)
 
+const char *const SURVEY_WORDS[] = {"ok", "refused*", "wrong*", "refused", "wrong"};
+
 json_t *exercised_json(const signature *sig, const trait_tally *tried) {
   json_t *operands = json_object();
   for (int i = 0; i < sig->operand_count; i++) {
@@ -24,36 +26,34 @@ static traits essential(traits needed) {
 
 static const char *cell_text(const findings *f, int variant, int index, traits trait,
                              bool ever_passed) {
-  static const char *const words[] = {"ok", "refused*", "wrong*", "refused", "wrong"};
   int worst = 0;
   for (const finding_entry *e = f->entries; e < f->entries + f->entry_count; e++) {
     const cause *c = &e->witness.cause;
-    /* A failure that needs no trait takes with it those under which nothing passed. */
-    const bool swamps = !ever_passed && !cause_operands(c);
-    if (e->superseded || c->variant != variant || !(swamps || essential(c->needed[index]) & trait))
+    /* A failure that needs no trait counts against each trait with which no case passed. */
+    const bool fails_regardless = !ever_passed && !cause_operands(c);
+    if (e->superseded || c->variant != variant ||
+        !(fails_regardless || essential(c->needed[index]) & trait))
       continue;
     /* A dim of 0 empties every operand that has it, so none of them can be empty alone. */
     const bool alone =
-        swamps || (essential(c->needed[index]) == trait &&
-                   (cause_operands(c) == 1U << index || cause_traits(c) == TRAIT_EMPTY));
+        fails_regardless || (essential(c->needed[index]) == trait &&
+                             (cause_operands(c) == 1U << index || cause_traits(c) == TRAIT_EMPTY));
     const int level = 1 + (e->witness.outcome.verdict != VERDICT_REFUSED) + 2 * alone;
     if (level > worst) worst = level;
   }
-  return words[worst];
+  return SURVEY_WORDS[worst];
 }
 
 json_t *survey_json(const findings *f, int variant, const trait_tally *tried) {
   const signature *sig = &f->target->sig;
-  json_t *operands = json_object();
+  json_t *operands = exercised_json(sig, tried); /* each count is replaced by a word */
   for (int i = 0; i < sig->operand_count; i++) {
-    if (is_returned(sig, i)) continue;
-    json_t *cells = json_object();
+    json_t *cells = json_object_get(operands, sig->operands[i].name);
     for (int bit = 0; bit < TRAIT_COUNT; bit++)
-      if (tried->exercised[i][bit])
+      if (json_object_get(cells, TRAIT_NAMES[bit]))
         json_object_set_new(
             cells, TRAIT_NAMES[bit],
             json_string(cell_text(f, variant, i, 1U << bit, tried->passed[variant][i] >> bit & 1)));
-    json_object_set_new(operands, sig->operands[i].name, cells);
   }
   return operands;
 }
@@ -75,7 +75,9 @@ static bool is_of(const finding_entry *e, int variant) {
   return !e->superseded && e->witness.cause.variant == variant;
 }
 
-/* A unit last stride is the gentler demand, where several traits fail and it rules out them all. */
+/* Demands a unit last stride of an operand if that rules out all its failures and there are
+ * several, since it forbids less than their traits would. Takes the demand back if failures remain
+ * under it. */
 static bool reconsider_inner(contract *c, const findings *f, int variant, int index) {
   traits failing = 0;
   int witnesses = 0;
@@ -135,8 +137,7 @@ path contract_text(const contract *c, const signature *sig) {
     const traits still_allowed = o->allowed & ~c->forbidden[i];
     traits rest = c->forbidden[i];
     const char *form = c->inner[i] == INNER_REQUIRED ? "inner_contiguous" : NULL;
-    /* A vector has no other order of dims, nor windows, so those need not have been seen to fail.
-     */
+    /* A vector cannot be permuted or overlap, so those need not have been seen to fail. */
     const bool is_vector = o->term_count == 1 && o->terms[0].group == NONE;
     const traits impossible = is_vector ? TRAIT_PERMUTED | TRAIT_OVERLAPPING : 0;
     if (rest & NOT_DENSE && !(still_allowed & NOT_DENSE & ~impossible)) {

@@ -9,6 +9,9 @@ typedef struct {
   traits passed[MAX_VARIANTS][MAX_TENSORS];     /* in at least one case */
 } trait_tally;
 
+/* What a cell of the survey can say, the mildest first. */
+extern const char *const SURVEY_WORDS[5];
+
 /* {OPERAND: {TRAIT: cases}}, leaving out the traits that no judged case had. */
 json_t *exercised_json(const signature *sig, const trait_tally *tried);
 

@@ -4,40 +4,29 @@
 
 enum { REDUCE_SECONDS = 60, SHRINK_SECONDS = 10, HANG_SHRINK_SECONDS = 2 };
 
-static case_file borrow(const case_file *file) {
+static case_file copy_sharing_values(const case_file *file) {
   case_file copy = {.target = file->target, .c = file->c, .before_count = file->before_count};
   copy.before = must(calloc((size_t)file->before_count + 1, sizeof *copy.before));
   for (int i = 0; i < file->before_count; i++) copy.before[i] = file->before[i];
   return copy;
 }
 
-void judge_in_full(executor *c, const case_file *file, query q, outcome *out) {
-  executor_judge(c, file, q, out);
-  if (out->verdict != VERDICT_STRAY_READ || !out->cut_short || out->values == VALUES_WRONG) return;
-  /* The next pass puts the guard page on the storage's other side. */
-  outcome next;
-  q.first_pass = (out->pass + 1) % PASS_COUNT;
-  q.values = NULL;
-  executor_judge(c, file, q, &next);
-  if (next.target_bug || symptom_of(&next) != SYMPTOM_WRONG) return;
-  if (next.verdict != VERDICT_STRAY_READ) *out = next;
-  out->values = VALUES_WRONG;
-}
-
-static bool confirm(executor *c, witness *w, int variant, int first_pass, double timeout) {
+static bool confirm(executor *ex, witness *w, int variant, int first_pass, double timeout) {
   const query q = {variant, first_pass, RIGOUR_FULL, .fresh = true, .timeout = timeout};
-  judge_in_full(c, &w->file, q, &w->outcome);
+  judge_in_full(ex, &w->file, q, &w->outcome);
   w->cause = cause_of(&w->file, variant, &w->outcome);
   return is_failure(w->outcome.verdict);
 }
 
-bool witness_begin(executor *c, const case_file *file, int variant, int first_pass, double timeout,
+bool witness_begin(executor *ex, const case_file *file, int variant, int first_pass, double timeout,
                    witness *w) {
-  w->file = borrow(file);
-  return confirm(c, w, variant, first_pass, timeout);
+  w->file = copy_sharing_values(file);
+  return confirm(ex, w, variant, first_pass, timeout);
 }
 
-witness witness_copy(const witness *w) { return (witness){borrow(&w->file), w->outcome, w->cause}; }
+witness witness_copy(const witness *w) {
+  return (witness){copy_sharing_values(&w->file), w->outcome, w->cause};
+}
 
 void witness_free(witness *w) { case_file_free(&w->file); }
 
@@ -63,12 +52,12 @@ bool explain_target_bug(const target *t, const outcome *out, const char *case_na
   return t->file[0] && FAIL_AT(err, "%s:%d", t->file, t->line);
 }
 
-static void run_step(void (*step)(prober *), executor *c, witness *w, rigour how, bool fresh,
+static void run_step(void (*step)(prober *), executor *ex, witness *w, rigour how, bool fresh,
                      double seconds) {
   const bool hangs = w->outcome.verdict == VERDICT_HANG;
   const double timeout = hangs ? HANG_PROBE_SECONDS * (how == RIGOUR_FULL ? 4 : 1) : 0;
   prober p = {
-      .executor = c,
+      .executor = ex,
       .file = &w->file,
       .subject = &w->file.c,
       .query = {w->cause.variant, 0, how, fresh || w->file.before_count, .timeout = timeout},
@@ -80,15 +69,16 @@ static void run_step(void (*step)(prober *), executor *c, witness *w, rigour how
   w->cause = cause_of(&w->file, w->cause.variant, &w->outcome);
 }
 
-/* Each run is fresh, as state left by one must not decide which operand is blamed. Where fresh
- * processes are slow, it is enough that a fresh run bears the result out. */
-void witness_reduce(executor *c, witness *w) {
-  if (c->fresh_is_slow && !w->cause.costly) {
+/* Each run gets a fresh process, because state left by one run must not decide which operand is
+ * blamed. Where fresh processes are slow, it first reduces in one process, and keeps the result if
+ * a single fresh run confirms it. */
+void witness_reduce(executor *ex, witness *w) {
+  if (ex->fresh_is_slow && !w->cause.costly) {
     witness quick = witness_copy(w);
-    run_step(reduce, c, &quick, RIGOUR_FULL, false, REDUCE_SECONDS);
+    run_step(reduce, ex, &quick, RIGOUR_FULL, false, REDUCE_SECONDS);
     const signature *sig = &w->file.target->sig;
     const bool holds = (case_hash(sig, &quick.file.c) == case_hash(sig, &w->file.c) ||
-                        confirm(c, &quick, w->cause.variant, quick.outcome.pass, 0)) &&
+                        confirm(ex, &quick, w->cause.variant, quick.outcome.pass, 0)) &&
                        quick.cause.kind == w->cause.kind && !w->file.before_count;
     if (holds) {
       w->file.c = quick.file.c;
@@ -98,21 +88,22 @@ void witness_reduce(executor *c, witness *w) {
     witness_free(&quick);
     if (holds) return;
   }
-  run_step(reduce, c, w, RIGOUR_FULL, true, REDUCE_SECONDS);
+  run_step(reduce, ex, w, RIGOUR_FULL, true, REDUCE_SECONDS);
 }
 
-bool witness_shrink(executor *c, witness *w, double timeout) {
+bool witness_shrink(executor *ex, witness *w, double timeout) {
   const bool hangs = w->outcome.verdict == VERDICT_HANG;
-  /* First quickly, in one process; then with care; then not at all. */
+  /* Attempt 0 shrinks with quick runs in one process, and attempt 1 with full runs in fresh ones.
+   * If neither result is confirmed, attempt 2 keeps the witness unshrunk. */
   for (int attempt = 0; attempt < 3; attempt++) {
     witness small = witness_copy(w);
     if (attempt < 2) {
-      run_step(shrink, c, &small, attempt ? RIGOUR_FULL : RIGOUR_PROBE, attempt,
+      run_step(shrink, ex, &small, attempt ? RIGOUR_FULL : RIGOUR_PROBE, attempt,
                hangs ? HANG_SHRINK_SECONDS : SHRINK_SECONDS);
-      witness_reduce(c, &small);
+      witness_reduce(ex, &small);
     }
     /* From pass 0, as a replay will. */
-    if (confirm(c, &small, w->cause.variant, 0, timeout) &&
+    if (confirm(ex, &small, w->cause.variant, 0, timeout) &&
         (attempt == 2 || (same_key(&small.cause, &w->cause) &&
                           symptom_covers(small.cause.symptom, w->cause.symptom)))) {
       witness_free(w);
@@ -124,13 +115,18 @@ bool witness_shrink(executor *c, witness *w, double timeout) {
   return false;
 }
 
-json_t *complete_case_json(executor *c, const case_file *file) {
+bool draw_inputs(executor *ex, const target *t, const test_case *c, case_values *values,
+                 outcome *out) {
+  executor_judge(ex, &(case_file){.target = t, .c = *c}, (query){.variant = NONE, .values = values},
+                 out);
+  return values->has_inputs && out->verdict == VERDICT_OK;
+}
+
+json_t *complete_case_json(executor *ex, const case_file *file) {
   case_values values = {0};
   outcome out;
-  const case_file alone = {.target = file->target, .c = file->c};
-  executor_judge(c, &alone, (query){.variant = NONE, .values = &values}, &out);
-  json_t *json =
-      case_to_json(file, values.has_inputs && out.verdict == VERDICT_OK ? &values.inputs : NULL);
+  const bool has_inputs = draw_inputs(ex, file->target, &file->c, &values, &out);
+  json_t *json = case_to_json(file, has_inputs ? &values.inputs : NULL);
   case_values_free(&values);
   return json;
 }

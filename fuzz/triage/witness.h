@@ -14,20 +14,16 @@ typedef struct {
 /* Seconds after which a quick kernel counts as hung while a hang is being reduced. */
 #define HANG_PROBE_SECONDS 0.05
 
-/* As executor_judge(). If a guard page cut a stray read short, it also finds out whether the
- * results are right where none does. */
-void judge_in_full(executor *c, const case_file *file, query q, outcome *out);
-
 /* Starts from a copy of the file, and judges it in a fresh process. `timeout` may be 0 for the
  * executor's. Tells whether the variant fails. Free the witness either way. */
-bool witness_begin(executor *c, const case_file *file, int variant, int first_pass, double timeout,
+bool witness_begin(executor *ex, const case_file *file, int variant, int first_pass, double timeout,
                    witness *w);
 
-void witness_reduce(executor *c, witness *w);
+void witness_reduce(executor *ex, witness *w);
 
 /* Shrinks a reduced witness. A hang is confirmed with `timeout`, as above. False if it no longer
  * fails, which leaves it as it was. */
-bool witness_shrink(executor *c, witness *w, double timeout);
+bool witness_shrink(executor *ex, witness *w, double timeout);
 
 witness witness_copy(const witness *w);
 void witness_free(witness *w);
@@ -41,7 +37,11 @@ query witness_query(const witness *w, rigour how);
 /* Sets the message for an outcome that is a `target_bug`, and returns false. */
 bool explain_target_bug(const target *t, const outcome *out, const char *case_name, error *err);
 
+/* Fills in the case's input values without calling the kernel. If it cannot, `out` says why. */
+bool draw_inputs(executor *ex, const target *t, const test_case *c, case_values *values,
+                 outcome *out);
+
 /* A case with its input values, ready to be stored. */
-json_t *complete_case_json(executor *c, const case_file *file);
+json_t *complete_case_json(executor *ex, const case_file *file);
 
 #endif
