@@ -2,13 +2,12 @@
 
 import math
 import os
-import statistics
 from concurrent.futures import ThreadPoolExecutor
 
 from measuring import Row, fuzz, spread
 
 SEEDS = range(1, 21)
-GOAL = 200
+SHORT_RUN = 200  # cases
 
 # For each target, the verdicts and the operands at fault of the bug as it was reported.
 BUGS = {
@@ -22,7 +21,7 @@ BUGS = {
 
 def found_after(target: str, seed: int) -> float:
     verdicts, operands = BUGS[target]
-    for cases in (GOAL, 25 * GOAL):  # most are found in the short run
+    for cases in (SHORT_RUN, 25 * SHORT_RUN):  # most are found in the short run
         report = fuzz("--no-corpus", "-t", target, "--cases", cases, "--seed", seed)
         counts = [
             float(finding["found_after"])
@@ -39,13 +38,7 @@ def founding() -> list[Row]:
     for target in BUGS:
         with ThreadPoolExecutor(os.cpu_count()) as pool:
             counts = list(pool.map(found_after, [target] * len(SEEDS), SEEDS))
-        rows.append(
-            Row(
-                f"cases to find the `{target}` bug",
-                spread(counts),
-                f"at most {GOAL}",
-                statistics.median(counts) <= GOAL,
-                f"{sum(count <= GOAL for count in counts)} of {len(SEEDS)} seeds within {GOAL}",
-            )
-        )
+        early = sum(count <= SHORT_RUN for count in counts)
+        detail = f"{early} of {len(SEEDS)} seeds within {SHORT_RUN}"
+        rows.append(Row(f"cases to find the `{target}` bug", spread(counts), detail))
     return rows

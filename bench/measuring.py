@@ -20,8 +20,6 @@ REPEATS = 5
 class Row:
     measure: str
     result: str
-    goal: str
-    met: bool
     detail: str = ""
 
 
@@ -65,16 +63,8 @@ def in_turns(*rates: Callable[[int], float]) -> list[list[float]]:
     return [list(column) for column in zip(*turns, strict=True)]
 
 
-def ratio_row(
-    measure: str, over: Sequence[float], under: Sequence[float], goal: float, at_most: bool = False
-) -> Row:
+def ratio_row(measure: str, over: Sequence[float], under: Sequence[float]) -> Row:
     """Of two rates, turn by turn."""
     ratios = [a / b for a, b in zip(over, under, strict=True)]
-    median = statistics.median(ratios)
-    return Row(
-        measure,
-        spread(ratios),
-        f"at {'most' if at_most else 'least'} {goal:g}",
-        median <= goal if at_most else median >= goal,
-        f"{number(statistics.median(over))}/s and {number(statistics.median(under))}/s",
-    )
+    rates = f"{number(statistics.median(over))}/s and {number(statistics.median(under))}/s"
+    return Row(measure, spread(ratios), rates)

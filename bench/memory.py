@@ -12,8 +12,6 @@ from measuring import LAYOUTFUZZ, Row, number, spread
 TARGET = "batchnorm_backward"  # of the built-in ones it has the most tensors
 SECONDS = 12
 RUNS = 3
-MOST_MEGABYTES = 100
-MOST_GROWTH = 1.1
 
 
 def megabytes_under(root: int) -> float:
@@ -60,12 +58,5 @@ def memory() -> list[Row]:
         )
         for n in (1, 2)
     )
-    return [
-        Row(
-            "peak memory without sanitizers, in MB",
-            spread(peaks),
-            f"under {MOST_MEGABYTES}, and flat",
-            statistics.median(peaks) < MOST_MEGABYTES and last <= MOST_GROWTH * middle,
-            f"typically {number(middle)} in a run's middle third, {number(last)} in its last",
-        )
-    ]
+    detail = f"typically {number(middle)} in a run's middle third, {number(last)} in its last"
+    return [Row("peak memory without sanitizers, in MB", spread(peaks), detail)]

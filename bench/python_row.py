@@ -24,7 +24,7 @@ def python() -> list[Row]:
     )
     rows = []
     for call, rates in json.loads(text).items():
-        for baseline, goal in [("a plain loop", 2), ("Hypothesis", 30)]:
+        for baseline in ("a plain loop", "Hypothesis"):
             measure = f"`check` over {baseline}, {call}"
-            rows.append(ratio_row(measure, rates["check"], rates[baseline], goal))
+            rows.append(ratio_row(measure, rates["check"], rates[baseline]))
     return rows

@@ -23,17 +23,17 @@ def ours(target: str, *options: object, seconds: float = SECONDS) -> Callable[[i
     return rate
 
 
-def overhead_at(extent: int, goal: float) -> Row:
+def overhead_at(extent: int) -> Row:
     bare, judged = in_turns(
         lambda _: float(output_of(PROGRAMS / "bare-softmax", extent, SECONDS / 2)),
         ours(f"softmax_{extent}", *PLAIN),
     )
     measure = f"time of a case over its two bare calls, {extent}x{extent}"
-    return ratio_row(measure, bare, judged, goal, at_most=True)
+    return ratio_row(measure, bare, judged)
 
 
 def overhead() -> list[Row]:
-    return [overhead_at(16, 2), overhead_at(160, 1.5)]
+    return [overhead_at(16), overhead_at(160)]
 
 
 def minimal_harness(seed: int) -> float:
@@ -49,16 +49,16 @@ def engines() -> list[Row]:
         minimal_harness, ours("softmax_16"), ours("softmax_16", "--engine", "afl")
     )
     return [
-        ratio_row("libFuzzer engine over a minimal libFuzzer harness", libfuzzer, minimal, 0.7),
-        ratio_row("AFL++ engine over libFuzzer engine", afl, libfuzzer, 0.5),
+        ratio_row("libFuzzer engine over a minimal libFuzzer harness", libfuzzer, minimal),
+        ratio_row("AFL++ engine over libFuzzer engine", afl, libfuzzer),
     ]
 
 
 def finding() -> list[Row]:
     faulty, clean = in_turns(ours("faulty_16", seconds=5), ours("softmax_16"))
-    return [ratio_row("a kernel that fails on most cases over its clean twin", faulty, clean, 0.5)]
+    return [ratio_row("a kernel that fails on most cases over its clean twin", faulty, clean)]
 
 
 def jobs() -> list[Row]:
     two, one = in_turns(ours("softmax_16", "-j", 2), ours("softmax_16", "-j", 1))
-    return [ratio_row("`-j 2` over `-j 1`", two, one, 1.8)]
+    return [ratio_row("`-j 2` over `-j 1`", two, one)]

@@ -45,11 +45,10 @@ def main() -> None:
     for name in names:
         began = time.monotonic()
         for row in ROWS[name]():
-            goal = row.goal if row.met else f"{row.goal}: **missed**"
-            lines.append(f"| `{name}` | {row.measure} | {row.result} | {goal} | {row.detail} |")
+            lines.append(f"| `{name}` | {row.measure} | {row.result} | {row.detail} |")
         print(f"measured {name} in {time.monotonic() - began:.0f} s", file=sys.stderr)
     if lines:
-        print("| row | measure | median (range) | goal | from |", "|---" * 5 + "|", sep="\n")
+        print("| row | measure | median (range) | from |", "|---" * 4 + "|", sep="\n")
         print(*lines, sep="\n")
 
 

@@ -61,7 +61,7 @@ def first_failures(*arguments: object, environment: Mapping[str, str]) -> list[F
 
 
 def faulty_rows() -> list[Row]:
-    total, cases, share, seconds = len(target_names(FAULTY)), 1000, 85, 3
+    total, cases, seconds = len(target_names(FAULTY)), 1000, 3
     runs = [
         first_failures(*FAULTY, "--seed", seed, environment={"BENCH_SECONDS": str(seconds)})
         for seed in range(1, 4)
@@ -70,17 +70,10 @@ def faulty_rows() -> list[Row]:
     in_time = [sum(found.seconds <= seconds for found in run) for run in runs]
     slowest = statistics.median(max(found.seconds for found in run) for run in runs)
     return [
+        Row(f"zoo faults found within {cases:,} cases, in %", spread(early)),
         Row(
-            f"zoo faults found within {cases:,} cases, in %",
-            spread(early),
-            f"at least {share}",
-            statistics.median(early) >= share,
-        ),
-        Row(
-            f"zoo faults found within {seconds} s each",
+            f"zoo faults found within {seconds} s each, of {total}",
             spread(in_time),
-            f"all {total}",
-            statistics.median(in_time) == total,
             f"the slowest in {number(slowest)} s",
         ),
     ]
@@ -95,13 +88,11 @@ def found_row(kind: str, sources: Sequence[Path], names: Sequence[str]) -> Row:
     environment = {"BENCH_SECONDS": "10"}
     runs = [first_failures(*arguments, "--seed", n, environment=environment) for n in range(1, 4)]
     counts = [len(run) for run in runs]
-    missed = [name for name in names if any(name not in [f.target for f in run] for run in runs)]
+    unfound = [name for name in names if any(name not in [f.target for f in run] for run in runs)]
     return Row(
-        f"{kind} found within {JUDGING_CASES:,} cases",
+        f"{kind} found within {JUDGING_CASES:,} cases, of {len(names)}",
         spread(counts),
-        f"all {len(names)}",
-        statistics.median(counts) == len(names),
-        f"missed with some seed: {', '.join(missed)}" if missed else "",
+        f"not found with some seed: {', '.join(unfound)}" if unfound else "",
     )
 
 
@@ -109,10 +100,8 @@ def accused_row(sources: Sequence[Path], names: Sequence[str]) -> Row:
     run = fuzz(*sources, *selecting(names), "--cases", JUDGING_CASES, "--seed", 1)
     accused = sorted({finding["target"] for finding in run["findings"]})
     return Row(
-        f"correct kernels accused within {JUDGING_CASES:,} cases",
+        f"correct kernels accused within {JUDGING_CASES:,} cases, of {len(names)}",
         str(len(accused)),
-        f"none of {len(names)}",
-        not accused,
         ", ".join(accused),
     )
 

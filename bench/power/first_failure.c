@@ -5,7 +5,7 @@
  *   BENCH_SECONDS  the time for each target, and only a failure that triage confirms counts
  *   BENCH_WORKER   a worker to take the place of the usual one */
 #include "fuzz/campaign/supervisor.h"
-#include "fuzz/source/source.h"
+#include "fuzz/source/program.h"
 
 #include <inttypes.h>
 #include <stdio.h>
