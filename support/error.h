@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 enum { EXIT_NOTHING_NEW = 0, EXIT_FINDING = 1, EXIT_BAD_INPUT = 2 };
 
@@ -31,10 +32,14 @@ bool catch_die(bool (*work)(void *context, error *err), void *context, error *er
 /* Writes a remark on a run's progress, unless `log` is NULL. */
 void remark(FILE *log, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
-/* What wipes the log's present line if it is a terminal, and else "". */
+/* The escape codes that erase the current line if the log is a terminal, and else "". */
 const char *line_start(FILE *log);
 
 /* Passes an allocation through, or dies if it failed. */
 void *must(void *allocation) __attribute__((returns_nonnull));
+
+/* Before a pointer's declaration: frees what it points to when it goes out of scope. */
+#define AUTO_FREE __attribute__((cleanup(free_pointed_to)))
+static inline void free_pointed_to(void *pointer) { free(*(void **)pointer); }
 
 #endif

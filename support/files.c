@@ -9,7 +9,6 @@
 #include <ftw.h>
 #include <inttypes.h>
 #include <stdarg.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/random.h>
@@ -41,24 +40,19 @@ phrase safe_file_name(const char *name) {
   return out;
 }
 
-void put_shell_word(FILE *to, const char *word) {
+const char *add_shell_word(text_buffer *text, const char *word) {
   bool plain = *word;
   for (const char *c = word; *c; c++)
     plain &= isalnum((unsigned char)*c) || strchr("_-+=./,:@", *c);
-  if (!plain) fputc('\'', to);
-  for (; *word; word++) fprintf(to, *word == '\'' ? "'\\'%c" : "%c", *word);
-  if (!plain) fputc('\'', to);
+  if (plain) return text_add(text, "%s", word);
+  text_add(text, "'");
+  for (; *word; word++) text_add(text, *word == '\'' ? "'\\'%c" : "%c", *word);
+  return text_add(text, "'");
 }
 
 path shell_quoted(const char *word) {
-  char *text = NULL;
-  size_t size;
-  FILE *to = must(open_memstream(&text, &size));
-  put_shell_word(to, word);
-  fclose(to);
-  const path out = path_of("%s", (const char *)must(text));
-  free(text);
-  return out;
+  TEXT_BUFFER(text);
+  return path_of("%s", add_shell_word(&text, word));
 }
 
 uint64_t content_hash(const void *bytes, size_t size) { return XXH3_64bits(bytes, size); }
@@ -83,11 +77,8 @@ bool is_directory(const char *name) {
 }
 
 bool lies_in(const char *name, const char *folder) {
-  char *file = realpath(name, NULL), *top = realpath(folder, NULL);
-  const bool inside = file && top && !strncmp(file, top, strlen(top)) && file[strlen(top)] == '/';
-  free(file);
-  free(top);
-  return inside;
+  AUTO_FREE char *file = realpath(name, NULL), *top = realpath(folder, NULL);
+  return file && top && !strncmp(file, top, strlen(top)) && file[strlen(top)] == '/';
 }
 
 bool make_directories(const char *name, error *err) {
@@ -113,38 +104,32 @@ static int remove_entry(const char *name, const struct stat *status, int kind, s
 
 void remove_tree(const char *name) { nftw(name, remove_entry, 16, FTW_DEPTH | FTW_PHYS); }
 
+/* A pipe has no size to ask for, so the limit is checked while reading too. */
+static bool read_within(FILE *file, size_t most_bytes, char **bytes, size_t *used) {
+  struct stat status;
+  if (fstat(fileno(file), &status) == 0 && (size_t)status.st_size > most_bytes) return false;
+  for (size_t room = 1 << 14; *used <= most_bytes; room *= 2) {
+    *bytes = must(realloc(*bytes, room + 1));
+    *used += fread(*bytes + *used, 1, room - *used, file);
+    (*bytes)[*used] = '\0';
+    if (*used < room) break;
+  }
+  return *used <= most_bytes;
+}
+
 char *read_file(const char *name, size_t most_bytes, size_t *size, error *err) {
   FILE *file = fopen(name, "rbe");
-  if (!file) {
-    error_set(err, "cannot read %s: %s", name, strerror(errno));
-    return NULL;
-  }
-  struct stat status;
-  if (fstat(fileno(file), &status) == 0 && (size_t)status.st_size > most_bytes) {
-    error_set(err, "%s is over the limit of %zu MiB", name, most_bytes >> 20);
-    fclose(file);
-    return NULL;
-  }
   char *bytes = NULL;
-  size_t used = 0;
-  for (size_t room = 1 << 14; !bytes || (!feof(file) && !ferror(file) && used <= most_bytes);
-       room *= 2) {
-    bytes = must(realloc(bytes, room + 1));
-    used += fread(bytes + used, 1, room - used, file);
-  }
-  const bool failed = ferror(file) || used > most_bytes;
-  if (ferror(file))
-    error_set(err, "cannot read %s: %s", name, strerror(errno));
-  else if (failed)
-    error_set(err, "%s is over the limit of %zu MiB", name, most_bytes >> 20);
-  fclose(file);
-  if (failed) {
-    free(bytes);
-    return NULL;
-  }
-  bytes[used] = '\0';
-  *size = used;
-  return bytes;
+  *size = 0;
+  const bool fits = file && read_within(file, most_bytes, &bytes, size);
+  const bool is_read =
+      !file || ferror(file)
+          ? FAIL(err, "cannot read %s: %s", name, strerror(errno))
+          : fits || FAIL(err, "%s is over the limit of %zu MiB", name, most_bytes >> 20);
+  if (file) fclose(file);
+  if (is_read) return bytes;
+  free(bytes);
+  return NULL;
 }
 
 static bool write_all(int file, const char *bytes, size_t size) {
@@ -224,21 +209,19 @@ typedef struct ancestor {
 
 static bool list_below(const char *folder, const ancestor *above, string_list *found, error *err) {
   ancestor self = {.above = above};
-  if (stat(folder, &self.status) != 0)
+  AUTO_LIST entries = {0};
+  if (stat(folder, &self.status) != 0 || !add_entries(folder, &entries))
     return FAIL(err, "cannot read the folder %s: %s", folder, strerror(errno));
   for (; above; above = above->above) /* a link may lead back up */
     if (above->status.st_dev == self.status.st_dev && above->status.st_ino == self.status.st_ino)
       return true;
-  string_list entries = {0};
-  bool listed = add_entries(folder, &entries) ||
-                FAIL(err, "cannot read the folder %s: %s", folder, strerror(errno));
+  bool listed = true;
   for (int i = 0; listed && i < entries.count; i++) {
     if (is_directory(entries.items[i]))
       listed = list_below(entries.items[i], &self, found, err);
     else if (text_ends_with(entries.items[i], ".json"))
       list_add(found, entries.items[i]);
   }
-  list_free(&entries);
   return listed;
 }
 

@@ -16,8 +16,8 @@ path path_of(const char *format, ...) __attribute__((format(printf, 1, 2)));
 /* A name made safe as one part of a path. Names that differ stay different. */
 phrase safe_file_name(const char *name);
 
-/* A word as a shell would have to be given it. */
-void put_shell_word(FILE *to, const char *word);
+/* A word, quoted for a shell if it needs that. The first returns the whole text. */
+const char *add_shell_word(text_buffer *text, const char *word);
 path shell_quoted(const char *word); /* dies if that is too long, as path_of() does */
 
 uint64_t content_hash(const void *bytes, size_t size);

@@ -2,7 +2,6 @@
 
 #include "support/files.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 const char *text_at(const json_t *object, const char *key) {
@@ -27,19 +26,16 @@ bool lists(const json_t *names, const char *name) {
 json_t *text_to_json(const char *text) {
   json_t *json = json_string(text);
   if (json) return json;
-  char *clean = must(strdup(text));
+  AUTO_FREE char *clean = must(strdup(text));
   for (char *c = clean; *c;) {
     /* Jansson knows what is valid, so ask it about each character. */
     size_t length = 1;
     while ((c[length] & 0xc0) == 0x80 && *c & 0x80) length++;
-    json_t *character = json_stringn(c, length);
+    json_auto_t *character = json_stringn(c, length);
     if (!character) memset(c, '?', length);
-    json_decref(character);
     c += length;
   }
-  json = json_string(clean);
-  free(clean);
-  return json;
+  return json_string(clean);
 }
 
 static void write_for_people(FILE *to, const json_t *json, int indent) {
@@ -54,9 +50,8 @@ static void write_for_people(FILE *to, const json_t *json, int indent) {
   for (size_t i = 0; is_object ? member != NULL : i < json_array_size(json); i++) {
     fprintf(to, "%s\n%*s", i ? "," : "", indent + 2, "");
     if (is_object) {
-      json_t *key = json_string(json_object_iter_key(member));
+      json_auto_t *key = json_string(json_object_iter_key(member));
       json_dumpf(key, to, JSON_ENCODE_ANY);
-      json_decref(key);
       fputs(": ", to);
     }
     write_for_people(to, is_object ? json_object_iter_value(member) : json_array_get(json, i),
@@ -77,16 +72,13 @@ char *json_for_people(const json_t *json) {
 }
 
 bool json_write_file(const char *name, const json_t *json, error *err) {
-  char *text = json_for_people(json);
-  const bool written = write_file(name, text, strlen(text), err);
-  free(text);
-  return written;
+  AUTO_FREE char *text = json_for_people(json);
+  return write_file(name, text, strlen(text), err);
 }
 
 void print_json(json_t *json) {
-  char *text = json_for_people(json);
+  AUTO_FREE char *text = json_for_people(json);
   fputs(text, stdout);
-  free(text);
   json_decref(json);
 }
 

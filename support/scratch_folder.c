@@ -13,11 +13,10 @@
 
 #define LOCK_NAME ".lock"
 
-/* The hidden lock goes last, so that a folder is still cleared up if this is cut short. */
+/* The hidden lock goes last, so that the next run finishes the removal if this one is killed. */
 static void remove_locked(const char *folder, int lock) {
-  string_list entries = list_folder(folder);
+  AUTO_LIST entries = list_folder(folder);
   for (int i = 0; i < entries.count; i++) remove_tree(entries.items[i]);
-  list_free(&entries);
   if (lock >= 0) close(lock);
   remove_tree(folder);
 }

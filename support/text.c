@@ -5,7 +5,6 @@
 
 #include <ctype.h>
 #include <inttypes.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -61,6 +60,13 @@ void list_extend(string_list *list, const string_list *more) {
   for (int i = 0; i < more->count; i++) list_add(list, more->items[i]);
 }
 
+void list_split(string_list *list, const char *text, const char *separators) {
+  for (size_t length; *(text += strspn(text, separators)); text += length) {
+    length = strcspn(text, separators);
+    list_addf(list, "%.*s", (int)length, text);
+  }
+}
+
 void list_free(string_list *list) {
   for (int i = 0; i < list->count; i++) free(list->items[i]);
   free(list->items);
@@ -90,20 +96,19 @@ phrase tuple_text(const int64_t *numbers, int count, int64_t unit) {
 /* Levenshtein's distance, blind to case, over the first 63 characters. */
 static size_t edit_distance(const char *a, const char *b) {
   enum { LONGEST = 63 };
-  size_t row[LONGEST + 1] = {0};
+  int64_t row[LONGEST + 1] = {0};
   const size_t a_length = strnlen(a, LONGEST), b_length = strnlen(b, LONGEST);
-  for (size_t j = 0; j <= b_length; j++) row[j] = j;
+  for (size_t j = 0; j <= b_length; j++) row[j] = (int64_t)j;
   for (size_t i = 0; i < a_length; i++) {
-    size_t diagonal = row[0]++;
+    int64_t diagonal = row[0]++;
     for (size_t j = 0; j < b_length; j++) {
-      size_t best = diagonal + (tolower((unsigned char)a[i]) != tolower((unsigned char)b[j]));
-      diagonal = row[j + 1];
-      if (row[j] + 1 < best) best = row[j] + 1;
-      if (diagonal + 1 < best) best = diagonal + 1;
-      row[j + 1] = best;
+      const bool differ = tolower((unsigned char)a[i]) != tolower((unsigned char)b[j]);
+      const int64_t above = row[j + 1];
+      row[j + 1] = min64(diagonal + differ, min64(row[j], above) + 1);
+      diagonal = above;
     }
   }
-  return row[b_length];
+  return (size_t)row[b_length];
 }
 
 void hint_consider(name_hint *hint, const char *valid) {

@@ -58,9 +58,16 @@ typedef struct {
   int count;
 } string_list; /* items[count] is NULL once anything is added */
 
+/* The type of a list that is freed when it goes out of scope. */
+#define AUTO_LIST __attribute__((cleanup(list_free))) string_list
+
 void list_add(string_list *list, const char *text);
 void list_addf(string_list *list, const char *format, ...) __attribute__((format(printf, 2, 3)));
 void list_extend(string_list *list, const string_list *more);
+
+/* Adds each piece of the text that lies between separators and is not empty. */
+void list_split(string_list *list, const char *text, const char *separators);
+
 void list_free(string_list *list);
 
 /* Collects the valid names for a mistyped one. Start it as {.typed = name}. */

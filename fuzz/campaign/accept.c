@@ -1,35 +1,29 @@
-#include "fuzz/campaign/accept.h"
+/* Stores cases in the corpus, each expecting what it does now. */
+#include "fuzz/campaign/campaign.h"
 
 #include "fuzz/triage/findings.h"
 
 #include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 static json_t *without_remarks(const json_t *json) {
   json_t *bare = json_copy((json_t *)json);
-  json_object_del(bare, "note");
-  json_object_del(bare, "expect");
-  json_object_del(bare, "symptoms");
-  json_object_del(bare, "sanitized");
+  static const char *const remarks[] = {"note", "expect", "symptoms", "sanitized"};
+  for (int i = 0; i < COUNT_OF(remarks); i++) json_object_del(bare, remarks[i]);
   return bare;
 }
 
-/* Whether a file is free, or holds this very case, whose note is then kept unless there is a new
- * one. */
+/* Whether the name is unused, or its file holds this same case. In that event `json` gets the
+ * file's note, unless it has one of its own. */
 static bool can_take(const char *name, json_t *json) {
-  json_t *old = json_load_file(name, 0, NULL);
-  FILE *existing = old ? NULL : fopen(name, "re");
-  if (existing) fclose(existing);
-  if (!old) return !existing;
-  json_t *a = without_remarks(old), *b = without_remarks(json);
-  const bool same = json_equal(a, b);
-  if (same && !json_object_get(json, "note") && json_object_get(old, "note"))
-    json_object_set(json, "note", json_object_get(old, "note"));
-  json_decref(a);
-  json_decref(b);
-  json_decref(old);
-  return same;
+  json_auto_t *old = json_load_file(name, 0, NULL);
+  if (!old) return access(name, R_OK) != 0;
+  json_auto_t *a = without_remarks(old), *b = without_remarks(json);
+  if (!json_equal(a, b)) return false;
+  if (!json_object_get(json, "note")) json_object_set(json, "note", json_object_get(old, "note"));
+  return true;
 }
 
 /* A case that is in the corpus stays where it is. Another never replaces a different case. */
@@ -45,9 +39,8 @@ static path choose_name(const named_case *c, const char *corpus, json_t *json) {
 static bool is_stored_witness(const campaign *job, const named_case *c) {
   for (int i = 0; i < job->settings->paths.count; i++)
     if (strcmp(job->settings->paths.items[i], c->name) == 0) return false; /* asked for by name */
-  char *whole = realpath(c->name, NULL);
+  AUTO_FREE char *whole = realpath(c->name, NULL);
   const bool stored = whole && fnmatch("*/findings/*/*/*-????????.json", whole, 0) == 0;
-  free(whole);
   return stored && !c->file.has_expect && !c->file.note;
 }
 
@@ -77,15 +70,13 @@ static bool store_case(campaign *job, named_case *c, json_t *accepted, error *er
     free(file->note);
     file->note = must(strdup(o->note));
   }
-  json_t *json = complete_case_json(&job->executor, file);
+  json_auto_t *json = complete_case_json(&job->executor, file);
   const path name = o->fixed ? path_of("%s", c->name) : choose_name(c, corpus_folder(o), json);
-  const bool written = json_write_file(name.text, json, err);
-  if (written)
-    json_array_append_new(accepted, json_pack("{sososO}", "case", text_to_json(name.text), "from",
-                                              text_to_json(c->name), "expect",
-                                              json_object_get(json, "expect")));
-  json_decref(json);
-  return written;
+  if (!json_write_file(name.text, json, err)) return false;
+  json_array_append_new(accepted, json_pack("{sososO}", "case", text_to_json(name.text), "from",
+                                            text_to_json(c->name), "expect",
+                                            json_object_get(json, "expect")));
+  return true;
 }
 
 bool campaign_accept(campaign *job, json_t *accepted, json_t *stale, error *err) {

@@ -1,6 +1,5 @@
-#include "fuzz/campaign/afl_launch.h"
-
-#include "fuzz/corpus/workspace.h"
+/* How afl-fuzz is started. No setting of the system is needed or changed. */
+#include "fuzz/campaign/supervisor.h"
 
 #include <inttypes.h>
 

@@ -1,8 +1,6 @@
 #include "fuzz/campaign/campaign.h"
 
-#include "fuzz/campaign/collection.h"
-#include "fuzz/campaign/plan.h"
-#include "fuzz/source/source.h"
+#include "fuzz/campaign/steps.h"
 #include "fuzz/worker/fork_executor.h"
 
 #include <stdlib.h>
@@ -23,7 +21,8 @@ bool campaign_choose_targets(campaign *job, error *err) {
               names->count == 1 ? "has" : "have", job->program.kind->target_example);
 }
 
-/* A sweep and a bare list load the parts later or never, as all of them would take too long. */
+/* Loading all parts would take too long. So `fuzz` loads each when its turn comes, and `list`
+ * without globs loads none. */
 static bool open_collection(campaign *job, error *err) {
   const settings *o = job->settings;
   job->collection = job->executor;
@@ -85,15 +84,11 @@ bool campaign_load_corpus(campaign *job, error *err) {
   if (given)
     return is_directory(given) ? campaign_load(job, given, err)
                                : FAIL(err, "there is no corpus folder %s", given);
-  char *local = is_directory("corpus") ? realpath("corpus", NULL) : NULL;
-  char *shipped =
-      job->program.built_in ? realpath(installed_path("share/layoutfuzz/corpus").text, NULL) : NULL;
-  const bool loaded =
-      (!local || campaign_load(job, "corpus", err)) &&
-      (!shipped || (local && !strcmp(local, shipped)) || campaign_load(job, shipped, err));
-  free(local);
-  free(shipped);
-  return loaded;
+  AUTO_FREE char *local = is_directory("corpus") ? realpath("corpus", NULL) : NULL;
+  if (local && !campaign_load(job, "corpus", err)) return false;
+  if (!job->program.built_in) return true;
+  AUTO_FREE char *shipped = realpath(installed_path("share/layoutfuzz/corpus").text, NULL);
+  return !shipped || (local && !strcmp(local, shipped)) || campaign_load(job, shipped, err);
 }
 
 static bool check_variant(const campaign *job, const target *t, error *err) {

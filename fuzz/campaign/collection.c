@@ -1,14 +1,13 @@
-#include "fuzz/campaign/collection.h"
-
-#include "fuzz/corpus/case_list.h"
+/* A collection is a SOURCE, such as torch:opinfo, with too many targets to load at once. It names
+ * its parts, and the targets of a part are named PART/... This chooses the parts to load. */
+#include "fuzz/campaign/steps.h"
 
 #include <fnmatch.h>
-#include <stdlib.h>
 #include <string.h>
 
 /* Files that cannot be read are left for the loader to explain. */
 static void note_parts_of_cases(const char *name, json_t *parts) {
-  string_list files = {0};
+  AUTO_LIST files = {0};
   error ignored;
   if (is_directory(name))
     list_json_files(name, &files, &ignored);
@@ -16,32 +15,28 @@ static void note_parts_of_cases(const char *name, json_t *parts) {
     list_add(&files, name);
   for (int i = 0; i < files.count; i++) {
     size_t size;
-    char *text = read_file(files.items[i], MAX_CASE_FILE_BYTES, &size, &ignored);
-    json_t *json = text ? case_parse(text, size, &ignored) : NULL;
+    AUTO_FREE char *text = read_file(files.items[i], MAX_CASE_FILE_BYTES, &size, &ignored);
+    json_auto_t *json = text ? case_parse(text, size, &ignored) : NULL;
     const char *wanted = json_string_value(json_object_get(json, "target"));
     if (wanted && strlen(wanted) < MAX_TARGET_NAME)
       json_object_set_new(parts, part_of(wanted).text, json_true());
-    json_decref(json);
-    free(text);
   }
-  list_free(&files);
 }
 
 bool choose_parts(const settings *o, const string_list *all, bool takes_all, string_list *wanted,
                   error *err) {
-  json_t *chosen = json_object();
-  bool matched = true;
-  for (int g = 0; matched && g < o->globs.count; g++) {
+  json_auto_t *chosen = json_object();
+  for (int g = 0; g < o->globs.count; g++) {
     const path glob = part_of(o->globs.items[g]);
     name_hint hint = {.typed = glob.text};
-    matched = false;
+    bool matched = false;
     for (int i = 0; i < all->count; i++) {
       hint_consider(&hint, all->items[i]);
       if (fnmatch(glob.text, all->items[i], 0) != 0) continue;
       json_object_set_new(chosen, all->items[i], json_true());
       matched = true;
     }
-    if (!matched) error_set(err, "no target matches '%s'; %s", glob.text, hint_text(&hint).text);
+    if (!matched) return FAIL(err, "no target matches '%s'; %s", glob.text, hint_text(&hint).text);
   }
   for (int i = 0; i < o->paths.count && !o->globs.count; i++)
     note_parts_of_cases(o->paths.items[i], chosen);
@@ -49,8 +44,7 @@ bool choose_parts(const settings *o, const string_list *all, bool takes_all, str
     note_parts_of_cases(corpus_folder(o), chosen);
   for (int i = 0; i < all->count; i++)
     if (takes_all || json_object_get(chosen, all->items[i])) list_add(wanted, all->items[i]);
-  json_decref(chosen);
-  return matched && (wanted->count > 0 ||
-                     FAIL(err, "%s has many targets; name some with -t, or by their case files",
-                          o->source.names.items[0]));
+  return wanted->count > 0 ||
+         FAIL(err, "%s has many targets; name some with -t, or by their case files",
+              o->source.names.items[0]);
 }

@@ -1,9 +1,7 @@
-#include "fuzz/campaign/fuzz.h"
-
-#include "fuzz/campaign/fuzz_targets.h"
-#include "fuzz/campaign/plan.h"
-#include "fuzz/campaign/run_summary.h"
-#include "fuzz/campaign/sweep.h"
+/* Fuzzes a campaign, and stores its summary in the output folder. */
+#include "fuzz/campaign/steps.h"
+#include "fuzz/report/severity.h"
+#include "fuzz/report/warnings.h"
 
 #include <inttypes.h>
 
@@ -44,17 +42,18 @@ bool campaign_fuzz(campaign *job, json_t **summary, error *err) {
       !run_store_open(&store, job, err))
     return false;
   announce(job, &plan);
-  json_t *result = empty_summary(job, &plan);
+  json_auto_t *result = empty_summary(job, &plan);
   const schedule budget = {.seconds = plan.seconds, .cases = plan.cases};
   bool ran = is_sweep ? sweep(job, &plan, result, err)
                       : fuzz_targets(job, &plan, budget, &store, result, err);
-  summary_finish(result, o->interrupted);
+  json_object_set_new(result, "interrupted", json_boolean(o->interrupted));
+  note_warnings(result);
+  rank_findings(result);
   if (json_array_size(json_object_get(result, "targets"))) {
     error later;
     ran &= run_store_publish(&store, result, ran ? err : &later);
     *summary = json_incref(result);
   }
-  json_decref(result);
   run_store_close(&store);
   return ran;
 }

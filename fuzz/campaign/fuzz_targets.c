@@ -1,11 +1,11 @@
-#include "fuzz/campaign/fuzz_targets.h"
+/* Fuzzes the chosen targets, one after another, and adds each to a summary. */
+#include "fuzz/campaign/steps.h"
 
 #include "fuzz/campaign/run_summary.h"
 
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 enum { MOST_SEED_ELEMENTS = 1 << 14 };
 
@@ -26,16 +26,17 @@ static void print_counts(FILE *log, const findings *f, const tally *so_far, doub
          f->target->name, so_far->cases, (double)so_far->cases / fmax(seconds, 1e-3), fresh, known);
 }
 
-/* So that a killed run loses no finding. A failure to write shows when the target ends. */
+/* Saves a checkpoint, so that a killed run loses no finding. An error is ignored here, as the
+ * checkpoint at the end of the target reports it. */
 static void save_so_far(const fuzzing *run, const findings *f, const tally *so_far) {
   error later;
-  json_t *summary = summary_so_far(run->summary, run->job, f, so_far);
+  json_auto_t *summary = summary_so_far(run->summary, run->job, f, so_far);
   run_store_checkpoint(run->store, summary, &later);
   run->store->findings_saved = SIZE_MAX; /* they are yet to be explained */
-  json_decref(summary);
 }
 
-/* Names each new witness at once. The counts are rewritten on a terminal, and rare in a log. */
+/* Names each new witness at once. The counts are updated in place on a terminal, and printed every
+ * ten seconds elsewhere. */
 static void show_progress(void *context, const findings *f, const tally *so_far, double seconds) {
   fuzzing *run = context;
   FILE *log = run->job->settings->log;
@@ -95,7 +96,7 @@ static bool take_turn(void *context, const turn *next, double *seconds_used, err
   plan.on_progress = show_progress;
   plan.context = run;
   findings *f = findings_new(&job->executor, t, job->settings->out);
-  json_t *fixed_cases = json_array();
+  json_auto_t *fixed_cases = json_array();
   bool ran = true;
   for (int i = 0; ran && !*plan.interrupted && i < job->cases.count; i++)
     if (job->cases.items[i].file.target == t)
@@ -112,10 +113,8 @@ static bool take_turn(void *context, const turn *next, double *seconds_used, err
   if (ran) {
     print_counts(job->settings->log, f, &result.tally, result.seconds);
     remark(job->settings->log, "\n");
-    summary_add(run->summary, job, &plan, &result, f, total);
-    summary_add_fixed(run->summary, job, fixed_cases);
+    summary_add(run->summary, job, &plan, &result, f, total, fixed_cases);
   }
-  json_decref(fixed_cases);
   free(plan.seeds.cases);
   findings_free(f);
   *seconds_used = seconds_now() - began - result.hang_seconds;
@@ -129,9 +128,8 @@ bool fuzz_targets(campaign *job, const fuzz_plan *plan, schedule budget, run_sto
   budget.interrupted = plan->interrupted;
   budget.take_turn = take_turn;
   budget.context = &(fuzzing){job, plan, store, .summary = summary};
-  string_list not_reached = {0};
+  AUTO_LIST not_reached = {0};
   const bool ran = schedule_run(&budget, &not_reached, err);
   if (not_reached.count) json_object_set_new(summary, "not_reached", list_to_json(&not_reached));
-  list_free(&not_reached);
   return ran;
 }

@@ -1,16 +1,14 @@
-#include "fuzz/campaign/judged.h"
-
-#include "fuzz/report/report.h"
+/* Turns a run's counts into the facts that say what it did not check. */
+#include "fuzz/campaign/run_summary.h"
 
 static json_t *reasons_json(const reason_counts *reasons) {
   json_t *json = json_object();
   for (int i = 0; i < reasons->count; i++) {
     /* Two texts that are no valid UTF-8 may come out the same. */
-    json_t *text = text_to_json(reasons->items[i].text);
+    json_auto_t *text = text_to_json(reasons->items[i].text);
     const char *key = json_string_value(text);
     json_object_set_new(json, key,
                         json_integer(integer_at(json, key) + (json_int_t)reasons->items[i].cases));
-    json_decref(text);
   }
   return json;
 }
@@ -29,8 +27,9 @@ static bool can_be_drawn(const signature *sig, int index, traits trait) {
   return false;
 }
 
-/* Shared memory changes an example's values, and may always make them invalid, as it makes a matrix
- * singular. The example never asked for that, and the reasons for its cases say what happened. */
+/* Elements that share memory change an example's values, which can make every such case invalid: a
+ * broadcast matrix is singular. The user never asked for those traits, and the reasons for the
+ * skipped cases tell what happened, so they are not listed as unjudged. */
 static traits asked_for(const target *t, int index, const tally *counts) {
   const bool values_failed = t->by_example && counts->skipped + counts->unstable > 0;
   return t->sig.operands[index].allowed & ~(traits)(values_failed ? TRAITS_SHARING : 0);
@@ -39,13 +38,12 @@ static traits asked_for(const target *t, int index, const tally *counts) {
 static json_t *unjudged_traits(const target *t, const tally *counts) {
   json_t *operands = json_object();
   for (int i = 0; i < t->sig.operand_count; i++) {
-    json_t *names = json_array();
+    json_auto_t *names = json_array();
     for (int bit = 0; bit < TRAIT_COUNT && !is_returned(&t->sig, i); bit++)
       if (asked_for(t, i, counts) >> bit & 1 && !counts->tried.exercised[i][bit] &&
           can_be_drawn(&t->sig, i, 1U << bit))
         json_array_append_new(names, json_string(TRAIT_NAMES[bit]));
     if (json_array_size(names)) json_object_set(operands, t->sig.operands[i].name, names);
-    json_decref(names);
   }
   return operands;
 }

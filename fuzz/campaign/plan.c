@@ -1,6 +1,6 @@
-#include "fuzz/campaign/plan.h"
+/* Turns the settings into a plan: the engine, the seed, the shard and the budget. */
+#include "fuzz/campaign/steps.h"
 
-#include "fuzz/campaign/afl_launch.h"
 #include "fuzz/report/shards.h"
 
 #include <math.h>

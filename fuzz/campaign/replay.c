@@ -1,32 +1,33 @@
-#include "fuzz/campaign/replay.h"
+/* Runs stored cases, and compares what they do with what they expect. */
+#include "fuzz/campaign/campaign.h"
 
-static json_t *values_by_name(const case_file *file, const value_set *values, bool written) {
+static json_t *values_by_name(const case_file *file, const value_set *values, operand_set which) {
   const signature *sig = &file->target->sig;
   json_t *json = json_object();
-  for (int i = 0; i < sig->operand_count; i++) {
+  for (int i = 0; next_operand(which, &i); i++) {
     const case_tensor *t = &file->c.tensors[i];
-    if (written ? is_written(&sig->operands[i]) : is_read(&sig->operands[i]))
-      json_object_set_new(json, sig->operands[i].name,
-                          values_to_json(t->type, values->of[i], layout_count(&t->layout)));
+    json_object_set_new(json, sig->operands[i].name,
+                        values_to_json(t->type, values->of[i], layout_count(&t->layout)));
   }
   return json;
 }
 
 static void add_values(campaign *job, const case_file *file, int variant, const case_values *values,
                        json_t *result) {
+  const signature *sig = &file->target->sig;
   if (!json_object_get(result, "inputs")) {
-    /* Asked for apart, since a kernel that ends its process leaves none. */
+    /* A query of their own, since a kernel that ends its process sends no values back. */
     case_values before = {0};
     outcome ignored;
     executor_judge(&job->executor, file, (query){.variant = NONE, .values = &before}, &ignored);
     json_object_set_new(result, "inputs",
-                        before.has_inputs ? values_by_name(file, &before.inputs, false)
+                        before.has_inputs ? values_by_name(file, &before.inputs, sig->inputs)
                                           : json_object());
     json_object_set_new(result, "outputs", json_object());
     case_values_free(&before);
   }
   json_object_set_new(json_object_get(result, "outputs"), file->target->variants[variant].name,
-                      values->has_actual ? values_by_name(file, &values->actual, true)
+                      values->has_actual ? values_by_name(file, &values->actual, sig->outputs)
                                          : json_object());
 }
 
@@ -34,9 +35,9 @@ static json_t *replay_case(campaign *job, const named_case *c, error *err) {
   const target *t = c->file.target;
   json_t *verdicts = json_object(), *details = json_object(), *unexpected = json_array(),
          *fixed = json_array(), *unjudged = json_array();
-  json_t *result = json_pack("{sososososososo}", "case", text_to_json(c->name), "target",
-                             text_to_json(t->name), "verdicts", verdicts, "details", details,
-                             "unexpected", unexpected, "fixed", fixed, "unjudged", unjudged);
+  json_auto_t *result = json_pack("{sososososososo}", "case", text_to_json(c->name), "target",
+                                  text_to_json(t->name), "verdicts", verdicts, "details", details,
+                                  "unexpected", unexpected, "fixed", fixed, "unjudged", unjudged);
   for (int v = 0; v < t->variant_count; v++) {
     const char *name = t->variants[v].name;
     case_values values = {0};
@@ -49,7 +50,6 @@ static json_t *replay_case(campaign *job, const named_case *c, error *err) {
     case_values_free(&values);
     if (out.target_bug) {
       explain_target_bug(t, &out, c->name, err);
-      json_decref(result);
       return NULL;
     }
     json_object_set_new(verdicts, name, json_string(VERDICT_NAMES[out.verdict]));
@@ -62,7 +62,7 @@ static json_t *replay_case(campaign *job, const named_case *c, error *err) {
                                              : unjudged;
     if (list) json_array_append_new(list, text_to_json(name));
   }
-  return result;
+  return json_incref(result);
 }
 
 json_t *campaign_replay(campaign *job, void (*on_result)(const named_case *c, const json_t *result),
@@ -76,15 +76,12 @@ json_t *campaign_replay(campaign *job, void (*on_result)(const named_case *c, co
     return NULL;
   }
   job->executor.echo_output = o->log != NULL;
-  json_t *results = json_array(), *all = json_pack("{siso}", "layoutfuzz", 1, "results", results);
+  json_auto_t *results = json_array();
   for (const named_case *c = job->cases.items; c < job->cases.items + job->cases.count; c++) {
     json_t *result = replay_case(job, c, err);
-    if (!result) {
-      json_decref(all);
-      return NULL;
-    }
+    if (!result) return NULL;
     json_array_append_new(results, result);
     if (on_result) on_result(c, result);
   }
-  return all;
+  return json_pack("{sisO}", "layoutfuzz", 1, "results", results);
 }

@@ -9,7 +9,7 @@ static double *target_cost(const review *r) {
   return executor_cost(r->findings->executor, r->findings->target);
 }
 
-/* Hung cases are cut short once a hang is known, and slow ones given longer once one proves so. */
+/* After a real hang, calls get less time. After a call that was only slow, they get more. */
 static void adjust_limits(review *r, bool hang_was_real) {
   for (int i = 0; i < r->run->slot_count; i++) {
     call_limits *seen = &r->trusted[i]->sandbox.limits;
@@ -20,8 +20,8 @@ static void adjust_limits(review *r, bool hang_was_real) {
   }
 }
 
-/* Probes can slide from a hang to a case that is only slow. That shows the kernel's real cost, so
- * the hang is then looked into again, with the longer limits that follow from it. */
+/* A probe of a hang may turn out to be only slow, which raises the kernel's known cost. The hang is
+ * then investigated again, with the longer limits that follow from that cost. */
 static sighting_kind investigate_hang(review *r, const sandbox_state *sandbox, const sighting *seen,
                                       bool *tainted, error *err) {
   const double began = seconds_now(), waited = call_limit(&sandbox->limits, false);
@@ -56,7 +56,7 @@ void publish_causes(const review *r) {
 
 sighting_kind review_sighting(review *r, int slot_index, sighting *seen, bool *tainted,
                               error *err) {
-  test_case *history = must(malloc(HISTORY * sizeof *history));
+  AUTO_FREE test_case *history = must(malloc(HISTORY * sizeof *history));
   const worker_slot *own = r->trusted[slot_index];
   seen->history = history;
   seen->history_count = copy_history(own, &r->run->slots[slot_index], &r->run->sig, history);
@@ -67,6 +67,5 @@ sighting_kind review_sighting(review *r, int slot_index, sighting *seen, bool *t
                                  ? investigate_hang(r, &own->sandbox, seen, tainted, err)
                                  : findings_investigate(r->findings, seen, tainted, err);
   publish_causes(r);
-  free(history);
   return kind;
 }

@@ -1,5 +1,6 @@
 #include "fuzz/campaign/run_store.h"
 
+#include "fuzz/explain/json_lists.h"
 #include "fuzz/report/report.h"
 #include "fuzz/report/run_file.h"
 #include "fuzz/report/shards.h"
@@ -7,7 +8,6 @@
 
 #include <errno.h>
 #include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -31,15 +31,15 @@ static path unused_name(const char *out, const char *run_id) {
                  run_id, unique_number());
 }
 
-/* 0 if it cannot be read. */
-static uint64_t file_hash(const char *name) {
+/* In hexadecimal, or "" if it cannot be read. */
+static phrase file_hash(const char *name) {
   struct stat status;
-  if (stat(name, &status) != 0 || !S_ISREG(status.st_mode)) return 0;
+  phrase hash = {""};
+  if (stat(name, &status) != 0 || !S_ISREG(status.st_mode)) return hash;
   size_t size;
   error ignored;
-  char *text = read_file(name, MAX_RUN_FILE_BYTES, &size, &ignored);
-  const uint64_t hash = text ? content_hash(text, size) : 0;
-  free(text);
+  AUTO_FREE char *text = read_file(name, MAX_RUN_FILE_BYTES, &size, &ignored);
+  if (text) PRINT_TO(hash.text, "%" PRIx64, content_hash(text, size));
   return hash;
 }
 
@@ -49,28 +49,26 @@ bool run_store_open(run_store *store, campaign *job, error *err) {
   const path probe = path_of("%s/" OTHER_RUNS_NAME "/.%" PRIx64, out, unique_number());
   if (!write_file(probe.text, "\n", 1, err)) return FAIL_AT(err, "the output folder %s", out);
   unlink(probe.text);
-  string_list names = list_run_files(out);
-  store->earlier = must(calloc((size_t)names.count + 1, sizeof *store->earlier));
-  for (int i = 0; i < names.count; i++) store->earlier[i] = file_hash(names.items[i]);
-  store->earlier_count = names.count;
-  list_free(&names);
+  AUTO_LIST names = list_run_files(out);
+  store->earlier = json_array();
+  for (int i = 0; i < names.count; i++)
+    json_array_append_new(store->earlier, json_string(file_hash(names.items[i]).text));
   return true;
 }
 
-void run_store_close(run_store *store) { free(store->earlier); }
+void run_store_close(run_store *store) { json_decref(store->earlier); }
 
 /* Looks again after each pass, as another run may have just put a copy in place of one. */
 static void remove_checkpoints(const run_store *store, const char *spared) {
   bool again = true;
   for (int pass = 0; again && pass < MOST_PASSES; pass++) {
     again = false;
-    string_list names = list_run_files(store->campaign->settings->out);
+    AUTO_LIST names = list_run_files(store->campaign->settings->out);
     for (int i = 0; i < names.count; i++) {
       const char *file = run_id_in(names.items[i]);
       if (strncmp(file, store->id.text, RUN_ID_LENGTH) == 0 && strcmp(file, run_id_in(spared)) != 0)
         again |= unlink(names.items[i]) == 0 || errno == ENOENT;
     }
-    list_free(&names);
   }
 }
 
@@ -82,15 +80,13 @@ static bool save_over_checkpoints(const run_store *store, const char *name, cons
 }
 
 bool run_store_checkpoint(run_store *store, const json_t *summary, error *err) {
-  const size_t count = json_array_size(json_object_get(summary, "findings"));
+  const size_t count = length_at(summary, "findings");
   if (count == store->findings_saved) return true;
   store->findings_saved = count;
-  json_t *so_far = json_copy((json_t *)summary);
+  json_auto_t *so_far = json_copy((json_t *)summary);
   json_object_set_new(so_far, "interrupted", json_true());
   const path name = unused_name(store->campaign->settings->out, store->id.text);
-  const bool saved = save_over_checkpoints(store, name.text, so_far, err);
-  json_decref(so_far);
-  return saved;
+  return save_over_checkpoints(store, name.text, so_far, err);
 }
 
 /* Without a lock, which network file systems may lack: each step moves a summary and loses none. */
@@ -121,11 +117,9 @@ static json_t *read_witness(const char *out, const char *name) {
     below = strstr(below + 1, "/findings/");
   size_t size;
   error ignored;
-  char *text = read_file(below ? path_of("%s%s", out, below).text : name, MAX_CASE_FILE_BYTES,
-                         &size, &ignored);
-  json_t *json = text ? case_parse(text, size, &ignored) : NULL;
-  free(text);
-  return json;
+  const path file = below ? path_of("%s%s", out, below) : (path){""};
+  AUTO_FREE char *text = read_file(below ? file.text : name, MAX_CASE_FILE_BYTES, &size, &ignored);
+  return text ? case_parse(text, size, &ignored) : NULL;
 }
 
 static bool fails_now(executor *c, const target *t, int variant, const json_t *json) {
@@ -140,36 +134,33 @@ static bool fails_now(executor *c, const target *t, int variant, const json_t *j
   return is_failure(out.verdict);
 }
 
-/* It does as long as its witness is there and nothing shows that it passes. */
-static bool still_stands(campaign *job, const json_t *json, bool can_judge) {
-  json_t *stored = read_witness(job->settings->out, text_at(json, "case"));
-  bool stands = stored != NULL;
-  for (int i = 0; stands && can_judge && i < job->executor.target_count; i++) {
+/* True as long as the finding's witness is there and nothing shows that it passes. */
+static bool may_still_fail(campaign *job, const json_t *json, bool can_judge) {
+  json_auto_t *stored = read_witness(job->settings->out, text_at(json, "case"));
+  bool fails = stored != NULL;
+  for (int i = 0; fails && can_judge && i < job->executor.target_count; i++) {
     const target *t = &job->executor.targets[i];
     if (strcmp(t->name, text_at(json, "target")) == 0)
-      stands = fails_now(&job->executor, t, target_variant(t, text_at(json, "variant")), stored);
+      fails = fails_now(&job->executor, t, target_variant(t, text_at(json, "variant")), stored);
   }
-  json_decref(stored);
-  return stands;
+  return fails;
 }
 
 static bool has_finding(const json_t *run, const char *id) {
-  const json_t *json;
-  size_t i;
-  json_array_foreach(json_object_get(run, "findings"), i, json) {
+  EACH_AT(json, run, "findings") {
     if (strcmp(text_at(json, "id"), id) == 0) return true;
   }
   return false;
 }
 
-/* Leaves the findings that would otherwise be lost, and their targets. */
-static void cut_down(campaign *job, json_t *old, const json_t *summary) {
+/* Reduces an old summary to the findings that would otherwise be lost, and their targets. */
+static void keep_only_open_findings(campaign *job, json_t *old, const json_t *summary) {
   const bool can_judge = flag_at(summary, "sanitizers") || !flag_at(old, "sanitizers");
   json_t *list = json_object_get(old, "findings"), *targets = json_object_get(old, "targets");
   for (size_t i = json_array_size(list); i-- > 0;) {
     const json_t *json = json_array_get(list, i);
     if (flag_at(json, "known") || has_finding(summary, text_at(json, "id")) ||
-        !still_stands(job, json, can_judge))
+        !may_still_fail(job, json, can_judge))
       json_array_remove(list, i);
   }
   static const char *const target_keys[] = {"exhaustive", "fixed", "fixed_cases"};
@@ -183,36 +174,30 @@ static void cut_down(campaign *job, json_t *old, const json_t *summary) {
 }
 
 static bool is_earlier(const run_store *store, const char *name) {
-  const uint64_t hash = file_hash(name);
-  for (int i = 0; hash && i < store->earlier_count; i++)
-    if (store->earlier[i] == hash) return true;
-  return false;
+  const phrase hash = file_hash(name);
+  return hash.text[0] && lists(store->earlier, hash.text);
 }
 
 static bool replace_earlier(const run_store *store, const char *name, const json_t *summary,
                             error *err) {
   error damaged;
-  json_t *old = run_read(name, &damaged);
-  bool done = true;
-  if (!old || !are_sibling_shards(old, summary)) {
-    if (old) cut_down(store->campaign, old, summary);
-    const path rest = unused_name(store->campaign->settings->out, run_id_in(name));
-    if (json_array_size(json_object_get(old, "findings")))
-      done = json_write_file(rest.text, old, err);
-    /* If it is gone, its own run or a third has replaced it meanwhile, and that stands. */
-    if (done && unlink(name) != 0 && errno == ENOENT) unlink(rest.text);
-  }
-  json_decref(old);
-  return done;
+  json_auto_t *old = run_read(name, &damaged);
+  if (old && are_sibling_shards(old, summary)) return true;
+  if (old) keep_only_open_findings(store->campaign, old, summary);
+  const path rest = unused_name(store->campaign->settings->out, run_id_in(name));
+  if (length_at(old, "findings") && !json_write_file(rest.text, old, err)) return false;
+  /* If it is gone, another run has replaced it meanwhile, and that run's copy is the one to keep.
+   */
+  if (unlink(name) != 0 && errno == ENOENT) unlink(rest.text);
+  return true;
 }
 
 bool run_store_publish(run_store *store, const json_t *summary, error *err) {
   if (!become_latest(store, summary, err)) return false;
-  string_list names = list_run_files(store->campaign->settings->out);
+  AUTO_LIST names = list_run_files(store->campaign->settings->out);
   bool done = true;
   for (int i = 0; done && i < names.count; i++)
     if (text_ends_with(names.items[i], OTHER_RUN_ENDING) && is_earlier(store, names.items[i]))
       done = replace_earlier(store, names.items[i], summary, err);
-  list_free(&names);
   return done;
 }

@@ -1,8 +1,8 @@
 /* Keeps the summaries in an output folder that runs may share, at once or in turn.
  *
- * report.json is that of the last run to end, and the others lie in runs/. A run replaces those
- * that were there when it began, but for the other shards of its split, and for new findings that
- * it did not meet and that still fail. */
+ * report.json is that of the last run to end, and the others lie in runs/. A run removes the
+ * summaries that were there when it began. It keeps two things: the other shards of its own split,
+ * and new findings that it did not meet itself and that still fail. */
 #ifndef FUZZ_CAMPAIGN_RUN_STORE_H
 #define FUZZ_CAMPAIGN_RUN_STORE_H
 
@@ -10,9 +10,8 @@
 
 typedef struct {
   campaign *campaign;
-  phrase id;         /* starts the names of this run's checkpoints */
-  uint64_t *earlier; /* the hashes of the summaries that were there at the start */
-  int earlier_count;
+  phrase id;       /* starts the names of this run's checkpoints */
+  json_t *earlier; /* the hashes of the summaries that were there at the start */
   size_t findings_saved;
 } run_store;
 

@@ -1,18 +1,11 @@
 #include "fuzz/campaign/run_summary.h"
 
-#include "fuzz/campaign/judged.h"
 #include "fuzz/campaign/suggest.h"
 #include "fuzz/explain/explain.h"
 #include "fuzz/explain/repro.h"
-#include "fuzz/generate/decode.h"
-#include "fuzz/report/severity.h"
-#include "fuzz/report/warnings.h"
-#include "fuzz/triage/survey.h"
 
 #include <inttypes.h>
 #include <math.h>
-#include <stdlib.h>
-#include <string.h>
 
 json_t *target_json(const target *t) {
   json_t *variants = json_array();
@@ -23,19 +16,17 @@ json_t *target_json(const target *t) {
                    t->reference != NULL, "file", text_to_json(t->file), "line", t->line);
 }
 
-/* What layoutfuzz.check() shows. Its worker is gone by the time that anyone could ask. */
+/* What layoutfuzz.check() shows. Both are made now, since its worker ends with the run. */
 static void add_screen_and_script(json_t *json, executor *c, const witness *shown) {
-  char *screen = NULL;
+  AUTO_FREE char *screen = NULL;
   size_t size;
   FILE *to = must(open_memstream(&screen, &size));
   print_explanation(to, json_object_get(json, "explanation"));
   fclose(to);
   error err;
-  char *script = repro_in_python(c, shown, NULL, false, &err);
+  AUTO_FREE char *script = repro_in_python(c, shown, NULL, false, &err);
   json_object_set_new(json, "screen", text_to_json(screen));
   json_object_set_new(json, "reproducer", text_to_json(script ? script : err.text));
-  free(screen);
-  free(script);
 }
 
 static json_t *finding_json(campaign *job, const finding *group) {
@@ -71,7 +62,7 @@ static void add_counts(json_t *json, const tally *counts, double seconds) {
 
 static void add_findings(json_t *summary, campaign *job, const findings *f, bool explained) {
   int count;
-  finding *groups = findings_group(f, &count);
+  AUTO_FREE finding *groups = findings_group(f, &count);
   for (int i = 0; i < count; i++) {
     json_t *json = finding_json(job, &groups[i]);
     const witness *shown = &groups[i].witnesses[0]->witness;
@@ -81,7 +72,6 @@ static void add_findings(json_t *summary, campaign *job, const findings *f, bool
       add_screen_and_script(json, &job->executor, shown);
     json_array_append_new(json_object_get(summary, "findings"), json);
   }
-  free(groups);
 }
 
 json_t *summary_so_far(const json_t *summary, campaign *job, const findings *f,
@@ -93,7 +83,7 @@ json_t *summary_so_far(const json_t *summary, campaign *job, const findings *f,
   return copy;
 }
 
-/* What the simplest case says for itself. */
+/* The reason that the simplest case gives for not being judged. */
 static json_t *why_unjudged(executor *c, const target *t) {
   case_file simplest = {.target = t};
   outcome out;
@@ -102,22 +92,15 @@ static json_t *why_unjudged(executor *c, const target *t) {
   return text_to_json(out.detail[0] ? out.detail : "its cases were skipped or unstable");
 }
 
-static json_t *lines_json(const char *text) {
-  json_t *lines = json_array();
-  char *copy = must(strdup(text)), *rest;
-  for (char *line = strtok_r(copy, "\n", &rest); line; line = strtok_r(NULL, "\n", &rest))
-    json_array_append_new(lines, text_to_json(line));
-  free(copy);
-  return lines;
-}
-
 /* The facts from which fuzz/report/warnings.c words the target's warnings. */
 static void add_what_was_judged(json_t *json, campaign *job, const findings *f,
                                 const tally *counts) {
   const target *t = f->target;
   json_object_set_new(json, "traits", exercised_json(&t->sig, &counts->tried));
   json_object_set_new(json, "unconfirmed", json_integer(f->unconfirmed));
-  json_object_set_new(json, "not_checked", lines_json(t->warnings));
+  AUTO_LIST not_checked = {0};
+  list_split(&not_checked, t->warnings, "\n");
+  json_object_set_new(json, "not_checked", list_to_json(&not_checked));
   json_object_update_new(json, judged_json(t, counts));
   if (counts->cases == counts->skipped + counts->unstable)
     json_object_set_new(json, "unjudged_because", why_unjudged(&job->executor, t));
@@ -140,7 +123,7 @@ static void add_search(json_t *json, const fuzz_plan *plan, const fuzz_result *r
 }
 
 void summary_add(json_t *summary, campaign *job, const fuzz_plan *plan, const fuzz_result *result,
-                 const findings *f, int64_t total) {
+                 const findings *f, int64_t total, json_t *fixed_cases) {
   const target *t = f->target;
   const tally *counts = &result->tally;
   json_t *json = target_json(t), *survey = json_object();
@@ -150,21 +133,10 @@ void summary_add(json_t *summary, campaign *job, const fuzz_plan *plan, const fu
   add_what_was_judged(json, job, f, counts);
   json_object_update_new(json, json_pack("{siso}", "fixed", f->fixed, "survey", survey));
   add_search(json, plan, result, total);
+  json_object_set(json, "fixed_cases", fixed_cases);
   json_array_append_new(json_object_get(summary, "targets"), json);
   add_findings(summary, job, f, true);
-}
-
-void summary_add_fixed(json_t *summary, const campaign *job, json_t *fixed_cases) {
-  const json_t *targets = json_object_get(summary, "targets");
-  json_object_set(json_array_get(targets, json_array_size(targets) - 1), "fixed_cases",
-                  fixed_cases);
   if (json_array_size(fixed_cases))
     json_object_set_new(summary, "accept_fixed",
                         next_command_json(job, "accept", WORDS("--fixed")));
-}
-
-void summary_finish(json_t *summary, bool interrupted) {
-  json_object_set_new(summary, "interrupted", json_boolean(interrupted));
-  note_warnings(summary);
-  rank_findings(summary);
 }

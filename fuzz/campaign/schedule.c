@@ -20,8 +20,8 @@ static bool has_known_cases(const case_list *known, const target *t) {
   return false;
 }
 
-/* Of related targets, those that the corpus knows go first, so that the others take their faults
- * for known too. The caller frees the list. */
+/* Among related targets, those with cases in the corpus go first, so that their faults count as
+ * known for the others too. The caller frees the list. */
 static const target **order_targets(const schedule *plan) {
   const selection *targets = plan->targets;
   const target **order = must(calloc((size_t)targets->count + 1, sizeof(target *))), **end = order;
@@ -34,7 +34,7 @@ static const target **order_targets(const schedule *plan) {
 
 bool schedule_run(const schedule *plan, string_list *not_reached, error *err) {
   const int count = plan->targets->count;
-  const target **order = order_targets(plan);
+  AUTO_FREE const target **order = order_targets(plan);
   related_causes related = {0};
   double seconds_left = plan->seconds;
   bool ran = true;
@@ -55,6 +55,5 @@ bool schedule_run(const schedule *plan, string_list *not_reached, error *err) {
     seconds_left -= used;
   }
   free(related.items);
-  free(order);
   return ran;
 }

@@ -3,7 +3,6 @@
  * stalls. A slot that a wild kernel has written over is put back from its last sound snapshot. */
 #include "fuzz/campaign/supervisor.h"
 
-#include "fuzz/campaign/afl_launch.h"
 #include "fuzz/campaign/review.h"
 #include "fuzz/engine/snapshot.h"
 #include "fuzz/worker/soundness.h"
@@ -13,11 +12,11 @@
 #include <string.h>
 #include <unistd.h>
 
-#define NAP_SECONDS 0.01
+#define POLL_SECONDS 0.01
 #define STALL_SECONDS 20.0
 #define MOST_RESIDENT_BYTES (INT64_C(1) << 30)
 #define COLLECT_SECONDS 1.0
-/* A process that ends sooner may have ended on a seed, as would each that started from them. */
+/* A worker that ends sooner may have died on a seed. The next gets no seeds, or it would too. */
 #define RESEED_AFTER_CASES 50000
 /* A slot that is written over so often with nothing new to show for it is given up. */
 #define MOST_OVERWRITES 8
@@ -90,12 +89,12 @@ static void wait_for_rescue(supervisor *s, int index) {
   const worker_slot *shared = &s->run->slots[index];
   slot_record *r = &s->records[index];
   const double most = call_limit(&r->trusted->sandbox.limits, false) + 1;
-  for (int naps = 0; naps * NAP_SECONDS < most && r->process.pid > 0; naps++) {
+  for (int polls = 0; polls * POLL_SECONDS < most && r->process.pid > 0; polls++) {
     if (canaries_intact(&shared->sandbox) || shared->rescue_canary == CANARY ||
         *s->plan->interrupted)
       return;
     worker_has_ended(&r->process);
-    wait_for_workers(s->run, NAP_SECONDS);
+    wait_for_workers(s->run, POLL_SECONDS);
   }
 }
 
@@ -163,11 +162,9 @@ static bool update_snapshot(supervisor *s, int index) {
 static int64_t resident_bytes(pid_t pid) {
   size_t size;
   error gone;
-  char *pages = read_file(path_of("/proc/%d/statm", (int)pid).text, 4096, &size, &gone);
+  AUTO_FREE char *pages = read_file(path_of("/proc/%d/statm", (int)pid).text, 4096, &size, &gone);
   const char *second = pages ? strchr(pages, ' ') : NULL;
-  const int64_t bytes = second ? strtoll(second, NULL, 10) * sysconf(_SC_PAGESIZE) : 0;
-  free(pages);
-  return bytes;
+  return second ? strtoll(second, NULL, 10) * sysconf(_SC_PAGESIZE) : 0;
 }
 
 /* A kernel that leaks, or that was left by force while it held a lock, leaves its process unfit. */
@@ -177,7 +174,7 @@ static void replace_if_tainted(supervisor *s, int index) {
   const worker_slot *own = r->trusted;
   const bool moved = own->sandbox.calls != r->calls_seen || own->sandbox.in_call;
   r->calls_seen = own->sandbox.calls;
-  r->stalled = moved || !own->running ? 0 : r->stalled + NAP_SECONDS;
+  r->stalled = moved || !own->running ? 0 : r->stalled + POLL_SECONDS;
   /* A forked worker starts out with all that its parent had loaded. */
   const int64_t resident = resident_bytes(own->pid);
   if (r->process.exit_notice && !r->resident_at_start) r->resident_at_start = resident;
@@ -231,7 +228,7 @@ static void open_shared_run(supervisor *s) {
   publish_causes(&s->review);
 }
 
-/* A worker's call is lost if it comes while the supervisor is awake. */
+/* Checked before sleeping, since a wake-up is lost if it comes while the supervisor is awake. */
 static bool needs_attention(const supervisor *s) {
   bool any_posted = false, all_done = true;
   for (int i = 0; i < s->plan->jobs; i++) {
@@ -277,7 +274,7 @@ static bool watch_workers(supervisor *s, error *err) {
     if (result->seconds > 90 && result->tally.cases == 0)
       return FAIL(err, "target '%s': no case has run\n%s", s->findings->target->name,
                   s->output.tail);
-    if (!needs_attention(s)) wait_for_workers(s->run, NAP_SECONDS);
+    if (!needs_attention(s)) wait_for_workers(s->run, POLL_SECONDS);
   }
 }
 

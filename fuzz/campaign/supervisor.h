@@ -31,4 +31,9 @@ typedef struct {
 
 bool supervise(const fuzz_plan *plan, findings *f, fuzz_result *result, error *err);
 
+/* In afl_launch.c. The second makes afl-fuzz the order's wrapper, to work in a slot's `folder`. */
+bool afl_is_installed(error *err);
+bool afl_prepare(const char *folder, const signature *sig, uint64_t seed, worker_order *order,
+                 error *err);
+
 #endif

@@ -1,6 +1,5 @@
-#include "fuzz/campaign/survey.h"
-
-#include "fuzz/campaign/plan.h"
+/* Finds out which layouts a target takes, and the `where` clause that says so. */
+#include "fuzz/campaign/steps.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -32,11 +31,10 @@ static bool has_clauses(const char *signature_text) {
   return false;
 }
 
-/* Fuzzes again under each tighter contract, so that the clause it ends with has been put to the
- * test. */
+/* Fuzzes again under each tighter contract, so that the final clause has been tested. */
 static json_t *find_contract(campaign *job, target *t, const findings *first, int variant,
                              uint64_t cases, error *err) {
-  signature *declared = must(malloc(sizeof *declared));
+  AUTO_FREE signature *declared = must(malloc(sizeof *declared));
   *declared = t->sig;
   contract c = {0};
   path clauses = {""};
@@ -56,7 +54,6 @@ static json_t *find_contract(campaign *job, target *t, const findings *first, in
     findings_free(f);
   }
   t->sig = *declared;
-  free(declared);
   if (!ran) return NULL;
   return json_pack("{sssbsbsI}", "where", clauses.text, "holds", !tightened && !c.hopeless,
                    "fails_when_contiguous", c.hopeless, "checked_on", (json_int_t)cases);

@@ -1,11 +1,11 @@
-#include "fuzz/campaign/sweep.h"
+/* Fuzzes a collection: -j parts at a time, each by a process of its own, so that triage runs side
+ * by side too. Each part's result is kept until all are done, so the same command can resume. */
+#include "fuzz/campaign/steps.h"
 
-#include "fuzz/campaign/fuzz_targets.h"
 #include "fuzz/worker/fork_executor.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -22,9 +22,9 @@ typedef struct {
   path folder; /* of the parts that are done */
   json_t *summary, *failed;
   int total, done, resumed;
-} sweeper;
+} sweep_state;
 
-static path part_file(const sweeper *s, const char *part, bool is_whole) {
+static path part_file(const sweep_state *s, const char *part, bool is_whole) {
   return path_of("%s/%s.%s", s->folder.text, safe_file_name(part).text, is_whole ? "done" : "cut");
 }
 
@@ -41,8 +41,8 @@ static path progress_folder(const campaign *job, const fuzz_plan *plan) {
   return path_of("%s/sweep-%08x", o->out, (unsigned)hash);
 }
 
-/* In a process of its own. The parts are what is shared among jobs and shards. */
-static bool fuzz_part(const sweeper *s, json_t *result, error *err) {
+/* Runs in a process of its own. Jobs and shards divide the parts, so one part is never split. */
+static bool fuzz_part(const sweep_state *s, json_t *result, error *err) {
   campaign *job = s->campaign;
   if (!fork_executor_greet(&job->executor, &job->greeting, err)) return false;
   campaign_choose_targets(job, err); /* a glob may well name targets of other parts only */
@@ -58,7 +58,7 @@ static bool fuzz_part(const sweeper *s, json_t *result, error *err) {
   return *plan.interrupted || fuzz_targets(job, &plan, budget, NULL, result, err);
 }
 
-static pid_t start_part(sweeper *s, char *part) {
+static pid_t start_part(sweep_state *s, char *part) {
   campaign *job = s->campaign;
   fork_executor_open_parts(&job->collection, &(string_list){&part, 1}, &job->executor);
   fflush(NULL);
@@ -76,9 +76,9 @@ static pid_t start_part(sweeper *s, char *part) {
   _exit(!json_write_file(part_file(s, part, !*s->plan.interrupted).text, result, &err));
 }
 
-/* Takes over what a part left. False if there is nothing. */
-static bool collect(sweeper *s, const char *part, bool is_whole) {
-  json_t *result = json_load_file(part_file(s, part, is_whole).text, 0, NULL);
+/* Adds a part's saved result to the summary. False if there is none. */
+static bool collect(sweep_state *s, const char *part, bool is_whole) {
+  json_auto_t *result = json_load_file(part_file(s, part, is_whole).text, 0, NULL);
   if (!result) return false;
   if (!is_whole) unlink(part_file(s, part, false).text);
   s->done += is_whole;
@@ -86,15 +86,13 @@ static bool collect(sweeper *s, const char *part, bool is_whole) {
   json_object_set(s->summary, "seed", json_object_get(result, "seed"));
   json_array_extend(json_object_get(s->summary, "targets"), json_object_get(result, "targets"));
   json_array_extend(json_object_get(s->summary, "findings"), json_object_get(result, "findings"));
-  if (json_object_get(result, "accept_fixed"))
-    json_object_set(s->summary, "accept_fixed", json_object_get(result, "accept_fixed"));
-  if (is_whole && json_object_get(result, "error"))
-    json_object_set(s->failed, part, json_object_get(result, "error"));
-  json_decref(result);
+  /* Setting NULL changes nothing. */
+  json_object_set(s->summary, "accept_fixed", json_object_get(result, "accept_fixed"));
+  if (is_whole) json_object_set(s->failed, part, json_object_get(result, "error"));
   return true;
 }
 
-static void end_part(sweeper *s, const char *part, double seconds) {
+static void end_part(sweep_state *s, const char *part, double seconds) {
   FILE *log = s->campaign->settings->log;
   const json_t *all = json_object_get(s->summary, "findings");
   const size_t before = json_array_size(all);
@@ -113,10 +111,10 @@ static void end_part(sweeper *s, const char *part, double seconds) {
            json_array_size(all), seconds, *line_start(log) && s->done < s->total ? "" : "\n");
 }
 
-static void run_parts(sweeper *s, const string_list *parts) {
+static void run_parts(sweep_state *s, const string_list *parts) {
   const double began = seconds_now();
   const double limit = s->campaign->settings->seconds > 0 ? s->plan.seconds : (double)INFINITY;
-  pid_t *pids = must(calloc((size_t)parts->count + 1, sizeof *pids));
+  AUTO_FREE pid_t *pids = must(calloc((size_t)parts->count + 1, sizeof *pids));
   bool stopping = false;
   for (int next = 0, running = 0; running || (next < parts->count && !stopping); usleep(5000)) {
     /* However short the time, one part is done, or resuming would get nowhere. */
@@ -134,19 +132,17 @@ static void run_parts(sweeper *s, const string_list *parts) {
       pids[next] = start_part(s, parts->items[next]);
     fork_executor_drain(&s->campaign->collection);
   }
-  free(pids);
 }
 
 bool sweep(campaign *job, const fuzz_plan *plan, json_t *summary, error *err) {
-  sweeper s = {job, *plan, progress_folder(job, plan), summary, json_object(), 0, 0, 0};
-  string_list left = {0};
+  sweep_state s = {job, *plan, progress_folder(job, plan), summary, json_object(), 0, 0, 0};
+  AUTO_LIST left = {0};
   for (int i = plan->shard; i < job->parts.count; i += plan->shard_count, s.total++)
     if (!collect(&s, job->parts.items[i], true)) list_add(&left, job->parts.items[i]);
   s.resumed = s.done;
   if (s.resumed)
     remark(job->settings->log, "resuming: %d of %d operators are done\n", s.done, s.total);
   run_parts(&s, &left);
-  list_free(&left);
   if (s.done == s.total) remove_tree(s.folder.text);
   json_object_set_new(summary, "sweep",
                       json_pack("{sisisiso}", "operators", s.total, "done", s.done, "resumed",

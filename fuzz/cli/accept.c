@@ -1,5 +1,5 @@
 /* The command `accept`. */
-#include "fuzz/campaign/accept.h"
+#include "fuzz/campaign/campaign.h"
 
 #include "fuzz/cli/commands.h"
 

@@ -1,5 +1,5 @@
 /* The command `fuzz`. */
-#include "fuzz/campaign/fuzz.h"
+#include "fuzz/campaign/campaign.h"
 
 #include "fuzz/campaign/suggest.h"
 #include "fuzz/cli/commands.h"

@@ -1,6 +1,6 @@
 #include "fuzz/cli/options.h"
 
-#include "fuzz/source/source.h"
+#include "fuzz/source/program.h"
 #include "oracle/tensor/layout.h"
 
 #include <errno.h>

@@ -1,5 +1,5 @@
 /* The command `replay`. */
-#include "fuzz/campaign/replay.h"
+#include "fuzz/campaign/campaign.h"
 
 #include "fuzz/campaign/suggest.h"
 #include "fuzz/cli/commands.h"

@@ -1,5 +1,5 @@
 /* The command `survey`. */
-#include "fuzz/campaign/survey.h"
+#include "fuzz/campaign/campaign.h"
 
 #include "fuzz/cli/commands.h"
 

@@ -34,7 +34,7 @@ void __sanitizer_cov_trace_pc_guard(uint32_t *guard) {
   if (*count != UINT8_MAX) ++*count;
 }
 
-void engine_feature(unsigned feature) { __sanitizer_cov_trace_pc_guard(&guards[feature]); }
+static void count_feature(unsigned feature) { __sanitizer_cov_trace_pc_guard(&guards[feature]); }
 
 /* Sources count their edges in line, as for libFuzzer, which spares a call for each. Every counter
  * has a guard, and so a place in the map. */
@@ -82,7 +82,7 @@ static void run_neighbours(loop *l, const uint8_t *input, size_t size) {
   }
 }
 
-/* These owe nothing to the input, so their coverage goes to a map that nobody reads. */
+/* These do not depend on the input, so their coverage goes to a map that afl-fuzz does not see. */
 static void run_fresh_cases(loop *l) {
   static uint8_t unread[1 << 23];
   uint8_t *map = __afl_area_ptr, bytes[MAX_INPUT_BYTES];
@@ -117,6 +117,7 @@ static void answer(loop *l, const uint8_t *input, size_t size) {
 }
 
 void run_guided(loop *l) {
+  l->count_feature = count_feature;
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   __sanitizer_cov_trace_pc_guard_init(guards, guards + FEATURE_COUNT);
   const pid_t fork_server = getpid();

@@ -67,14 +67,14 @@ static void list_fields(const signature *sig, const test_case *c, const literal 
 
 typedef enum { EQUAL, PROPORTIONAL, SHIFTED } relation;
 
-static bool is_modest(int64_t number) {
+static bool fits_40_bits(int64_t number) {
   return number > -(INT64_C(1) << 40) && number < INT64_C(1) << 40;
 }
 
 /* The value that the field needs, if `seen` stands in this relation to it. */
 static bool solve_for(const signature *sig, const literal *field, relation how, int64_t seen,
                       int64_t aim, int64_t *value) {
-  if (!is_modest(field->value)) return false;
+  if (!fits_40_bits(field->value)) return false;
   if (how == EQUAL) {
     *value = aim;
     if (field->value != seen) return false;
@@ -106,7 +106,7 @@ static const comparison *least_tried(const comparison_log *log, rng *r) {
   const comparison *best = NULL;
   uint64_t best_cost = UINT64_MAX;
   for (const comparison *c = log->items; c < log->items + log->count; c++) {
-    if (log->met[c->site] || !is_modest(c->seen) || !is_modest(c->wanted)) continue;
+    if (log->met[c->site] || !fits_40_bits(c->seen) || !fits_40_bits(c->wanted)) continue;
     /* Plain draws reach small numbers anyway. */
     const uint64_t weight = !c->with_constant ? 4 : abs64(c->wanted) > 4 ? 1 : 8;
     const uint64_t cost = (tries[c->site] + 1) * weight * (uint64_t)(256 + rng_below(r, 256));

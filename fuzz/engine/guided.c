@@ -1,3 +1,5 @@
+/* Runs the input of a guided engine, and now and then follows the comparisons that the kernel
+ * made. */
 #include "fuzz/engine/guided.h"
 
 #include "fuzz/engine/comparisons.h"

@@ -1,6 +1,5 @@
 /* The libFuzzer engine, run as a library inside the worker. */
 #include "fuzz/engine/guided.h"
-#include "fuzz/engine/libfuzzer_hooks.h"
 #include "fuzz/generate/encode.h"
 
 #include <inttypes.h>
@@ -11,14 +10,14 @@ int LLVMFuzzerRunDriver(int *argc, char ***argv, int (*test)(const uint8_t *byte
 static loop *running;
 
 static int test_input(const uint8_t *bytes, size_t size) {
-  engine_feature(0); /* libFuzzer gives up on a first input without any */
+  running->count_feature(0); /* libFuzzer gives up on a first input without any */
   run_input(running, bytes, size);
   return 0;
 }
 
 void run_guided(loop *l) {
   running = l;
-  libfuzzer_mutate_for(l, 1); /* guided.c follows the comparisons here */
+  libfuzzer_attach(l, 1); /* guided.c follows the comparisons here */
   loop_begin(l);
   /* A worker that takes over from a dead one must not repeat its cases. */
   const uint64_t stream_seed = hash_add(hash_add(l->seed, l->stream), l->slot->tally.cases);

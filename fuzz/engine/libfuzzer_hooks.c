@@ -1,4 +1,5 @@
-#include "fuzz/engine/libfuzzer_hooks.h"
+/* What libFuzzer takes from us, in a worker and in a standalone binary: counters and a mutator. */
+#include "fuzz/engine/guided.h"
 
 #pragma GCC visibility push(default)
 size_t LLVMFuzzerMutate(uint8_t *bytes, size_t size, size_t most) __attribute__((weak));
@@ -11,9 +12,10 @@ __attribute__((section("__libfuzzer_extra_counters"), used,
 static const loop *running;
 static int own_share;
 
-void engine_feature(unsigned feature) { features[feature] = 1; }
+static void count_feature(unsigned feature) { features[feature] = 1; }
 
-void libfuzzer_mutate_for(const loop *l, int own_in_16) {
+void libfuzzer_attach(loop *l, int own_in_16) {
+  l->count_feature = count_feature;
   running = l;
   own_share = own_in_16;
 }

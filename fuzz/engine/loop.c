@@ -16,16 +16,15 @@ void loop_open(loop *l, int run_fd, int slot_index) {
   static target narrowed;
   narrowed = *registered_target(run->target);
   narrowed.sig = run->sig;
-  const target *t = &narrowed;
   *l = (loop){.run = run,
               .slot = &run->slots[slot_index],
-              .target = t,
-              .judge = judge_new(t, sandbox_invoke),
+              .target = &narrowed,
+              .judge = judge_new(&narrowed, sandbox_invoke),
               .stream = (uint64_t)run->shard + (uint64_t)slot_index * (uint64_t)run->shard_count,
               .stream_count = (uint64_t)run->shard_count * (uint64_t)run->slot_count,
-              .seed = hash_name(run->seed, t->name),
+              .seed = hash_name(run->seed, narrowed.name),
               .hand_over = post_sighting};
-  list_range_ends(&t->sig, &l->ends);
+  list_range_ends(&narrowed.sig, &l->ends);
   protect_other_slots(run, l->slot);
 }
 
@@ -183,13 +182,9 @@ static void note_ends(loop *l, const test_case *c) {
 }
 
 static bool has_only_empty_results(const signature *sig, const test_case *c) {
-  bool any_empty = false;
-  for (int i = 0; i < sig->operand_count; i++) {
-    if (!is_written(&sig->operands[i])) continue;
+  for (int i = 0; next_operand(sig->outputs, &i); i++)
     if (!(c->tensors[i].traits & TRAIT_EMPTY)) return false;
-    any_empty = true;
-  }
-  return any_empty;
+  return sig->outputs != 0;
 }
 
 void loop_run(loop *l) {

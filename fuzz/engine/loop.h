@@ -16,6 +16,7 @@ typedef struct {
   range_end_list ends;
   /* Takes the slot's `sighting`, and returns once it has been looked into. */
   void (*hand_over)(const shared_run *run, worker_slot *slot);
+  void (*count_feature)(unsigned feature); /* set by a guided engine; see features.c */
   bool keeps_styles; /* never swaps a case's style of values for one that fares better */
 } loop;
 

@@ -65,8 +65,8 @@ typedef struct {
   int slot_count, shard, shard_count;
   bounds bounds;
   unsigned wake_word; /* always 0; the supervisor sleeps on its address */
-  volatile bool
-      needs_restart_after_cut; /* the kernel cannot be called again once a call was cut short */
+  /* The kernel cannot be called again once a call was cut short. */
+  volatile bool needs_restart_after_cut;
   atomic_int cause_count;
   cause causes[MAX_CAUSES];
   worker_slot slots[];
@@ -87,7 +87,7 @@ void wake_supervisor(const shared_run *run);
 /* For a worker: hands over its slot's sighting, and waits for release_worker(). */
 void post_sighting(const shared_run *run, worker_slot *own);
 
-/* For the supervisor: sleeps until a ring, and at most so long, which must be under a second. */
+/* For the supervisor: sleeps until a worker wakes it, or for `seconds`, which must be under 1. */
 void wait_for_workers(const shared_run *run, double seconds);
 void release_worker(worker_slot *own);
 

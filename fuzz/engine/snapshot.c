@@ -14,8 +14,8 @@ worker_slot *snapshot_new(const worker_slot *shared) {
 
 static bool has_grown(uint64_t now, uint64_t before) { return now >= before && now < MOST_COUNTED; }
 
-/* Whether it has what the supervisor gave it. */
-static bool has_its_orders(const worker_slot *now, const worker_slot *before) {
+/* Whether the fields that only the supervisor sets are as it left them. */
+static bool keeps_given_limits(const worker_slot *now, const worker_slot *before) {
   const call_limits *a = &now->sandbox.limits, *b = &before->sandbox.limits;
   return a->timeout == b->timeout && a->soft_limit == b->soft_limit &&
          a->excused_soft_limit == b->excused_soft_limit && now->quota == before->quota &&
@@ -27,7 +27,7 @@ static bool can_follow(const worker_slot *now, const worker_slot *before, engine
       !tally_is_sound(&now->tally) || !is_bool(&now->opened) || !is_bool(&now->done) ||
       !is_bool(&now->running) || !is_bool(&now->must_restart) || !is_bool(&now->at_range_end))
     return false;
-  return has_its_orders(now, before) && has_grown(now->tally.cases, before->tally.cases) &&
+  return keeps_given_limits(now, before) && has_grown(now->tally.cases, before->tally.cases) &&
          has_grown(now->position, before->position) &&
          has_grown(now->opening_position, before->opening_position) &&
          now->tally.cases <= now->quota &&

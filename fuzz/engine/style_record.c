@@ -17,7 +17,7 @@ static double judged_share(const style_record *record, value_style style) {
 
 value_style worthwhile_style(const style_record *record, const test_case *c, uint64_t case_number) {
   if (record->tried[c->style] < LEAST_TRIED) return c->style;
-  /* Kept as often as the square of how well it does beside the grid. */
+  /* The chance to keep it is the square of its judged share over the grid's. */
   const double own = judged_share(record, c->style), grid = judged_share(record, STYLE_GRID);
   const double kept = own >= grid ? 1 : own * own / (grid * grid);
   const double draw = (double)(mix64(case_number) % RETRY_ONE_IN) / RETRY_ONE_IN;

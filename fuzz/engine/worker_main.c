@@ -1,7 +1,9 @@
-/* The worker program, with a socket or the shared run as SHARED_FD:
- *   worker-BUILD serve SECONDS MODULE...   judges single cases. Python's worker allows an example
- * so many seconds as it loads; this one ignores them worker-BUILD fuzz SLOT MODULE...       fuzzes
- * one target */
+/* The worker program for C targets. It has two roles:
+ *
+ * `worker-BUILD serve SECONDS MODULE...` judges single cases, with a socket as SHARED_FD. SECONDS
+ * limits a call that is made while loading. This worker makes none, and ignores it.
+ *
+ * `worker-BUILD fuzz SLOT MODULE...` fuzzes one target, with the shared run as SHARED_FD. */
 #include "fuzz/engine/loop.h"
 #include "fuzz/worker/modules.h"
 #include "fuzz/worker/server.h"

@@ -2,6 +2,7 @@
 #include "fuzz/explain/recipe.h"
 #include "fuzz/explain/repro.h"
 #include "fuzz/explain/repro_parts.h"
+#include "fuzz/source/installation.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -128,14 +128,9 @@ static void complete_finding(json_t *found) {
     id = hash_name(hash_add(id, 0), text_at(found, identifying[i]));
   TEXT_BUFFER(digits);
   set_default(found, "id", text_add(&digits, "%016" PRIx64, id));
-  char *next = NULL;
-  size_t size;
-  FILE *to = must(open_memstream(&next, &size));
-  fputs("layoutfuzz explain ", to);
-  put_shell_word(to, text_at(found, "case"));
-  fclose(to);
-  set_default(found, "next", must(next));
-  free(next);
+  TEXT_BUFFER(next);
+  text_add(&next, "layoutfuzz explain ");
+  set_default(found, "next", add_shell_word(&next, text_at(found, "case")));
 }
 
 static bool check_folder(const char *folder, error *err) {

@@ -3,6 +3,7 @@
 #include "fuzz/source/compile.h"
 
 #include "fuzz/source/installation.h"
+#include "support/numbers.h"
 #include "support/process.h"
 #include "toolchain.h"
 
@@ -11,9 +12,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
-
-#define XXH_INLINE_ALL
-#include <xxhash.h>
 
 /* The AFL++ worker reads libFuzzer's in-line counters too. */
 static const char *const BUILD_FLAGS[] = {TOOLCHAIN_PLAIN_FLAGS, TOOLCHAIN_LIBFUZZER_FLAGS,
@@ -62,14 +60,6 @@ static bool find_cache(path *cache, error *err) {
   return make_directories(cache->text, err) || FAIL_AT(err, "set LAYOUTFUZZ_CACHE to a folder");
 }
 
-static void add_words(string_list *argv, const char *words) {
-  for (words += strspn(words, " "); *words; words += strspn(words, " ")) {
-    const int length = (int)strcspn(words, " ");
-    list_addf(argv, "%.*s", length, words);
-    words += length;
-  }
-}
-
 static bool is_for_linker(const char *flag) {
   if (flag[0] == '-') return (flag[1] == 'l' && flag[2]) || strncmp(flag, "-Wl,", 4) == 0;
   return text_ends_with(flag, ".a") || text_ends_with(flag, ".o") || is_code_name(flag) ||
@@ -77,15 +67,14 @@ static bool is_for_linker(const char *flag) {
 }
 
 static void start_command(const job *j, bool cpp, string_list *argv) {
-  add_words(argv, compiler_for(j->build, cpp));
-  add_words(argv, BUILD_FLAGS[j->build]);
+  list_split(argv, compiler_for(j->build, cpp), " ");
+  list_split(argv, BUILD_FLAGS[j->build], " ");
   if (cpp) list_add(argv, "-std=gnu++17");
   list_addf(argv, "-I%s", installed_path("include").text);
 }
 
 static uint64_t hash_words(uint64_t hash, const string_list *words) {
-  for (int i = 0; i < words->count; i++)
-    hash = XXH3_64bits_withSeed(words->items[i], strlen(words->items[i]) + 1, hash);
+  for (int i = 0; i < words->count; i++) hash = hash_name(hash_add(hash, 0), words->items[i]);
   return hash;
 }
 
@@ -95,25 +84,19 @@ static bool produce(string_list *argv, const path *result, int errors, error *er
   list_add(argv, "-o");
   list_add(argv, draft.text);
   size_t size;
-  char *output = process_output(argv->items, errors, &size, err);
+  AUTO_FREE char *output = process_output(argv->items, errors, &size, err);
   const bool made = output && rename(draft.text, result->text) == 0;
   if (!made) unlink(draft.text);
-  free(output);
   return made;
 }
 
 static bool compile_one(const job *j, const char *source, string_list *objects, error *err) {
-  string_list argv = {0};
+  AUTO_LIST argv = {0};
   start_command(j, is_cpp_name(source), &argv);
-  if (!program_on_path(argv.items[0])) {
-    error_set(err, "cannot compile %s: %s is missing; install the package %s", source,
-              argv.items[0],
-              j->build != BUILD_PLAIN ? "clang"
-              : is_cpp_name(source)   ? "g++"
-                                      : "gcc");
-    list_free(&argv);
-    return false;
-  }
+  const char *package = j->build != BUILD_PLAIN ? "clang" : is_cpp_name(source) ? "g++" : "gcc";
+  if (!program_on_path(argv.items[0]))
+    return FAIL(err, "cannot compile %s: %s is missing; install the package %s", source,
+                argv.items[0], package);
   for (int i = 0; i < j->flags->count; i++)
     if (!is_for_linker(j->flags->items[i])) list_add(&argv, j->flags->items[i]);
   list_addf(&argv, "%s%s", source[0] == '-' ? "./" : "", source);
@@ -121,30 +104,25 @@ static bool compile_one(const job *j, const char *source, string_list *objects, 
 
   /* If preprocessing fails, compiling will, and says why. */
   size_t size;
-  char *text = process_output(argv.items, -1, &size, err);
+  AUTO_FREE char *text = process_output(argv.items, -1, &size, err);
   path folder = {""};
   if (!getcwd(folder.text, sizeof folder.text)) folder.text[0] = '\0';
-  uint64_t hash = hash_words(XXH3_64bits(folder.text, strlen(folder.text)), &argv);
-  hash = XXH3_64bits_withSeed(text ? text : "", text ? size : 0, hash);
+  const uint64_t command = hash_words(hash_name(0, folder.text), &argv);
+  const uint64_t hash = hash_add(command, text ? content_hash(text, size) : 0);
   const path object = path_of("%s/%016" PRIx64 ".o", j->cache.text, hash);
-  bool ready = text && access(object.text, R_OK) == 0;
-  if (!ready) {
-    fprintf(stderr, "compiling %s\n", source);
-    argv.items[argv.count - 1][1] = 'c';
-    ready = produce(&argv, &object, STDERR_FILENO, err) || FAIL(err, "%s does not compile", source);
-  }
   list_add(objects, object.text);
-  free(text);
-  list_free(&argv);
-  return ready;
+  if (text && access(object.text, R_OK) == 0) return true;
+  fprintf(stderr, "compiling %s\n", source);
+  argv.items[argv.count - 1][1] = 'c'; /* -E becomes -c */
+  return produce(&argv, &object, STDERR_FILENO, err) || FAIL(err, "%s does not compile", source);
 }
 
 static bool link_module(const job *j, char *const *objects, int count, int errors,
                         string_list *modules, error *err) {
-  string_list argv = {0};
+  AUTO_LIST argv = {0};
   start_command(j, j->any_cpp, &argv);
   /* Symbolic, or a kernel named `step` or `y1` would be bound to libc's. */
-  add_words(&argv, "-shared -Wl,-Bsymbolic");
+  list_split(&argv, "-shared -Wl,-Bsymbolic", " ");
   for (int i = 0; i < count; i++) list_add(&argv, objects[i]);
   bool has_other_inputs = false; /* which may have changed unseen */
   for (int i = 0; i < j->flags->count; i++) {
@@ -155,9 +133,8 @@ static bool link_module(const job *j, char *const *objects, int count, int error
     /* A library that is found when linking should be found when loading. */
     const bool is_apart = !flag[2] && i + 1 < j->flags->count;
     if (is_apart) list_add(&argv, j->flags->items[++i]);
-    char *folder = realpath(is_apart ? j->flags->items[i] : flag + 2, NULL);
+    AUTO_FREE char *folder = realpath(is_apart ? j->flags->items[i] : flag + 2, NULL);
     if (folder) list_addf(&argv, "-Wl,-rpath=%s", folder);
-    free(folder);
   }
   if (j->build != BUILD_PLAIN) list_add(&argv, clang_builtins());
   list_add(&argv, "-lm");
@@ -165,14 +142,13 @@ static bool link_module(const job *j, char *const *objects, int count, int error
   const bool ready = (!has_other_inputs && access(module.text, R_OK) == 0) ||
                      produce(&argv, &module, errors, err) || FAIL(err, "the sources do not link");
   if (ready) list_add(modules, module.text);
-  list_free(&argv);
   return ready;
 }
 
 bool compile_sources(const string_list *sources, const string_list *flags, build_kind build,
                      string_list *modules, error *err) {
   job j = {.build = build, .flags = flags};
-  string_list objects = {0};
+  AUTO_LIST objects = {0};
   bool ready = find_cache(&j.cache, err);
   for (int i = 0; ready && i < sources->count; i++) {
     j.any_cpp |= is_cpp_name(sources->items[i]);
@@ -183,6 +159,5 @@ bool compile_sources(const string_list *sources, const string_list *flags, build
       (objects.count == 1 || !link_module(&j, objects.items, objects.count, -1, modules, err)))
     for (int i = 0; ready && i < objects.count; i++)
       ready = link_module(&j, objects.items + i, 1, STDERR_FILENO, modules, err);
-  list_free(&objects);
   return ready;
 }

@@ -1,11 +1,9 @@
 /* C and C++ SOURCEs, prebuilt libraries and the built-in targets: modules for a worker in C. */
 #include "fuzz/source/elf.h"
 #include "fuzz/source/program.h"
-#include "fuzz/source/sanitizer_options.h"
 #include "support/process.h"
 
 #include <errno.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -116,21 +114,19 @@ static bool prepare(program *p, const source_request *asked, error *err) {
   const build_kind wanted = measures                         ? BUILD_PLAIN
                             : asked->build == BUILD_COVERAGE ? BUILD_ANY
                                                              : asked->build;
-  string_list to_compile = {0}, built = {0};
+  AUTO_LIST to_compile = {0}, built = {0};
   needs n = {0};
-  bool ready = (!measures || add_edge_counter(p, err)) &&
-               sort_sources(p, &asked->names, &to_compile, &n, err) &&
-               choose_worker(p, &n, compiles, wanted, err);
+  if ((measures && !add_edge_counter(p, err)) ||
+      !sort_sources(p, &asked->names, &to_compile, &n, err) ||
+      !choose_worker(p, &n, compiles, wanted, err))
+    return false;
+  if (flags->count && !compiles)
+    return FAIL(err, "the flags after -- go to the compiler, but there is no .c or .cpp SOURCE");
   const build_kind modules_build = measures ? BUILD_COVERAGE : p->build;
-  if (ready && flags->count && !compiles)
-    ready = FAIL(err, "the flags after -- go to the compiler, but there is no .c or .cpp SOURCE");
-  if (ready && compiles) ready = compile_sources(&to_compile, flags, modules_build, &built, err);
-  if (ready && p->built_in) list_add(&built, library_file("builtin", modules_build, ".so").text);
+  if (compiles && !compile_sources(&to_compile, flags, modules_build, &built, err)) return false;
+  if (p->built_in) list_add(&built, library_file("builtin", modules_build, ".so").text);
   list_extend(&p->modules, &built);
   if (measures) list_extend(&p->measured, &built);
-  list_free(&to_compile);
-  list_free(&built);
-  if (!ready) return false;
   p->worker = library_file("worker", p->build, "");
   add_sanitizer_options(p);
   /* AFL++'s runtime refuses modules loaded after its fork server, even outside afl-fuzz. */

@@ -1,7 +1,9 @@
-/* A sanitizer reads its settings from left to right, and the last value of each wins. ASan reads
+/* The sanitizers' settings for a worker: ours, merged with those in the user's environment.
+ *
+ * A sanitizer reads its settings from left to right, and the last value of each wins. ASan reads
  * ASAN_OPTIONS, LSAN_OPTIONS and UBSAN_OPTIONS in that order, and any of them can set the flags
  * that the sanitizers have in common. */
-#include "fuzz/source/sanitizer_options.h"
+#include "fuzz/source/program.h"
 
 #include <stdlib.h>
 

@@ -1,6 +1,6 @@
 /* One target as a plain libFuzzer or AFL++ binary. An input is one case, decoded as everywhere
  * else, so `layoutfuzz replay -t NAME FILE` reads what the engine keeps. */
-#include "fuzz/engine/libfuzzer_hooks.h"
+#include "fuzz/engine/guided.h"
 #include "fuzz/standalone/embedded.h"
 #include "fuzz/standalone/known.h"
 #include "fuzz/standalone/runtime.h"
@@ -55,7 +55,7 @@ int LLVMFuzzerInitialize(int *argc, char ***argv) {
   own.hand_over = abort_if_new;
   own.keeps_styles = true; /* the engine's copy of an input must give the very same case */
   runtime_open(&own);
-  libfuzzer_mutate_for(&own, 5);
+  libfuzzer_attach(&own, 5);
   fprintf(stderr, "layoutfuzz: target %s, known failures: %d\n", own.target->name,
           own.run->cause_count);
   return 0;
@@ -63,7 +63,7 @@ int LLVMFuzzerInitialize(int *argc, char ***argv) {
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
   runtime_begin();
-  engine_feature(0); /* libFuzzer gives up on a first input without any */
+  own.count_feature(0); /* libFuzzer gives up on a first input without any */
   run_bytes(&own, bytes, size);
   return 0;
 }

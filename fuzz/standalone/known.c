@@ -2,12 +2,11 @@
 
 #include "fuzz/campaign/review.h"
 #include "fuzz/explain/explain.h"
-#include "fuzz/source/sanitizer_options.h"
+#include "fuzz/source/program.h"
 #include "fuzz/standalone/embedded.h"
 #include "fuzz/standalone/runtime.h"
 #include "fuzz/worker/fork_executor.h"
 
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -25,7 +24,7 @@ static void describe_self(void) {
   list_add(&self.modules, self.worker.text);
   list_add(&self.environment, WORKER_VARIABLE "=1");
   add_sanitizer_options(&self);
-  /* A bare name removes the variable: the worker's coverage is none of the engine's business. */
+  /* A bare name removes the variable: the engine must not count the worker's coverage. */
   list_add(&self.environment, "__AFL_SHM_ID");
   list_add(&self.environment, "__AFL_SHM_FUZZ_ID");
   list_add(&self.environment, "__AFL_DEFER_FORKSRV=1");
@@ -41,20 +40,19 @@ static findings *findings_here(error *err) {
 }
 
 static bool learn_case(const char *name, const char *text, error *err) {
-  json_t *json = case_parse(text, strlen(text), err);
+  json_auto_t *json = case_parse(text, strlen(text), err);
   if (!json) return FAIL_AT(err, "%s", name);
+  if (strcmp(text_at(json, "target"), corpus->target->name) != 0) return true;
   case_file file = {0};
   const int earlier = corpus->entry_count;
-  bool learnt = true;
-  if (strcmp(text_at(json, "target"), corpus->target->name) == 0)
-    learnt = (case_from_json(json, corpus->target, &file, err) || FAIL_AT(err, "%s", name)) &&
-             findings_learn(corpus, &file, name, err);
+  const bool learnt =
+      (case_from_json(json, corpus->target, &file, err) || FAIL_AT(err, "%s", name)) &&
+      findings_learn(corpus, &file, name, err);
   /* No input stands for this case, so an abort would leave the engine nothing to reproduce. */
   for (int i = earlier; i < corpus->entry_count; i++)
     if (!corpus->entries[i].known)
       fprintf(stderr, "layoutfuzz: %s fails in a way that it does not expect; replay it\n", name);
   case_file_free(&file);
-  json_decref(json);
   return learnt;
 }
 
@@ -84,12 +82,11 @@ bool known_learn(int target_index, int *run_fd, error *err) {
 }
 
 static void print_finding(const witness *w) {
-  json_t *explanation = explain_json(&worker, w, w),
-         *shrunk = complete_case_json(&worker, &w->file);
+  json_auto_t *explanation = explain_json(&worker, w, w);
+  json_t *shrunk = complete_case_json(&worker, &w->file);
   fputs("\nlayoutfuzz: new finding\n", stderr);
   print_explanation(stderr, explanation);
   print_case("the shrunk case", shrunk);
-  json_decref(explanation);
 }
 
 bool is_new_finding(worker_slot *slot) {

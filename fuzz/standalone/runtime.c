@@ -9,9 +9,8 @@ static pid_t fuzzing_process;
 static struct sigaction engines_abort_action;
 
 void print_case(const char *heading, json_t *json) {
-  char *text = json_for_people(json);
+  AUTO_FREE char *text = json_for_people(json);
   fprintf(stderr, "layoutfuzz: %s:\n%s", heading, text);
-  free(text);
   json_decref(json);
 }
 

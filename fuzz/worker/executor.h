@@ -4,9 +4,9 @@
 #define FUZZ_WORKER_EXECUTOR_H
 
 #include "fuzz/case/case_file.h"
-#include "fuzz/source/installation.h"
-#include "fuzz/worker/protocol.h"
+#include "fuzz/worker/sandbox_state.h"
 #include "fuzz/worker/worker_process.h"
+#include "oracle/judge/judge.h"
 
 typedef struct {
   bool has_inputs, has_expected, has_actual;

@@ -13,7 +13,7 @@ static atomic_uintptr_t writer; /* the thread that holds the log, or 0 */
 
 /* The holder may be stuck in the unwinder, so after a while the log is taken from it. */
 static void hold(void) {
-  for (int naps = 0; naps < 500; naps++) {
+  for (int tries = 0; tries < 500; tries++) {
     uintptr_t nobody = 0;
     if (atomic_compare_exchange_strong(&writer, &nobody, (uintptr_t)pthread_self())) return;
     nanosleep(&(struct timespec){0, 1000000}, NULL);
@@ -44,9 +44,9 @@ void fault_log_add(const outcome *fault, bool with_stack, uintptr_t instruction)
     worst_fault = (int)fault->verdict;
     if (with_stack) record_stack(&worst, instruction);
   } else if ((int)fault->verdict == worst_fault && with_stack) {
-    outcome rival = *fault;
-    record_stack(&rival, instruction);
-    if (strcmp(rival.function, worst.function) > 0) worst = rival;
+    outcome other = *fault;
+    record_stack(&other, instruction);
+    if (strcmp(other.function, worst.function) > 0) worst = other;
   }
   writer = 0;
 }

@@ -49,14 +49,12 @@ bool fork_executor_greet(executor *ex, greeting *hello, error *err) {
   ex->target_count = hello->target_count;
   ex->targets = must(calloc((size_t)ex->target_count + 1, sizeof *ex->targets));
   ex->costs = must(calloc((size_t)ex->target_count + 1, sizeof *ex->costs));
-  char *parts =
+  AUTO_FREE char *parts =
       receive_all(link->socket, ex->targets, (size_t)ex->target_count * sizeof *ex->targets)
           ? receive_text(link->socket, hello->parts_bytes)
           : NULL;
   if (!parts) return FAIL(err, "the worker died while it listed the targets");
-  for (char *rest = parts, *name; (name = strsep(&rest, "\n")) && *name;)
-    list_add(&ex->parts, name);
-  free(parts);
+  list_split(&ex->parts, parts, "\n");
   return true;
 }
 
@@ -104,17 +102,14 @@ static bool start_fuzzing(executor *ex, const worker_order *order, worker_proces
     started->exit_notice = ends[0];
     return true;
   }
-  string_list argv = {0}, environment = {0};
+  AUTO_LIST argv = {0}, environment = {0};
   list_extend(&argv, &order->wrapper);
   program_command(link->program, "fuzz", order->slot, &argv);
   list_extend(&environment, &link->program->environment);
   list_extend(&environment, &order->environment);
   const launch how = {argv.items,    &environment,  started->is_wrapper ? order->output : -1,
                       order->output, order->run_fd, started->is_wrapper ? SIGTERM : 0};
-  const bool done = process_start(&how, &started->pid, err);
-  list_free(&argv);
-  list_free(&environment);
-  return done;
+  return process_start(&how, &started->pid, err);
 }
 
 /* An assertion's message is the last thing that the kernel printed. */
@@ -139,15 +134,10 @@ static call_limits limits_for(const executor *ex, const case_file *file, const q
 static bool exchange(executor *ex, const case_file *file, const query *q, reply *answer) {
   worker_link *link = ex->state;
   const signature *sig = &file->target->sig;
+  const test_case *c = &file->c;
   const request asked = {.target = (int)(file->target - ex->targets),
-                         .variant = q->variant,
-                         .first_pass = q->first_pass,
-                         .how = q->how,
+                         .query = *q,
                          .limits = limits_for(ex, file, q),
-                         .one_pass = q->one_pass,
-                         .wants_values = q->values != NULL,
-                         .alone = q->alone,
-                         .wants_script = q->script != NULL,
                          .before_count = file->before_count};
   /* What one target's kernel did to the process must not be put down to another's. */
   bool alive = (!q->fresh && asked.target == link->last_target) || retire_child(link);
@@ -157,7 +147,7 @@ static bool exchange(executor *ex, const case_file *file, const query *q, reply 
   alive = alive && send_all(link->socket, &asked, sizeof asked);
   for (int i = 0; alive && i < file->before_count; i++)
     alive = send_case(link->socket, sig, &file->before[i]);
-  alive = alive && send_case(link->socket, sig, &file->c) &&
+  alive = alive && send_case(link->socket, sig, c) &&
           answers_within(link, 600 + 1000 * ex->timeout) &&
           receive_all(link->socket, answer, sizeof *answer);
   if (alive && q->script && answer->script_bytes)
@@ -167,9 +157,9 @@ static bool exchange(executor *ex, const case_file *file, const query *q, reply 
   v->has_inputs = answer->has_inputs;
   v->has_expected = answer->has_expected;
   v->has_actual = answer->has_actual;
-  return (!v->has_inputs || receive_values(link->socket, sig, &file->c, &v->inputs, false)) &&
-         (!v->has_expected || receive_values(link->socket, sig, &file->c, &v->expected, true)) &&
-         (!v->has_actual || receive_values(link->socket, sig, &file->c, &v->actual, true));
+  return (!v->has_inputs || receive_values(link->socket, sig, c, sig->inputs, &v->inputs)) &&
+         (!v->has_expected || receive_values(link->socket, sig, c, sig->outputs, &v->expected)) &&
+         (!v->has_actual || receive_values(link->socket, sig, c, sig->outputs, &v->actual));
 }
 
 static void judge_case(executor *ex, const case_file *file, const query *q, outcome *out) {
@@ -195,7 +185,7 @@ static phrase frame_text(const executor *ex, const outcome *out, int frame) {
   char *const argv[] = {"addr2line", "-Cfsipe", module, address.text, NULL};
   size_t size;
   error ignored;
-  char *lines = process_output(argv, -1, &size, &ignored);
+  AUTO_FREE char *lines = process_output(argv, -1, &size, &ignored);
   /* "function at file:line", then the same for each function that it is inlined into. */
   for (char *rest = lines, *line; rest && (line = strsep(&rest, "\n")) && *line;) {
     const char *inlined = " (inlined by) ", *at = strstr(line, " at ");
@@ -204,7 +194,6 @@ static phrase frame_text(const executor *ex, const outcome *out, int frame) {
     APPEND(text.text, "%s%.*s (%.*s)", text.text[0] ? " in " : "", (int)strcspn(line, "( "), line,
            (int)strcspn(at + 4, " "), at + 4);
   }
-  free(lines);
   if (!text.text[0])
     PRINT_TO(text.text, "%s", frame == 0 && out->function[0] ? out->function : address.text);
   return text;
@@ -242,14 +231,13 @@ static bool start_serving(executor *ex, const program *p, double timeout, int in
   int ends[2];
   open_socket_pair(ends);
   link->socket = ends[0];
-  string_list argv = {0};
+  AUTO_LIST argv = {0};
   if (p->interpreters.count) list_add(&argv, p->interpreters.items[interpreter]);
   program_command(p, "serve", (int)timeout + 1, &argv);
   const int output = link->output.write_end;
   const bool started = process_start(
       &(launch){argv.items, &p->environment, output, output, ends[1], 0}, &link->pid, err);
   close(ends[1]);
-  list_free(&argv);
   return started && fork_executor_greet(ex, hello, err);
 }
 

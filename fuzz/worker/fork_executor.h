@@ -4,7 +4,7 @@
 #define FUZZ_WORKER_FORK_EXECUTOR_H
 
 #include "fuzz/source/program.h"
-#include "fuzz/worker/executor.h"
+#include "fuzz/worker/protocol.h"
 
 /* Stop it even if this fails. `hello` gets what the worker said of its loading. */
 bool fork_executor_start(executor *ex, const program *p, double timeout, greeting *hello,

@@ -35,10 +35,10 @@ typedef struct {
   char byte;
   struct iovec data;
   _Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(int))];
-} envelope;
+} message_buffer;
 
-static struct msghdr message_in(envelope *e) {
-  *e = (envelope){.data = {&e->byte, 1}};
+static struct msghdr message_in(message_buffer *e) {
+  *e = (message_buffer){.data = {&e->byte, 1}};
   return (struct msghdr){.msg_iov = &e->data,
                          .msg_iovlen = 1,
                          .msg_control = e->control,
@@ -46,7 +46,7 @@ static struct msghdr message_in(envelope *e) {
 }
 
 bool send_descriptor(int socket, int fd) {
-  envelope e;
+  message_buffer e;
   const struct msghdr message = message_in(&e);
   struct cmsghdr *header = (struct cmsghdr *)e.control;
   header->cmsg_len = CMSG_LEN(sizeof fd);
@@ -57,7 +57,7 @@ bool send_descriptor(int socket, int fd) {
 }
 
 int receive_descriptor(int socket) {
-  envelope e;
+  message_buffer e;
   struct msghdr message = message_in(&e);
   int fd = -1;
   if (TEMP_FAILURE_RETRY(recvmsg(socket, &message, MSG_CMSG_CLOEXEC)) == 1 &&
@@ -84,23 +84,16 @@ bool receive_case(int socket, const signature *sig, test_case *c, value_set *sto
   return got;
 }
 
-static bool travels(const operand *o, bool written) { return written ? is_written(o) : is_read(o); }
-
-bool send_values(int socket, const signature *sig, const test_case *c, const value_set *values,
-                 bool written) {
-  bool sent = true;
-  for (int i = 0; sent && i < sig->operand_count; i++)
-    if (travels(&sig->operands[i], written))
-      sent = send_all(socket, values->of[i], (size_t)tensor_bytes(&c->tensors[i]));
-  return sent;
+bool send_values(int socket, const test_case *c, operand_set which, const value_set *values) {
+  for (int i = 0; next_operand(which, &i); i++)
+    if (!send_all(socket, values->of[i], (size_t)tensor_bytes(&c->tensors[i]))) return false;
+  return true;
 }
 
-bool receive_values(int socket, const signature *sig, const test_case *c, value_set *values,
-                    bool written) {
-  bool got = true;
+bool receive_values(int socket, const signature *sig, const test_case *c, operand_set which,
+                    value_set *values) {
   value_set_fit(values, sig, c);
-  for (int i = 0; got && i < sig->operand_count; i++)
-    if (travels(&sig->operands[i], written))
-      got = receive_all(socket, values->of[i], (size_t)tensor_bytes(&c->tensors[i]));
-  return got;
+  for (int i = 0; next_operand(which, &i); i++)
+    if (!receive_all(socket, values->of[i], (size_t)tensor_bytes(&c->tensors[i]))) return false;
+  return true;
 }

@@ -7,8 +7,7 @@
 #ifndef FUZZ_WORKER_PROTOCOL_H
 #define FUZZ_WORKER_PROTOCOL_H
 
-#include "fuzz/worker/sandbox_state.h"
-#include "oracle/judge/judge.h"
+#include "fuzz/worker/executor.h"
 
 typedef struct {
   int target_count;       /* NONE if loading failed */
@@ -32,14 +31,8 @@ typedef struct {
 typedef struct {
   bool retire; /* asks only that the next request get a fresh process */
   int target;
-  int variant; /* NONE to work out the inputs and run nothing */
-  int first_pass;
-  rigour how;
+  query query; /* its pointers only tell what is wanted */
   call_limits limits;
-  bool one_pass; /* only `first_pass` */
-  bool wants_values;
-  bool alone;        /* one call of the variant, with no oracle before it */
-  bool wants_script; /* of a Python target: a reproducer's plan, and no verdict */
   int before_count;
 } request;
 
@@ -65,10 +58,8 @@ bool send_case(int socket, const signature *sig, const test_case *c);
 /* The case borrows its values from `storage`. */
 bool receive_case(int socket, const signature *sig, test_case *c, value_set *storage);
 
-/* The tensors that are written if `written`, else those that are read. */
-bool send_values(int socket, const signature *sig, const test_case *c, const value_set *values,
-                 bool written);
-bool receive_values(int socket, const signature *sig, const test_case *c, value_set *values,
-                    bool written);
+bool send_values(int socket, const test_case *c, operand_set which, const value_set *values);
+bool receive_values(int socket, const signature *sig, const test_case *c, operand_set which,
+                    value_set *values);
 
 #endif

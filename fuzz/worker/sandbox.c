@@ -5,7 +5,6 @@
 
 #include "fuzz/worker/fault_log.h"
 #include "fuzz/worker/soundness.h"
-#include "oracle/memory/storage.h"
 #include "oracle/tensor/poison.h"
 
 #include <dlfcn.h>
@@ -56,7 +55,9 @@ static volatile struct {
   bool must_leave;    /* another thread has ended the call, and the process is to go on */
 } current;
 
-static void nap(double seconds) { nanosleep(&(struct timespec){0, (long)(seconds * 1e9)}, NULL); }
+static void sleep_for(double seconds) {
+  nanosleep(&(struct timespec){0, (long)(seconds * 1e9)}, NULL);
+}
 
 static _Noreturn void wait_for_ever(void) {
   for (;;) pause();
@@ -66,7 +67,7 @@ static bool on_calling_thread(void) {
   return !state || pthread_equal(pthread_self(), calling_thread);
 }
 
-/* Plus a constant. */
+/* The count is too high by a constant, which comparisons cancel. */
 static nlink_t count_threads(void) {
   struct stat folder;
   return stat("/proc/self/task", &folder) == 0 ? folder.st_nlink : 0;
@@ -114,7 +115,7 @@ static _Noreturn void escape(uintptr_t stack_pointer) {
 /* For an excused call whose threads cannot be ended with the process, as an engine would take that
  * for a crash. They are left behind, and no such call is risked again. */
 static _Noreturn void abandon_threads(uintptr_t stack_pointer) {
-  nap(SETTLE_SECONDS);
+  sleep_for(SETTLE_SECONDS);
   own_threads = count_threads();
   skips_all_excused = true;
   if (on_calling_thread()) escape(stack_pointer);
@@ -137,7 +138,7 @@ typedef struct {
 
 static _Noreturn void end_call(const outcome *fault, fault_site site) {
   /* A thread that faults between calls waits for the next, or no case would answer for it. */
-  while (!begin_ending() && stage != ENDING && !on_calling_thread()) nap(0.001);
+  while (!begin_ending() && stage != ENDING && !on_calling_thread()) sleep_for(0.001);
   fault_log_add(fault, true, site.instruction);
   if (stage == BETWEEN_CALLS && on_calling_thread()) end_process();
   if (ending_thread != (uintptr_t)pthread_self()) wait_for_ever();
@@ -147,7 +148,7 @@ static _Noreturn void end_call(const outcome *fault, fault_site site) {
   if (alone && !site.is_final) escape(site.stack_pointer);
   if (settings.irreplaceable && current.excused && !site.is_final)
     abandon_threads(site.stack_pointer);
-  if (!alone && !current.excused) nap(OTHER_FAULTS_SECONDS);
+  if (!alone && !current.excused) sleep_for(OTHER_FAULTS_SECONDS);
   end_process();
 }
 
@@ -177,18 +178,12 @@ bool sandbox_note_access(uintptr_t address, bool is_write) {
   return true;
 }
 
-void sandbox_crash(const char *format, ...) {
-  outcome fault = {.verdict = VERDICT_CRASH, .operand = NONE};
+void sandbox_crash(crash_kind kind, const char *format, ...) {
+  outcome fault = {.verdict = VERDICT_CRASH, .operand = NONE, .overflowed = kind == CRASH_OVERFLOW};
   va_list args;
   va_start(args, format);
   vsnprintf(fault.detail, sizeof fault.detail, format, args);
   va_end(args);
-  end_call(&fault, (fault_site){0});
-}
-
-void sandbox_overflow(const char *report) {
-  outcome fault = {.verdict = VERDICT_CRASH, .operand = NONE, .overflowed = true};
-  PRINT_TO(fault.detail, "%s", report);
   end_call(&fault, (fault_site){0});
 }
 
@@ -240,16 +235,16 @@ static void interrupt_if_overdue(void) {
   end_process();
 }
 
-/* Counts its own naps and reads no clock, so a suspended process is not taken for a hung one. It is
- * a thread because timer signals would cut a kernel's sleep short. */
-static void *keep_time(void *unused) {
+/* Counts its own sleeps and reads no clock, so a suspended process is not taken for a hung one. It
+ * is a thread because timer signals would cut a kernel's sleep short. */
+static void *time_calls(void *unused) {
   uint64_t watched = 0;
   for (double ending_for = 0;; steps++) {
     if (stage == IN_CALL) interrupt_if_overdue();
     ending_for = stage == ENDING && current.number == watched ? ending_for + CLOCK_STEP : 0;
     watched = current.number;
     if (ending_for > STUCK_SECONDS) end_process();
-    nap(CLOCK_STEP);
+    sleep_for(CLOCK_STEP);
   }
   return unused;
 }
@@ -286,7 +281,7 @@ void sandbox_start(sandbox_state *shared) {
 
   static pid_t timed_process;
   pthread_t timer;
-  if (timed_process != calling_process && pthread_create(&timer, NULL, keep_time, NULL) != 0)
+  if (timed_process != calling_process && pthread_create(&timer, NULL, time_calls, NULL) != 0)
     die("cannot start a thread");
   timed_process = calling_process;
   own_threads = count_threads();

@@ -27,7 +27,10 @@ lf_status sandbox_invoke(lf_kernel kernel, lf_call *call, outcome *seen);
 /* For sanitizer hooks. An access to a tensor's guarded storage is noted and may go ahead, so that a
  * stray write can follow a stray read; this returns false for any other address. */
 bool sandbox_note_access(uintptr_t address, bool is_write);
-_Noreturn void sandbox_crash(const char *format, ...) __attribute__((format(printf, 1, 2)));
-_Noreturn void sandbox_overflow(const char *report); /* a crash too */
+
+/* For sanitizer hooks: ends the call with a crash. */
+typedef enum { CRASH_OTHER, CRASH_OVERFLOW } crash_kind;
+_Noreturn void sandbox_crash(crash_kind kind, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
 
 #endif

@@ -36,14 +36,14 @@ static const char *kind_of_poison(uintptr_t address) {
 static void check_access(const void *start, size_t bytes, bool is_write) {
   const uintptr_t bad = (uintptr_t)__asan_region_is_poisoned((void *)start, bytes);
   if (bad && !sandbox_note_access(bad, is_write))
-    sandbox_crash("AddressSanitizer: %s, on a %s of %zu bytes", kind_of_poison(bad),
+    sandbox_crash(CRASH_OTHER, "AddressSanitizer: %s, on a %s of %zu bytes", kind_of_poison(bad),
                   is_write ? "write" : "read", bytes);
 }
 
 /* Code built without -fsanitize-recover does not expect its report function to return. */
 static _Noreturn void stop_at(const void *start, size_t bytes, bool is_write) {
   check_access(start, bytes, is_write);
-  sandbox_crash("AddressSanitizer: invalid access");
+  sandbox_crash(CRASH_OTHER, "AddressSanitizer: invalid access");
 }
 
 #define ASAN_REPORTS(size)                                                                         \
@@ -66,7 +66,7 @@ void __asan_report_store_n(void *at) { stop_at(at, 1, true); }
 
 /* Looks only so far: a length computed from a huge stride would take minutes to check. */
 static void check_block(const void *start, size_t bytes, bool is_write) {
-  if ((intptr_t)bytes < 0) sandbox_crash("AddressSanitizer: negative-size-param");
+  if ((intptr_t)bytes < 0) sandbox_crash(CRASH_OTHER, "AddressSanitizer: negative-size-param");
   check_access(start, bytes < 1 << 28 ? bytes : 1 << 28, is_write);
 }
 
@@ -80,7 +80,7 @@ void *__asan_memcpy(void *to, const void *from, size_t bytes) {
   const uintptr_t a = (uintptr_t)to, b = (uintptr_t)from, apart = a > b ? a - b : b - a;
   /* Compilers copy a struct onto itself with memcpy, so that much is allowed. */
   if (apart && apart < bytes && bytes < 1 << 28)
-    sandbox_crash("AddressSanitizer: memcpy-param-overlap");
+    sandbox_crash(CRASH_OTHER, "AddressSanitizer: memcpy-param-overlap");
   return __asan_memmove(to, from, bytes);
 }
 
@@ -95,22 +95,17 @@ typedef struct {
   uint32_t line, column;
 } source_location;
 
-static _Noreturn void undefined(const char *what, bool is_overflow, const source_location *at) {
-  char report[MAX_DETAIL];
-  PRINT_TO(report, "UndefinedBehaviorSanitizer: %s at %s:%u", what, at->file ? at->file : "?",
-           at->line);
-  if (is_overflow) sandbox_overflow(report);
-  sandbox_crash("%s", report);
+static _Noreturn void undefined(const char *what, crash_kind kind, const source_location *at) {
+  sandbox_crash(kind, "UndefinedBehaviorSanitizer: %s at %s:%u", what, at->file ? at->file : "?",
+                at->line);
 }
 
-#define UBSAN_HANDLERS(name, what, is_overflow)                                                    \
-  void __ubsan_handle_##name(const source_location *at) { undefined(what, is_overflow, at); }      \
-  void __ubsan_handle_##name##_abort(const source_location *at) {                                  \
-    undefined(what, is_overflow, at);                                                              \
-  }
+#define UBSAN_HANDLERS(name, what, kind)                                                           \
+  void __ubsan_handle_##name(const source_location *at) { undefined(what, kind, at); }             \
+  void __ubsan_handle_##name##_abort(const source_location *at) { undefined(what, kind, at); }
 
-#define UBSAN_CHECK(name, what) UBSAN_HANDLERS(name, what, false)
-#define UBSAN_OVERFLOW(name, what) UBSAN_HANDLERS(name, what, true)
+#define UBSAN_CHECK(name, what) UBSAN_HANDLERS(name, what, CRASH_OTHER)
+#define UBSAN_OVERFLOW(name, what) UBSAN_HANDLERS(name, what, CRASH_OVERFLOW)
 
 UBSAN_OVERFLOW(add_overflow, "signed overflow in an addition")
 UBSAN_OVERFLOW(sub_overflow, "signed overflow in a subtraction")

@@ -13,8 +13,10 @@ typedef struct {
   const char *(*load)(const char *parts, greeting *hello);
   pid_t (*fork)(void);
 
-  /* Python only. Loading takes long there, so those that fuzz are forked too. */
+  /* For a source kind that `loads_slowly`: the fuzzing workers are forked too, and run this. */
   void (*run_worker)(int run_fd, int slot);
+
+  /* For one that `describes_calls`. */
   lf_kernel describe_call; /* in place of making the call, writes its reproducer's plan */
   const char *(*last_plan)(void);
 } host;

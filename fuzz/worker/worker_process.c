@@ -26,7 +26,7 @@ void worker_stop(worker_process *process) {
   if (process->pid <= 0) return;
   siginfo_t ended = {0};
   if (process->is_wrapper) kill(process->pid, SIGTERM);
-  for (int naps = 0; process->is_wrapper && naps < 1000 && !ended.si_pid; naps++) {
+  for (int polls = 0; process->is_wrapper && polls < 1000 && !ended.si_pid; polls++) {
     usleep(2000);
     waitid(P_PID, (id_t)process->pid, &ended, WEXITED | WNOHANG | WNOWAIT);
   }

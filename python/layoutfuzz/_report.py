@@ -65,16 +65,14 @@ class Report:
     @classmethod
     def from_json(cls, json: dict[str, Any]) -> Report:
         targets = json["targets"]
-        counts = [sum(t[key] for t in targets) for key in ("cases", "skipped", "unstable")]
+        keys = "cases", "skipped", "unstable"
+        cases, skipped, unstable = (sum(t[key] for t in targets) for key in keys)
         operands = dict.fromkeys(name for t in targets for name in t["traits"])
         traits = {name: total(t["traits"].get(name, {}) for t in targets) for name in operands}
         findings = [Finding.from_json(finding) for finding in json["findings"]]
         warnings = list(dict.fromkeys(line for t in targets for line in t.get("warnings", [])))
-        skipped = total(t.get("skipped_because", {}) for t in targets)
-        unstable = total(t.get("unstable_because", {}) for t in targets)
-        return cls(
-            findings, counts[0], counts[1], counts[2], traits, json, warnings, skipped, unstable
-        )
+        reasons = [total(t.get(f"{key}_because", {}) for t in targets) for key in keys[1:]]
+        return cls(findings, cases, skipped, unstable, traits, json, warnings, *reasons)
 
     @property
     def new_findings(self) -> list[Finding]:

@@ -15,32 +15,13 @@
 #include <string.h>
 #include <unistd.h>
 
-/* These give JSON that is valid until the next call. The second lists a signature's tensors and
- * scalars, or gives {"error": TEXT}. */
-LF_API const char *lfpy_constants(void);
-LF_API const char *lfpy_describe(const char *signature_text);
-
-/* To declare a target, call the first for each of its tensors in order, and then the second, which
- * gives {} or {"error": TEXT}. `gradient` is the index of the tensor's gradient, or -1. `example`
- * is its values or NULL, and the caller keeps those alive. */
-LF_API void lfpy_add_tensor(traits usual, traits opt_in, int is_scratch, int gradient,
-                            const void *example);
-LF_API const char *lfpy_register(const char *name, const char *signature_text, const char *file,
-                                 int line, const char *framework, const char *warnings,
-                                 int function, int by_example, double rtol, double atol);
-
-/* A callback calls this to give a text back, or a hash for lf_call.other_form. */
-LF_API void lfpy_answer(const char *text, uint32_t other_form);
+#pragma GCC diagnostic ignored "-Wmissing-prototypes" /* only ctypes calls the LF_API functions */
 
 typedef int load_callback(const char *parts); /* gives a status */
 typedef int call_callback(int function);      /* gives a status */
 
-/* `describe` answers with the plan of a reproducer, and gives a status. */
-LF_API int lfpy_serve(int socket, load_callback *load, pid_t (*fork)(void), call_callback *call,
-                      call_callback *describe);
-
-/* They start at 101 because a callback that fails outright gives 0 or any number at all, which must
- * not pass for a status. */
+/* The statuses. They start at 101 because a callback that fails outright gives 0 or any number at
+ * all, which must not pass for a status. */
 enum { OK = 101, SKIP, REFUSED, UNSTABLE, OTHER_FORM, BROKEN, LACKS_MODULE, NEEDS_NEW_PROCESS };
 
 /* One tensor of a call. `storage` is an address; its size, the offset and the strides count bytes.
@@ -62,7 +43,8 @@ static struct {
 
 /* Serving. */
 
-void lfpy_answer(const char *text, uint32_t other_form) {
+/* A callback calls this to give a text back, or a hash for lf_call.other_form. */
+LF_API void lfpy_answer(const char *text, uint32_t other_form) {
   text_free(&python.answer);
   text_add(&python.answer, "%s", text);
   python.other_form = other_form;
@@ -124,15 +106,16 @@ static void run_quiet_worker(int run_fd, int slot_index) {
   run_worker(run_fd, slot_index);
 }
 
-int lfpy_serve(int socket, load_callback *load, pid_t (*fork)(void), call_callback *call,
-               call_callback *describe) {
+/* `describe` answers with the plan of a reproducer, and gives a status. */
+LF_API int lfpy_serve(int socket, load_callback *load, pid_t (*fork)(void), call_callback *call,
+                      call_callback *describe) {
   python.load = load;
   python.call = call;
   python.describe = describe;
   return serve(socket, &(host){load_targets, fork, run_quiet_worker, describe_call, last_plan});
 }
 
-/* Replies in JSON. */
+/* Replies in JSON. Each is valid until the next. */
 
 static const char *reply_with(json_t *json) {
   static char *text;
@@ -150,7 +133,7 @@ static const char *reply_with_error(const char *message) {
 #define NAMED(constant) #constant, (int)(constant)
 #define INDEX_OF(member) #member, (int)(offsetof(tensor_record, member) / sizeof(int64_t))
 
-const char *lfpy_constants(void) {
+LF_API const char *lfpy_constants(void) {
   json_t *dtypes = json_array(), *trait_bits = json_object();
   for (int bit = 0; bit < TRAIT_COUNT; bit++)
     json_object_set_new(trait_bits, TRAIT_NAMES[bit], json_integer(1 << bit));
@@ -184,7 +167,8 @@ static void add_entry(json_t *entries, const char *kind, int number, int column,
                                   column, "name", name, "is_floating", is_floating));
 }
 
-const char *lfpy_describe(const char *signature_text) {
+/* Lists a signature's tensors and scalars, or gives {"error": TEXT}. */
+LF_API const char *lfpy_describe(const char *signature_text) {
   static const char *const roles[] = {"input", "inout", "output"};
   static signature sig;
   error err;
@@ -213,8 +197,11 @@ static struct {
   const void *example[MAX_TENSORS];
 } added;
 
-void lfpy_add_tensor(traits usual, traits opt_in, int is_scratch, int gradient,
-                     const void *example) {
+/* Call it for each of a target's tensors in order, and then lfpy_register(). `gradient` is the
+ * index of the tensor's gradient, or -1. `example` is its values or NULL; the caller keeps those
+ * alive. */
+LF_API void lfpy_add_tensor(traits usual, traits opt_in, int is_scratch, int gradient,
+                            const void *example) {
   if (added.count == MAX_TENSORS) return; /* the signature's parser reports that */
   const int i = added.count++;
   added.rules.usual[i] = usual;
@@ -224,9 +211,10 @@ void lfpy_add_tensor(traits usual, traits opt_in, int is_scratch, int gradient,
   added.example[i] = example;
 }
 
-const char *lfpy_register(const char *name, const char *signature_text, const char *file, int line,
-                          const char *framework, const char *warnings, int function, int by_example,
-                          double rtol, double atol) {
+/* Gives {} or {"error": TEXT}. */
+LF_API const char *lfpy_register(const char *name, const char *signature_text, const char *file,
+                                 int line, const char *framework, const char *warnings,
+                                 int function, int by_example, double rtol, double atol) {
   conventions *rules = &added.rules;
   rules->may_write_nothing = rules->may_copy_storage = rules->crash_ends_process = true;
   target *t = register_under(&(lf_target){.size = sizeof(lf_target),

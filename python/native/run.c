@@ -1,19 +1,12 @@
 /* A campaign inside Python's own process, for check() and pytest. The caller has started the worker
  * that holds the target. layoutfuzz/_runtime/campaign.py is the other side. */
-#include "fuzz/campaign/fuzz.h"
-#include "fuzz/campaign/replay.h"
+#include "fuzz/campaign/campaign.h"
 
 #include <fenv.h>
 #include <locale.h>
 #include <stdlib.h>
 
-/* Replays the case file `case_name`, or fuzzes if that is NULL. `program_name` and `source` go into
- * the commands that the result suggests, and `corpus` may be NULL. Gives JSON for lfpy_free():
- * "result" or null, "error" or "", and "needs_new_process". Call it on a thread of its own. */
-LF_API char *lfpy_run(const char *program_name, const char *source, int worker_socket,
-                      double timeout, const char *case_name, int64_t cases, int64_t seed,
-                      const char *out, const char *corpus);
-LF_API void lfpy_free(char *text);
+#pragma GCC diagnostic ignored "-Wmissing-prototypes" /* only ctypes calls the LF_API functions */
 
 typedef struct {
   settings asked;
@@ -21,7 +14,7 @@ typedef struct {
   json_t *result;
 } python_run;
 
-static bool carry_out(void *context, error *err) {
+static bool open_and_run(void *context, error *err) {
   python_run *run = context;
   const bool replays = run->asked.paths.count > 0;
   if (!campaign_open(&run->job, &run->asked, replays ? TO_RUN_CASES : TO_FUZZ, err)) return false;
@@ -30,17 +23,21 @@ static bool carry_out(void *context, error *err) {
   return run->result != NULL;
 }
 
-char *lfpy_run(const char *program_name, const char *source, int worker_socket, double timeout,
-               const char *case_name, int64_t cases, int64_t seed, const char *out,
-               const char *corpus) {
+/* Replays the case file `case_name`, or fuzzes if that is NULL. `program_name` and `source` go into
+ * the commands that the result suggests, and `corpus` may be NULL. Gives JSON for lfpy_free():
+ * "result" or null, "error" or "", and "needs_new_process". Call it on a thread of its own. */
+LF_API char *lfpy_run(const char *program_name, const char *source, int worker_socket,
+                      double timeout, const char *case_name, int64_t cases, int64_t seed,
+                      const char *out, const char *corpus) {
   /* The caller may write 1.5 as "1,5", or flush tiny numbers to zero. */
   const locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0), callers = uselocale(plain);
   fesetenv(FE_DFL_ENV);
-  python_run *run = must(calloc(1, sizeof *run));
+  AUTO_FREE python_run *run = must(calloc(1, sizeof *run));
   settings *asked = &run->asked;
   *asked = default_settings(program_name, NULL);
   list_add(&asked->source.names, source);
   if (case_name) list_add(&asked->paths, case_name);
+  asked->source.kind = &PYTHON_SOURCE;
   asked->source.worker_socket = worker_socket;
   asked->timeout = timeout;
   asked->cases = cases;
@@ -49,19 +46,17 @@ char *lfpy_run(const char *program_name, const char *source, int worker_socket, 
   asked->corpus = corpus;
   asked->no_corpus = !corpus;
   error err;
-  const bool done = catch_die(carry_out, run, &err);
-  json_t *answer =
+  const bool done = catch_die(open_and_run, run, &err);
+  json_auto_t *answer =
       json_pack("{so?sosb}", "result", run->result, "error", text_to_json(done ? "" : err.text),
                 "needs_new_process", run->job.greeting.needs_new_process);
   char *text = json_dumps(answer, 0);
-  json_decref(answer);
   campaign_close(&run->job);
   list_free(&asked->source.names);
   list_free(&asked->paths);
-  free(run);
   uselocale(callers);
   freelocale(plain);
   return text;
 }
 
-void lfpy_free(char *text) { free(text); }
+LF_API void lfpy_free(char *text) { free(text); }

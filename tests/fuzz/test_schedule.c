@@ -1,5 +1,5 @@
 /* The order of targets, their shares of the budget, and whole runs on scripted workers. */
-#include "fuzz/campaign/fuzz_targets.h"
+#include "fuzz/campaign/steps.h"
 #include "support/scratch_folder.h"
 #include "tests/fuzz/scripted.h"
 

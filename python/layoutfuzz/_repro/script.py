@@ -4,13 +4,11 @@ from __future__ import annotations
 
 import json
 import keyword
-import textwrap
 from typing import Any
 
 from .._core import ROUNDOFF
 from .._targets.call import Named, Slot, source_of
 from .._targets.runner import Outline, Runner
-from ..adapters import Adapter
 from .source_text import HELPERS, SourceWriter
 
 BUILT_INS = (
@@ -63,7 +61,7 @@ class Script:
             "has_texts": bool(outline.others),
             "has_bytes": any(form.kind == "bytes" for form in forms),
             "count_varies": bool(gradients),
-            "frameworks": {a.name: forms_of(a) for a in call.adapters if hasattr(a, "helpers")},
+            "frameworks": {adapter.name: adapter.forms for adapter in call.adapters},
         }
 
     def argument(self, slot: Slot) -> dict[str, Any]:
@@ -116,19 +114,3 @@ class Script:
             given = ", ".join(names[cotangent] for _, cotangent in outline.backward)
             lines.append(adapter.backward_line.format(outputs=outputs, gradients=given))
         return lines, gradients
-
-
-def forms_of(adapter: Adapter) -> dict[str, str]:
-    """For a framework that the generator does not know itself."""
-    unit = "byte_" if adapter.strides_in_bytes else ""
-    place = f"{{storage}}, {{name}}, {{{unit}strides}}, {{{unit}offset}}"
-    comparison = textwrap.indent(adapter.assert_close.format(rtol="rtol", atol="atol"), "    ")
-    return {
-        "copy": adapter.copy.format("{name}"),
-        "storage_helper": adapter.helpers.lstrip("\n"),
-        "allocate": "storage({size}, {fill})",
-        "make_view": f"strided({place}, write=False)",
-        "assign": f"strided({place})",
-        "same_bytes": adapter.same.format("{storage}{filled}", "{untouched}{filled}"),
-        "comparison_helper": f"def assert_agrees(got, want, rtol, atol):\n{comparison}\n",
-    }

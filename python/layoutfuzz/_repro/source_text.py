@@ -265,9 +265,8 @@ class SourceWriter:
         own = {*value.__code__.co_varnames, *value.__code__.co_cellvars, value.__name__}
         for name in dict.fromkeys(n.id for n in ast.walk(node) if isinstance(n, ast.Name)):
             if name not in own and (name in cells or name in value.__globals__):
-                self.bind(
-                    name, cells[name].cell_contents if name in cells else value.__globals__[name]
-                )
+                held = cells[name].cell_contents if name in cells else value.__globals__[name]
+                self.bind(name, held)
         if any(isinstance(n, ast.Nonlocal) for n in ast.walk(node)):
             raise NoSource
         name = self.variable(node.name if isinstance(node, ast.FunctionDef) else "function")
@@ -361,12 +360,8 @@ class SourceWriter:
             names, blanks = ", ".join(self.blanks), ", ".join("None" for _ in self.blanks)
             what = " ".join(", ".join(self.blanks.values()).split())
             check = " and ".join(f"{name} is not None" for name in self.blanks)
-            blocks.append(
-                [
-                    f"{names} = {blanks}  # FILL IN: {what}",
-                    f'assert {check}, "fill in the marked line"',
-                ]
-            )
+            assignment = f"{names} = {blanks}  # FILL IN: {what}"
+            blocks.append([assignment, f'assert {check}, "fill in the marked line"'])
         texts = ["\n".join(block) for block in blocks if block]
         # A function or a class ends in a newline, and has blank lines around it.
         for definition in self.definitions:

@@ -45,7 +45,7 @@ def campaign_library() -> ctypes.CDLL:
     """A second handle on the core, whose calls let other threads run. See python/native/run.c."""
     library = ctypes.CDLL(_core.library()._name)
     text, number = ctypes.c_char_p, ctypes.c_int64
-    worker_and_timeout = [ctypes.c_int, ctypes.c_double]
+    worker_and_timeout: list[Any] = [ctypes.c_int, ctypes.c_double]
     library.lfpy_run.argtypes = [text, text, *worker_and_timeout, text, number, number, text, text]
     library.lfpy_run.restype = ctypes.POINTER(ctypes.c_char)
     return library

@@ -1,7 +1,5 @@
 """The SOURCE FILE.py: the targets that files declare when they are imported."""
 
-from __future__ import annotations
-
 import importlib
 import importlib.util
 import os

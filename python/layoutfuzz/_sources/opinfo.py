@@ -149,7 +149,6 @@ def load(parts: Sequence[str] | None) -> tuple[list[Operator], list[str]]:
     ADAPTER.prepare(True)
     # The samples' wrappers seed every call, and seeding devices that are not here takes long.
     torch.manual_seed = torch.default_generator.manual_seed
-    next(
-        varied_samples(OPERATORS["add"], torch.float32, False)
-    )  # does slow imports before the forks
+    # Drawing one sample does the slow imports before the forks.
+    next(varied_samples(OPERATORS["add"], torch.float32, False))
     return [], [name for name, op in OPERATORS.items() if not reason_for(op.name)]

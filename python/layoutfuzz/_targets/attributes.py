@@ -4,8 +4,6 @@ If a class always keeps an attribute contiguous, its methods may rightly rely on
 another layout would raise a false alarm. So this reads what the methods assign to the attribute.
 """
 
-from __future__ import annotations
-
 import ast
 import dataclasses
 import functools

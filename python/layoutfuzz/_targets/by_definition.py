@@ -17,8 +17,7 @@ REASONS = {
 
 def reason_for(name: str) -> str | None:
     """Of a framework's operation, its in-place form included."""
-    found = [why for why, names in REASONS.items() if re.fullmatch(f"({names})_?", name)]
-    return found[0] if found else None
+    return next((why for why, ops in REASONS.items() if re.fullmatch(f"({ops})_?", name)), None)
 
 
 def reason_to_leave(function: Any) -> str | None:

@@ -197,7 +197,6 @@ class ExampleRunner(Runner):
             dict(zip(self.every, self.values(views))),
             [facts.accesses[k] for k in sorted(compared)],
             list(zip(outputs, cotangents)),
-            [output.dtype for output in self.outputs],
             [
                 access
                 for k, (access, form) in enumerate(zip(facts.accesses, facts.forms))

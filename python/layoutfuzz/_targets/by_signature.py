@@ -139,7 +139,7 @@ class SignatureRunner(Runner):
             values[cotangent] = views[i]
             if self.layouts()[i].dtype in ROUNDOFF:
                 backward.append((self.operands[output] or texts[output], cotangent))
-        return Outline(values, list(texts.values()), backward, [views[i].dtype for i in texts])
+        return Outline(values, list(texts.values()), backward)
 
 
 def fits(number: Any, dtype: str) -> bool:

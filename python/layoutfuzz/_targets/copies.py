@@ -5,8 +5,6 @@ holds the values. A page of it follows changes to the file until it is first wri
 afterwards. To test a page, change one byte of the file and see whether the copy changes too.
 """
 
-from __future__ import annotations
-
 import ctypes
 import mmap
 import os

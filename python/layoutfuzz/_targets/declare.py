@@ -107,9 +107,8 @@ def target(
     def declare(function: Function) -> Function:
         settings = settings_for(function, name, rtol, atol, grad)
         settings.may_refuse = bool if may_refuse else None
-        SignatureRunner(
-            settings, function, adapter, signature
-        )  # raises any error at the declaration
+        # Made only so that any error is raised at the declaration.
+        SignatureRunner(settings, function, adapter, signature)
         DECLARED.append(SignatureTarget(settings, function, adapter, signature))
         return function
 

@@ -28,9 +28,8 @@ def searched_call(
     search.visit(owner if is_method else function, "self")
     names = names_and_defaults(function)[0]
     for i, value in enumerate(args):
-        search.visit(
-            value, names[i] if i < len(names) and names[i] not in RESERVED else f"args.{i}"
-        )
+        has_name = i < len(names) and names[i] not in RESERVED
+        search.visit(value, names[i] if has_name else f"args.{i}")
     for key, value in kwargs.items():
         search.visit(value, f"kwargs.{key}" if key in RESERVED else key)
     node = Rebuilder(search).node

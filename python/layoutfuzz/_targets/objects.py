@@ -1,7 +1,5 @@
 """Instances of classes: whose they are, what they hold, and whether they can be made again."""
 
-from __future__ import annotations
-
 import contextlib
 import dataclasses
 import enum

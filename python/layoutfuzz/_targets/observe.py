@@ -203,9 +203,7 @@ class Observer:
                     blocks = [adapter.filled(size, byte) for _ in range(8 if size < 1 << 16 else 1)]
                     del blocks
             again, held_again = self.run({})
-            facts.varying |= {
-                k for k, (one, other) in enumerate(zip(leaves, again)) if one != other
-            }
+            facts.varying |= {k for k, (a, b) in enumerate(zip(leaves, again)) if a != b}
             if held != held_again or len(leaves) != len(again):
                 facts.unjudgeable = "the same call gives different results"
         set_heap_byte()

@@ -1,7 +1,5 @@
 """Which operands a call may destroy, by NumPy's and SciPy's convention: overwrite_NAME=True."""
 
-from __future__ import annotations
-
 import numbers
 import re
 from collections.abc import Callable, Mapping, Sequence

@@ -4,8 +4,6 @@ The first parts take the operands in turns. A fault may need two operands to var
 further parts are chosen greedily: each time, add the operand that makes the most new pairs.
 """
 
-from __future__ import annotations
-
 import itertools
 from collections.abc import Sequence
 

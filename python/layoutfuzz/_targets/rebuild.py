@@ -3,8 +3,6 @@
 Only a value that holds an operand is built anew for each call. Any other is passed as it is.
 """
 
-from __future__ import annotations
-
 import collections
 import dataclasses
 import types

@@ -244,6 +244,5 @@ class Outline:
     values: dict[Slot, Any]  # of the call's slots, and of the cotangents
     results: list[str]  # the text that reaches each leaf that is compared
     backward: list[tuple[str | Slot, Slot]]  # each output, and its cotangent
-    dtypes: list[str]  # of the results
     # As `results`, for leaves that are no numbers and are compared by their repr().
     others: list[str] = dataclasses.field(default_factory=list)

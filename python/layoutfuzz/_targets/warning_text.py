@@ -1,7 +1,5 @@
 """Sentences about what a target's cases cannot check."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 
 from .._core import LIMITS, encode

@@ -154,14 +154,12 @@ class Adapter:
     # Reproducers. These are source text, with {fields} to fill in.
 
     import_line: str
-    helpers: str  # defines storage(size, fill) and strided(storage, values, strides, offset)
     literal: str  # of {values}, {dtype} and {shape}
-    copy: str  # of {}
-    same: str  # tells whether the storages {} and {} hold the same
-    assert_close: str  # of got and want, with {rtol} and {atol}
-    assert_integers_close = ""  # with {atol}, where assert_close would round large integers
-    track_leaf = track_written = backward_line = ""
-    strides_in_bytes = False
+    track_leaf = track_written = ""  # as track() does, of {leaf} and {tensor}
+    backward_line = ""  # of {outputs} and {gradients}; empty if the framework has no gradients
+    # How a script lays tensors out and compares them. FORMS in fuzz/explain/repro_plan.c has the
+    # keys, and the text for NumPy and PyTorch.
+    forms: dict[str, str] = {}
 
     def spell_dtype(self, dtype: Any) -> str:
         return str(dtype)

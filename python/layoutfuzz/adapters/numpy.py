@@ -1,7 +1,5 @@
 """NumPy, and with it SciPy and all else that takes arrays."""
 
-from __future__ import annotations
-
 import contextlib
 import functools
 from collections.abc import Callable, Iterator
@@ -69,30 +67,7 @@ class NumPy(Adapter):
             np.random.default_rng = original
 
     import_line = "import numpy as np"
-    helpers = '''
-def storage(size, fill):
-    raw = np.zeros(size + 320, np.uint8)
-    raw[: 1 << 24] = fill
-    return raw[-raw.ctypes.data % 64 :][: size + 256]
-
-
-def strided(storage, values, strides, offset, write=True):
-    """Strides and offset count bytes, and 128 more lie on each side."""
-    view = np.ndarray(values.shape, values.dtype, storage, 128 + offset, strides)
-    if write:
-        view[...] = values
-    return view
-'''
     literal = "np.array({values}, {dtype}).reshape({shape})"
-    copy = "{}.copy()"
-    same = "np.array_equal({}, {})"
-    assert_close = (
-        "got, want = (np.ma.filled(list(v) if type(v) is bytes else v, 0) for v in (got, want))\n"
-        "assert np.shape(got) == np.shape(want)\n"
-        "np.testing.assert_allclose(got * 1, want * 1, {rtol}, {atol})"
-    )
-    assert_integers_close = "assert not np.any(abs(got * 1 - want * 1) > {atol}), (got, want)"
-    strides_in_bytes = True
 
     def spell_dtype(self, dtype: Any) -> str:
         return "bool" if dtype == np.dtype(bool) else f"np.{dtype}"

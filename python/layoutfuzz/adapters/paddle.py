@@ -16,6 +16,32 @@ from . import Adapter, Unsupported, dtype_names
 # uint16 for bfloat16, so no unsigned type wider than a byte can reach it.
 NAMES = {k: name for k, name in dtype_names("torch_name").items() if k[0] != "u" or k == "uint8"}
 
+STORAGE_HELPER = '''\
+def storage(size, fill):
+    raw = np.zeros(size + 128 - size % 16, np.uint8)
+    raw[: 1 << 24] = fill
+    return raw
+
+
+def strided(storage, values, strides, offset, write=True):
+    """Strides and offset count bytes."""
+    plain = values.numpy()
+    if write:
+        np.ndarray(plain.shape, plain.dtype, storage, offset, strides)[...] = plain
+    flat = paddle.base.core.eager.Tensor(
+        value=storage.view(plain.dtype), place=paddle.CPUPlace(), zero_copy=True
+    )
+    return paddle.as_strided(flat, plain.shape, [s // plain.itemsize for s in strides], offset)
+'''
+
+COMPARISON_HELPER = """\
+def assert_agrees(got, want, rtol, atol):
+    if getattr(got, 'dtype', None) == paddle.bfloat16:
+        got, want = got.astype('float32'), want.astype('float32')
+    assert np.shape(got) == np.shape(want)
+    np.testing.assert_allclose(np.asarray(got) * 1, np.asarray(want) * 1, rtol, atol)
+"""
+
 
 class Paddle(Adapter):
     name, version, tensor_types = "paddle", paddle.__version__, (paddle.Tensor,)
@@ -76,38 +102,21 @@ class Paddle(Adapter):
         paddle.autograd.backward(list(outputs), list(gradients))
 
     import_line = "import numpy as np\nimport paddle"
-    helpers = '''
-def storage(size, fill):
-    raw = np.zeros(size + 128 - size % 16, np.uint8)
-    raw[: 1 << 24] = fill
-    return raw
-
-
-def strided(storage, values, strides, offset, write=True):
-    """Strides and offset count bytes."""
-    plain = values.numpy()
-    if write:
-        np.ndarray(plain.shape, plain.dtype, storage, offset, strides)[...] = plain
-    flat = paddle.base.core.eager.Tensor(
-        value=storage.view(plain.dtype), place=paddle.CPUPlace(), zero_copy=True
-    )
-    return paddle.as_strided(flat, plain.shape, [s // plain.itemsize for s in strides], offset)
-'''
     literal = "paddle.to_tensor(np.array({values})).astype({dtype}).reshape({shape})"
-    copy = "{}.clone()"
-    same = "np.array_equal({}, {})"
-    assert_close = (
-        "if getattr(got, 'dtype', None) == paddle.bfloat16:\n"
-        "    got, want = got.astype('float32'), want.astype('float32')\n"
-        "assert np.shape(got) == np.shape(want)\n"
-        "np.testing.assert_allclose(np.asarray(got) * 1, np.asarray(want) * 1, {rtol}, {atol})"
-    )
     track_leaf = "{leaf} = {tensor}\n{leaf}.stop_gradient = False\n{leaf}.clear_gradient(False)"
     track_written = (
         "{leaf} = {tensor}.clone()\n{leaf}.stop_gradient = False\n{tensor}[...] = {leaf}"
     )
     backward_line = "paddle.autograd.backward([{outputs}], [{gradients}])"
-    strides_in_bytes = True
+    forms = {
+        "copy": "{name}.clone()",
+        "storage_helper": STORAGE_HELPER,
+        "allocate": "storage({size}, {fill})",
+        "make_view": "strided({storage}, {name}, {byte_strides}, {byte_offset}, write=False)",
+        "assign": "strided({storage}, {name}, {byte_strides}, {byte_offset})",
+        "same_bytes": "np.array_equal({storage}{filled}, {untouched}{filled})",
+        "comparison_helper": COMPARISON_HELPER,
+    }
 
     def to_list(self, tensor: Any) -> list[Any]:
         exact = tensor.astype("float32") if tensor.dtype == paddle.bfloat16 else tensor

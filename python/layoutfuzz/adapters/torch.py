@@ -142,25 +142,7 @@ class PyTorch(Adapter):
         torch.autograd.backward(outputs, gradients)
 
     import_line = "import torch"
-    helpers = """
-def storage(size, fill):
-    raw = torch.empty(size + 128 - size % 16, dtype=torch.uint8)
-    raw[: 1 << 24] = fill
-    return raw
-
-
-def strided(storage, values, strides, offset, write=True, conj=False, neg=False):
-    view = storage.view(values.dtype).as_strided(values.shape, strides, offset)
-    view = view.conj() if conj else view
-    view = view._neg_view() if neg else view
-    for index in itertools.product(*map(range, values.shape)) if write else []:
-        view[index] = values.detach()[index]
-    return view.detach()
-"""
     literal = "torch.tensor({values}, dtype={dtype}).reshape({shape})"
-    copy = "{}.clone()"
-    same = "torch.equal({}, {})"
-    assert_close = "torch.testing.assert_close(got, want, rtol={rtol}, atol={atol}, equal_nan=True)"
     track_leaf = "{leaf} = {tensor}.requires_grad_()\n{leaf}.grad = None"
     track_written = "{leaf} = {tensor}.clone().requires_grad_()\n{tensor}.copy_({leaf})"
     backward_line = "torch.autograd.backward([{outputs}], [{gradients}])"
@@ -176,7 +158,6 @@ class OnDevice(PyTorch):
         self.device = device
         self.copies: dict[int, tuple[Any, Any]] = {}
         self.literal += f".to({device!r})"
-        self.helpers = self.helpers.replace("uint8)", f"uint8, device={device!r})")
         self.after_call = self.copy_back
 
     def write_count(self, tensor: Any) -> int:
