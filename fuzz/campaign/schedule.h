@@ -3,7 +3,7 @@
 #define FUZZ_CAMPAIGN_SCHEDULE_H
 
 #include "fuzz/corpus/case_list.h"
-#include "fuzz/triage/related_targets.h"
+#include "fuzz/triage/findings.h"
 
 #include <signal.h>
 

@@ -1,6 +1,4 @@
-/* The command `accept`. */
-#include "fuzz/campaign/campaign.h"
-
+/* The command `accept`: adds cases to the corpus, as known. */
 #include "fuzz/cli/commands.h"
 
 static void print_accepted(const json_t *entry) {

@@ -1,16 +1,27 @@
-/* The commands, each in the file of its name. Each returns the exit status, and sets `err` if that
- * is EXIT_BAD_INPUT. */
+/* The parsed command line, and the commands that take it. */
 #ifndef FUZZ_CLI_COMMANDS_H
 #define FUZZ_CLI_COMMANDS_H
 
 #include "fuzz/campaign/campaign.h"
-#include "fuzz/cli/options.h"
 #include "fuzz/report/report.h"
+
+typedef struct {
+  settings run;
+  const char *command;
+  bool json, help, strict, dry_run, plain;
+  const char *lang, *output, *html, *junit, *sarif, *markdown; /* NULL if not given */
+} options;
+
+/* `argv` starts after the command's name. */
+bool options_parse(options *o, int argc, char **argv, error *err);
+
+void print_options(const char *command);
 
 /* As FAIL(), for a function that returns an exit status. */
 #define BAD_INPUT(err, ...) (error_set(err, __VA_ARGS__), EXIT_BAD_INPUT)
 
-/* `job` is open, or NULL for a command that runs no target. */
+/* Each command is in the file of its name. It returns the exit status, and sets `err` if that is
+ * EXIT_BAD_INPUT. `job` is open, or NULL for a command that runs no target. */
 typedef int command_function(const options *o, campaign *job, error *err);
 
 command_function run_list, run_fuzz, run_replay, run_shrink, run_explain, run_repro, run_survey,

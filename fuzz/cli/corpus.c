@@ -3,9 +3,9 @@
 #include "fuzz/corpus/pool.h"
 #include "fuzz/corpus/upkeep.h"
 
-/* `sign` is 1 if the changes are additions, and -1 if they are removals. */
-static void print_upkeep(const options *o, const upkeep *u, int sign) {
-  const char *key = sign > 0 ? "added" : "removed";
+static void print_upkeep(const options *o, const upkeep *u) {
+  const int sign = u->merges ? 1 : -1;
+  const char *key = u->merges ? "added" : "removed";
   const int changed = (int)json_array_size(u->changed_cases);
   const int cases = u->cases + sign * changed, inputs = u->inputs + sign * u->changed_inputs;
   if (o->json) {
@@ -14,7 +14,7 @@ static void print_upkeep(const options *o, const upkeep *u, int sign) {
                          "before", u->inputs, "after", inputs));
     return;
   }
-  const char *verb = !o->dry_run ? key : sign > 0 ? "would add" : "would remove";
+  const char *verb = !o->dry_run ? key : u->merges ? "would add" : "would remove";
   EACH_ITEM(name, u->changed_cases) printf("%s %s\n", verb, json_string_value(name));
   printf("cases in %s: %s %d, making %d\n", u->corpus, verb, changed, cases);
   printf("inputs in %s: %s %d, making %d\n", u->out, verb, u->changed_inputs, inputs);
@@ -47,19 +47,13 @@ static bool merge_or_prune(const options *o, campaign *job, bool merges, error *
     if (!run->no_corpus && !is_output_folder(folder) && !campaign_load(job, folder, err))
       return false;
   }
-  upkeep u = {&job->executor,
-              job->program.measured.count ? &job->meter : NULL,
-              &job->cases,
-              own_cases,
-              corpus,
-              run->out,
-              &run->paths,
-              o->dry_run,
-              .changed_cases = json_array()};
-  const bool done = merges ? upkeep_merge(&u, err) : upkeep_prune(&u, err);
-  if (done) print_upkeep(o, &u, merges ? 1 : -1);
-  json_decref(u.changed_cases);
-  return done;
+  json_auto_t *changed = json_array();
+  coverage_meter *meter = job->program.measured.count ? &job->meter : NULL;
+  upkeep u = {&job->executor, meter,       &job->cases, own_cases,  corpus,
+              run->out,       &run->paths, merges,      o->dry_run, .changed_cases = changed};
+  if (!upkeep_run(&u, err)) return false;
+  print_upkeep(o, &u);
+  return true;
 }
 
 int run_corpus(const options *o, campaign *job, error *err) {

@@ -8,7 +8,7 @@
 static int run_inputs(campaign *job, const char *out_folder) {
   int count = 0;
   for (int i = 0; i < job->chosen.count; i++) {
-    string_list names = list_inputs(out_folder, job->chosen.items[i]);
+    AUTO_LIST names = list_inputs(out_folder, job->chosen.items[i]);
     for (int n = 0; n < names.count; n++) {
       engine_input input;
       case_file file;
@@ -16,7 +16,6 @@ static int run_inputs(campaign *job, const char *out_folder) {
       meter_run(&job->meter, &job->executor, &file);
       count++;
     }
-    list_free(&names);
   }
   return count;
 }

@@ -1,8 +1,8 @@
-/* The command `explain`. */
+/* The command `explain`: shows why a case fails. */
 #include "fuzz/campaign/suggest.h"
 #include "fuzz/cli/commands.h"
+#include "fuzz/report/formats.h"
 #include "fuzz/report/severity.h"
-#include "fuzz/report/wording.h"
 
 enum { SMALL_ENOUGH = 64 };
 
@@ -27,16 +27,6 @@ static json_t *what_next(const campaign *job, const named_case *given, int varia
   return next_command_json(job, is_large ? "shrink" : "repro", words);
 }
 
-static json_t *explain_failure(campaign *job, const named_case *given, const witness *shown) {
-  witness reduced = witness_copy(shown);
-  witness_reduce(&job->executor, &reduced);
-  json_t *json = explain_json(&job->executor, shown, &reduced);
-  note_severity(json);
-  json_object_set_new(json, "next", what_next(job, given, shown->cause.variant));
-  witness_free(&reduced);
-  return json;
-}
-
 int run_explain(const options *o, campaign *job, error *err) {
   const named_case *given = campaign_only_case(job, err);
   if (!given) return EXIT_BAD_INPUT;
@@ -44,22 +34,25 @@ int run_explain(const options *o, campaign *job, error *err) {
   json_t *verdicts = json_object(), *explanations = json_array();
   json_auto_t *all = json_pack("{sisososo}", "layoutfuzz", 1, "case", text_to_json(given->name),
                                "verdicts", verdicts, "explanations", explanations);
-  bool done = true;
-  for (int v = 0; done && v < t->variant_count; v++) {
+  for (int v = 0; v < t->variant_count; v++) {
     if (!campaign_wants_variant(job, t, v)) continue;
-    witness shown;
+    AUTO_WITNESS shown;
     const bool fails = witness_begin(&job->executor, &given->file, v, 0, 0, &shown);
     const outcome *out = &shown.outcome;
     json_object_set_new(verdicts, t->variants[v].name, json_string(VERDICT_NAMES[out->verdict]));
-    done = !out->target_bug || explain_target_bug(t, out, given->name, err);
-    if (done && fails) json_array_append_new(explanations, explain_failure(job, given, &shown));
-    if (done && !fails && !o->json) {
+    if (out->target_bug && !explain_target_bug(t, out, given->name, err)) return EXIT_BAD_INPUT;
+    if (fails) {
+      AUTO_WITNESS reduced = witness_copy(&shown);
+      witness_reduce(&job->executor, &reduced);
+      json_t *json = explain_json(&job->executor, &shown, &reduced);
+      note_severity(json);
+      json_object_set_new(json, "next", what_next(job, given, v));
+      json_array_append_new(explanations, json);
+    } else if (!o->json) {
       printf("%s, variant %s: %s\n", t->name, t->variants[v].name, VERDICT_NAMES[out->verdict]);
       if (out->detail[0]) print_field(stdout, "why", "%s", out->detail);
     }
-    witness_free(&shown);
   }
-  if (!done) return EXIT_BAD_INPUT;
   EACH_ITEM(explanation, o->json ? NULL : explanations) {
     print_explanation(stdout, explanation);
     print_finding_end(stdout, explanation, NULL);

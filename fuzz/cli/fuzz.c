@@ -1,12 +1,8 @@
-/* The command `fuzz`. */
-#include "fuzz/campaign/campaign.h"
-
+/* The command `fuzz`: runs the search, and prints what it found. */
 #include "fuzz/campaign/suggest.h"
 #include "fuzz/cli/commands.h"
-#include "fuzz/report/screen.h"
-#include "fuzz/report/strict.h"
-
-#include <stdlib.h>
+#include "fuzz/report/formats.h"
+#include "fuzz/report/warnings.h"
 
 static bool every_target_ran(const json_t *summary, error *err) {
   if (flag_at(summary, "interrupted") || json_object_get(summary, "sweep")) return true;
@@ -24,9 +20,8 @@ static void print_summary(const campaign *job, const json_t *summary) {
   const path stored = path_of("%s/findings", job->settings->out);
   const bool can_accept = count_findings(summary, NULL, false) && !job->settings->no_corpus &&
                           is_directory(stored.text);
-  char *accept = can_accept ? next_command(job, "accept", WORDS(stored.text)) : NULL;
+  AUTO_FREE char *accept = can_accept ? next_command(job, "accept", WORDS(stored.text)) : NULL;
   print_run(summary, accept);
-  free(accept);
 }
 
 int run_fuzz(const options *o, campaign *job, error *err) {

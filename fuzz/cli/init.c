@@ -1,17 +1,7 @@
-/* The command `init`. */
+/* The command `init`: writes an example target and its CMake lines. */
 #include "fuzz/cli/commands.h"
 
-#include <stdlib.h>
 #include <unistd.h>
-
-static bool copy_template(const char *name, const char *to, error *err) {
-  size_t size;
-  char *text = read_file(installed_path(path_of("share/layoutfuzz/templates/%s", name).text).text,
-                         1 << 20, &size, err);
-  const bool copied = text && write_file(to, text, size, err);
-  free(text);
-  return copied;
-}
 
 int run_init(const options *o, campaign *job, error *err) {
   (void)job;
@@ -25,8 +15,12 @@ int run_init(const options *o, campaign *job, error *err) {
       return BAD_INPUT(err, "%s exists, and init replaces nothing; name another folder",
                        files[i].text);
   }
-  for (int i = 0; i < 2; i++)
-    if (!copy_template(names[i], files[i].text, err)) return EXIT_BAD_INPUT;
+  for (int i = 0; i < 2; i++) {
+    const path from = installed_path(path_of("share/layoutfuzz/templates/%s", names[i]).text);
+    size_t size;
+    AUTO_FREE char *text = read_file(from.text, 1 << 20, &size, err);
+    if (!text || !write_file(files[i].text, text, size, err)) return EXIT_BAD_INPUT;
+  }
   if (o->json)
     print_json(json_pack("{sis[oo]}", "layoutfuzz", 1, "files", text_to_json(files[0].text),
                          text_to_json(files[1].text)));

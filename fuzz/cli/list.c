@@ -1,4 +1,4 @@
-/* The command `list`. */
+/* The command `list`: shows the targets and their signatures. */
 #include "fuzz/campaign/run_summary.h"
 #include "fuzz/cli/commands.h"
 

@@ -1,4 +1,4 @@
-/* The front end. It never runs a kernel itself: that is left to workers. */
+/* Finds the command that was named, opens its campaign and runs it. Only workers call kernels. */
 #include "fuzz/cli/commands.h"
 
 #include <errno.h>
@@ -10,7 +10,7 @@ typedef struct {
   int purpose; /* of its campaign, or NONE if it opens its own or needs none */
 } command_info;
 
-static const command_info COMMANDS[COMMAND_COUNT] = {
+static const command_info COMMANDS[] = {
     {"list", "[SOURCE...]", "Show the targets and their signatures", run_list, TO_LIST},
     {"fuzz", "[SOURCE...]", "Search for layouts that break the targets", run_fuzz, TO_FUZZ},
     {"replay", "[SOURCE...] [CASE|DIR...]", "Run case files, or else the corpus", run_replay,
@@ -32,7 +32,7 @@ static const command_info COMMANDS[COMMAND_COUNT] = {
 
 static void print_usage(FILE *to) {
   fputs("layoutfuzz finds the memory layouts that break tensor kernels.\n\n", to);
-  for (const command_info *c = COMMANDS; c < COMMANDS + COMMAND_COUNT; c++)
+  for (const command_info *c = COMMANDS; c < COMMANDS + COUNT_OF(COMMANDS); c++)
     fprintf(to, "  layoutfuzz %-8s%-29s%s\n", c->name, c->arguments, c->summary);
   fputs("  layoutfuzz COMMAND --help | --version\n\n"
         "A SOURCE is a .c, .cpp, .so or .py file; with none, the built-in targets are used.\n"
@@ -49,7 +49,7 @@ static void on_interrupt(int number) {
 
 static int run_command(const command_info *info, error *err) {
   if (info->purpose == NONE) return info->run(&given, NULL, err);
-  campaign job;
+  __attribute__((cleanup(campaign_close))) campaign job;
   const bool opened = campaign_open(&job, &given.run, (campaign_purpose)info->purpose, err);
   if (info->purpose == TO_FUZZ) {
     /* A second signal ends the process at once. */
@@ -57,22 +57,18 @@ static int run_command(const command_info *info, error *err) {
     sigaction(SIGINT, &action, NULL);
     sigaction(SIGTERM, &action, NULL);
   }
-  const int status = opened ? info->run(&given, &job, err) : EXIT_BAD_INPUT;
-  campaign_close(&job);
-  return status;
+  return opened ? info->run(&given, &job, err) : EXIT_BAD_INPUT;
 }
 
 static int dispatch(int argc, char **argv, error *err) {
   name_hint hint = {.typed = argv[1]};
-  for (; given.command < COMMAND_COUNT && strcmp(argv[1], COMMANDS[given.command].name) != 0;
-       given.command++)
-    hint_consider(&hint, COMMANDS[given.command].name);
-  if (given.command == COMMAND_COUNT)
+  const command_info *info = COMMANDS, *end = COMMANDS + COUNT_OF(COMMANDS);
+  for (; info < end && strcmp(argv[1], info->name) != 0; info++) hint_consider(&hint, info->name);
+  if (info == end)
     return BAD_INPUT(err, "unknown command '%s'; %s", argv[1], hint_text(&hint).text);
-  const command_info *info = &COMMANDS[given.command];
-  given.command_name = info->name;
+  given.command = info->name;
   given.run = default_settings(argv[0], stderr);
-  given.run.may_split = given.command == COMMAND_FUZZ;
+  given.run.may_split = info->purpose == TO_FUZZ;
   if (!options_parse(&given, argc - 2, argv + 2, err)) return EXIT_BAD_INPUT;
   if (!given.help) return run_command(info, err);
   printf("usage: layoutfuzz %s %s [OPTION...]\n\n%s.\n\n", info->name, info->arguments,

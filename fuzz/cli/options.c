@@ -1,98 +1,95 @@
-#include "fuzz/cli/options.h"
-
-#include "fuzz/source/program.h"
-#include "oracle/tensor/layout.h"
+/* Parses a command's options, and prints their help, from one table. */
+#include "fuzz/cli/commands.h"
 
 #include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
-#define FOR(name) (1U << COMMAND_##name)
-#define EVERY ((1U << COMMAND_COUNT) - 1)
-#define WITH_TARGETS (EVERY & ~FOR(REPORT) & ~FOR(INIT))
-#define WITH_PATHS (EVERY & ~FOR(LIST) & ~FOR(FUZZ) & ~FOR(SURVEY))
-#define FUZZING (FOR(FUZZ) | FOR(SURVEY))
-#define ONE_CASE (FOR(SHRINK) | FOR(EXPLAIN) | FOR(REPRO))
-#define AT(field) offsetof(options, field)
+/* Sets of commands, as their names between spaces. */
+#define FUZZING "fuzz survey"
+#define ONE_CASE "shrink explain repro"
+#define WITH_TARGETS_BUT_CORPUS "list replay accept " FUZZING " " ONE_CASE
+#define WITH_TARGETS WITH_TARGETS_BUT_CORPUS " corpus"
+#define WITHOUT_PATHS "list " FUZZING
+#define EVERY WITH_TARGETS " report init"
+
+#define AT(member) .field = offsetof(options, member)
 
 typedef struct {
-  const char *name, *alias, *value;
+  const char *name, *value;
   enum { SWITCH, TEXT, LIST, SECONDS, INTEGER } kind;
-  unsigned commands;
+  const char *commands;
   size_t field;
-  int64_t low, high;
   const char *help;
+  int64_t low, high; /* of an INTEGER */
+  const char *alias;
 } flag;
 
 static const flag FLAGS[] = {
-    {"-t", "--target", "GLOB", LIST, WITH_TARGETS, AT(run.globs), 0, 0,
-     "only these targets; may be repeated"},
-    {"--engine", NULL, "NAME", TEXT, FOR(FUZZ), AT(run.engine), 0, 0,
+    {"-t", "GLOB", LIST, WITH_TARGETS, AT(run.globs), "only these targets; may be repeated",
+     .alias = "--target"},
+    {"--engine", "NAME", TEXT, "fuzz", AT(run.engine),
      "libfuzzer (the default if the code can be instrumented), afl, random, exhaustive"},
-    {"--time", NULL, "SECONDS", SECONDS, FUZZING, AT(run.seconds), 0, 0,
-     "shared among the targets (30)"},
-    {"--cases", NULL, "N", INTEGER, FUZZING, AT(run.cases), 1, INT64_MAX,
-     "for each target; lifts the default time"},
-    {"--seed", NULL, "N", INTEGER, FUZZING, AT(run.seed), 0, INT64_MAX, "repeats a run"},
-    {"-j", "--jobs", "N", INTEGER, FUZZING, AT(run.jobs), 1, 256, "workers (1)"},
-    {"--timeout", NULL, "SECONDS", SECONDS, WITH_TARGETS, AT(run.timeout), 0, 0,
+    {"--time", "SECONDS", SECONDS, FUZZING, AT(run.seconds), "shared among the targets (30)"},
+    {"--cases", "N", INTEGER, FUZZING, AT(run.cases), "for each target; lifts the default time", 1,
+     INT64_MAX},
+    {"--seed", "N", INTEGER, FUZZING, AT(run.seed), "repeats a run", 0, INT64_MAX},
+    {"-j", "N", INTEGER, FUZZING, AT(run.jobs), "workers (1)", 1, 256, .alias = "--jobs"},
+    {"--timeout", "SECONDS", SECONDS, WITH_TARGETS, AT(run.timeout),
      "after which a call has hung (10)"},
-    {"--shard", NULL, "I/N", TEXT, FOR(FUZZ), AT(run.shard), 0, 0,
+    {"--shard", "I/N", TEXT, "fuzz", AT(run.shard),
      "run part I of N, counting from 0 (in a Slurm job array, the task's)"},
-    {"--out", NULL, "DIR", TEXT, FOR(FUZZ) | FOR(SHRINK) | FOR(CORPUS), AT(run.out), 0, 0,
-     "for what is found (layoutfuzz-out)"},
-    {"--corpus", NULL, "DIR", TEXT, FOR(FUZZ) | FOR(REPLAY) | FOR(ACCEPT) | FOR(CORPUS),
-     AT(run.corpus), 0, 0, "of known cases (corpus)"},
-    {"--no-corpus", NULL, NULL, SWITCH, FOR(FUZZ), AT(run.no_corpus), 0, 0,
+    {"--out", "DIR", TEXT, "fuzz shrink corpus", AT(run.out), "for what is found (layoutfuzz-out)"},
+    {"--corpus", "DIR", TEXT, "fuzz replay accept corpus", AT(run.corpus),
+     "of known cases (corpus)"},
+    {"--no-corpus", NULL, SWITCH, "fuzz", AT(run.no_corpus),
      "count every finding as new, and start from no earlier input"},
-    {"--no-corpus", NULL, NULL, SWITCH, FOR(CORPUS), AT(run.no_corpus), 0, 0,
-     "the engines' inputs only"},
-    {"--dry-run", NULL, NULL, SWITCH, FOR(CORPUS), AT(dry_run), 0, 0,
-     "say what merge or prune would do"},
-    {"--no-opening", NULL, NULL, SWITCH, FOR(FUZZ), AT(run.no_opening), 0, 0,
-     "skip the systematic opening pass"},
-    {"--no-sanitizers", NULL, NULL, SWITCH, WITH_TARGETS & ~FOR(CORPUS), AT(run.no_sanitizers), 0,
-     0, "build with plain cc -O2; for the random and exhaustive engines"},
-    {"--max-rank", NULL, "N", INTEGER, FOR(FUZZ), AT(run.max_rank), 0, MAX_RANK,
-     "exhaustive: dims of a tensor"},
-    {"--max-extent", NULL, "N", INTEGER, FOR(FUZZ), AT(run.max_extent), 1, 4096,
-     "exhaustive: values of a dim or a scalar"},
-    {"--max-stride", NULL, "N", INTEGER, FOR(FUZZ), AT(run.max_stride), 0, 1 << 20,
-     "exhaustive: strides go from -N to N"},
-    {"--max-offset", NULL, "N", INTEGER, FOR(FUZZ), AT(run.max_offset), 0, 1 << 20,
-     "exhaustive: elements before a tensor"},
-    {"--values", NULL, NULL, SWITCH, FOR(REPLAY), AT(run.values), 0, 0,
-     "show the inputs and outputs"},
-    {"--strict", NULL, NULL, SWITCH, FOR(REPLAY), AT(strict), 0, 0,
-     "fail if an expected failure is fixed"},
-    {"--strict", NULL, NULL, SWITCH, FOR(FUZZ), AT(strict), 0, 0,
+    {"--no-corpus", NULL, SWITCH, "corpus", AT(run.no_corpus), "the engines' inputs only"},
+    {"--dry-run", NULL, SWITCH, "corpus", AT(dry_run), "say what merge or prune would do"},
+    {"--no-opening", NULL, SWITCH, "fuzz", AT(run.no_opening), "skip the systematic opening pass"},
+    {"--no-sanitizers", NULL, SWITCH, WITH_TARGETS_BUT_CORPUS, AT(run.no_sanitizers),
+     "build with plain cc -O2; for the random and exhaustive engines"},
+    {"--max-rank", "N", INTEGER, "fuzz", AT(run.max_rank), "exhaustive: dims of a tensor", 0,
+     MAX_RANK},
+    {"--max-extent", "N", INTEGER, "fuzz", AT(run.max_extent),
+     "exhaustive: values of a dim or a scalar", 1, 4096},
+    {"--max-stride", "N", INTEGER, "fuzz", AT(run.max_stride),
+     "exhaustive: strides go from -N to N", 0, 1 << 20},
+    {"--max-offset", "N", INTEGER, "fuzz", AT(run.max_offset),
+     "exhaustive: elements before a tensor", 0, 1 << 20},
+    {"--values", NULL, SWITCH, "replay", AT(run.values), "show the inputs and outputs"},
+    {"--strict", NULL, SWITCH, "replay", AT(strict), "fail if an expected failure is fixed"},
+    {"--strict", NULL, SWITCH, "fuzz", AT(strict),
      "status 2 if a target has a warning, and nothing is new"},
-    {"--strict", NULL, NULL, SWITCH, FOR(REPORT), AT(strict), 0, 0,
+    {"--strict", NULL, SWITCH, "report", AT(strict),
      "status 1 for a new finding, else 2 for a warning or a missing shard"},
-    {"--note", NULL, "TEXT", TEXT, FOR(ACCEPT), AT(run.note), 0, 0, "to be stored with each case"},
-    {"--fixed", NULL, NULL, SWITCH, FOR(ACCEPT), AT(run.fixed), 0, 0,
+    {"--note", "TEXT", TEXT, "accept", AT(run.note), "to be stored with each case"},
+    {"--fixed", NULL, SWITCH, "accept", AT(run.fixed),
      "only expect the corpus's fixed failures to pass"},
-    {"--variant", NULL, "NAME", TEXT, ONE_CASE, AT(run.variant), 0, 0, "only this variant"},
-    {"--lang", NULL, "NAME", TEXT, FOR(REPRO), AT(lang), 0, 0, "c (the default), numpy or torch"},
-    {"--plain", NULL, NULL, SWITCH, FOR(REPRO), AT(plain), 0, 0,
+    {"--variant", "NAME", TEXT, ONE_CASE, AT(run.variant), "only this variant"},
+    {"--lang", "NAME", TEXT, "repro", AT(lang), "c (the default), numpy or torch"},
+    {"--plain", NULL, SWITCH, "repro", AT(plain),
      "a short program for a bug report; in C it needs no cmocka"},
-    {"-o", "--output", "FILE", TEXT, FOR(SHRINK) | FOR(REPRO), AT(output), 0, 0,
-     "write the result there"},
-    {"--html", NULL, "FILE", TEXT, FOR(REPORT), AT(html), 0, 0, "one self-contained page"},
-    {"--markdown", NULL, "FILE", TEXT, FOR(REPORT), AT(markdown), 0, 0,
+    {"-o", "FILE", TEXT, "shrink repro", AT(output), "write the result there", .alias = "--output"},
+    {"--html", "FILE", TEXT, "report", AT(html), "one self-contained page"},
+    {"--markdown", "FILE", TEXT, "report", AT(markdown),
      "a summary for CI; printed if no file is asked for"},
-    {"--junit", NULL, "FILE", TEXT, FOR(REPORT), AT(junit), 0, 0, "JUnit XML"},
-    {"--sarif", NULL, "FILE", TEXT, FOR(REPORT), AT(sarif), 0, 0, "SARIF 2.1.0"},
-    {"--json", NULL, NULL, SWITCH, EVERY, AT(json), 0, 0, "print the result as JSON"},
-    {"--help", "-h", NULL, SWITCH, EVERY, AT(help), 0, 0, "show this"},
+    {"--junit", "FILE", TEXT, "report", AT(junit), "JUnit XML"},
+    {"--sarif", "FILE", TEXT, "report", AT(sarif), "SARIF 2.1.0"},
+    {"--json", NULL, SWITCH, EVERY, AT(json), "print the result as JSON"},
+    {"--help", NULL, SWITCH, EVERY, AT(help), "show this", .alias = "-h"},
 };
 
-void print_options(command which) {
+static bool is_among(const char *command, const char *commands) {
+  return strstr(path_of(" %s ", commands).text, path_of(" %s ", command).text) != NULL;
+}
+
+void print_options(const char *command) {
   for (const flag *f = FLAGS; f < FLAGS + COUNT_OF(FLAGS); f++)
-    if (f->commands >> which & 1)
+    if (is_among(command, f->commands))
       printf("  %-18s %s\n", path_of("%s %s", f->name, f->value ? f->value : "").text, f->help);
-  if (WITH_TARGETS >> which & 1) printf("  %-18s %s\n", "-- FLAG...", "go to the compiler");
+  if (is_among(command, WITH_TARGETS)) printf("  %-18s %s\n", "-- FLAG...", "go to the compiler");
 }
 
 static bool store(options *o, const flag *f, const char *text, error *err) {
@@ -103,9 +100,9 @@ static bool store(options *o, const flag *f, const char *text, error *err) {
     list_add(field, text);
   } else if (f->kind == TEXT) {
     *(const char **)field = text;
-    if (!*text && f->field != AT(run.note))
+    if (!*text && f->field != offsetof(options, run.note))
       return FAIL(err, "%s needs %s, not nothing", f->name, f->value);
-    /* Or the paths below it would read as options in the commands that are suggested. */
+    /* Without "./", a path in that folder would look like an option in a suggested command. */
     if (*text == '-' && strcmp(f->value, "DIR") == 0)
       *(const char **)field = must(strdup(path_of("./%s", text).text));
   } else if (f->kind == SECONDS) {
@@ -124,11 +121,11 @@ static bool store(options *o, const flag *f, const char *text, error *err) {
 static const flag *find_flag(const options *o, const char *name, error *err) {
   name_hint hint = {.typed = name};
   for (const flag *f = FLAGS; f < FLAGS + COUNT_OF(FLAGS); f++) {
-    if (!(f->commands >> o->command & 1)) continue;
+    if (!is_among(o->command, f->commands)) continue;
     if (strcmp(name, f->name) == 0 || (f->alias && strcmp(name, f->alias) == 0)) return f;
     hint_consider(&hint, f->name);
   }
-  error_set(err, "%s has no option %s; %s", o->command_name, name, hint_text(&hint).text);
+  error_set(err, "%s has no option %s; %s", o->command, name, hint_text(&hint).text);
   if (name[1] != '-' && strchr("IDlLOWf", name[1]))
     APPEND(err->text, "\nCompiler flags go after --");
   return NULL;
@@ -150,17 +147,17 @@ static bool parse_flag(options *o, int argc, char **argv, int *at, error *err) {
 }
 
 bool options_parse(options *o, int argc, char **argv, error *err) {
-  const unsigned which = 1U << o->command;
+  const bool has_targets = is_among(o->command, WITH_TARGETS);
   for (int at = 0; at < argc; at++) {
     const char *word = argv[at];
     if (strcmp(word, "--") == 0) {
       while (++at < argc)
-        list_add(which & WITH_TARGETS ? &o->run.source.compiler_flags : &o->run.paths, argv[at]);
+        list_add(has_targets ? &o->run.source.compiler_flags : &o->run.paths, argv[at]);
     } else if (word[0] == '-' && word[1]) {
       if (!parse_flag(o, argc, argv, &at, err)) return false;
     } else {
       const bool is_source =
-          which & WITH_TARGETS && (is_source_name(word) || !(which & WITH_PATHS));
+          has_targets && (is_source_name(word) || is_among(o->command, WITHOUT_PATHS));
       list_add(is_source ? &o->run.source.names : &o->run.paths, word);
     }
   }

@@ -1,10 +1,6 @@
-/* The command `replay`. */
-#include "fuzz/campaign/campaign.h"
-
+/* The command `replay`: runs stored cases, and compares each verdict with the expected one. */
 #include "fuzz/campaign/suggest.h"
 #include "fuzz/cli/commands.h"
-
-#include <stdlib.h>
 
 static void print_values(const char *label, json_t *tensors) {
   EACH_MEMBER(name, values, tensors) {
@@ -60,11 +56,9 @@ static int count_listed(const json_t *results, const char *key, const char **fir
   return count;
 }
 
-static void print_next(const char *lead, const campaign *job, const char *name,
-                       const char *argument) {
-  char *line = next_command(job, name, WORDS(argument));
+static void print_next(const char *lead, const campaign *job, const char *name, const char *word) {
+  AUTO_FREE char *line = next_command(job, name, WORDS(word));
   printf("%s: %s\n", lead, line);
-  free(line);
 }
 
 int run_replay(const options *o, campaign *job, error *err) {

@@ -1,9 +1,19 @@
-/* `layoutfuzz report`: merges the runs in some folders, and writes them as asked. */
+/* The command `report`: merges the runs in some folders, and writes them as asked. */
 #include "fuzz/cli/commands.h"
 #include "fuzz/report/formats.h"
-#include "fuzz/report/merge.h"
+#include "fuzz/report/run_file.h"
 #include "fuzz/report/shards.h"
-#include "fuzz/report/strict.h"
+#include "fuzz/report/warnings.h"
+
+/* Does nothing if `name` is NULL. */
+static bool write_as(report_format format, const char *name, const json_t *report, error *err) {
+  if (!name) return true;
+  TEXT_BUFFER(text);
+  format(&text, report);
+  if (!write_file(name, text.chars, text.length, err)) return false;
+  fprintf(stderr, "wrote %s\n", name);
+  return true;
+}
 
 int run_report(const options *o, campaign *job, error *err) {
   (void)job;
@@ -15,25 +25,14 @@ int run_report(const options *o, campaign *job, error *err) {
   if (count_missing_shards(report))
     fprintf(stderr, "warning: %s\n", put_missing_shards(&missing, report));
   json_auto_t *worded = worded_report(report);
-  const struct {
-    const char *name;
-    void (*write)(text_buffer *to, const json_t *report);
-  } files[] = {{o->html, write_html},
-               {o->markdown, write_markdown},
-               {o->junit, write_junit},
-               {o->sarif, write_sarif}};
-  bool any_file = false;
-  for (int i = 0; i < COUNT_OF(files); i++) {
-    if (!files[i].name) continue;
-    TEXT_BUFFER(text);
-    files[i].write(&text, worded);
-    if (!write_file(files[i].name, text.chars, text.length, err)) return EXIT_BAD_INPUT;
-    fprintf(stderr, "wrote %s\n", files[i].name);
-    any_file = true;
-  }
+  if (!write_as(write_html, o->html, worded, err) ||
+      !write_as(write_markdown, o->markdown, worded, err) ||
+      !write_as(write_junit, o->junit, worded, err) ||
+      !write_as(write_sarif, o->sarif, worded, err))
+    return EXIT_BAD_INPUT;
   if (o->json) {
     print_json(json_incref(report));
-  } else if (!any_file) {
+  } else if (!o->html && !o->markdown && !o->junit && !o->sarif) {
     TEXT_BUFFER(text);
     write_markdown(&text, worded);
     fputs(text.chars, stdout);

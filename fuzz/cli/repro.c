@@ -1,24 +1,10 @@
-/* The command `repro`. */
+/* The command `repro`: writes a program that fails until the bug is fixed. */
 #include "fuzz/explain/repro.h"
 
 #include "fuzz/campaign/suggest.h"
 #include "fuzz/cli/commands.h"
 
-#include <stdlib.h>
 #include <string.h>
-
-static bool deliver(const options *o, const char *language, const char *text,
-                    const char *how_to_run, error *err) {
-  if (o->output && !write_file(o->output, text, strlen(text), err)) return false;
-  if (o->json)
-    print_json(json_pack("{sisssoso}", "layoutfuzz", 1, "lang", language, "run",
-                         text_to_json(how_to_run), "program", text_to_json(text)));
-  else if (o->output)
-    printf("Wrote %s\nNext: %s\n", o->output, how_to_run);
-  else
-    fputs(text, stdout);
-  return true;
-}
 
 int run_repro(const options *o, campaign *job, error *err) {
   const named_case *given = campaign_only_case(job, err);
@@ -32,23 +18,27 @@ int run_repro(const options *o, campaign *job, error *err) {
       strcmp(language, "torch") != 0)
     return BAD_INPUT(err, "--lang is c, numpy or torch, not '%s'", language);
   const bool is_c = strcmp(language, "c") == 0;
-  witness found;
-  bool done = campaign_first_failure(job, given, &found, err);
-  if (done && !is_failure(found.outcome.verdict))
+  AUTO_WITNESS found;
+  if (!campaign_first_failure(job, given, &found, err)) return EXIT_BAD_INPUT;
+  if (!is_failure(found.outcome.verdict))
     fprintf(stderr, "%s does not fail (%s), so this program should pass\n", given->name,
             VERDICT_NAMES[found.outcome.verdict]);
   const char *file_name = o->output ? o->output : is_c ? "repro.c" : "repro.py";
-  char *how_to_run = is_c ? build_command(job, file_name, found.outcome.verdict, !o->plain)
-                          : must(strdup(path_of("python3 %s", shell_quoted(file_name).text).text));
+  AUTO_FREE char *how_to_run =
+      is_c ? build_command(job, file_name, found.outcome.verdict, !o->plain)
+           : must(strdup(path_of("python3 %s", shell_quoted(file_name).text).text));
   executor *ex = &job->executor;
-  char *text = NULL;
-  if (done && is_c)
-    text = (o->plain ? repro_in_plain_c : repro_in_c)(ex, &found, how_to_run, err);
-  else if (done)
-    text = repro_in_python(ex, &found, t->framework[0] ? NULL : language, o->plain, err);
-  done = text && deliver(o, language, text, how_to_run, err);
-  free(text);
-  free(how_to_run);
-  witness_free(&found);
-  return done ? EXIT_NOTHING_NEW : EXIT_BAD_INPUT;
+  AUTO_FREE char *text =
+      is_c ? (o->plain ? repro_in_plain_c : repro_in_c)(ex, &found, how_to_run, err)
+           : repro_in_python(ex, &found, t->framework[0] ? NULL : language, o->plain, err);
+  if (!text || (o->output && !write_file(o->output, text, strlen(text), err)))
+    return EXIT_BAD_INPUT;
+  if (o->json)
+    print_json(json_pack("{sisssoso}", "layoutfuzz", 1, "lang", language, "run",
+                         text_to_json(how_to_run), "program", text_to_json(text)));
+  else if (o->output)
+    printf("Wrote %s\nNext: %s\n", o->output, how_to_run);
+  else
+    fputs(text, stdout);
+  return EXIT_NOTHING_NEW;
 }

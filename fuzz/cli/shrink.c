@@ -1,9 +1,7 @@
-/* The command `shrink`. */
+/* The command `shrink`: makes a failing case as small as it goes, and stores it. */
 #include "fuzz/campaign/suggest.h"
 #include "fuzz/cli/commands.h"
 #include "fuzz/report/severity.h"
-
-#include <stdlib.h>
 
 static bool store_shrunk(const options *o, campaign *job, const named_case *given,
                          const witness *small, error *err) {
@@ -27,26 +25,23 @@ static bool store_shrunk(const options *o, campaign *job, const named_case *give
   print_explanation_briefly(stdout, json);
   print_field(stdout, "severity", "%s", text_at(json, "severity"));
   print_command(stdout, "shrunk", "from %lld elements to %lld, in %s",
-                (long long)case_file_elements(&given->file),
-                (long long)case_file_elements(&small->file), name.text);
-  char *next = next_command(job, "explain", WORDS(name.text));
+                (long long)total_elements(&t->sig, &given->file.c),
+                (long long)total_elements(&t->sig, &small->file.c), name.text);
+  AUTO_FREE char *next = next_command(job, "explain", WORDS(name.text));
   print_command(stdout, "next", "%s", next);
-  free(next);
   return true;
 }
 
 int run_shrink(const options *o, campaign *job, error *err) {
   const named_case *given = campaign_only_case(job, err);
   if (!given) return EXIT_BAD_INPUT;
-  witness found;
-  bool done = campaign_first_failure(job, given, &found, err);
-  if (done && !is_failure(found.outcome.verdict))
-    done = FAIL(err, "%s does not fail (%s), so there is nothing to shrink", given->name,
-                VERDICT_NAMES[found.outcome.verdict]);
-  if (done) witness_reduce(&job->executor, &found);
-  if (done && !witness_shrink(&job->executor, &found, 0))
-    done = FAIL(err, "%s fails only now and then, so it cannot be shrunk", given->name);
-  done = done && store_shrunk(o, job, given, &found, err);
-  witness_free(&found);
-  return done ? EXIT_NOTHING_NEW : EXIT_BAD_INPUT;
+  AUTO_WITNESS found;
+  if (!campaign_first_failure(job, given, &found, err)) return EXIT_BAD_INPUT;
+  if (!is_failure(found.outcome.verdict))
+    return BAD_INPUT(err, "%s does not fail (%s), so there is nothing to shrink", given->name,
+                     VERDICT_NAMES[found.outcome.verdict]);
+  witness_reduce(&job->executor, &found);
+  if (!witness_shrink(&job->executor, &found, 0))
+    return BAD_INPUT(err, "%s fails only now and then, so it cannot be shrunk", given->name);
+  return store_shrunk(o, job, given, &found, err) ? EXIT_NOTHING_NEW : EXIT_BAD_INPUT;
 }

@@ -1,6 +1,4 @@
-/* The command `survey`. */
-#include "fuzz/campaign/campaign.h"
-
+/* The command `survey`: shows which layouts each operand can take. */
 #include "fuzz/cli/commands.h"
 
 #include <string.h>

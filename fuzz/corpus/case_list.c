@@ -1,7 +1,8 @@
+/* Loads case files and engines' raw inputs. */
 #include "fuzz/corpus/case_list.h"
 
+#include "fuzz/explain/json_lists.h"
 #include "fuzz/generate/decode.h"
-#include "fuzz/triage/findings.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -12,28 +13,19 @@ static case_file *add_case(case_list *cases, const char *name) {
   return &cases->items[cases->count++].file;
 }
 
-static void add_engine_input(case_list *cases, const char *name, const char *bytes, size_t size) {
-  case_file *file = add_case(cases, name);
-  file->target = cases->raw_target;
-  decode_case(&file->target->sig, (const uint8_t *)bytes, size, NULL, &file->c);
-}
-
 /* One function may be checked under one name with examples of many shapes and dtypes. */
 static bool is_of_another_example(const json_t *json, const signature *sig) {
-  const char *name;
-  const json_t *tensor;
-  json_object_foreach(json_object_get(json, "tensors"), name, tensor) {
+  EACH_MEMBER(name, tensor, json_object_get(json, "tensors")) {
     const int index = signature_operand(sig, name);
     if (index == NONE) return true;
     const json_t *shape = json_object_get(tensor, "shape");
-    const char *type_name = json_string_value(json_object_get(tensor, "dtype"));
     layout l;
     dtype type;
     operand_shape(sig, &sig->operands[index], &sig->simplest, &l);
     bool differs = json_is_array(shape) && json_array_size(shape) != (size_t)l.rank;
     for (int d = 0; json_is_array(shape) && d < l.rank; d++)
       differs |= json_integer_value(json_array_get(shape, (size_t)d)) != l.shape[d];
-    if (differs || (type_name && dtype_from_name(type_name, &type) &&
+    if (differs || (dtype_from_name(text_at(tensor, "dtype"), &type) &&
                     type != sig->choices[sig->operands[index].choice].options[0]))
       return true;
   }
@@ -42,7 +34,7 @@ static bool is_of_another_example(const json_t *json, const signature *sig) {
 
 static bool add_parsed(case_list *cases, const char *name, const json_t *json, int *passed_over,
                        error *err) {
-  const char *wanted = json_string_value(json_object_get(json, "target"));
+  const char *wanted = text_at(json, "target");
   for (int i = 0; i < cases->targets->all_count; i++)
     if (strcmp(wanted, cases->targets->all[i].name) == 0) {
       const target *t = &cases->targets->all[i];
@@ -53,7 +45,7 @@ static bool add_parsed(case_list *cases, const char *name, const json_t *json, i
       free(cases->items[cases->count].name);
     }
   const phrase hint = selection_hint(cases->targets, wanted);
-  /* Other SOURCEs share the corpus, but a case in the folder of one of these targets is a slip. */
+  /* Other SOURCEs share the corpus, but in the folder of one of these targets it may be a typo. */
   for (int i = 0; passed_over && i < cases->targets->all_count; i++) {
     const char *own = cases->targets->all[i].name;
     if (strcmp(own, wanted) != 0 && strstr(name, path_of("/%s/", safe_file_name(own).text).text) &&
@@ -71,31 +63,30 @@ static bool add_parsed(case_list *cases, const char *name, const json_t *json, i
 /* `passed_over` is NULL for a file that was asked for by name. */
 static bool load_file(case_list *cases, const char *name, int *passed_over, error *err) {
   size_t size;
-  char *text = read_file(name, MAX_CASE_FILE_BYTES, &size, err);
+  AUTO_FREE char *text = read_file(name, MAX_CASE_FILE_BYTES, &size, err);
   if (!text) return false;
-  json_t *json = case_parse(text, size, err);
+  json_auto_t *json = case_parse(text, size, err);
+  if (json) return add_parsed(cases, name, json, passed_over, err) || FAIL_AT(err, "%s", name);
   const char *start = text + strspn(text, " \t\r\n\xef\xbb\xbf");
-  const bool is_raw = !json && !text_ends_with(name, ".json") &&
+  const bool is_raw = !text_ends_with(name, ".json") &&
                       !(start[0] == '{' && start[1 + strspn(start + 1, " \t\r\n")] == '"');
-  const bool has_one_target = cases->raw_target != NULL;
-  if (is_raw && has_one_target) add_engine_input(cases, name, text, size);
-  if (is_raw && !has_one_target)
-    APPEND(err->text, "\nIf it is an engine's raw input, name its target with -t.");
-  const bool loaded =
-      json ? add_parsed(cases, name, json, passed_over, err) : is_raw && has_one_target;
-  json_decref(json);
-  free(text);
-  return loaded || FAIL_AT(err, "%s", name);
+  if (is_raw && cases->raw_target) {
+    case_file *file = add_case(cases, name);
+    file->target = cases->raw_target;
+    decode_case(&file->target->sig, (const uint8_t *)text, size, NULL, &file->c);
+    return true;
+  }
+  if (is_raw) APPEND(err->text, "\nIf it is an engine's raw input, name its target with -t.");
+  return FAIL_AT(err, "%s", name);
 }
 
 bool case_list_load(case_list *cases, const char *name, int *passed_over, error *err) {
   if (!is_directory(name)) return load_file(cases, name, NULL, err);
-  string_list names = {0};
+  AUTO_LIST names = {0};
   bool loaded = list_json_files(name, &names, err);
   for (int i = 0; loaded && i < names.count; i++)
     if (!text_ends_with(names.items[i], "/" RUN_SUMMARY_NAME))
       loaded = load_file(cases, names.items[i], passed_over, err);
-  list_free(&names);
   return loaded;
 }
 
@@ -113,11 +104,4 @@ path name_in_corpus(const char *corpus, const target *t, const char *from, int n
   const path stem = path_of("%s/%s/%s", corpus, safe_file_name(t->name).text,
                             safe_file_name(path_of("%.*s", length, base).text).text);
   return n == 1 ? path_of("%s.json", stem.text) : path_of("%s-%d.json", stem.text, n);
-}
-
-int64_t case_file_elements(const case_file *file) {
-  int64_t count = 0;
-  for (int i = 0; i < file->target->sig.operand_count; i++)
-    count += layout_count(&file->c.tensors[i].layout);
-  return count;
 }

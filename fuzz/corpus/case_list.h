@@ -2,8 +2,8 @@
 #ifndef FUZZ_CORPUS_CASE_LIST_H
 #define FUZZ_CORPUS_CASE_LIST_H
 
-#include "fuzz/case/case_file.h"
 #include "fuzz/corpus/selection.h"
+#include "fuzz/triage/findings.h"
 
 typedef struct {
   char *name;
@@ -12,8 +12,8 @@ typedef struct {
 
 typedef struct {
   const selection *targets;
-  const target *raw_target; /* whose input a file of raw bytes is taken for, or NULL */
-  bool built_in;            /* the targets are, which changes the advice for an unknown one */
+  const target *raw_target; /* a file of raw bytes is decoded as its input; may be NULL */
+  bool built_in;            /* with built-in targets, an unknown name gets other advice */
   FILE *log;
   named_case *items;
   int count;
@@ -26,7 +26,5 @@ void case_list_free(case_list *cases);
 
 /* The nth choice, from 1, of a name in a corpus for the case that lies in the file `from`. */
 path name_in_corpus(const char *corpus, const target *t, const char *from, int n);
-
-int64_t case_file_elements(const case_file *file); /* of all its tensors */
 
 #endif

@@ -1,3 +1,4 @@
+/* Measures the edges and lines that cases reach. */
 #include "fuzz/corpus/coverage_meter.h"
 
 #include <errno.h>
@@ -38,7 +39,7 @@ void meter_close(coverage_meter *meter) {
   free(meter->seen_layouts);
 }
 
-/* A wild kernel can write over the count. */
+/* A faulty kernel can write over the count, so it is held within the map. */
 static uint32_t edge_count(const coverage_meter *meter) {
   return (uint32_t)min64(meter->map->edge_count, MOST_EDGES - 1);
 }
@@ -79,37 +80,27 @@ reading meter_run(coverage_meter *meter, executor *ex, const case_file *file) {
 
 /* The tool that goes with this clang, as the format of profiles changes between versions. */
 static bool add_llvm_tool(string_list *argv, const char *name, error *err) {
-  char *clang = realpath(compiler_for(BUILD_LIBFUZZER, false), NULL);
+  AUTO_FREE char *clang = realpath(compiler_for(BUILD_LIBFUZZER, false), NULL);
   const path beside =
       path_of("%.*s/%s", clang ? (int)(strrchr(clang, '/') - clang) : 0, clang ? clang : "", name);
-  free(clang);
   list_add(argv, program_on_path(beside.text) ? beside.text : name);
   return program_on_path(argv->items[0]) ||
          FAIL(err, "%s is missing; install the package llvm", name);
 }
 
 static bool merge_profiles(const coverage_meter *meter, const char *merged, error *err) {
-  string_list argv = {0}, files = list_folder(meter->scratch.folder.text);
-  const bool found = add_llvm_tool(&argv, "llvm-profdata", err);
+  AUTO_LIST argv = {0}, files = list_folder(meter->scratch.folder.text);
+  if (!add_llvm_tool(&argv, "llvm-profdata", err)) return false;
   list_add(&argv, "merge");
   list_addf(&argv, "--output=%s", merged);
   for (int i = 0; i < files.count; i++)
     if (text_ends_with(files.items[i], ".profraw")) list_add(&argv, files.items[i]);
   size_t size;
-  char *output = found ? process_output(argv.items, STDERR_FILENO, &size, err) : NULL;
-  const bool done = output != NULL;
-  free(output);
-  list_free(&argv);
-  list_free(&files);
-  return done;
+  AUTO_FREE char *output = process_output(argv.items, STDERR_FILENO, &size, err);
+  return output != NULL;
 }
 
-static void count_up(json_t *object, const char *key) {
-  json_t *count = json_object_get(object, key);
-  json_integer_set(count, json_integer_value(count) + 1);
-}
-
-/* Of lcov's format this needs "SF:FILE", and after it "DA:LINE,HITS" for each line with code. */
+/* Reads lcov's format: "SF:FILE", and after it "DA:LINE,HITS" for each line with code. */
 static json_t *parse_lcov(char *text) {
   json_t *files = json_array(), *file = NULL;
   for (char *line; (line = strsep(&text, "\n"));) {
@@ -120,11 +111,10 @@ static json_t *parse_lcov(char *text) {
     } else if (file && strncmp(line, "DA:", 3) == 0) {
       char *hits;
       const long number = strtol(line + 3, &hits, 10);
-      count_up(file, "lines");
-      if (*hits && strtoull(hits + 1, NULL, 10) > 0)
-        count_up(file, "reached");
-      else
-        json_array_append_new(json_object_get(file, "missed"), json_integer(number));
+      const bool is_reached = *hits && strtoull(hits + 1, NULL, 10) > 0;
+      json_object_set_new(file, "lines", json_integer(integer_at(file, "lines") + 1));
+      json_object_set_new(file, "reached", json_integer(integer_at(file, "reached") + is_reached));
+      if (!is_reached) json_array_append_new(json_object_get(file, "missed"), json_integer(number));
     }
   }
   return files;
@@ -132,18 +122,15 @@ static json_t *parse_lcov(char *text) {
 
 json_t *meter_lines(const coverage_meter *meter, error *err) {
   const path profile = path_of("%s/all.profdata", meter->scratch.folder.text);
-  string_list argv = {0};
-  const bool ready =
-      add_llvm_tool(&argv, "llvm-cov", err) && merge_profiles(meter, profile.text, err);
+  AUTO_LIST argv = {0};
+  if (!add_llvm_tool(&argv, "llvm-cov", err) || !merge_profiles(meter, profile.text, err))
+    return NULL;
   list_add(&argv, "export");
   list_add(&argv, "--format=lcov");
   list_addf(&argv, "--instr-profile=%s", profile.text);
   for (int i = 0; i < meter->modules->count; i++)
     list_addf(&argv, "--object=%s", meter->modules->items[i]);
   size_t size;
-  char *text = ready ? process_output(argv.items, STDERR_FILENO, &size, err) : NULL;
-  json_t *files = text ? parse_lcov(text) : NULL;
-  free(text);
-  list_free(&argv);
-  return files;
+  AUTO_FREE char *text = process_output(argv.items, STDERR_FILENO, &size, err);
+  return text ? parse_lcov(text) : NULL;
 }

@@ -26,7 +26,7 @@ void meter_close(coverage_meter *meter);
 void meter_forget(coverage_meter *meter);
 
 typedef struct {
-  bool adds;  /* an edge, a number of turns or an operand's traits that the set lacked */
+  bool adds;  /* an edge, a loop's rough count or an operand's traits that the set lacked */
   bool fails; /* in some variant */
 } reading;
 

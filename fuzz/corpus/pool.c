@@ -1,3 +1,4 @@
+/* Stores, lists and trims the engines' inputs. */
 #include "fuzz/corpus/pool.h"
 
 #include "fuzz/report/run_file.h"
@@ -45,23 +46,20 @@ static int oldest_first(const void *a, const void *b) {
 }
 
 void pool_trim(const char *pool) {
-  string_list names = list_folder(pool);
-  if (names.count > MOST_POOLED) {
-    dated_file *files = must(calloc((size_t)names.count, sizeof *files));
-    for (int i = 0; i < names.count; i++) {
-      struct stat status;
-      files[i].name = names.items[i];
-      if (stat(names.items[i], &status) == 0)
-        files[i].written = (double)status.st_mtim.tv_sec + 1e-9 * (double)status.st_mtim.tv_nsec;
-    }
-    qsort(files, (size_t)names.count, sizeof *files, oldest_first);
-    for (int i = 0; i < names.count - MOST_POOLED; i++) unlink(files[i].name);
-    free(files);
+  AUTO_LIST names = list_folder(pool);
+  if (names.count <= MOST_POOLED) return;
+  AUTO_FREE dated_file *files = must(calloc((size_t)names.count, sizeof *files));
+  for (int i = 0; i < names.count; i++) {
+    struct stat status;
+    files[i].name = names.items[i];
+    if (stat(names.items[i], &status) == 0)
+      files[i].written = (double)status.st_mtim.tv_sec + 1e-9 * (double)status.st_mtim.tv_nsec;
   }
-  list_free(&names);
+  qsort(files, (size_t)names.count, sizeof *files, oldest_first);
+  for (int i = 0; i < names.count - MOST_POOLED; i++) unlink(files[i].name);
 }
 
-/* It is what a CI cache keeps of an output folder. */
+/* Whether it is the "inputs" of an output folder, which is all that a CI cache keeps of one. */
 static bool holds_pools(const char *folder) {
   const path slashed = path_of("/%s%s", folder, text_ends_with(folder, "/") ? "" : "/");
   return text_ends_with(slashed.text, "/" POOLS_NAME "/");

@@ -1,3 +1,4 @@
+/* Chooses targets by glob. */
 #include "fuzz/corpus/selection.h"
 
 #include <fnmatch.h>

@@ -14,8 +14,8 @@ typedef struct {
 } selection;
 
 /* Chooses the targets that a glob names, or all if there is no glob. With `by_part`, a glob may
- * also name what comes before a target's "/". Fails if a glob names nothing, but chooses all the
- * same. */
+ * also name what comes before a target's "/". Fails if a glob names nothing; the
+ * other globs still choose their targets. */
 bool selection_make(selection *chosen, target *all, int all_count, const string_list *globs,
                     bool by_part, error *err);
 void selection_free(selection *chosen);

@@ -1,3 +1,4 @@
+/* Gives the engines their seeds, and collects what they find. */
 #include "fuzz/corpus/workspace.h"
 
 #include <stdlib.h>
@@ -24,34 +25,31 @@ static bool keep(workspace *w, const engine_input *input, error *err) {
 
 /* Both engines write an input in one call, so one that is not empty is whole. */
 static bool collect_libfuzzer(workspace *w, int slot_index, error *err) {
-  string_list names = list_folder(path_of("%s/" FOUND_NAME, slot_folder(w, slot_index).text).text);
-  bool kept = true;
-  for (int i = 0; kept && i < names.count; i++) {
+  const path found = path_of("%s/" FOUND_NAME, slot_folder(w, slot_index).text);
+  AUTO_LIST names = list_folder(found.text);
+  for (int i = 0; i < names.count; i++) {
     engine_input input;
     if (!input_read(names.items[i], &input)) continue;
-    kept = keep(w, &input, err);
+    if (!keep(w, &input, err)) return false;
     unlink(names.items[i]);
   }
-  list_free(&names);
-  return kept;
+  return true;
 }
 
 /* afl-fuzz goes on reading its queue, whose names are "id:NUMBER,...", with "orig:" for a seed. */
 static bool collect_afl(workspace *w, int slot_index, error *err) {
-  string_list names =
-      list_folder(path_of("%s/state/default/queue", slot_folder(w, slot_index).text).text);
-  bool kept = true;
-  for (int i = 0; kept && i < names.count; i++) {
+  const path queue = path_of("%s/state/default/queue", slot_folder(w, slot_index).text);
+  AUTO_LIST names = list_folder(queue.text);
+  for (int i = 0; i < names.count; i++) {
     const char *name = strrchr(names.items[i], '/') + 1, *number = strpbrk(name, "0123456789");
     const long id = number ? strtol(number, NULL, 10) : NONE;
     engine_input input;
     if (id < w->next_in_queue[slot_index] || strstr(name, "orig:")) continue;
     if (!input_read(names.items[i], &input)) break;
-    kept = keep(w, &input, err);
+    if (!keep(w, &input, err)) return false;
     w->next_in_queue[slot_index] = id + 1;
   }
-  list_free(&names);
-  return kept;
+  return true;
 }
 
 static bool collect_slot(workspace *w, int slot_index, error *err) {
@@ -70,21 +68,19 @@ bool workspace_collect(workspace *w, error *err) {
   return true;
 }
 
-static bool lay_seeds(workspace *w, const char *folder, error *err) {
+static bool write_seeds(workspace *w, const char *folder, error *err) {
   for (int i = 0; i < w->seeds->case_count; i++)
     if (!pool_add(folder, &w->seeds->cases[i], err)) return false;
   if (!w->seeds->from_pool) return true;
-  string_list names = list_folder(w->pool.text);
-  bool laid = true;
-  for (int i = 0; laid && i < names.count; i++) {
+  AUTO_LIST names = list_folder(w->pool.text);
+  if (names.count > w->seeded) w->seeded = names.count;
+  for (int i = 0; i < names.count; i++) {
     const path name = path_of("%s%s", folder, strrchr(names.items[i], '/'));
     engine_input input;
-    if (link(names.items[i], name.text) != 0 && input_read(names.items[i], &input))
-      laid = pool_add(folder, &input, err);
+    if (link(names.items[i], name.text) == 0 || !input_read(names.items[i], &input)) continue;
+    if (!pool_add(folder, &input, err)) return false;
   }
-  if (names.count > w->seeded) w->seeded = names.count;
-  list_free(&names);
-  return laid;
+  return true;
 }
 
 bool workspace_prepare(workspace *w, int slot_index, bool with_seeds, error *err) {
@@ -94,7 +90,7 @@ bool workspace_prepare(workspace *w, int slot_index, bool with_seeds, error *err
   w->next_in_queue[slot_index] = 0;
   return make_directories(seeds.text, err) &&
          make_directories(path_of("%s/" FOUND_NAME, folder.text).text, err) &&
-         (!with_seeds || lay_seeds(w, seeds.text, err));
+         (!with_seeds || write_seeds(w, seeds.text, err));
 }
 
 void workspace_close(workspace *w) {

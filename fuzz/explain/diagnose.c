@@ -1,5 +1,5 @@
-#include "fuzz/explain/diagnose.h"
-
+/* Says what a kernel did wrong, where an experiment confirms it. */
+#include "fuzz/explain/explain_parts.h"
 #include "fuzz/explain/recipe.h"
 #include "fuzz/triage/find_misreadings.h"
 
@@ -77,9 +77,8 @@ const char *diagnose(executor *runner, const witness *failure, json_t *diagnoses
     if (failure->outcome.verdict == VERDICT_REFUSED && failure->cause.needed[i] &&
         is_about_addresses(failure))
       json_array_append_new(diagnoses, refusal_json(runner, failure, i)); /* which ignores NULL */
-  const char *fix = json_array_size(diagnoses)
-                        ? "use reshape, which copies when it must, in place of view"
-                        : NULL;
+  const char *fix = NULL;
+  if (json_array_size(diagnoses)) fix = "use reshape, which copies when it must, in place of view";
   const misreadings found = find_misreadings(runner, failure);
   for (misreading kind = 0; kind < MISREAD_COUNT; kind++) {
     if (!found.operands[kind]) continue;

@@ -1,7 +1,5 @@
-#include "fuzz/explain/explain.h"
-
-#include "fuzz/explain/diagnose.h"
-#include "fuzz/explain/picture.h"
+/* Puts an explanation together, running the few more cases that it needs. */
+#include "fuzz/explain/explain_parts.h"
 #include "fuzz/explain/recipe.h"
 
 #include <inttypes.h>
@@ -11,7 +9,7 @@
 static json_t *trait_names(traits set) {
   json_t *names = json_array();
   for (int bit = 0; bit < TRAIT_COUNT; bit++)
-    if (set >> bit & 1) json_array_append_new(names, json_string(TRAIT_NAMES[bit]));
+    if (set >> bit & 1) APPEND_TEXT(names, "%s", TRAIT_NAMES[bit]);
   return names;
 }
 
@@ -34,16 +32,14 @@ static json_t *tensor_json(const signature *sig, const test_case *whole, int ind
   const case_tensor *tensor = &whole->tensors[index];
   const layout *view = &tensor->layout;
   TEXT_BUFFER(strides);
-  TEXT_BUFFER(made);
   text_add(&strides, "%s", strides_text(view).text);
   if (tensor->alias != NONE)
     text_add(&strides, ", in the storage of %s", sig->operands[tensor->alias].name);
-  text_add(&made, "%s%s%s", recipe_for(view).text, tensor->conj ? ".conj()" : "",
-           tensor->neg ? "._neg_view()" : "");
-  return json_pack("{sssssssssoss}", "name", sig->operands[index].name, "dtype",
+  json_t *made = json_sprintf("%s%s%s", recipe_for(view).text, tensor->conj ? ".conj()" : "",
+                              tensor->neg ? "._neg_view()" : "");
+  return json_pack("{sssssssssoso}", "name", sig->operands[index].name, "dtype",
                    DTYPES[tensor->type].name, "shape", tuple_text(view->shape, view->rank, 1).text,
-                   "layout", strides.chars, "traits", trait_names(tensor->traits), "recipe",
-                   made.chars);
+                   "layout", strides.chars, "traits", trait_names(tensor->traits), "recipe", made);
 }
 
 static json_t *scalars_text(const signature *sig, const binding *bound) {
@@ -127,26 +123,24 @@ static json_t *value_table(const witness *failure, const case_values *values, in
 /* Whether the call is right as the first of its process, and so fails only after the oracle's. */
 static bool is_right_alone(executor *runner, const witness *failure, const case_values *judged) {
   if (!judged->has_expected || failure->file.before_count) return false;
-  case_values alone = {0};
+  AUTO_VALUES alone = {0};
   outcome out;
   mismatch where;
   query question = witness_query(failure, RIGOUR_GLANCE);
   question.fresh = question.alone = true;
   question.values = &alone;
   executor_judge(runner, &failure->file, question, &out);
-  const bool right = out.verdict == VERDICT_OK &&
-                     !outputs_roughly_agree(failure->file.target, &failure->file.c,
-                                            &judged->expected, &judged->actual, &where) &&
-                     outputs_roughly_agree(failure->file.target, &failure->file.c,
-                                           &judged->expected, &alone.actual, &where);
-  case_values_free(&alone);
-  return right;
+  const case_file *file = &failure->file;
+  return out.verdict == VERDICT_OK &&
+         !outputs_roughly_agree(file->target, &file->c, &judged->expected, &judged->actual,
+                                &where) &&
+         outputs_roughly_agree(file->target, &file->c, &judged->expected, &alone.actual, &where);
 }
 
 static void add_evidence(json_t *json, executor *runner, const witness *shown, uint32_t at_fault) {
   const signature *sig = &shown->file.target->sig;
   json_t *pictures = json_array(), *tables = json_array(), *frames = json_array();
-  case_values values = {0};
+  AUTO_VALUES values = {0};
   witness again = *shown;
   query question = witness_query(shown, RIGOUR_FULL);
   question.values = &values;
@@ -164,12 +158,11 @@ static void add_evidence(json_t *json, executor *runner, const witness *shown, u
     json_array_append_new(frames,
                           text_to_json(executor_frame_text(runner, &shown->outcome, i).text));
   if (is_right_alone(runner, &again, &values))
-    json_object_set_new(json, "state",
-                        json_string("it is right by itself, and fails after a call with contiguous "
-                                    "operands of the same shapes"));
+    SET_TEXT(json, "state",
+             "it is right by itself, and fails after a call with contiguous operands of the same "
+             "shapes");
   json_object_update_new(
       json, json_pack("{sososo}", "frames", frames, "pictures", pictures, "values", tables));
-  case_values_free(&values);
 }
 
 /* What a reader must know of the values and the oracle to make sense of the failure. */
@@ -186,16 +179,14 @@ static void add_circumstances(json_t *json, executor *runner, const witness *fai
   on_grid.c.style = STYLE_GRID;
   for (int i = 0; i < sig->operand_count; i++) on_grid.c.tensors[i].values = NULL;
   if (failure->file.c.style != STYLE_GRID && passes(runner, failure, &on_grid))
-    json_object_set_new(
-        json, "needs_values",
-        json_sprintf("%s; on the usual ones this case passes", styles[failure->file.c.style]));
+    SET_TEXT(json, "needs_values", "%s; on the usual ones this case passes",
+             styles[failure->file.c.style]);
   if (failure->outcome.verdict == VERDICT_WRONG_VALUE && failure->outcome.accepting_rtol > 0) {
     /* Rounded up to one digit, with room for the other cases of the same fault. */
     const double unit = pow(10, floor(log10(2 * failure->outcome.accepting_rtol)));
-    json_object_set_new(json, "tolerance",
-                        json_sprintf("the difference is small; if it is intended, rtol = %g would "
-                                     "accept it",
-                                     ceil(2 * failure->outcome.accepting_rtol / unit) * unit));
+    SET_TEXT(json, "tolerance",
+             "the difference is small; if it is intended, rtol = %g would accept it",
+             ceil(2 * failure->outcome.accepting_rtol / unit) * unit);
   }
   TEXT_BUFFER(forms);
   for (int i = 0; i < sig->operand_count; i++)
@@ -203,8 +194,7 @@ static void add_circumstances(json_t *json, executor *runner, const witness *fai
       text_join(&forms, ", ", "%s %s", sig->operands[i].name,
                 PLAIN_FORM_NAMES[failure->outcome.plain.of[i]]);
   if (forms.length)
-    json_object_set_new(json, "compared_with",
-                        json_sprintf("%s, as the kernel declines row-major copies", forms.chars));
+    SET_TEXT(json, "compared_with", "%s, as the kernel declines row-major copies", forms.chars);
 }
 
 json_t *explain_json(executor *runner, const witness *shown, const witness *reduced) {

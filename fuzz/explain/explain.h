@@ -3,9 +3,8 @@
 #ifndef FUZZ_EXPLAIN_EXPLAIN_H
 #define FUZZ_EXPLAIN_EXPLAIN_H
 
+#include "fuzz/explain/json_lists.h"
 #include "fuzz/triage/witness.h"
-
-#include <stdio.h>
 
 /* `shown` is the case as it was given, and `reduced` what is left of it. They may be one. */
 json_t *explain_json(executor *runner, const witness *shown, const witness *reduced);
@@ -32,7 +31,8 @@ void print_wrapped(FILE *to, size_t width, const char *label, const char *format
     __attribute__((format(printf, 4, 5)));
 
 #define print_field(to, ...) print_wrapped(to, SCREEN_WIDTH, __VA_ARGS__)
-#define print_command(to, ...) print_wrapped(to, SIZE_MAX, __VA_ARGS__) /* one line, to be pasted  \
-                                                                         */
+
+/* On one line, so that it can be pasted. */
+#define print_command(to, ...) print_wrapped(to, SIZE_MAX, __VA_ARGS__)
 
 #endif

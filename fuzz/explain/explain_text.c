@@ -1,8 +1,6 @@
 /* Draws an explanation in the terminal. */
 #include "fuzz/explain/explain.h"
 
-#include "fuzz/explain/json_lists.h"
-
 #include <string.h>
 
 enum { INDENT = 13 };

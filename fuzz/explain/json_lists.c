@@ -1,3 +1,4 @@
+/* Joins, sorts and groups the items of JSON lists. */
 #include "fuzz/explain/json_lists.h"
 
 size_t length_at(const json_t *object, const char *key) {

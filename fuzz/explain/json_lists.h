@@ -4,7 +4,6 @@
 #define FUZZ_EXPLAIN_JSON_LISTS_H
 
 #include "support/json.h"
-#include "support/text.h"
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): these arguments are declared, not evaluated */
 
@@ -24,6 +23,10 @@
     for (const char *key = ""; key; key = NULL) json_object_foreach(key##_object, key, value)
 
 /* NOLINTEND(bugprone-macro-parentheses) */
+
+/* Sets a key to a formatted string, or appends one to a list. */
+#define SET_TEXT(object, key, ...) json_object_set_new(object, key, json_sprintf(__VA_ARGS__))
+#define APPEND_TEXT(list, ...) json_array_append_new(list, json_sprintf(__VA_ARGS__))
 
 /* The length of the list at a key. */
 size_t length_at(const json_t *object, const char *key);

@@ -1,5 +1,5 @@
-#include "fuzz/explain/picture.h"
-
+/* A tensor's storage as a row of cells, in JSON, for the terminal and the HTML report to draw. */
+#include "fuzz/explain/explain_parts.h"
 #include "fuzz/triage/misread.h"
 
 #include <string.h>
@@ -61,24 +61,20 @@ static int64_t place_of(const layout *view, int64_t byte) {
   return byte / view->item - (byte % view->item < 0);
 }
 
+/* The place at which the outcome shows. Its position is a byte or an index, by the verdict. */
+static int64_t failing_place(const outcome *out, const layout *view) {
+  return place_of(view, is_stray(out->verdict) ? out->position : true_address(view, out->position));
+}
+
 static void add_marks(cell_list *list, const outcome *out, const layout *view, int index) {
   for (int bit = 0; bit < 64 && out->strays.elements && out->strays.operand == index; bit++)
     if (out->strays.elements >> bit & 1)
       add_cell(list, (cell){place_of(view, out->strays.first) + bit, NONE, 0, "stray-write"});
   if (out->operand != index || out->position == UNKNOWN_POSITION) return;
-  if (out->verdict == VERDICT_STRAY_READ || out->verdict == VERDICT_STRAY_WRITE)
-    add_cell(list, (cell){place_of(view, out->position), NONE, 0, VERDICT_NAMES[out->verdict]});
-  if (out->verdict == VERDICT_INPUT_MODIFIED || out->verdict == VERDICT_UNWRITTEN)
-    add_cell(list, (cell){place_of(view, true_address(view, out->position)), NONE, 0,
-                          out->verdict == VERDICT_UNWRITTEN ? "unwritten" : "modified"});
-}
-
-/* A large tensor is shown from a few places before the failure. */
-static int64_t first_shown(const outcome *out, const layout *view, int index) {
-  if (layout_count(view) < MOST_CELLS || out->operand != index || out->position == UNKNOWN_POSITION)
-    return INT64_MIN;
-  const bool is_byte = out->verdict == VERDICT_STRAY_READ || out->verdict == VERDICT_STRAY_WRITE;
-  return place_of(view, is_byte ? out->position : true_address(view, out->position)) - 8;
+  if (out->verdict == VERDICT_INPUT_MODIFIED)
+    add_cell(list, (cell){failing_place(out, view), NONE, 0, "modified"});
+  else if (is_stray(out->verdict) || out->verdict == VERDICT_UNWRITTEN)
+    add_cell(list, (cell){failing_place(out, view), NONE, 0, VERDICT_NAMES[out->verdict]});
 }
 
 static void add_gaps(json_t *cells, int64_t from, int64_t to) {
@@ -91,13 +87,17 @@ static void add_gaps(json_t *cells, int64_t from, int64_t to) {
 
 json_t *picture_json(const witness *failure, const case_values *values, int index) {
   const layout *view = &failure->file.c.tensors[index].layout;
-  cell_list list = {.from = failure->outcome.on_copy ? INT64_MIN
-                                                     : first_shown(&failure->outcome, view, index)};
+  const outcome *out = &failure->outcome;
+  cell_list list = {.from = INT64_MIN};
+  /* A large tensor is shown from a few places before the failure. */
+  if (layout_count(view) >= MOST_CELLS && !out->on_copy && out->operand == index &&
+      out->position != UNKNOWN_POSITION)
+    list.from = failing_place(out, view) - 8;
   for (int64_t i = 0, count = layout_count(view); i < count; i++)
     add_cell(&list, (cell){place_of(view, true_address(view, i)), i, 0, NULL});
   for (cell *shown = list.items; shown < list.items + list.count; shown++)
     shown->mark = element_mark(failure, values, index, shown->element);
-  if (!failure->outcome.on_copy) add_marks(&list, &failure->outcome, view, index);
+  if (!out->on_copy) add_marks(&list, out, view, index);
 
   json_t *cells = json_array();
   int64_t next = list.count ? min64(max64(list.from, 0), list.items[0].at) : 0;
@@ -105,7 +105,7 @@ json_t *picture_json(const witness *failure, const case_values *values, int inde
     add_gaps(cells, next, shown->at);
     json_t *json = json_pack("{sIss*}", "at", (json_int_t)shown->at, "mark", shown->mark);
     if (shown->element != NONE)
-      json_object_set_new(json, "index", json_string(index_text(view, shown->element).text));
+      SET_TEXT(json, "index", "%s", index_text(view, shown->element).text);
     if (shown->more) json_object_set_new(json, "more", json_integer(shown->more));
     json_array_append_new(cells, json);
   }

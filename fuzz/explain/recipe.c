@@ -1,5 +1,6 @@
-/* To find a recipe, the dims are sorted by their strides. Each stride then gives the extent of the
- * parent's dim inside it, and the offset gives where each slice starts. */
+/* Names layouts, and finds their recipes. For a recipe, the dims are sorted by their strides. Each
+ * stride then gives the extent of the parent's dim inside it, and the offset gives where each slice
+ * starts. */
 #include "fuzz/explain/recipe.h"
 
 #include <inttypes.h>

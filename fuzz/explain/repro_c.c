@@ -6,7 +6,6 @@
 
 #include <inttypes.h>
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 static const char CASE_BEGINS[] = "/* The case. */\n", CASE_ENDS[] = "/* What runs it. */\n";
@@ -64,7 +63,7 @@ static void write_call(void *context, const repro_call *call) {
 char *repro_in_c(executor *ex, const witness *found, const char *build_command, error *err) {
   size_t size;
   const path name = installed_path("share/layoutfuzz/templates/repro.c");
-  char *template = read_file(name.text, 1 << 20, &size, err);
+  AUTO_FREE char *template = read_file(name.text, 1 << 20, &size, err);
   if (!template) return NULL;
   const char *body = strchr(template, '\n'), *begins = strstr(template, CASE_BEGINS),
              *ends = strstr(template, CASE_ENDS);
@@ -79,8 +78,7 @@ char *repro_in_c(executor *ex, const witness *found, const char *build_command, 
   write_c_string(&out, tested->variants[found->cause.variant].name);
   text_add(&out, "\n#define TIMEOUT_SECONDS %.0f\n", ceil(ex->timeout));
   text_add(&out, "static const lf_call CALLS[] = {\n");
-  const bool written = write_each_call(ex, found, write_call, &out, err);
+  if (!write_each_call(ex, found, write_call, &out, err)) return NULL;
   text_add(&out, "%s", ends);
-  free(template);
-  return written ? text_take(&out) : NULL;
+  return text_take(&out);
 }

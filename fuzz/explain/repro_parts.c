@@ -1,3 +1,4 @@
+/* The calls, comments, numbers and tolerances that all reproducers share. */
 #include "fuzz/explain/repro_parts.h"
 
 #include "oracle/memory/storage.h"
@@ -10,21 +11,18 @@
 bool write_each_call(executor *ex, const witness *found, call_writer write, void *context,
                      error *err) {
   const case_file *file = &found->file;
-  case_values values = {0};
+  AUTO_VALUES values = {0};
   repro_call call = {.found = found, .sig = &file->target->sig, .inputs = &values.inputs};
   for (; call.number <= file->before_count; call.number++) {
     call.given = call.number < file->before_count ? &file->before[call.number] : &file->c;
     outcome seen;
-    if (!draw_inputs(ex, file->target, call.given, &values, &seen)) {
-      error_set(err, "the case has no inputs: %s", seen.detail);
-      break;
-    }
+    if (!draw_inputs(ex, file->target, call.given, &values, &seen))
+      return FAIL(err, "the case has no inputs: %s", seen.detail);
     if (!case_in_plain_forms(call.sig, call.given, &found->outcome.plain, &call.twin))
       case_in_plain_forms(call.sig, call.given, &(plain_forms){0}, &call.twin);
     write(context, &call);
   }
-  case_values_free(&values);
-  return call.number > file->before_count;
+  return true;
 }
 
 int64_t shared_storage_bytes(const signature *sig, const test_case *c, int index) {
@@ -57,12 +55,10 @@ void write_comment(text_buffer *out, const char *opener, const char *format, ...
 void write_heading(text_buffer *out, const char *opener, const witness *found, bool plain) {
   const target *tested = found->file.target;
   const char *detail = found->outcome.detail;
-  if (!plain) {
-    write_comment(
-        out, opener,
-        "Runs a kernel on one memory layout and on contiguous copies of the same values.");
-    write_comment(out, opener, "It fails while the two disagree.");
-  }
+  const char *purpose =
+      "Runs a kernel on one memory layout and on contiguous copies of the same values.";
+  if (!plain)
+    text_add(out, "%s %s\n%s It fails while the two disagree.\n", opener, purpose, opener);
   write_comment(out, opener, "%s, variant %s: %s%s%s", tested->name,
                 tested->variants[found->cause.variant].name, VERDICT_NAMES[found->outcome.verdict],
                 plain && *detail ? ": " : "", plain ? detail : "");
@@ -156,12 +152,9 @@ phrase c_dtype_text(dtype type) {
       [kDLInt] = "kDLInt",       [kDLUInt] = "kDLUInt",       [kDLFloat] = "kDLFloat",
       [kDLBfloat] = "kDLBfloat", [kDLComplex] = "kDLComplex", [LF_BOOL] = "LF_BOOL"};
   const uint8_t code = DTYPES[type].code;
-  phrase out = {"{"};
-  if (names[code])
-    APPEND(out.text, "%s", names[code]);
-  else
-    APPEND(out.text, "%d", code);
-  APPEND(out.text, ", %d, 1}", (int)(8 * DTYPES[type].bytes));
+  phrase out;
+  PRINT_TO(out.text, "{%s, %d, 1}", names[code] ? names[code] : path_of("%d", code).text,
+           (int)(8 * DTYPES[type].bytes));
   return out;
 }
 

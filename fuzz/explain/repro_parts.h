@@ -18,7 +18,8 @@ typedef struct {
 
 typedef void (*call_writer)(void *context, const repro_call *call);
 
-/* False if the inputs of some call cannot be had. */
+/* Calls `write` for each of the witness's calls, in order. False if one's inputs cannot be drawn.
+ */
 bool write_each_call(executor *ex, const witness *found, call_writer write, void *context,
                      error *err);
 

@@ -63,10 +63,6 @@ typedef struct {
   bool maps_memory, reads_halves;
 } plain_program;
 
-static bool strays(const outcome *seen) {
-  return seen->verdict == VERDICT_STRAY_READ || seen->verdict == VERDICT_STRAY_WRITE;
-}
-
 static bool ends_process(const outcome *seen) {
   return seen->verdict == VERDICT_CRASH || seen->verdict == VERDICT_HANG;
 }
@@ -190,21 +186,21 @@ static void write_watch(text_buffer *before, text_buffer *after, const repro_cal
   const int holder = storage_holder(c, seen->operand), fill = fill_byte(call, c, holder);
   const int64_t bytes = shared_storage_bytes(call->sig, c, holder);
   const int watched = MARGIN + (bytes > MOST_FILLED ? 0 : (int)bytes) + MARGIN;
-  const bool has_canary = seen->verdict == VERDICT_STRAY_WRITE && !c->tensors[holder].has_fill;
+  const bool checks_gaps = seen->verdict == VERDICT_STRAY_WRITE && !c->tensors[holder].has_fill;
   text_add(before, "  unsigned char *watched = (unsigned char *)%s.t[%d].data - %d;\n", variable,
            holder, MARGIN);
   text_add(before, "  ASAN_POISON_MEMORY_REGION(watched, %d); // %s\n", watched,
-           has_canary ? "all but the elements" : "only AddressSanitizer sees this stray access");
-  if (has_canary) text_add(after, "  ASAN_UNPOISON_MEMORY_REGION(watched, %d);\n", watched);
+           checks_gaps ? "all but the elements" : "only AddressSanitizer sees this stray access");
+  if (checks_gaps) text_add(after, "  ASAN_UNPOISON_MEMORY_REGION(watched, %d);\n", watched);
   for (int i = 0; i < call->sig->operand_count; i++) {
     if (storage_holder(c, i) != holder) continue;
     const int item = write_loop(before, call, i);
     text_add(before, " ASAN_UNPOISON_MEMORY_REGION(at(%s.t[%d], i), %d);\n", variable, i, item);
-    if (!has_canary) continue;
+    if (!checks_gaps) continue;
     write_loop(after, call, i);
     text_add(after, " memset(at(%s.t[%d], i), 0x%02x, %d);\n", variable, i, fill, item);
   }
-  if (has_canary)
+  if (checks_gaps)
     text_add(after,
              "  for (int i = 0; i < %d; i++)\n    if (watched[i] != 0x%02x) END(1, \"byte %%d of "
              "the storage of %s is no element, but was written\\n\", i - %d);\n",
@@ -294,28 +290,21 @@ static void write_definitions(text_buffer *out, const witness *found) {
 char *repro_in_plain_c(executor *ex, const witness *found, const char *build_command, error *err) {
   const outcome *seen = &found->outcome;
   plain_program program = {.timeout = ex->timeout,
-                           .maps_memory = strays(seen) || seen->plain.page_aligned};
+                           .maps_memory = is_stray(seen->verdict) || seen->plain.page_aligned};
   const bool written = write_each_call(ex, found, write_call, &program, err);
-  const struct {
-    const char *name;
-    bool is_needed;
-  } headers[] = {{"layoutfuzz", true},
-                 {"malloc", true},
-                 {"math", true},
-                 {"sanitizer/asan_interface", strays(seen)},
-                 {"signal", ends_process(seen)},
-                 {"stdarg", seen->verdict == VERDICT_REFUSED},
-                 {"stdio", true},
-                 {"stdlib", ends_process(seen)},
-                 {"string", true},
-                 {"sys/mman", program.maps_memory},
-                 {"unistd", true}};
   TEXT_BUFFER(out);
   write_heading(&out, "//", found, true);
   write_comment(&out, "// Build and run it with:", "%s", build_command);
   if (program.maps_memory || ends_process(seen)) text_add(&out, "#define _DEFAULT_SOURCE 1\n");
-  for (int i = 0; i < COUNT_OF(headers); i++)
-    if (headers[i].is_needed) text_add(&out, "#include <%s.h>\n", headers[i].name);
+  text_add(&out, "#include <layoutfuzz.h>\n#include <malloc.h>\n#include <math.h>\n");
+  if (is_stray(seen->verdict)) text_add(&out, "#include <sanitizer/asan_interface.h>\n");
+  if (ends_process(seen)) text_add(&out, "#include <signal.h>\n");
+  if (seen->verdict == VERDICT_REFUSED) text_add(&out, "#include <stdarg.h>\n");
+  text_add(&out, "#include <stdio.h>\n");
+  if (ends_process(seen)) text_add(&out, "#include <stdlib.h>\n");
+  text_add(&out, "#include <string.h>\n");
+  if (program.maps_memory) text_add(&out, "#include <sys/mman.h>\n");
+  text_add(&out, "#include <unistd.h>\n");
   write_definitions(&out, found);
   text_add(&out, "%s%s%s%s", program.maps_memory ? MAPPED_MEMORY : HEAP_MEMORY,
            program.reads_halves ? HALF_READER : "", ends_process(seen) ? EXIT_HANDLERS : "",

@@ -1,9 +1,7 @@
+/* Makes the plan of a Python reproducer, or gets it from the target's worker. */
 #include "fuzz/explain/repro_plan.h"
 
-#include "fuzz/explain/json_lists.h"
-
 #include <ctype.h>
-#include <stdlib.h>
 #include <string.h>
 
 /* A framework that lacks the last group of forms gets the longer script with --plain too. */
@@ -74,8 +72,7 @@ json_t *builtin_forms(const char *framework) {
   if (!is_torch && strcmp(framework, "numpy") != 0) return NULL;
   json_t *forms = json_object();
   for (int i = 0; i < COUNT_OF(FORMS); i++)
-    json_object_set_new(forms, FORMS[i].key,
-                        json_string(is_torch ? FORMS[i].torch : FORMS[i].numpy));
+    SET_TEXT(forms, FORMS[i].key, "%s", is_torch ? FORMS[i].torch : FORMS[i].numpy);
   return forms;
 }
 
@@ -88,12 +85,11 @@ json_t *take_name(json_t *taken, const char *stem, const char *suffix) {
 }
 
 json_t *plan_from_worker(executor *ex, const witness *found, error *err) {
-  char *text = NULL;
+  AUTO_FREE char *text = NULL;
   outcome seen;
   executor_judge(ex, &(case_file){.target = found->file.target, .c = found->file.c},
                  (query){.script = &text}, &seen);
   json_auto_t *plan = text ? json_loads(text, 0, NULL) : NULL;
-  free(text);
   if (json_object_get(plan, "arguments")) return json_incref(plan);
   error_set(err, "the reproducer could not be written: %s%s\n%s", text_at(plan, "failure"),
             seen.detail, ex->last_output);
@@ -129,9 +125,8 @@ static json_t *list_arguments(const signature *sig, const char *framework, json_
   json_auto_t *arguments = json_array(), *dtypes = json_object();
   for (dtype type = 0; type < DTYPE_COUNT; type++)
     if (dtype_name(type, is_torch))
-      json_object_set_new(
-          dtypes, DTYPES[type].name,
-          json_sprintf("%s.%s", is_torch ? "torch" : "np", dtype_name(type, is_torch)));
+      SET_TEXT(dtypes, DTYPES[type].name, "%s.%s", is_torch ? "torch" : "np",
+               dtype_name(type, is_torch));
   const char *tensor = is_torch ? "torch.tensor({values}, dtype={dtype}).reshape({shape})"
                                 : "np.array({values}, {dtype}).reshape({shape})";
   for (int column = 0; sig->text[column]; column++) {
@@ -167,9 +162,9 @@ json_t *plan_with_blank(const witness *found, const char *framework, bool plain,
   const bool is_torch = strcmp(framework, "torch") == 0;
   for (int n = 0; n <= file->before_count; n++)
     if (!can_express(sig, n ? &file->before[n - 1] : &file->c, is_torch, err)) return NULL;
-  json_t *taken = json_array();
-  for (const char *word = RESERVED; *word; word += strcspn(word, " "), word += *word == ' ')
-    json_array_append_new(taken, json_stringn(word, strcspn(word, " ")));
+  AUTO_LIST reserved = {0};
+  list_split(&reserved, RESERVED, " ");
+  json_t *taken = list_to_json(&reserved);
   json_t *arguments = list_arguments(sig, framework, taken);
 
   TEXT_BUFFER(inputs);

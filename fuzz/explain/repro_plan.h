@@ -25,7 +25,7 @@
 #ifndef FUZZ_EXPLAIN_REPRO_PLAN_H
 #define FUZZ_EXPLAIN_REPRO_PLAN_H
 
-#include "fuzz/triage/witness.h"
+#include "fuzz/explain/explain.h"
 
 /* Each is NULL on error. */
 json_t *plan_from_worker(executor *ex, const witness *found, error *err);

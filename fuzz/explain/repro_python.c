@@ -7,7 +7,6 @@
  * filled with the one filler that showed the fault, unless that might hide the fault.
  *
  * Each argument's JSON object holds the fields for the forms that are written for it. */
-#include "fuzz/explain/json_lists.h"
 #include "fuzz/explain/recipe.h"
 #include "fuzz/explain/repro.h"
 #include "fuzz/explain/repro_parts.h"
@@ -42,8 +41,7 @@ typedef struct {
 static const char *expand(text_buffer *out, const json_t *fields, const char *form) {
   for (const char *open; (open = strchr(form, '{'));) {
     const size_t length = strcspn(open + 1, "}");
-    phrase key;
-    PRINT_TO(key.text, "%.*s", (int)length, open + 1);
+    const path key = path_of("%.*s", (int)length, open + 1);
     const json_t *value = json_object_get(fields, key.text);
     text_add(out, "%.*s%s", (int)(open - form), form, value ? json_string_value(value) : "{");
     form = open + 1 + (value ? length + 1 : 0);
@@ -51,7 +49,6 @@ static const char *expand(text_buffer *out, const json_t *fields, const char *fo
   return text_add(out, "%s", form);
 }
 
-#define SET(fields, key, ...) json_object_set_new(fields, key, json_sprintf(__VA_ARGS__))
 #define NOTE(s, ...) add_to_set((s)->notes, json_sprintf(__VA_ARGS__))
 
 static void add_to_set(json_t *set, json_t *text) {
@@ -61,7 +58,7 @@ static void add_to_set(json_t *set, json_t *text) {
 /* Sets a field to what a form gives. */
 static void derive(json_t *fields, const char *key, const char *form_key) {
   TEXT_BUFFER(text);
-  SET(fields, key, "%s", expand(&text, fields, text_at(fields, form_key)));
+  SET_TEXT(fields, key, "%s", expand(&text, fields, text_at(fields, form_key)));
 }
 
 /* `bare` leaves out the float("...") or complex("...") around what has no exact literal. */
@@ -122,9 +119,10 @@ static void write_values(script *s, const repro_call *call, int index) {
          count, name, REPEATED);
   }
   if (tensor->has_fill) NOTE(s, "the gaps of %s do not hold the case's own fill", name);
-  SET(fields, "values", "%s", list.chars);
-  SET(fields, "dtype", "%s", text_at(json_object_get(fields, "dtypes"), DTYPES[tensor->type].name));
-  SET(fields, "shape", "[%s]", numbers_text(l->shape, l->rank, 1).text);
+  SET_TEXT(fields, "values", "%s", list.chars);
+  SET_TEXT(fields, "dtype", "%s",
+           text_at(json_object_get(fields, "dtypes"), DTYPES[tensor->type].name));
+  SET_TEXT(fields, "shape", "[%s]", numbers_text(l->shape, l->rank, 1).text);
   derive(fields, "made", "tensor");
   expand(&s->calls, fields, "{name} = {made}\n");
 }
@@ -133,22 +131,23 @@ static void set_layout_fields(json_t *fields, const signature *sig, const test_c
   const case_tensor *tensor = &c->tensors[index];
   const layout *l = &tensor->layout;
   const int64_t bytes = shared_storage_bytes(sig, c, index);
-  SET(fields, "size", "%" PRId64, bytes);
-  SET(fields, "filled", "%s", bytes > MOST_FILLED / 2 ? "[: 1 << 24]" : "");
-  SET(fields, "strides", "[%s]", numbers_text(l->strides, l->rank, l->item).text);
-  SET(fields, "offset", "%" PRId64, l->offset / l->item);
-  SET(fields, "byte_strides", "[%s]", numbers_text(l->strides, l->rank, 1).text);
-  SET(fields, "byte_offset", "%" PRId64, l->offset);
-  SET(fields, "lazy", "%s%s", tensor->conj ? ".conj()" : "", tensor->neg ? "._neg_view()" : "");
-  SET(fields, "recipe", "%s%s", tensor->traits ? "  # " : "",
-      tensor->traits ? recipe_for(l).text : "");
+  SET_TEXT(fields, "size", "%" PRId64, bytes);
+  SET_TEXT(fields, "filled", "%s", bytes > MOST_FILLED / 2 ? "[: 1 << 24]" : "");
+  SET_TEXT(fields, "strides", "[%s]", numbers_text(l->strides, l->rank, l->item).text);
+  SET_TEXT(fields, "offset", "%" PRId64, l->offset / l->item);
+  SET_TEXT(fields, "byte_strides", "[%s]", numbers_text(l->strides, l->rank, 1).text);
+  SET_TEXT(fields, "byte_offset", "%" PRId64, l->offset);
+  SET_TEXT(fields, "lazy", "%s%s", tensor->conj ? ".conj()" : "",
+           tensor->neg ? "._neg_view()" : "");
+  SET_TEXT(fields, "recipe", "%s%s", tensor->traits ? "  # " : "",
+           tensor->traits ? recipe_for(l).text : "");
   /* PyTorch refuses to write to a broadcast dim, so only its first index is written. */
   TEXT_BUFFER(part);
   for (int d = 0; d < l->rank; d++)
     text_join(&part, ", ", "%s", l->shape[d] > 1 && l->strides[d] == 0 ? ":1" : ":");
   const bool is_broadcast = strchr(text_of(&part), '1') != NULL;
-  SET(fields, "part", "%s", is_broadcast ? part.chars : "...");
-  SET(fields, "source", is_broadcast ? "%s[%s]" : "%s", text_at(fields, "name"), part.chars);
+  SET_TEXT(fields, "part", "%s", is_broadcast ? part.chars : "...");
+  SET_TEXT(fields, "source", is_broadcast ? "%s[%s]" : "%s", text_at(fields, "name"), part.chars);
 }
 
 static bool is_row_major(const case_tensor *tensor) {
@@ -176,18 +175,18 @@ static bool make_plain_view(json_t *fields, const repro_call *call, int index) {
       is_input ? gap_filler(tensor->type, pass, index) : output_filler(tensor->type, pass);
   TEXT_BUFFER(text);
   write_element(&text, fields, tensor->type, filler->bytes, 0, false);
-  SET(fields, "filler", "%s", text.chars);
+  SET_TEXT(fields, "filler", "%s", text.chars);
   int64_t extents[MAX_RANK];
   recipe steps;
   const bool is_slice = !(tensor->traits & TRAIT_BROADCAST) &&
                         recipe_steps(l, text_at(fields, "permute"), extents, &steps);
   if (!is_slice) extents[0] = layout_end(l) / l->item;
-  SET(fields, "extents", "[%s]", numbers_text(extents, is_slice ? l->rank : 1, 1).text);
+  SET_TEXT(fields, "extents", "[%s]", numbers_text(extents, is_slice ? l->rank : 1, 1).text);
   derive(fields, "storage", "full");
   derive(fields, "made", is_slice ? "storage" : "flat_view");
-  SET(fields, "made", "%s%s%s", text_at(fields, "made"), is_slice ? steps.text : "",
-      text_at(fields, "lazy"));
-  if (is_slice) SET(fields, "recipe", "%s", "");
+  SET_TEXT(fields, "made", "%s%s%s", text_at(fields, "made"), is_slice ? steps.text : "",
+           text_at(fields, "lazy"));
+  if (is_slice) SET_TEXT(fields, "recipe", "%s", "");
   return true;
 }
 
@@ -195,9 +194,9 @@ static bool make_plain_view(json_t *fields, const repro_call *call, int index) {
  * it also copies the operand's values into it. */
 static void write_view(text_buffer *out, json_t *fields, const char *variable, const char *storage,
                        bool has_values) {
-  SET(fields, "view", "%s", variable);
+  SET_TEXT(fields, "view", "%s", variable);
   if (storage) {
-    SET(fields, "storage", "%s", storage);
+    SET_TEXT(fields, "storage", "%s", storage);
     derive(fields, "made", "make_view");
   }
   derive(fields, "assignment", "assign");
@@ -208,7 +207,7 @@ static void write_view(text_buffer *out, json_t *fields, const char *variable, c
 static void write_storage(script *s, text_buffer *out, json_t *fields, const char *variable,
                           const char *fill) {
   add_to_set(s->helpers, json_incref(json_object_get(fields, "storage_helper")));
-  SET(fields, "fill", "%s", fill);
+  SET_TEXT(fields, "fill", "%s", fill);
   derive(fields, "allocated", "allocate");
   text_add(out, "%s = %s\n", variable, text_at(fields, "allocated"));
 }
@@ -221,18 +220,18 @@ static void write_twin(script *s, const repro_call *call, int index) {
   set_layout_fields(fields, call->sig, &call->twin, index);
   write_storage(s, &s->calls, fields, text_at(fields, "own_storage"), "0");
   write_view(&s->calls, fields, text_at(fields, "own_view"), text_at(fields, "own_storage"), true);
-  SET(fields, "expected_on", "%s", text_at(fields, "own_view"));
+  SET_TEXT(fields, "expected_on", "%s", text_at(fields, "own_view"));
 }
 
 /* Sets the field "assertion" to a statement that compares the variables `got` and `want`. */
 static void make_assertion(script *s, json_t *fields, const char *got, const char *want,
                            tolerance allowed) {
   const bool is_exact = allowed.relative == 0 && allowed.absolute == 0;
-  SET(fields, "got", "%s", got);
-  SET(fields, "want", "%s", want);
-  SET(fields, "rtol", "%.3g", allowed.relative);
-  SET(fields, "atol", "%.3g", allowed.absolute);
-  SET(fields, "assert_agrees", "assert_agrees({got}, {want}, rtol={rtol}, atol={atol})");
+  SET_TEXT(fields, "got", "%s", got);
+  SET_TEXT(fields, "want", "%s", want);
+  SET_TEXT(fields, "rtol", "%.3g", allowed.relative);
+  SET_TEXT(fields, "atol", "%.3g", allowed.absolute);
+  SET_TEXT(fields, "assert_agrees", "assert_agrees({got}, {want}, rtol={rtol}, atol={atol})");
   const bool needs_helper = !s->plain || !json_object_get(fields, "assert_close") ||
                             flag_at(s->plan, "has_bytes") || (allowed.relative == 0 && !is_exact);
   if (needs_helper)
@@ -274,17 +273,17 @@ static void write_views(script *s, const repro_call *call, int holder, call_text
     if (i != holder) set_layout_fields(fields, sig, call->given, i);
     write_view(&text->views, fields, text_at(fields, "own_view"), storage,
                is_read(&sig->operands[i]));
-    SET(fields, "actual_on", "%s", text_at(fields, "own_view"));
+    SET_TEXT(fields, "actual_on", "%s", text_at(fields, "own_view"));
     if (!checks_gaps) continue;
     /* With the same values written to both, the two storages can differ only in their gaps. */
-    SET(fields, "storage", "%s", text_at(fields, "each_storage"));
+    SET_TEXT(fields, "storage", "%s", text_at(fields, "each_storage"));
     derive(fields, "view", "make_view");
     derive(fields, "assignment", "assign");
     text_add(&text->storage_checks, "for %s in (%s, %s):\n    %s\n", text_at(fields, "storage"),
              storage, text_at(own, "untouched"), text_at(fields, "assignment"));
   }
   if (checks_gaps) {
-    SET(own, "storage", "%s", storage);
+    SET_TEXT(own, "storage", "%s", storage);
     derive(own, "same", "same_bytes");
     expand(&text->storage_checks, own,
            "assert {same}, \"memory outside the elements of {name} was written\"\n");

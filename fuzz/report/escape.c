@@ -1,3 +1,4 @@
+/* Escapes and cuts text for each format. */
 #include "fuzz/report/escape.h"
 
 #include <string.h>
@@ -20,8 +21,8 @@ static int decode_character(const char *text, unsigned *code) {
 
 static bool is_hidden(unsigned code) {
   const bool is_control = code < 0x20 || (code >= 0x7f && code < 0xa0);
-  const bool steers_text = (code >= 0x2028 && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
-  return is_control || steers_text || code == 0xfffe || code == 0xffff;
+  const bool moves_text = (code >= 0x2028 && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
+  return is_control || moves_text || code == 0xfffe || code == 0xffff;
 }
 
 static void put_visible(text_buffer *to, const char *text, bool keep_lines) {
@@ -40,23 +41,18 @@ static void put_visible(text_buffer *to, const char *text, bool keep_lines) {
   }
 }
 
-/* What stands for a character that has a meaning in the style's format, or NULL. */
-static const char *replacement(escape_style style, char c) {
-  static const char *const table[][128] = {
+/* Replaces each character that has a meaning in the style's format. */
+static void put_replaced(text_buffer *to, escape_style style, const char *text) {
+  static const char *const table[][256] = {
       [AS_MARKDOWN_CELL] = {['|'] = "\\|"},
       /* An attribute would turn a line break into a space. */
       [AS_MARKUP] =
           {['&'] = "&amp;", ['<'] = "&lt;", ['>'] = "&gt;", ['"'] = "&quot;", ['\n'] = "&#10;"},
       [AS_SARIF] = {['{'] = "{{", ['}'] = "}}", ['['] = "\\[", [']'] = "\\]", ['\\'] = "\\\\"}};
-  return (unsigned char)c < 128 ? table[style][(unsigned char)c] : NULL;
-}
-
-static void put_replaced(text_buffer *to, escape_style style, const char *text) {
-  for (; *text; text++)
-    if (replacement(style, *text))
-      text_add(to, "%s", replacement(style, *text));
-    else
-      text_add(to, "%c", *text);
+  for (; *text; text++) {
+    const char *replacement = table[style][(unsigned char)*text];
+    text_add(to, "%s", replacement ? replacement : (char[]){*text, '\0'});
+  }
 }
 
 static void cut_to(char *text, size_t longest) {

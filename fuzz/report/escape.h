@@ -1,5 +1,5 @@
-/* Keeps text as text. Names, paths and messages come from the code under test, and may hold
- * anything. */
+/* Escapes text for each format. Names, paths and messages come from the code under test, and may
+ * hold anything. */
 #ifndef FUZZ_REPORT_ESCAPE_H
 #define FUZZ_REPORT_ESCAPE_H
 

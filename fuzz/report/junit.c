@@ -1,8 +1,6 @@
 /* JUnit XML: a suite for each target, with a test for each finding and for each clean variant. */
 #include "fuzz/report/formats.h"
 
-#include <stdlib.h>
-
 /* A new object, whose keys are the names of the tests that pass. */
 static json_t *clean_variants(const json_t *report, const json_t *entry) {
   json_t *clean = json_object();
@@ -44,7 +42,7 @@ static void begin_test(text_buffer *to, const json_t *entry) {
 }
 
 static void put_finding(text_buffer *to, const json_t *entry, const json_t *found) {
-  char *text = finding_text(found, IN_FULL);
+  AUTO_FREE char *text = finding_text(found, IN_FULL);
   const char *detail = text_at(found, "detail");
   begin_test(to, entry);
   /* Two findings can differ in their diagnosis alone, so the id keeps the names apart. */
@@ -56,7 +54,6 @@ static void put_finding(text_buffer *to, const json_t *entry, const json_t *foun
     put_markup(to, "      <failure type=\"%s\" message=\"%s\">%s</failure>\n",
                text_at(found, "verdict"), detail, text);
   put_markup(to, "    </testcase>\n");
-  free(text);
 }
 
 /* JUnit has no element for a warning, so they go in the suite's output. */
@@ -64,10 +61,7 @@ static void put_output(text_buffer *to, const json_t *report, const json_t *entr
   put_markup(to, "    <system-out>%lld of %lld cases judged.%s\n", judged_cases(entry),
              integer_at(entry, "cases"),
              flag_at(report, "interrupted") ? " A run was interrupted." : "");
-  EACH_AT(reason, entry, "reasons") {
-    put_markup(to, "%lld %s: %s\n", integer_at(reason, "cases"), text_at(reason, "kind"),
-               text_at(reason, "text"));
-  }
+  EACH_AT(reason, entry, "reasons") put_markup(to, "%s\n", text_at(reason, "line"));
   EACH_AT(warning, entry, "warnings") put_markup(to, "warning: %s\n", json_string_value(warning));
   put_markup(to, "</system-out>\n");
 }

@@ -3,8 +3,6 @@
 #include "fuzz/report/formats.h"
 #include "fuzz/report/shards.h"
 
-#include <stdlib.h>
-
 enum { MOST_RUNS = 4, MOST_EXPLAINED = 10, MOST_ROWS = 50 };
 
 /* Counts a row, and tells whether to show it. The heading goes before the first. */
@@ -51,9 +49,9 @@ static void put_new_findings(text_buffer *to, const json_t *report) {
   const size_t count = (size_t)count_findings(report, NULL, false);
   if (count) text_add(to, "\n### New findings\n");
   for (size_t i = 0; i < count && i < MOST_EXPLAINED; i++) {
-    char *text = finding_text(json_array_get(json_object_get(report, "findings"), i), BRIEFLY);
+    AUTO_FREE char *text =
+        finding_text(json_array_get(json_object_get(report, "findings"), i), BRIEFLY);
     put_escaped(to, AS_MARKDOWN_BLOCK, "\n%s\n", text);
-    free(text);
   }
   put_rest(to, count, MOST_EXPLAINED);
 }

@@ -1,7 +1,6 @@
-/* Targets are matched by name and findings by id. Where two match, each key is folded by its own
- * combiner, and a key that only one of them has is kept. */
-#include "fuzz/report/merge.h"
-
+/* Merges several runs (shards, engines, seeds) into one. Targets are matched by name and findings
+ * by id. Where two match, each key is combined by its own function, and a key that only one of them
+ * has is kept. */
 #include "fuzz/report/report.h"
 #include "fuzz/report/run_file.h"
 #include "fuzz/report/severity.h"
@@ -10,15 +9,17 @@
 
 #include <sys/stat.h>
 
-/* Folds the second value into the first, or gives another that takes its place. The result is a
- * new reference. */
+/* Returns a new reference to the combination of two values. It may change `kept` to make it. */
 typedef json_t *(*combiner)(json_t *kept, json_t *added);
 
+/* If `combine` is NULL, a value that is already there stays. */
 static void combine_at(json_t *into, const char *key, json_t *added, combiner combine) {
   json_t *kept = json_object_get(into, key);
   if (!added || json_is_null(added)) return;
-  json_object_set_new(into, key,
-                      kept && !json_is_null(kept) ? combine(kept, added) : json_incref(added));
+  if (!kept || json_is_null(kept))
+    json_object_set(into, key, added);
+  else if (combine)
+    json_object_set_new(into, key, combine(kept, added));
 }
 
 static json_t *combine_members(json_t *kept, json_t *added, combiner combine) {
@@ -28,11 +29,6 @@ static json_t *combine_members(json_t *kept, json_t *added, combiner combine) {
 
 static void combine_key(json_t *kept, const json_t *added, const char *key, combiner combine) {
   combine_at(kept, key, json_object_get(added, key), combine);
-}
-
-static json_t *first(json_t *kept, json_t *added) {
-  (void)added;
-  return json_incref(kept);
 }
 
 /* Adds two counts, or two tables of counts cell by cell. */
@@ -114,42 +110,34 @@ static void drop_judged_traits(const json_t *entry) {
 }
 
 static json_t *joined_targets(json_t *kept, json_t *added) {
-  static const struct {
-    const char *key;
-    combiner combine;
-  } keys[] = {{"cases", sum},
-              {"skipped", sum},
-              {"unstable", sum},
-              {"empty", sum},
-              {"unconfirmed", sum},
-              {"skipped_because", sum},
-              {"unstable_because", sum},
-              {"judged_by_variant", sum},
-              {"unjudged_traits", common_rows},
-              {"unreached_ends", common_names},
-              {"not_checked", united_names},
-              {"seconds", real_sum},
-              {"traits", sum},
-              {"survey", worse},
-              {"variants", united_names},
-              {"fixed_cases", united_names},
-              {"exhaustive", joined_bounds},
-              {"fixed", larger}}; /* each run replays the same corpus */
+  static const char *const counts[] = {
+      "cases",       "skipped",         "unstable",         "empty",
+      "unconfirmed", "skipped_because", "unstable_because", "judged_by_variant"};
   assume_judged_by_variant(kept, added);
   assume_judged_by_variant(added, kept);
-  for (int i = 0; i < COUNT_OF(keys); i++) combine_key(kept, added, keys[i].key, keys[i].combine);
-  json_t *result = combine_members(kept, added, first);
-  json_object_del(result, "digest"); /* it stands for the cases of one run */
-  if (judged_cases(result)) json_object_del(result, "unjudged_because");
-  drop_judged_traits(result);
-  return result;
+  for (int i = 0; i < COUNT_OF(counts); i++) combine_key(kept, added, counts[i], sum);
+  combine_key(kept, added, "unjudged_traits", common_rows);
+  combine_key(kept, added, "unreached_ends", common_names);
+  combine_key(kept, added, "not_checked", united_names);
+  combine_key(kept, added, "seconds", real_sum);
+  combine_key(kept, added, "traits", sum);
+  combine_key(kept, added, "survey", worse);
+  combine_key(kept, added, "variants", united_names);
+  combine_key(kept, added, "fixed_cases", united_names);
+  combine_key(kept, added, "exhaustive", joined_bounds);
+  combine_key(kept, added, "fixed", larger); /* each run replays the same corpus */
+  EACH_MEMBER(key, value, added) combine_at(kept, key, value, NULL);
+  json_object_del(kept, "digest"); /* it stands for the cases of one run */
+  if (judged_cases(kept)) json_object_del(kept, "unjudged_because");
+  drop_judged_traits(kept);
+  return json_incref(kept);
 }
 
 static json_t *new_over_known(json_t *kept, json_t *added) {
   return json_incref(new_before_known(added, kept) ? added : kept);
 }
 
-/* Folds a list into an object that has its items by their value at `key`. */
+/* Adds a list's items to `index`, each under its value at `key`, and combines those that match. */
 static void index_items(json_t *index, const json_t *list, const char *key, combiner combine) {
   EACH_ITEM(item, list) combine_at(index, text_at(item, key), item, combine);
 }
@@ -162,7 +150,7 @@ static json_t *united_witnesses(json_t *kept, json_t *added) {
   return sorted(all, new_before_known);
 }
 
-/* Of "found_after", which is 0 if only the corpus showed the finding. */
+/* For "found_after", which is 0 if only the corpus showed the finding. */
 static json_t *sooner(json_t *kept, json_t *added) {
   const json_int_t ours = json_integer_value(kept), theirs = json_integer_value(added);
   return json_incref(theirs && (!ours || theirs < ours) ? added : kept);
@@ -187,7 +175,7 @@ static void list_run(json_t *runs, const json_t *run, const char *folder) {
     return;
   }
   json_t *item = json_pack("{so}", "folder", text_to_json(folder));
-  for (int i = 0; i < COUNT_OF(keys); i++) combine_key(item, run, keys[i], first);
+  for (int i = 0; i < COUNT_OF(keys); i++) combine_key(item, run, keys[i], NULL);
   json_array_append_new(runs, item);
 }
 

@@ -5,7 +5,6 @@
 #define FUZZ_REPORT_REPORT_H
 
 #include "fuzz/explain/explain.h"
-#include "fuzz/explain/json_lists.h"
 #include "fuzz/triage/survey.h"
 
 /* The sum of two counts, or the largest integer if it would overflow. */
@@ -27,6 +26,13 @@ bool no_case_ran(const json_t *entry);
 /* The cases that were not skipped, unstable or empty. */
 json_int_t judged_cases(const json_t *entry);
 phrase unjudged_text(const json_t *entry); /* "3 skipped, 0 unstable, 12 empty" */
+
+/* Why a target's cases were not judged: a new list of {"kind", "text", "cases"}, the commonest
+ * first. The kind is "skipped" or "unstable", and the text may come from the code under test. */
+json_t *target_reasons(const json_t *entry);
+
+/* The same for a list of targets, with equal reasons added up. */
+json_t *summed_reasons(const json_t *entries);
 
 /* An order for sorted(), of findings or of witnesses. */
 bool new_before_known(const json_t *a, const json_t *b);

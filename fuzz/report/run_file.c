@@ -1,4 +1,4 @@
-/* A summary is checked as it is read, so that the reports can trust every value in it.
+/* Reads a summary and checks it, so that the reports can trust every value in it.
  * assets/run_types.json gives the types, each of which is one of these:
  *
  *   "name"         a type of that file, or one that check_basic() knows
@@ -13,9 +13,7 @@
 
 #include <errno.h>
 #include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 extern const char ASSET_RUN_TYPES_JSON[]; /* see cmake/Assets.cmake */
@@ -104,9 +102,8 @@ static bool check_run(const json_t *run, error *err) {
   if (!length_at(run, "targets")) return FAIL(err, "targets: the list is empty");
   EACH_AT(found, run, "findings") {
     if (target_of(run, found)) continue;
-    TEXT_BUFFER(place);
-    text_add(&place, "findings[%zu].target", found_index);
-    return reject(err, place.chars, "'", text_at(found, "target"), "' is not among the targets");
+    const path place = path_of("findings[%zu].target", found_index);
+    return reject(err, place.text, "'", text_at(found, "target"), "' is not among the targets");
   }
   return true;
 }
@@ -126,18 +123,16 @@ static void complete_finding(json_t *found) {
   uint64_t id = 0;
   for (int i = 0; i < COUNT_OF(identifying); i++)
     id = hash_name(hash_add(id, 0), text_at(found, identifying[i]));
-  TEXT_BUFFER(digits);
-  set_default(found, "id", text_add(&digits, "%016" PRIx64, id));
+  set_default(found, "id", path_of("%016" PRIx64, id).text);
   TEXT_BUFFER(next);
   text_add(&next, "layoutfuzz explain ");
   set_default(found, "next", add_shell_word(&next, text_at(found, "case")));
 }
 
 static bool check_folder(const char *folder, error *err) {
-  struct stat status;
-  if (stat(folder, &status) != 0)
+  if (access(folder, F_OK) != 0)
     return FAIL(err, "cannot read the folder %s: %s", folder, strerror(errno));
-  return S_ISDIR(status.st_mode) ||
+  return is_directory(folder) ||
          FAIL(err, "%s is no folder; give the one that was the --out of `fuzz`", folder);
 }
 
@@ -157,11 +152,10 @@ string_list list_run_files(const char *folder) {
 
 json_t *run_read(const char *name, error *err) {
   size_t size;
-  char *text = read_file(name, MAX_RUN_FILE_BYTES, &size, err);
+  AUTO_FREE char *text = read_file(name, MAX_RUN_FILE_BYTES, &size, err);
   if (!text) return NULL;
   json_error_t syntax;
   json_auto_t *run = json_loadb(text, size, JSON_REJECT_DUPLICATES | JSON_DECODE_ANY, &syntax);
-  free(text);
   TEXT_BUFFER(message);
   if (!run)
     error_set(err, "line %d, column %d: %s", syntax.line, syntax.column,
@@ -174,33 +168,26 @@ json_t *run_read(const char *name, error *err) {
   return json_incref(run);
 }
 
-/* Sets `*moved` if a listed file is gone, as happens when a run in the folder saves or ends. */
-static bool read_listed(const char *folder, json_t *runs, bool *moved, error *err) {
-  string_list names = list_run_files(folder);
-  bool sound = true;
-  *moved = false;
-  json_array_clear(runs);
-  for (int i = 0; sound && i < names.count; i++) {
-    if (json_array_append_new(runs, run_read(names.items[i], err)) == 0) continue;
-    sound = access(names.items[i], F_OK) != 0;
-    *moved = true;
-  }
-  list_free(&names);
-  return sound;
-}
-
 json_t *runs_read(const char *folder, error *err) {
   enum { MOST_ATTEMPTS = 4 };
   if (!check_folder(folder, err)) return NULL;
   json_auto_t *runs = json_array();
-  bool sound = true, moved = true;
-  for (int attempt = 0; sound && moved && attempt < MOST_ATTEMPTS; attempt++)
-    sound = read_listed(folder, runs, &moved, err);
-  if (sound && json_array_size(runs)) return json_incref(runs);
-  if (sound)
-    error_set(err,
-              "cannot read %s: %s\n`layoutfuzz fuzz` writes it to its --out folder as the run "
-              "ends. For shards, name each one's folder",
-              latest_run_file(folder).text, strerror(ENOENT));
+  /* A listed file may be gone, as happens when a run in the folder saves or ends. Then list again.
+   */
+  for (int attempt = 0; attempt < MOST_ATTEMPTS; attempt++) {
+    AUTO_LIST names = list_run_files(folder);
+    json_array_clear(runs);
+    for (int i = 0; i < names.count; i++) {
+      json_t *run = run_read(names.items[i], err);
+      if (!run && access(names.items[i], F_OK) == 0) return NULL;
+      if (run) json_array_append_new(runs, run);
+    }
+    if (json_array_size(runs) == (size_t)names.count) break;
+  }
+  if (json_array_size(runs)) return json_incref(runs);
+  error_set(err,
+            "cannot read %s: %s\n`layoutfuzz fuzz` writes it to its --out folder as the run "
+            "ends. For shards, name each one's folder",
+            latest_run_file(folder).text, strerror(ENOENT));
   return NULL;
 }

@@ -1,4 +1,4 @@
-/* Reads what `fuzz` left in an output folder. */
+/* Reads the summaries that `fuzz` left in output folders, and merges them. */
 #ifndef FUZZ_REPORT_RUN_FILE_H
 #define FUZZ_REPORT_RUN_FILE_H
 
@@ -21,5 +21,9 @@ json_t *run_read(const char *name, error *err);
 
 /* A list of the folder's summaries, which is not empty, or NULL on error. */
 json_t *runs_read(const char *folder, error *err);
+
+/* The folders' runs in the form of one, with a list of "runs", and with warnings and severities
+ * worked out afresh. A folder that is named twice counts once. NULL on error. */
+json_t *merge_runs(const string_list *folders, error *err);
 
 #endif

@@ -39,7 +39,7 @@ static const char *within(const char *folder, const char *name) {
 }
 
 static json_t *artifact_json(const char *file) {
-  char *here = getcwd(NULL, 0), *resolved = *file == '/' ? realpath(file, NULL) : NULL;
+  AUTO_FREE char *here = getcwd(NULL, 0), *resolved = *file == '/' ? realpath(file, NULL) : NULL;
   const char *relative = *file == '/' ? within(here, file) : file;
   if (!relative) relative = within(here, resolved); /* it may lead here through a link */
   while (relative && strncmp(relative, "./", 2) == 0) relative += 1 + strspn(relative + 1, "/");
@@ -47,10 +47,7 @@ static json_t *artifact_json(const char *file) {
   if (!relative) text_add(&uri, "file://");
   for (const unsigned char *c = (const unsigned char *)(relative ? relative : file); *c; c++)
     text_add(&uri, (*c < 0x80 && isalnum(*c)) || strchr("/-._~", *c) ? "%c" : "%%%02X", *c);
-  const char *base = relative ? "%SRCROOT%" : NULL;
-  free(here);
-  free(resolved);
-  return json_pack("{ssss*}", "uri", text_of(&uri), "uriBaseId", base);
+  return json_pack("{ssss*}", "uri", text_of(&uri), "uriBaseId", relative ? "%SRCROOT%" : NULL);
 }
 
 static json_t *locations_json(const json_t *entry) {
@@ -118,12 +115,7 @@ static json_t *invocation_json(const json_t *report) {
       notify(notifications, entry, warning_index == 0 && no_case_ran(entry) ? "error" : "warning",
              json_string_value(warning));
     }
-    EACH_AT(reason, entry, "reasons") {
-      TEXT_BUFFER(text);
-      text_add(&text, "%lld %s: %s", integer_at(reason, "cases"), text_at(reason, "kind"),
-               text_at(reason, "text"));
-      notify(notifications, entry, "note", text.chars);
-    }
+    EACH_AT(reason, entry, "reasons") notify(notifications, entry, "note", text_at(reason, "line"));
   }
   return json_pack("{sbso}", "executionSuccessful",
                    !count_idle_targets(report) && !flag_at(report, "interrupted"),
@@ -137,7 +129,6 @@ void write_sarif(text_buffer *to, const json_t *report) {
       json_pack("{sssss[{s{s{ssssso}}s[o]so}]}", "$schema", SCHEMA, "version", "2.1.0", "runs",
                 "tool", "driver", "name", "layoutfuzz", "version", LF_VERSION, "rules",
                 rules_json(), "invocations", invocation_json(report), "results", results);
-  char *text = must(json_dumps(log, JSON_INDENT(2)));
+  AUTO_FREE char *text = must(json_dumps(log, JSON_INDENT(2)));
   text_add(to, "%s\n", text);
-  free(text);
 }

@@ -1,7 +1,5 @@
-#include "fuzz/report/screen.h"
-
-#include "fuzz/report/reasons.h"
-#include "fuzz/report/wording.h"
+/* Prints the result of a run for a terminal. */
+#include "fuzz/report/formats.h"
 
 enum { MOST_REASONS = 4, MOST_WARNED_IN_A_SWEEP = 5 };
 

@@ -1,3 +1,4 @@
+/* Rates findings, and sorts them by that. */
 #include "fuzz/report/severity.h"
 
 #include "fuzz/report/report.h"

@@ -1,3 +1,4 @@
+/* Finds the shards that a set of runs lacks. */
 #include "fuzz/report/shards.h"
 
 #include "fuzz/report/report.h"
@@ -41,7 +42,7 @@ static void note_split(const json_t *runs, size_t position, json_t *splits) {
   if (!count) return;
   for (size_t i = 0; i < position; i++)
     if (same_split(own, json_array_get(runs, i))) return;
-  bool *present = must(calloc((size_t)count, sizeof *present));
+  AUTO_FREE bool *present = must(calloc((size_t)count, sizeof *present));
   EACH_ITEM(other, runs) if (same_split(own, other)) present[shard_index(other)] = true;
   json_auto_t *listed = json_array();
   json_int_t absent = 0;
@@ -51,7 +52,6 @@ static void note_split(const json_t *runs, size_t position, json_t *splits) {
     json_array_append_new(splits, json_pack("{sssIsIsIsO}", "engine", text_at(own, "engine"),
                                             "seed", integer_at(own, "seed"), "of", count, "count",
                                             absent, "shards", listed));
-  free(present);
 }
 
 void note_missing_shards(json_t *report) {

@@ -2,9 +2,7 @@
 #ifndef FUZZ_REPORT_SHARDS_H
 #define FUZZ_REPORT_SHARDS_H
 
-#include "support/text.h"
-
-#include <jansson.h>
+#include "support/json.h"
 
 enum { MOST_SHARDS = 1000000 };
 

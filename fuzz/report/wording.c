@@ -1,6 +1,5 @@
-#include "fuzz/report/wording.h"
-
-#include "fuzz/report/reasons.h"
+/* What the screen and the four file formats say alike. */
+#include "fuzz/report/formats.h"
 #include "fuzz/report/shards.h"
 
 #include <string.h>
@@ -19,21 +18,22 @@ const char *const FAILURE_MEANINGS[VERDICT_COUNT] = {
 static void word_target(json_t *entry) {
   json_t *warnings = json_object_get(entry, "warnings");
   const json_t *bounds = json_object_get(entry, "exhaustive");
-  if (integer_at(entry, "fixed"))
-    json_array_append_new(warnings,
-                          json_sprintf("Expected failures in the corpus that now pass: %lld.",
-                                       integer_at(entry, "fixed")));
-  if (integer_at(entry, "missing_shards"))
-    json_array_append_new(warnings, json_sprintf("Shards whose results are missing: %lld.",
-                                                 integer_at(entry, "missing_shards")));
+  const json_int_t fixed = integer_at(entry, "fixed"),
+                   missing = integer_at(entry, "missing_shards");
+  if (fixed) APPEND_TEXT(warnings, "Expected failures in the corpus that now pass: %lld.", fixed);
+  if (missing) APPEND_TEXT(warnings, "Shards whose results are missing: %lld.", missing);
   if (json_is_object(bounds) && !flag_at(bounds, "complete"))
-    json_array_append_new(warnings, json_string("The exhaustive search is incomplete."));
+    APPEND_TEXT(warnings, "The exhaustive search is incomplete.");
   json_object_set_new(entry, "reasons", target_reasons(entry));
+  EACH_AT(reason, entry, "reasons") {
+    SET_TEXT(reason, "line", "%lld %s: %s", integer_at(reason, "cases"), text_at(reason, "kind"),
+             text_at(reason, "text"));
+  }
 }
 
 static void word_finding(json_t *found) {
   if (!*text_at(found, "detail"))
-    json_object_set_new(found, "detail", json_string(FAILURE_MEANINGS[verdict_of(found)]));
+    SET_TEXT(found, "detail", "%s", FAILURE_MEANINGS[verdict_of(found)]);
   json_t *others = json_array();
   EACH_AT(other, found, "witnesses") {
     if (*text_at(other, "cause") && strcmp(text_at(other, "cause"), text_at(found, "cause")) != 0)

@@ -1,3 +1,4 @@
+/* Makes and compares the causes of failures. */
 #include "fuzz/triage/cause.h"
 
 #include <ctype.h>
@@ -7,7 +8,7 @@ static bool starts_number(const char *text) {
   return isdigit((unsigned char)text[0]) || (text[0] == '-' && isdigit((unsigned char)text[1]));
 }
 
-/* A list of numbers goes as a whole, whatever its length, or each rank would be its own finding. */
+/* Commas and spaces are left out too, or a shape in the text would make a finding for each rank. */
 uint64_t hash_less_numbers(const char *text) {
   uint64_t hash = 0;
   while (*text) {
@@ -26,12 +27,10 @@ uint64_t hash_less_numbers(const char *text) {
 }
 
 uint64_t failure_kind(const outcome *out) {
-  switch (out->verdict) {
-  case VERDICT_REFUSED: return hash_add(hash_less_numbers(out->detail), VERDICT_REFUSED);
-  case VERDICT_CRASH: return hash_name(VERDICT_CRASH, out->function);
-  case VERDICT_HANG: return VERDICT_HANG;
-  default: return 0;
-  }
+  if (out->verdict == VERDICT_REFUSED)
+    return hash_add(hash_less_numbers(out->detail), VERDICT_REFUSED);
+  if (out->verdict == VERDICT_CRASH) return hash_name(VERDICT_CRASH, out->function);
+  return out->verdict == VERDICT_HANG ? VERDICT_HANG : 0;
 }
 
 cause cause_of(const case_file *file, int variant, const outcome *out) {
@@ -58,6 +57,12 @@ traits cause_traits(const cause *c) {
   traits all = 0;
   for (int i = 0; i < MAX_TENSORS; i++) all |= c->needed[i];
   return all;
+}
+
+int cause_size(const cause *c) {
+  int size = 0;
+  for (int i = 0; i < MAX_TENSORS; i++) size += __builtin_popcount(c->needed[i]);
+  return size;
 }
 
 bool same_key(const cause *a, const cause *b) {

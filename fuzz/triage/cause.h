@@ -1,4 +1,5 @@
-/* What a failure is put down to. Its variant, kind and operands are the key of its finding. */
+/* The cause of a failure: the traits that it needs. Its variant, kind and operands are the key of
+ * its finding. */
 #ifndef FUZZ_TRIAGE_CAUSE_H
 #define FUZZ_TRIAGE_CAUSE_H
 
@@ -7,8 +8,9 @@
 /* The same for texts that differ only in their numbers. */
 uint64_t hash_less_numbers(const char *text);
 
-/* Stands for: a refusal and its text less numbers; a hang; a crash and its function; or any other
- * failure, since those turn into one another with the build and the values. */
+/* A number that tells kinds of failure apart: refusals by their text without its numbers, crashes
+ * by their function, and hangs. All other failures share 0, since the build and the values can turn
+ * one into another. */
 uint64_t failure_kind(const outcome *out);
 
 typedef struct {
@@ -20,11 +22,12 @@ typedef struct {
   bool costly; /* it hangs or ends the process, so cases that have its traits are better not run */
 } cause;
 
-/* Of a reduced case, in which every trait that is left is needed. */
+/* The case must be reduced, so that it needs every trait that it has. */
 cause cause_of(const case_file *file, int variant, const outcome *out);
 
 uint32_t cause_operands(const cause *c); /* a bit for each */
 traits cause_traits(const cause *c);     /* of all operands together */
+int cause_size(const cause *c);          /* its traits, counted on each operand */
 
 bool same_key(const cause *a, const cause *b);
 
@@ -41,7 +44,7 @@ phrase cause_text(const signature *sig, const cause *c);
 /* Whether the outcome is a failure, and one of the sort that the file expects of the variant. */
 bool is_expected_failure(const case_file *file, int variant, const outcome *seen);
 
-/* Of a case that used to fail. One that could not be judged shows nothing. */
+/* For a case that used to fail. An outcome that could not be judged does not show a fix. */
 bool shows_it_is_fixed(const outcome *seen);
 
 #endif

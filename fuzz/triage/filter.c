@@ -1,5 +1,6 @@
-/* A known cause accounts for a failure if the case has the cause's traits, still fails alike with
- * the other operands contiguous, and passes once the traits of the known causes are taken away. */
+/* Recognises failures that have been seen. A known cause accounts for a failure if the case has the
+ * cause's traits, still fails alike with the other operands contiguous, and passes once the traits
+ * of the known causes are taken away. */
 #include "fuzz/triage/filter.h"
 
 static bool has_traits_of(const signature *sig, const test_case *c, const cause *seen) {

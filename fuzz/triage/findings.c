@@ -1,3 +1,4 @@
+/* Turns a target's failures into stored witnesses, known or new. */
 #include "fuzz/triage/findings.h"
 
 #include <stdlib.h>
@@ -8,9 +9,7 @@
 
 findings *findings_new(executor *ex, const target *t, const char *out_folder) {
   findings *f = must(calloc(1, sizeof *f));
-  f->executor = ex;
-  f->target = t;
-  f->out_folder = out_folder;
+  *f = (findings){.executor = ex, .target = t, .out_folder = out_folder};
   return f;
 }
 
@@ -46,9 +45,10 @@ static bool is_known(const findings *f, const cause *c) {
   return false;
 }
 
-static finding_entry *find_entry(const findings *f, const cause *c) {
-  for (int i = 0; i < f->entry_count; i++)
-    if (same_cause(&f->entries[i].witness.cause, c)) return &f->entries[i];
+/* With `fuzzed_only`, the entries that only the corpus gave do not count. */
+static finding_entry *find_entry(const findings *f, const cause *c, bool fuzzed_only) {
+  for (finding_entry *e = f->entries; e < f->entries + f->entry_count; e++)
+    if ((e->found_after || !fuzzed_only) && same_cause(&e->witness.cause, c)) return e;
   return NULL;
 }
 
@@ -56,9 +56,9 @@ static bool supersedes(const cause *simpler, const cause *other) {
   return needs_all_of(other, simpler) && symptom_covers(simpler->symptom, other->symptom);
 }
 
-/* Takes over the witness. */
+/* Stores a copy of the witness. */
 static finding_entry *add_entry(findings *f, const witness *w, const char *case_path, bool known) {
-  finding_entry added = {.witness = *w, .case_path = must(strdup(case_path)), .known = known};
+  finding_entry added = {witness_copy(w), must(strdup(case_path)), .known = known};
   for (finding_entry *e = f->entries; e < f->entries + f->entry_count; e++) {
     if (!same_key(&e->witness.cause, &w->cause) || e->known != known) continue;
     if (supersedes(&e->witness.cause, &w->cause))
@@ -93,6 +93,7 @@ static bool write_case(const findings *f, const case_file *file, const char *nam
   return json_write_file(name, json, err);
 }
 
+/* Sets the message, and returns false. A case that has no `name` yet is stored first. */
 static bool report_target_bug(const findings *f, const witness *w, const char *name, error *err) {
   path kept;
   if (!name && f->out_folder) {
@@ -105,26 +106,22 @@ static bool report_target_bug(const findings *f, const witness *w, const char *n
 
 bool findings_learn(findings *f, const case_file *file, const char *name, error *err) {
   for (int v = 0; v < f->target->variant_count; v++) {
-    witness w;
+    AUTO_WITNESS w;
     const double timeout = file->expect[v] == VERDICT_HANG ? REPEAT_HANG_SECONDS : 0;
-    if (!witness_begin(f->executor, file, v, 0, timeout, &w) || w.outcome.target_bug) {
-      const bool sound = !w.outcome.target_bug || report_target_bug(f, &w, name, err);
-      f->fixed += is_failure(file->expect[v]) && w.outcome.verdict == VERDICT_OK;
-      witness_free(&w);
-      if (!sound) return false;
-      continue;
-    }
+    const bool fails = witness_begin(f->executor, file, v, 0, timeout, &w);
+    if (w.outcome.target_bug) return report_target_bug(f, &w, name, err);
+    f->fixed += is_failure(file->expect[v]) && w.outcome.verdict == VERDICT_OK;
+    if (!fails) continue;
     const outcome as_stored = w.outcome;
     witness_reduce(f->executor, &w);
     const bool expected = is_expected_failure(file, v, &as_stored);
     if (expected) {
       f->expected = must(realloc(f->expected, (size_t)(f->expected_count + 1) * sizeof(cause)));
-      f->expected[f->expected_count] = w.cause;
+      cause *known = &f->expected[f->expected_count++];
+      *known = w.cause;
       /* Expect the symptom that the file names, if it covers the one seen. A file that names none
        * covers every symptom of its kind. */
-      if (symptom_covers(file->symptoms[v], w.cause.symptom))
-        f->expected[f->expected_count].symptom = file->symptoms[v];
-      f->expected_count++;
+      if (symptom_covers(file->symptoms[v], known->symptom)) known->symptom = file->symptoms[v];
     }
     /* The entry names the corpus file, so it describes that case and not the reduced one. */
     w.file.c = file->c;
@@ -156,12 +153,6 @@ static double timeout_for(const findings *f, const witness *w) {
   return 0;
 }
 
-static bool already_fuzzed(const findings *f, const cause *c) {
-  for (int i = 0; i < f->entry_count; i++)
-    if (f->entries[i].found_after && same_cause(&f->entries[i].witness.cause, c)) return true;
-  return false;
-}
-
 static sighting_kind record(findings *f, witness *w, uint64_t after_cases, error *err) {
   witness_reduce(f->executor, w);
   const cause reduced = w->cause;
@@ -169,12 +160,12 @@ static sighting_kind record(findings *f, witness *w, uint64_t after_cases, error
   if (!witness_shrink(f->executor, w, timeout_for(f, w))) return SIGHTING_UNCONFIRMED;
   note_seen(f, &reduced);
   note_seen(f, &w->cause);
-  if (already_fuzzed(f, &w->cause)) return SIGHTING_FIRST;
+  if (find_entry(f, &w->cause, true)) return SIGHTING_FIRST;
 
   const path name = f->out_folder ? witness_path(f, w) : path_of("%s", "");
   if (f->out_folder && !write_case(f, &w->file, name.text, err)) return SIGHTING_ERROR;
   const bool known = is_known(f, &w->cause) || is_known(f, &reduced);
-  finding_entry *from_corpus = find_entry(f, &w->cause);
+  finding_entry *from_corpus = find_entry(f, &w->cause, false);
   const bool replaces = from_corpus && from_corpus->known == known && !from_corpus->superseded;
   if (replaces) from_corpus->superseded = true;
   finding_entry *added = add_entry(f, w, name.text, known);
@@ -182,23 +173,21 @@ static sighting_kind record(findings *f, witness *w, uint64_t after_cases, error
   const misreadings found = find_misreadings(f->executor, w);
   added->misreadings = misreading_kinds(&found);
   if (replaces) added->superseded = false;
-  w->file = (case_file){0};
   return SIGHTING_FIRST;
 }
 
 sighting_kind findings_investigate(findings *f, const sighting *s, bool *tainted, error *err) {
-  witness w;
+  AUTO_WITNESS w;
   const double timeout = s->outcome.verdict == VERDICT_HANG ? 4 * HANG_PROBE_SECONDS : 0;
-  sighting_kind kind = SIGHTING_UNCONFIRMED;
   const bool fails = begin_with_history(f, s, timeout, &w);
   *tainted = !fails || w.file.before_count > 0 || w.outcome.verdict == VERDICT_HANG;
-  if (w.outcome.target_bug)
-    kind = report_target_bug(f, &w, NULL, err) ? kind : SIGHTING_ERROR;
-  else if (fails)
-    kind = record(f, &w, s->after_cases, err);
+  if (w.outcome.target_bug) {
+    report_target_bug(f, &w, NULL, err);
+    return SIGHTING_ERROR;
+  }
+  const sighting_kind kind = fails ? record(f, &w, s->after_cases, err) : SIGHTING_UNCONFIRMED;
   /* A slow call is no failure, and nor is one that proved unstable. */
   f->unconfirmed += kind == SIGHTING_UNCONFIRMED && s->outcome.verdict != VERDICT_HANG &&
                     w.outcome.verdict != VERDICT_UNSTABLE && !w.outcome.excused;
-  witness_free(&w);
   return kind;
 }

@@ -1,4 +1,5 @@
-/* One target's findings: witnesses grouped by key, told from the corpus's, and written at once. */
+/* Collects one target's witnesses, marks those that the corpus expects as known, and writes each to
+ * a file as soon as it is found. */
 #ifndef FUZZ_TRIAGE_FINDINGS_H
 #define FUZZ_TRIAGE_FINDINGS_H
 
@@ -53,7 +54,8 @@ typedef enum {
   SIGHTING_ERROR
 } sighting_kind;
 
-/* `*tainted` is set if the process that saw it holds state that makes its verdicts worthless. */
+/* Confirms, shrinks and records a failure. `*tainted` is set if the process that saw it may hold
+ * state that would make its later verdicts wrong. */
 sighting_kind findings_investigate(findings *f, const sighting *s, bool *tainted, error *err);
 
 enum { MOST_WITNESSES = 64 };
@@ -68,5 +70,22 @@ typedef struct {
 
 /* New findings first. The caller frees the list. */
 finding *findings_group(const findings *f, int *count);
+
+/* The causes found in targets that call one operator on different samples. A fault shows in most of
+ * them, and is reported for the first. Operands are matched by name. */
+typedef struct {
+  int count;
+  struct related_cause {
+    const signature *sig;
+    cause cause;
+    bool known;
+  } * items;
+} related_causes;
+
+/* Before a target's run: marks these causes as seen, so that their failures are passed over. */
+void related_causes_apply(const related_causes *related, findings *f);
+
+/* After the run: drops the findings that an earlier target has reported, and adds its causes. */
+void related_causes_record(related_causes *related, findings *f);
 
 #endif

@@ -5,14 +5,9 @@
 
 static int64_t complexity(const finding_entry *e) {
   const witness *w = &e->witness;
-  int64_t trait_count = 0, elements = 0;
-  for (int i = 0; i < w->file.target->sig.operand_count; i++) {
-    trait_count += __builtin_popcount(w->cause.needed[i]);
-    elements += layout_count(&w->file.c.tensors[i].layout);
-  }
   /* Among equals, the traits that people meet most come first. */
-  return (int64_t)e->known << 60 | trait_count << 50 | (int64_t)cause_traits(&w->cause) << 32 |
-         elements;
+  return (int64_t)e->known << 60 | (int64_t)cause_size(&w->cause) << 50 |
+         (int64_t)cause_traits(&w->cause) << 32 | total_elements(&w->file.target->sig, &w->file.c);
 }
 
 static int by_complexity(const void *a, const void *b) {
@@ -44,10 +39,8 @@ static void label_key(const finding_entry **entries, int count, int first, int *
   }
 }
 
-static void add_witness(finding *group, const finding_entry *e) {
-  if (group->count < MOST_WITNESSES) group->witnesses[group->count++] = e;
-  if (e->found_after && (!group->found_after || e->found_after < group->found_after))
-    group->found_after = e->found_after;
+static bool has_key_of(const finding *group, const finding_entry *e) {
+  return same_key(&group->witnesses[0]->witness.cause, &e->witness.cause);
 }
 
 /* Gives label 0 to the lowest-labelled finding of each key. The label is part of a finding's id,
@@ -56,16 +49,16 @@ static void unlabel_first_of_each_key(finding *groups, int count) {
   for (finding *group = groups; group < groups + count; group++) {
     bool is_first = true;
     for (const finding *other = groups; other < groups + count; other++)
-      is_first &= other->label >= group->label || !same_key(&other->witnesses[0]->witness.cause,
-                                                            &group->witnesses[0]->witness.cause);
+      is_first &= other->label >= group->label || !has_key_of(other, group->witnesses[0]);
     if (is_first) group->label = 0;
   }
 }
 
 finding *findings_group(const findings *f, int *count) {
   const size_t room = (size_t)f->entry_count + 1;
-  const finding_entry **entries = must(calloc(room, sizeof(finding_entry *)));
-  int *labels = must(calloc(room, sizeof *labels)), listed = 0;
+  AUTO_FREE const finding_entry **entries = must(calloc(room, sizeof(finding_entry *)));
+  AUTO_FREE int *labels = must(calloc(room, sizeof *labels));
+  int listed = 0;
   for (int i = 0; i < f->entry_count; i++) {
     labels[i] = NONE;
     if (!f->entries[i].superseded) entries[listed++] = &f->entries[i];
@@ -79,16 +72,13 @@ finding *findings_group(const findings *f, int *count) {
     /* An assertion and a segfault in one function are two faults. */
     if (entries[i]->witness.cause.symptom == SYMPTOM_ABORT) labels[i] = MISREAD_COUNT;
     finding *group = groups;
-    while (group->count &&
-           !(group->label == labels[i] &&
-             same_key(&group->witnesses[0]->witness.cause, &entries[i]->witness.cause)))
-      group++;
+    while (group->count && !(group->label == labels[i] && has_key_of(group, entries[i]))) group++;
     *count += group->count == 0;
     group->label = labels[i];
-    add_witness(group, entries[i]);
+    if (group->count < MOST_WITNESSES) group->witnesses[group->count++] = entries[i];
+    const uint64_t after = entries[i]->found_after;
+    if (after && (!group->found_after || after < group->found_after)) group->found_after = after;
   }
   unlabel_first_of_each_key(groups, *count);
-  free(entries);
-  free(labels);
   return groups;
 }

@@ -1,3 +1,4 @@
+/* Works out the addresses that a kernel uses under each misreading. */
 #include "fuzz/triage/misread.h"
 
 const misreading_info MISREADINGS[MISREAD_COUNT] = {

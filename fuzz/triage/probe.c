@@ -1,3 +1,4 @@
+/* Runs one simpler case, and keeps it if it fails in the same way. */
 #include "fuzz/triage/probe.h"
 
 #include <math.h>
@@ -13,11 +14,6 @@ void judge_in_full(executor *ex, const case_file *file, query q, outcome *out) {
   if (next.target_bug || symptom_of(&next) != SYMPTOM_WRONG) return;
   if (next.verdict != VERDICT_STRAY_READ) *out = next;
   out->values = VALUES_WRONG;
-}
-
-/* A slow kernel gets a few more seconds, so that it has time for some probes. */
-static bool is_out_of_time(const prober *p) {
-  return seconds_now() > p->deadline + fmin(30 * *executor_cost(p->executor, p->file->target), 3);
 }
 
 /* Whether the process ended, although the sandbox can outlive a crash of this kind of target. */
@@ -36,7 +32,9 @@ static bool fails_alike(const prober *p, const outcome *out) {
 }
 
 bool probe_adopt(prober *p, const test_case *candidate) {
-  if (is_out_of_time(p)) return false;
+  /* A slow kernel gets a few more seconds, so that it has time for some probes. */
+  const double extra = fmin(30 * *executor_cost(p->executor, p->file->target), 3);
+  if (seconds_now() > p->deadline + extra) return false;
   const test_case kept = *p->subject;
   *p->subject = *candidate;
   p->query.first_pass = p->outcome.pass;

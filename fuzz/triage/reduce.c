@@ -54,7 +54,7 @@ static void reduce_subject(prober *p) {
 static void drop_earlier_cases(prober *p) {
   case_file *file = p->file;
   const size_t size = sizeof *file->before;
-  test_case *kept = must(malloc((size_t)(file->before_count + 1) * size));
+  AUTO_FREE test_case *kept = must(malloc((size_t)(file->before_count + 1) * size));
   for (int run = file->before_count; run > 0; run /= 2)
     for (int at = file->before_count - run; at >= 0; at -= run) {
       const int count = file->before_count;
@@ -65,7 +65,6 @@ static void drop_earlier_cases(prober *p) {
       file->before_count = count;
       memcpy(file->before, kept, (size_t)count * size);
     }
-  free(kept);
 }
 
 void reduce(prober *p) {

@@ -1,4 +1,5 @@
-#include "fuzz/triage/related_targets.h"
+/* Reports a fault once, for the first of several targets that call one operator. */
+#include "fuzz/triage/findings.h"
 
 #include <stdlib.h>
 #include <string.h>

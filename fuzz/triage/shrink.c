@@ -33,7 +33,8 @@ static bool try_candidate(prober *p, const test_case *candidate) {
   return true;
 }
 
-/* The dim that went may have carried a trait that the other dims can carry as well. */
+/* If the rebuilt case has lost a trait with its dim, this draws the trait again on the other dims.
+ */
 static bool try_redrawn(prober *p, const test_case *rebuilt) {
   const signature *sig = signature_of(p);
   for (int attempt = 0; attempt < 6; attempt++) {
@@ -199,9 +200,8 @@ static bool shrink_with_other_seeds(prober *p) {
 }
 
 static bool same_layout(const layout *a, const layout *b) {
-  const size_t bytes = (size_t)a->rank * sizeof *a->shape;
-  return a->rank == b->rank && a->item == b->item && !memcmp(a->shape, b->shape, bytes) &&
-         !memcmp(a->strides, b->strides, bytes);
+  return a->item == b->item && layout_same_shape(a, b) &&
+         !memcmp(a->strides, b->strides, (size_t)a->rank * sizeof *a->strides);
 }
 
 /* Sets a stride, or the start if `dim` is NONE, and with it that of each tensor laid out alike. */

@@ -1,3 +1,4 @@
+/* Makes the survey's table and its contract from a target's findings. */
 #include "fuzz/triage/survey.h"
 
 #define NOT_DENSE (TRAIT_GAPPED | TRAIT_REVERSED | TRAITS_SHARING)
@@ -24,6 +25,10 @@ static traits essential(traits needed) {
                                              : needed;
 }
 
+static bool is_of(const finding_entry *e, int variant) {
+  return !e->superseded && e->witness.cause.variant == variant;
+}
+
 static const char *cell_text(const findings *f, int variant, int index, traits trait,
                              bool ever_passed) {
   int worst = 0;
@@ -31,9 +36,7 @@ static const char *cell_text(const findings *f, int variant, int index, traits t
     const cause *c = &e->witness.cause;
     /* A failure that needs no trait counts against each trait with which no case passed. */
     const bool fails_regardless = !ever_passed && !cause_operands(c);
-    if (e->superseded || c->variant != variant ||
-        !(fails_regardless || essential(c->needed[index]) & trait))
-      continue;
+    if (!is_of(e, variant) || !(fails_regardless || essential(c->needed[index]) & trait)) continue;
     /* A dim of 0 empties every operand that has it, so none of them can be empty alone. */
     const bool alone =
         fails_regardless || (essential(c->needed[index]) == trait &&
@@ -69,10 +72,6 @@ static bool rules_out(const contract *c, const witness *w) {
                                (c->inner[i] == INNER_REQUIRED && has_odd_last_stride(w, i))))
       return true;
   return false;
-}
-
-static bool is_of(const finding_entry *e, int variant) {
-  return !e->superseded && e->witness.cause.variant == variant;
 }
 
 /* Demands a unit last stride of an operand if that rules out all its failures and there are
@@ -119,10 +118,8 @@ bool contract_tighten(contract *c, const findings *f, int variant) {
   /* Witnesses that need few traits leave no choice, and may rule out the others too. */
   for (int size = 0; size <= MAX_TENSORS * TRAIT_COUNT; size++)
     for (const finding_entry *e = f->entries; e < f->entries + f->entry_count; e++) {
-      int needed = 0;
-      for (int i = 0; i < MAX_TENSORS; i++)
-        needed += __builtin_popcount(e->witness.cause.needed[i]);
-      if (!is_of(e, variant) || needed != size || rules_out(c, &e->witness)) continue;
+      if (!is_of(e, variant) || cause_size(&e->witness.cause) != size || rules_out(c, &e->witness))
+        continue;
       c->hopeless |= size == 0;
       changed |= size > 0;
       forbid_one(c, &e->witness);

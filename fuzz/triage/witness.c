@@ -1,13 +1,15 @@
+/* Confirms, reduces and shrinks a failing case. */
 #include "fuzz/triage/witness.h"
 
 #include <stdlib.h>
 
 enum { REDUCE_SECONDS = 60, SHRINK_SECONDS = 10, HANG_SHRINK_SECONDS = 2 };
 
-static case_file copy_sharing_values(const case_file *file) {
-  case_file copy = {.target = file->target, .c = file->c, .before_count = file->before_count};
-  copy.before = must(calloc((size_t)file->before_count + 1, sizeof *copy.before));
-  for (int i = 0; i < file->before_count; i++) copy.before[i] = file->before[i];
+witness witness_copy(const witness *w) {
+  const int count = w->file.before_count;
+  witness copy = {{w->file.target, w->file.c, .before_count = count}, w->outcome, w->cause};
+  copy.file.before = must(calloc((size_t)count + 1, sizeof(test_case)));
+  for (int i = 0; i < count; i++) copy.file.before[i] = w->file.before[i];
   return copy;
 }
 
@@ -20,15 +22,17 @@ static bool confirm(executor *ex, witness *w, int variant, int first_pass, doubl
 
 bool witness_begin(executor *ex, const case_file *file, int variant, int first_pass, double timeout,
                    witness *w) {
-  w->file = copy_sharing_values(file);
+  *w = witness_copy(&(witness){.file = *file});
   return confirm(ex, w, variant, first_pass, timeout);
 }
 
-witness witness_copy(const witness *w) {
-  return (witness){copy_sharing_values(&w->file), w->outcome, w->cause};
-}
-
 void witness_free(witness *w) { case_file_free(&w->file); }
+
+int64_t total_elements(const signature *sig, const test_case *c) {
+  int64_t count = 0;
+  for (int i = 0; i < sig->operand_count; i++) count += layout_count(&c->tensors[i].layout);
+  return count;
+}
 
 uint32_t blamed_operands(const witness *w) {
   const uint32_t operands = cause_operands(&w->cause);
@@ -38,12 +42,9 @@ uint32_t blamed_operands(const witness *w) {
 
 query witness_query(const witness *w, rigour how) {
   const bool hangs = w->outcome.verdict == VERDICT_HANG;
-  return (query){w->cause.variant,
-                 w->outcome.pass,
-                 how,
-                 .fresh = w->file.before_count > 0,
-                 .timeout = hangs ? 4 * HANG_PROBE_SECONDS : 0,
-                 .one_pass = hangs};
+  const bool fresh = w->file.before_count > 0;
+  const double timeout = hangs ? 4 * HANG_PROBE_SECONDS : 0;
+  return (query){w->cause.variant, w->outcome.pass, how, fresh, timeout, .one_pass = hangs};
 }
 
 bool explain_target_bug(const target *t, const outcome *out, const char *case_name, error *err) {
@@ -56,14 +57,8 @@ static void run_step(void (*step)(prober *), executor *ex, witness *w, rigour ho
                      double seconds) {
   const bool hangs = w->outcome.verdict == VERDICT_HANG;
   const double timeout = hangs ? HANG_PROBE_SECONDS * (how == RIGOUR_FULL ? 4 : 1) : 0;
-  prober p = {
-      .executor = ex,
-      .file = &w->file,
-      .subject = &w->file.c,
-      .query = {w->cause.variant, 0, how, fresh || w->file.before_count, .timeout = timeout},
-      .kind = w->cause.kind,
-      .outcome = w->outcome,
-      .deadline = seconds_now() + seconds};
+  const query q = {w->cause.variant, 0, how, fresh || w->file.before_count, .timeout = timeout};
+  prober p = {ex, &w->file, &w->file.c, q, w->cause.kind, w->outcome, seconds_now() + seconds};
   step(&p);
   w->outcome = p.outcome;
   w->cause = cause_of(&w->file, w->cause.variant, &w->outcome);
@@ -74,7 +69,7 @@ static void run_step(void (*step)(prober *), executor *ex, witness *w, rigour ho
  * a single fresh run confirms it. */
 void witness_reduce(executor *ex, witness *w) {
   if (ex->fresh_is_slow && !w->cause.costly) {
-    witness quick = witness_copy(w);
+    AUTO_WITNESS quick = witness_copy(w);
     run_step(reduce, ex, &quick, RIGOUR_FULL, false, REDUCE_SECONDS);
     const signature *sig = &w->file.target->sig;
     const bool holds = (case_hash(sig, &quick.file.c) == case_hash(sig, &w->file.c) ||
@@ -84,9 +79,8 @@ void witness_reduce(executor *ex, witness *w) {
       w->file.c = quick.file.c;
       w->outcome = quick.outcome;
       w->cause = quick.cause;
+      return;
     }
-    witness_free(&quick);
-    if (holds) return;
   }
   run_step(reduce, ex, w, RIGOUR_FULL, true, REDUCE_SECONDS);
 }
@@ -96,7 +90,7 @@ bool witness_shrink(executor *ex, witness *w, double timeout) {
   /* Attempt 0 shrinks with quick runs in one process, and attempt 1 with full runs in fresh ones.
    * If neither result is confirmed, attempt 2 keeps the witness unshrunk. */
   for (int attempt = 0; attempt < 3; attempt++) {
-    witness small = witness_copy(w);
+    AUTO_WITNESS small = witness_copy(w);
     if (attempt < 2) {
       run_step(shrink, ex, &small, attempt ? RIGOUR_FULL : RIGOUR_PROBE, attempt,
                hangs ? HANG_SHRINK_SECONDS : SHRINK_SECONDS);
@@ -107,10 +101,9 @@ bool witness_shrink(executor *ex, witness *w, double timeout) {
         (attempt == 2 || (same_key(&small.cause, &w->cause) &&
                           symptom_covers(small.cause.symptom, w->cause.symptom)))) {
       witness_free(w);
-      *w = small;
+      *w = witness_copy(&small);
       return true;
     }
-    witness_free(&small);
   }
   return false;
 }
@@ -123,10 +116,8 @@ bool draw_inputs(executor *ex, const target *t, const test_case *c, case_values 
 }
 
 json_t *complete_case_json(executor *ex, const case_file *file) {
-  case_values values = {0};
+  AUTO_VALUES values = {0};
   outcome out;
   const bool has_inputs = draw_inputs(ex, file->target, &file->c, &values, &out);
-  json_t *json = case_to_json(file, has_inputs ? &values.inputs : NULL);
-  case_values_free(&values);
-  return json;
+  return case_to_json(file, has_inputs ? &values.inputs : NULL);
 }

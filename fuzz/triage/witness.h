@@ -28,6 +28,16 @@ bool witness_shrink(executor *ex, witness *w, double timeout);
 witness witness_copy(const witness *w);
 void witness_free(witness *w);
 
+/* Types of variables that are freed when they go out of scope. Set them before any return. */
+#define AUTO_WITNESS __attribute__((cleanup(witness_free))) witness
+#define AUTO_VALUES __attribute__((cleanup(case_values_free))) case_values
+
+int64_t total_elements(const signature *sig, const test_case *c); /* of all its tensors */
+
+static inline bool is_stray(verdict v) {
+  return v == VERDICT_STRAY_READ || v == VERDICT_STRAY_WRITE;
+}
+
 /* The operands at fault or, if no layout is, the one in which the failure shows. */
 uint32_t blamed_operands(const witness *w);
 

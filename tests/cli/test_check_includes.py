@@ -27,7 +27,7 @@ def test_includes_of_earlier_folders_pass(lf):
 @pytest.mark.parametrize(
     ("file", "header", "cause"),
     [
-        ("fuzz/worker/wrong.c", "fuzz/cli/options.h", "fuzz/worker may not use fuzz/cli"),
+        ("fuzz/worker/wrong.c", "fuzz/cli/commands.h", "fuzz/worker may not use fuzz/cli"),
         ("support/wrong.h", "oracle/tensor/layout.h", "support may not use oracle/tensor"),
         ("oracle/judge/wrong.c", "kernels/copy.h", "the kernels and the oracle share no code"),
         ("kernels/wrong.c", "support/text.h", "the kernels and the oracle share no code"),

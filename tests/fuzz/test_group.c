@@ -1,5 +1,4 @@
 /* Witnesses of one fault make one finding, and different faults never share one. */
-#include "fuzz/triage/related_targets.h"
 #include "tests/fuzz/scripted.h"
 
 #define TWO_INPUTS "a: f32[M, N], b: f32[M, N] -> y: f32[M, N]"
