@@ -38,6 +38,7 @@ const dtype_info DTYPES[DTYPE_COUNT] = {
     [DTYPE_I64] = {"i64", "int64_t", "int64", "int64", 'q', SIGNED(64)},
     [DTYPE_BOOL] = {"bool", "uint8_t", "bool_", "bool", '?', ELEMENT(KIND_BOOL, LF_BOOL, 8),
                     .max = 1},
+    [DTYPE_U16] = {"u16", "uint16_t", "uint16", "uint16", 'H', UNSIGNED(16)},
 };
 
 static bool is_named(const char *name, const char *known) {

@@ -21,6 +21,7 @@ typedef enum {
   DTYPE_I32,
   DTYPE_I64,
   DTYPE_BOOL,
+  DTYPE_U16,
   DTYPE_COUNT
 } dtype;
 
@@ -38,8 +39,8 @@ typedef struct {
   const char *numpy_name; /* an attribute of `numpy`; NULL if NumPy lacks the type */
   const char *torch_name; /* an attribute of `torch`; NULL if PyTorch lacks the type */
   char struct_format;     /* of one number, for Python's `struct`; 0 if it has none */
-  dtype_kind kind;
   uint8_t code;  /* DLPack's */
+  dtype_kind kind;
   int64_t bytes; /* of an element */
   int parts;     /* numbers in an element */
   /* Of floating types, real or complex; 0 otherwise. */

@@ -2,7 +2,7 @@
 #include "tests/harness.h"
 
 static const char *const SIGNATURES[] = {
-    ("x: f16|bf16|f32|f64|c64|c128|i8|u8|i16|i32|i64|bool[*S] -> y: f32[*S] where all may be "
+    ("x: f16|bf16|f32|f64|c64|c128|i8|u8|i16|u16|i32|i64|bool[*S] -> y: f32[*S] where all may be "
      "misaligned"),
     "x: float[*B, L, F], hop: 1..L -> y: float[*B, (F-1)*hop+L] where B in 0.., y may alias x",
     "x: f32[T], w: f32[K], s: -1.5..2.0 -> y: f32[T-K-20] where x is contiguous, w is not reversed",
@@ -73,7 +73,10 @@ static void a_literal_sets_its_number(void **state) {
 
 static void draws_reach_every_dtype_rank_and_pair_of_traits(void **state) {
   (void)state;
-  const signature *sig = &target_of(SIGNATURES[0], does_nothing)->sig;
+  phrase text = {"x: "};
+  for (dtype type = 0; type < DTYPE_COUNT; type++) APPEND(text.text, "%s%s", type ? "|" : "", DTYPES[type].name);
+  APPEND(text.text, "[*S] -> y: f32[*S] where all may be misaligned");
+  const signature *sig = &target_of(text.text, does_nothing)->sig;
   unsigned types = 0, ranks = 0;
   traits seen_with[TRAIT_COUNT] = {0};
   bool past_tiles = false, channels_last_3d = false, wide_pitch = false, alike = false;

@@ -142,7 +142,7 @@ def script_for(lf, signature, lang, *form, **tensors):
 
 @pytest.mark.filterwarnings("ignore:invalid value")
 @pytest.mark.parametrize("count", [50, 5000])
-@pytest.mark.parametrize("dtype", ["f2", "f4", "f8", "c8", "c16", "u8", "i1", "?"])
+@pytest.mark.parametrize("dtype", ["f2", "f4", "f8", "c8", "c16", "u2", "u8", "i1", "?"])
 def test_values_are_exact(dtype, count):
     x = np.frombuffer(np.random.default_rng(0).bytes(count * 16), dtype)[:count].copy()
     x = x.view("u1") > 99 if dtype == "?" else x
@@ -187,11 +187,15 @@ def test_a_script_builds_the_very_layout(lf, lang, form):
 TARGETS = """
 import layoutfuzz, library
 layoutfuzz.target("x: c64[2, 3] -> y: c64[2, 3]", name="misreads")(library.misreads)
-layoutfuzz.target("x: f64[2] -> y: f64[] where x is not reversed|field", name="reads_gaps")(library.reads_gaps)
+layoutfuzz.target("x: f64[2] -> y: f64[] where x is not reversed|field", name="reads_gaps")(
+    library.reads_gaps
+)
 layoutfuzz.target("x: f64[3] -> out: f64[3]", name="spills")(library.spills)
 layoutfuzz.target("x: f64[2, 3] -> out: bool[2, 3]", name="forgets")(library.forgets)
 layoutfuzz.target("x: f64[3] -> y: i64[]", name="modifies")(library.modifies)
-layoutfuzz.target("x: c64[3] -> y: c64[3]", name="ignores_conj", framework="torch")(library.ignores_conj)
+layoutfuzz.target("x: c64[3] -> y: c64[3]", name="ignores_conj", framework="torch")(
+    library.ignores_conj
+)
 """
 PLAIN_CASES = {
     "misreads": ({"x": ([2, 3], [1, 2])}, 19),

@@ -9,6 +9,7 @@ from typing import Any
 from .._core import ROUNDOFF
 from .._targets.call import Named, Slot, source_of
 from .._targets.runner import Outline, Runner
+from ..adapters import signed_name
 from .source_text import HELPERS, SourceWriter
 
 BUILT_INS = (
@@ -70,7 +71,8 @@ class Script:
             return {"name": self.names[slot], "scalar": slot.name}
         natives = {name: adapter.native(name) for name in adapter.dtypes.values()}
         if slot.native is not None:
-            natives = {adapter.dtypes[slot.native]: slot.native}
+            name = adapter.dtypes[slot.native]  # an example's case shows it as signed
+            natives = {name: slot.native, signed_name(name): slot.native}
         return {
             "name": self.names[slot],
             "operand": self.runner.operands.index(slot),
