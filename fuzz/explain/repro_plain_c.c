@@ -102,7 +102,8 @@ static void write_operands(plain_program *program, const repro_call *call, const
       text_add(&afterwards, "  %s.t[%d].data = %s.t[%d].data;\n", variable, i, variable,
                tensor->alias);
     } else if (bytes > MOST_FILLED) {
-      text_add(&afterwards, "  puts(\"Left out: the gaps of %s are not filled or checked.\");\n",
+      text_add(&afterwards,
+               "  fputs(\"Left out: the gaps of %s are not filled or checked.\\n\", stderr);\n",
                sig->operands[i].name);
     } else if (tensor->has_fill && c == call->given) {
       text_add(&afterwards, "  for (int i = 0; i < %" PRId64 "; i++) // what the gaps hold\n",
@@ -243,8 +244,7 @@ static void write_call(void *context, const repro_call *call) {
   text_add(out,
            tested->may_refuse
                ? "  const lf_status status = run(%s, &plain) ? LF_SKIP : run(kernel, &call);\n"
-               : "  lf_status status = %s(&plain);\n"
-                 "  if (status == LF_OK) status = kernel(&call);\n"
+               : "  const lf_status first = %s(&plain), status = first ? first : kernel(&call);\n"
                  "  if (status > LF_SKIP) END(1, \"the kernel refused the case\\n\");\n",
            tested->reference ? "reference" : "kernel");
   for (int i = 0; i < sig->operand_count; i++)

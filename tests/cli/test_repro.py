@@ -90,7 +90,7 @@ GAP_OF_SEVEN = "from[i * xs[0] + j * xs[1]] + (xs[1] == 2 && from[1] == 7)"
     [
         ({"before": "if (ys[1] == 2) to[1] = 0;"}, {}, {"y": GAPPED}, "byte 4 of the storage of y"),
         ({"before": "if (xs[1] == 2) raise(SIGSEGV);"}, {}, {"x": GAPPED}, "Segmentation fault"),
-        ({"read": "from[i * N + j]"}, {}, {"x": ([2, 3], [0, 1])}, "element 3 of y"),
+        ({"read": "from[i * N + j * xs[1]]"}, {}, {"x": ([2, 3], [0, 1])}, "element 3 of y"),
         ({"read": SLIGHT}, {}, {"x": GAPPED}, "of y is"),
         (
             {"read": GAP_OF_SEVEN},
@@ -126,7 +126,7 @@ def test_a_built_in_target_has_one_too(lf, variant, passes):
 
 def test_a_plain_program_can_call_a_reference(lf):
     case = lf.case("batchnorm", x=([1, 2, 3, 1], [6, 1, 2, 1]))
-    assert "refused" in run_c(lf, case, "--variant", "view", "--plain").stdout
+    assert "element 1 of y is" in run_c(lf, case, "--variant", "view", "--plain").stdout
     assert run_c(lf, case, "--variant", "reshape", "--plain").stdout == "ok\n"
 
 
