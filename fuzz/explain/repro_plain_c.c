@@ -61,6 +61,7 @@ typedef struct {
   double timeout;
   text_buffer calls;
   bool maps_memory, reads_halves;
+  bool repeats; /* the first call of a process is right */
 } plain_program;
 
 static bool ends_process(const outcome *seen) {
@@ -218,6 +219,8 @@ static void write_main_opening(plain_program *program, const witness *found) {
   if (ends_process(&found->outcome) && !found->outcome.sanitized)
     text_add(out, "  signal(SIGSEGV, died), signal(SIGBUS, died), signal(SIGFPE, died);\n");
   for (int i = 0; i < found->file.before_count; i++) text_add(out, "  earlier_call_%d();\n", i);
+  if (program->repeats)
+    text_add(out, "  int calls = 0;\nagain:; // it fails only when it is called again\n");
 }
 
 static void write_call(void *context, const repro_call *call) {
@@ -249,6 +252,8 @@ static void write_call(void *context, const repro_call *call) {
            tested->reference ? "reference" : "kernel");
   for (int i = 0; i < sig->operand_count; i++)
     if (is_written(&sig->operands[i])) write_comparison(program, call, i);
+  if (is_last && program->repeats)
+    text_add(&checks, "  if (++calls < %d) goto again;\n", PASS_COUNT);
   text_add(out, "%s%s}\n", text_of(&checks), is_last ? "  END(0, \"ok\\n\");\n" : "");
 }
 
@@ -287,9 +292,21 @@ static void write_definitions(text_buffer *out, const witness *found) {
            OTHER_FUNCTIONS);
 }
 
+/* The judge calls a kernel once for each pass, so a case can leave state behind for itself. */
+static bool passes_at_first(executor *ex, const witness *found) {
+  if (ends_process(&found->outcome)) return false;
+  query question = witness_query(found, RIGOUR_GLANCE);
+  question.fresh = true;
+  question.first_pass = found->outcome.pass;
+  outcome out;
+  executor_judge(ex, &found->file, question, &out);
+  return is_failure(out.verdict) && out.pass != found->outcome.pass;
+}
+
 char *repro_in_plain_c(executor *ex, const witness *found, const char *build_command, error *err) {
   const outcome *seen = &found->outcome;
   plain_program program = {.timeout = ex->timeout,
+                           .repeats = passes_at_first(ex, found),
                            .maps_memory = is_stray(seen->verdict) || seen->plain.page_aligned};
   const bool written = write_each_call(ex, found, write_call, &program, err);
   TEXT_BUFFER(out);
