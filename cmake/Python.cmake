@@ -1,9 +1,11 @@
 # The core as a library for Python's ctypes. It needs no Python to build, and serves every version.
-add_library(lf_python MODULE python/native/bridge.c fuzz/engine/unguided.c)
-target_sources(lf_python PRIVATE python/native/run.c)
+add_library(lf_python MODULE python/native/bridge.c python/native/run.c fuzz/engine/unguided.c)
 target_link_libraries(lf_python PRIVATE lf_core)
 # Symbolic, or the interpreter's own functions of the same names would be called.
 target_link_options(lf_python PRIVATE LINKER:-Bsymbolic LINKER:--as-needed)
+if(SKBUILD)
+  target_link_options(lf_python PRIVATE LINKER:--wrap=stdin) # see python/native/run.c
+endif()
 set_target_properties(lf_python PROPERTIES PREFIX "" OUTPUT_NAME python-bridge
                       LIBRARY_OUTPUT_DIRECTORY "${LF_LIBRARY_DIR}")
 add_dependencies(layoutfuzz lf_python)

@@ -7,6 +7,10 @@
 #include <string.h>
 
 int run_repro(const options *o, campaign *job, error *err) {
+  const bool suits_c_target =
+      !o->lang || !strcmp(o->lang, "c") || !strcmp(o->lang, "numpy") || !strcmp(o->lang, "torch");
+  if (!suits_c_target && job->chosen.count && !job->chosen.items[0]->framework[0])
+    return BAD_INPUT(err, "--lang is c, numpy or torch, not '%s'", o->lang);
   const named_case *given = campaign_only_case(job, err);
   if (!given) return EXIT_BAD_INPUT;
   const target *t = given->file.target;
@@ -14,9 +18,6 @@ int run_repro(const options *o, campaign *job, error *err) {
   if (o->lang && strcmp(o->lang, language) != 0)
     return BAD_INPUT(err, "'%s' takes %s tensors, so its reproducer is --lang %s", t->name,
                      language, language);
-  if (!t->framework[0] && strcmp(language, "c") != 0 && strcmp(language, "numpy") != 0 &&
-      strcmp(language, "torch") != 0)
-    return BAD_INPUT(err, "--lang is c, numpy or torch, not '%s'", language);
   const bool is_c = strcmp(language, "c") == 0;
   AUTO_WITNESS found;
   if (!campaign_first_failure(job, given, &found, err)) return EXIT_BAD_INPUT;

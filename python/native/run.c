@@ -8,6 +8,10 @@
 
 #pragma GCC diagnostic ignored "-Wmissing-prototypes" /* only ctypes calls the LF_API functions */
 
+/* A wheel links the system's static Jansson, whose reference to `stdin` cannot go into a shared
+ * library. cmake/Python.cmake points it here. Jansson only compares a stream with it. */
+FILE *__wrap_stdin;
+
 typedef struct {
   settings asked;
   campaign job;
