@@ -5,6 +5,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 /* Sets of commands, as their names between spaces. */
 #define FUZZING "fuzz survey"
@@ -146,6 +147,17 @@ static bool parse_flag(options *o, int argc, char **argv, int *at, error *err) {
   return store(o, f, value ? value : argv[++*at], err);
 }
 
+static bool spares_sources(const options *o, error *err) {
+  struct stat written, source;
+  if (!o->output || stat(o->output, &written) != 0) return true;
+  for (int i = 0; i < o->run.source.names.count; i++)
+    if (stat(o->run.source.names.items[i], &source) == 0 && source.st_dev == written.st_dev &&
+        source.st_ino == written.st_ino)
+      return FAIL(err, "-o would replace the source %s; name another file",
+                  o->run.source.names.items[i]);
+  return true;
+}
+
 bool options_parse(options *o, int argc, char **argv, error *err) {
   const bool has_targets = is_among(o->command, WITH_TARGETS);
   for (int at = 0; at < argc; at++) {
@@ -161,6 +173,6 @@ bool options_parse(options *o, int argc, char **argv, error *err) {
       list_add(is_source ? &o->run.source.names : &o->run.paths, word);
     }
   }
-  return !(o->run.corpus && o->run.no_corpus) ||
-         FAIL(err, "give --corpus or --no-corpus, not both");
+  if (o->run.corpus && o->run.no_corpus) return FAIL(err, "give --corpus or --no-corpus, not both");
+  return spares_sources(o, err);
 }

@@ -154,6 +154,11 @@ static bool no_part_is_missing(const json_t *run, error *err) {
 
 int strict_status(const json_t *run, error *err) {
   if (count_findings(run, NULL, false)) return EXIT_FINDING;
+  if (flag_at(run, "interrupted")) {
+    error_set(err,
+              "--strict: the run was interrupted, so it did not check all that it was asked to");
+    return EXIT_BAD_INPUT;
+  }
   return no_target_has_warnings(run, err) && no_part_is_missing(run, err) ? EXIT_NOTHING_NEW
                                                                           : EXIT_BAD_INPUT;
 }

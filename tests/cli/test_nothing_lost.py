@@ -237,3 +237,12 @@ def test_an_interrupted_run_names_the_targets_that_it_did_not_reach(lf):
         run.terminate()
         run.communicate()
     assert lf.read(f"{OUT}/report.json")["not_reached"] == ["bad_read"]
+    assert "interrupted" in lf("report", OUT, "--strict", status=2).stderr
+
+
+@pytest.mark.parametrize("command", ["repro", "shrink"])
+def test_an_output_never_replaces_a_source(lf, command):
+    lf.write("k.c", copier())
+    case = lf.case("copy", x=([2, 2], [1, 2]))
+    assert "would replace the source" in lf(command, "k.c", case, "-o", "./k.c", status=2).stderr
+    assert (lf.folder / "k.c").read_text() == copier()

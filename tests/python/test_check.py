@@ -247,6 +247,23 @@ def test_a_function_that_needs_the_callers_threads_gets_a_fresh_interpreter():
     assert [(f.verdict, f.traits) for f in found] == [("wrong-value", ["permuted"])]
 
 
+WAITS_FOR_A_THREAD = """
+import concurrent.futures
+POOL = concurrent.futures.ThreadPoolExecutor(1)
+POOL.submit(int).result()
+def negate(x):
+    return POOL.submit(lambda: -x).result()
+"""
+
+
+def test_a_thread_that_starts_on_import_gives_a_message_and_no_finding(tmp_path, monkeypatch):
+    (tmp_path / "eager_pool.py").write_text(WAITS_FOR_A_THREAD)
+    monkeypatch.syspath_prepend(tmp_path)
+    module = __import__("eager_pool")
+    with module.POOL, pytest.raises(ValueError, match="threads that were started on import"):
+        layoutfuzz.check(module.negate, (X,), timeout=0.5)
+
+
 def test_a_device_gets_copies_in_a_fresh_interpreter_if_forks_cannot_use_it(monkeypatch):
     """The CPU stands in for a GPU, along the same path."""
     arguments = torch.narrow_copy, (T, 0, 0, 2), {"out": T * 0}

@@ -58,9 +58,11 @@ def pickled(target: Target) -> bytes | None:
     except ImportError:
         pickler = pickle
     try:
-        return pickle.dumps((sys.path, pickler.dumps(target)))
+        data = pickler.dumps(target)
     except Exception:
         return None
+    # Plain pickle sends a script's function by name, and the other interpreter lacks the script.
+    return None if pickler is pickle and b"__main__" in data else pickle.dumps((sys.path, data))
 
 
 def fork_worker(

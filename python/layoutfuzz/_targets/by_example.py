@@ -9,6 +9,7 @@ from __future__ import annotations
 import contextlib
 import dataclasses
 import math
+import threading
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
@@ -228,6 +229,11 @@ class ExampleTarget:
         facts = observe_in_child(example.node, example.slots, timeout)
         if facts.hung and self.gives_up_on_hang:
             raise HangsInFork(HUNG_IN_A_FORK)
+        if facts.hung and threading.active_count() > 1:
+            raise ValueError(
+                f"{self.settings.name}: {HUNG_IN_A_FORK}, which lacks the threads that were "
+                "started on import. If it waits for one of those, start that on first use instead"
+            )
         if facts.failed and example.opens_objects and example.outside:
             # The function may need the object itself, say as a key, or its tensors' own layouts.
             other = example.with_objects_as_given("the call fails on a copy of the object")
