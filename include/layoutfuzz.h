@@ -17,6 +17,11 @@
 /* DLDataType.code of `bool`, which has 8 bits. DLPack names it kDLBool from version 0.8. */
 #define LF_BOOL 6
 
+/* The codes of f8e4m3 and f8e5m2, which newer DLPacks name kDLFloat8_e4m3fn and kDLFloat8_e5m2.
+ * An element of bytes(N) has the code kDLUInt, 8 bits and N lanes. */
+#define LF_F8E4M3 10
+#define LF_F8E5M2 12
+
 #define LF_API __attribute__((visibility("default")))
 
 #ifdef __cplusplus
@@ -36,7 +41,8 @@ typedef lf_status (*lf_kernel)(lf_call *call);
 
 /* Operands by their names in the signature. Asking for a name that it lacks is an error in the
  * target: the call ends there, and the command exits with status 2.
- * A tensor's strides count elements and are never NULL. */
+ * A tensor's strides count elements and are never NULL. An optional tensor that is absent is NULL.
+ */
 LF_API const DLTensor *lf_tensor(lf_call *call, const char *name);
 LF_API int64_t lf_int(lf_call *call, const char *name);  /* an integer scalar, or a named dim */
 LF_API double lf_float(lf_call *call, const char *name); /* any scalar */
@@ -45,6 +51,14 @@ LF_API double lf_float(lf_call *call, const char *name); /* any scalar */
 static inline void *lf_data(const DLTensor *tensor) {
   return (char *)tensor->data + tensor->byte_offset;
 }
+
+/* A tensor's strides in bytes, or NULL if it is absent. A tensor that `may be field` needs these,
+ * since its `strides` are cut to whole elements. */
+LF_API const int64_t *lf_byte_strides(lf_call *call, const char *name);
+
+/* The memory that a tensor's elements span, gaps included, as for a copy to a device. The first
+ * byte is below lf_data() if a stride is negative. An empty tensor spans 0 bytes. */
+LF_API void lf_span(const DLTensor *tensor, void **first_byte, size_t *bytes);
 
 /* Records why the kernel gives up, and returns LF_REFUSED. */
 LF_API lf_status lf_refuse(lf_call *call, const char *format, ...)

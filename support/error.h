@@ -21,6 +21,9 @@ void error_prefix(error *err, const char *format, ...) __attribute__((format(pri
 #define FAIL(err, ...) (error_set(err, __VA_ARGS__), false)
 #define FAIL_AT(err, ...) (error_prefix(err, __VA_ARGS__), false)
 
+/* As FAIL, but `err` may be NULL, for callers that ask often and want no message. */
+#define REJECT(err, ...) ((err) ? error_set(err, __VA_ARGS__) : (void)0, false)
+
 /* For what no caller can mend, such as a lack of memory. It ends the process with status 2, or
  * only the work of a catch_die() on this thread. */
 _Noreturn void die(const char *format, ...) __attribute__((format(printf, 1, 2)));

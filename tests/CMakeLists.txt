@@ -24,6 +24,8 @@ endforeach()
 foreach(name triage shrink group schedule)
   lf_add_test(fuzz_${name} SOURCES fuzz/test_${name}.c fuzz/scripted.c LIBRARIES lf_core)
 endforeach()
+lf_add_test(fuzz_contracts SOURCES fuzz/test_contracts.c fuzz/contracts.c fuzz/scripted.c
+            LIBRARIES lf_core)
 
 add_test(NAME corpus COMMAND layoutfuzz replay --strict --corpus "${PROJECT_SOURCE_DIR}/corpus")
 add_test(NAME corpus_without_sanitizers

@@ -1,9 +1,8 @@
 /* Works out the dims of a case file from the shapes that it gives, which need not be all of them.
  * First it counts the dims of each group, from the ranks. Then it takes each dim that stands by
- * itself in a given shape, and last it leaves the others to the solver. */
+ * itself in a given shape, and last it leaves the others to the solver. A dim with '#' may be 1 or
+ * missing in a shape, so it counts only where no other shape tells. */
 #include "fuzz/case/case_file.h"
-
-#include <string.h>
 
 /* Counts the groups in a shape that are not `fixed`, and gives the last of them. */
 static int open_groups(const operand *o, symbol_set fixed, int *last) {
@@ -34,8 +33,7 @@ static bool count_last_group(const signature *sig, const operand *o, int rank, s
 }
 
 static bool wrong_rank(const signature *sig, const operand *o, const layout *given, error *err) {
-  int fixed_dims = 0;
-  for (int t = 0; t < o->term_count; t++) fixed_dims += o->terms[t].group == NONE;
+  const int fixed_dims = fixed_rank(o);
   error_set(err, "tensors.%s.shape: %s has %d dims, but ", o->name,
             tuple_text(given->shape, given->rank, 1).text, given->rank);
   if (fixed_dims == o->term_count || given->rank < fixed_dims)
@@ -46,20 +44,46 @@ static bool wrong_rank(const signature *sig, const operand *o, const layout *giv
   return false;
 }
 
+/* Takes the dims of one given shape that are, or are not, marked with '#'. `taken` has the symbols
+ * that such a dim has set before. */
+static void take_dims(const signature *sig, const operand *o, const layout *given, bool marked,
+                      symbol_set fixed, symbol_set *taken, binding *b) {
+  int at = given->rank;
+  for (const term *t = o->terms + o->term_count; t-- > o->terms;) {
+    const int bare = bare_symbol(sig, t), count = term_dims(sig, b, t);
+    at -= count;
+    if (bare == NONE || t->broadcasts != marked || fixed >> bare & 1) continue;
+    for (int d = 0; d < count; d++) {
+      int64_t *value = symbol_values(sig, b, bare) + d;
+      if (!(*taken >> bare & 1) || (marked && *value == 1))
+        *value = at + d >= 0 ? given->shape[at + d] : 1;
+    }
+    *taken |= 1U << bare;
+  }
+}
+
 /* Takes each dim that stands by itself in a given shape. Disagreements show later. */
 static void bind_bare_dims(const signature *sig, binding_goal *goal, binding *b) {
-  for (int i = 0; i < sig->operand_count; i++) {
+  for (int marked = 0; marked < 2; marked++) {
+    symbol_set taken = 0;
+    for (int i = 0; i < sig->operand_count; i++)
+      if (goal->given[i])
+        take_dims(sig, &sig->operands[i], goal->given[i], marked, goal->fixed, &taken, b);
+    goal->fixed |= taken;
+  }
+}
+
+/* A group that only starts shapes which may lack dims is as long as the longest of those makes it.
+ */
+static void count_broadcast_groups(const signature *sig, const binding_goal *goal,
+                                   symbol_set counted, binding *b) {
+  for (int i = 0; next_operand(sig->flexible, &i); i++) {
     const operand *o = &sig->operands[i];
-    if (!goal->given[i]) continue;
-    const int64_t *extent = goal->given[i]->shape;
-    for (const term *t = o->terms; t < o->terms + o->term_count; t++) {
-      const int bare = bare_symbol(sig, t), count = term_dims(sig, b, t);
-      if (bare != NONE && !(goal->fixed >> bare & 1)) {
-        memcpy(symbol_values(sig, b, bare), extent, (size_t)count * sizeof *extent);
-        goal->fixed |= 1U << bare;
-      }
-      extent += count;
-    }
+    if (!goal->given[i] || !may_lack_dims(o) || counted >> o->terms[0].group & 1) continue;
+    int rank = goal->given[i]->rank,
+        *count = &b->groups[sig->symbols[o->terms[0].group].group].count;
+    for (int t = 1; t < o->term_count; t++) rank -= term_dims(sig, b, &o->terms[t]);
+    *count = (int)max64(*count, rank);
   }
 }
 
@@ -110,7 +134,9 @@ static bool bind_counted(const signature *sig, const binding_goal *goal, symbol_
       const operand *o = &sig->operands[i];
       int last = NONE;
       if (!goal->given[i]) continue;
-      if (open_groups(o, counted, &last) > 1)
+      if (may_lack_dims(o) && open_groups(o, counted | 1U << o->terms[0].group, &last) == 0)
+        continue;
+      if (may_lack_dims(o) || open_groups(o, counted, &last) > 1)
         ambiguous = last;
       else if (!count_last_group(sig, o, goal->given[i]->rank, &counted, b))
         return wrong_rank(sig, o, goal->given[i], err);
@@ -118,6 +144,7 @@ static bool bind_counted(const signature *sig, const binding_goal *goal, symbol_
   }
   if (ambiguous == NONE) {
     binding_goal rest = *goal;
+    count_broadcast_groups(sig, goal, counted, b);
     bind_bare_dims(sig, &rest, b);
     return check_determined(sig, &rest, err) &&
            (binding_complete(sig, &rest, b, err) || FAIL_AT(err, "tensors"));
@@ -131,5 +158,5 @@ static bool bind_counted(const signature *sig, const binding_goal *goal, symbol_
 }
 
 bool bind_given(const signature *sig, binding_goal *goal, binding *b, error *err) {
-  return bind_counted(sig, goal, 0, b, err);
+  return bind_counted(sig, goal, goal->fixed, b, err);
 }

@@ -8,6 +8,7 @@
 #include "oracle/model/target.h"
 #include "oracle/model/value_set.h"
 #include "oracle/model/verdict.h"
+#include "oracle/signature/solve.h"
 
 enum { CASE_FORMAT = 1, MAX_STORED_VALUES = 4096 };
 

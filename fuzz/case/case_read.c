@@ -2,6 +2,7 @@
 #include "fuzz/case/case_file.h"
 
 #include "oracle/memory/copy.h"
+#include "oracle/model/ordered_values.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -74,7 +75,7 @@ static bool read_symbols(const signature *sig, const json_t *json, const char *k
   const char *names[MAX_SYMBOLS];
   int count = 0;
   for (const symbol *s = sig->symbols; s < sig->symbols + sig->symbol_count; s++)
-    if (scalars ? is_scalar(s) : s->kind == SYMBOL_DIM) names[count++] = s->name;
+    if (scalars == is_scalar(s)) names[count++] = s->name;
   const json_t *object = member(json, key);
   if (!check_keys(object, scalars ? "scalar" : "dim", names, count, err))
     return FAIL_AT(err, "%s", key);
@@ -82,11 +83,17 @@ static bool read_symbols(const signature *sig, const json_t *json, const char *k
     const json_t *value = member(object, names[n]);
     const int i = signature_symbol(sig, names[n]);
     if (!value) continue;
+    goal->fixed |= 1U << i;
+    const int group = sig->symbols[i].group;
+    if (group != NONE) {
+      if (read_dims(value, names[n], b->groups[group].extents, &b->groups[group].count, err))
+        continue;
+      return FAIL_AT(err, "%s", key);
+    }
     if (!(sig->symbols[i].kind == SYMBOL_REAL
               ? element_from_json(value, DTYPE_F64, &b->values[i].real, 0, err)
               : integer_from_json(value, &b->values[i].integer, err)))
       return FAIL_AT(err, "%s.%s", key, names[n]);
-    goal->fixed |= 1U << i;
   }
   return true;
 }
@@ -101,6 +108,7 @@ static bool read_binding(const signature *sig, const json_t *json, binding *b, e
   if (!check_keys(tensors, "tensor", names, sig->operand_count, err))
     return FAIL_AT(err, "tensors");
   binding_goal goal = {0};
+  *b = (binding){0};
   layout shapes[MAX_TENSORS];
   for (int i = 0; i < sig->operand_count; i++) {
     const json_t *tensor = member(tensors, names[i]), *shape = member(tensor, "shape");
@@ -108,6 +116,8 @@ static bool read_binding(const signature *sig, const json_t *json, binding *b, e
       return FAIL_AT(err, "tensors.%s", names[i]);
     if (shape && !read_shape(shape, &shapes[i], err)) return in_tensor(names[i], err);
     if (shape) goal.given[i] = &shapes[i];
+    if (sig->operands[i].optional && json_is_null(json_object_get(tensors, names[i])))
+      b->absent |= operand_bit(i);
   }
   return read_symbols(sig, json, "scalars", true, &goal, b, err) &&
          read_symbols(sig, json, "dims", false, &goal, b, err) && bind_given(sig, &goal, b, err);
@@ -200,7 +210,8 @@ static bool read_storage(const json_t *json, case_tensor *t, error *err) {
     return FAIL(err, "storage_bytes: the elements need %" PRId64, layout_end(&t->layout));
   const json_t *fill = member(json, "fill");
   t->has_fill = fill != NULL;
-  if (fill && !element_from_json(fill, t->type, t->fill, 0, err)) return FAIL_AT(err, "fill");
+  if (fill && !element_from_json(fill, fill_dtype(t->type), t->fill, 0, err))
+    return FAIL_AT(err, "fill");
   return read_flag(json, "conj", &t->conj, err) && read_flag(json, "neg", &t->neg, err);
 }
 
@@ -223,7 +234,7 @@ static bool read_alias(const signature *sig, const json_t *json, int index, test
 
 static bool check_shared_values(const case_tensor *t, error *err) {
   const layout *l = &t->layout;
-  if (!(t->traits & TRAITS_SHARING) || layout_end(l) - layout_start(l) > 1 << 28) return true;
+  if (!shares_addresses(t) || layout_end(l) - layout_start(l) > 1 << 28) return true;
   layout near = *l;
   layout_move_to(&near, 0);
   char *storage = must(malloc((size_t)layout_end(&near) + 1));
@@ -270,6 +281,9 @@ static bool read_values(case_file *file, const json_t *list, int index, test_cas
   for (int64_t i = 0; i < count; i++)
     if (!element_from_json(json_array_get(list, (size_t)i), t->type, values, i, err))
       return FAIL_AT(err, "values[%" PRId64 "]", i);
+  const char *broken = broken_order(sig, c, index, values);
+  if (broken)
+    return FAIL(err, "values: they are not %s along the last dim, as the signature says", broken);
   return check_integers(file->target, c, index, err) && check_shared_values(t, err);
 }
 
@@ -280,6 +294,25 @@ static bool read_name(const json_t *json, const char *what, const char *const *n
   *found = name_index(name, names, count);
   return *found != NONE ||
          FAIL(err, "'%.40s' is no %s; %s", name, what, hint_among(name, names, count).text);
+}
+
+static bool gives(const json_t *tensor, const char *key, const char *byte_key) {
+  return member(tensor, key) || member(tensor, byte_key);
+}
+
+/* What a file leaves out of a layout follows the signature's clauses. */
+static void complete_layouts(const signature *sig, const json_t *tensors, test_case *c) {
+  const layout_set all = case_layouts(sig, c);
+  operand_set given = 0;
+  for (int i = 0; next_operand(sig->constrained, &i); i++)
+    if (gives(member(tensors, sig->operands[i].name), "strides", "byte_strides"))
+      given |= operand_bit(i);
+  for (int i = 0; next_operand(given, &i); i++)
+    if (layout_fits(all.of[i]))
+      layouts_share_strides(&all, all.of[i], sig->operands[i].alike & ~given);
+  for (int i = 0; next_operand(sig->constrained, &i); i++)
+    if (!gives(member(tensors, sig->operands[i].name), "offset", "byte_offset"))
+      layout_align(&sig->operands[i], all.of[i]);
 }
 
 static bool read_case(case_file *file, const json_t *json, test_case *c, error *err) {
@@ -308,6 +341,7 @@ static bool read_case(case_file *file, const json_t *json, test_case *c, error *
         !read_storage(tensor, t, err) || !read_alias(sig, member(tensor, "alias"), i, c, err))
       return in_tensor(sig->operands[i].name, err);
   }
+  complete_layouts(sig, tensors, c);
   for (int i = 0; i < sig->operand_count; i++) {
     const char *name = sig->operands[i].name;
     if (!case_finish(sig, c, i, err)) return FAIL_AT(err, "tensors.%s", name);

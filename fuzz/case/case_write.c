@@ -9,7 +9,7 @@ static json_t *dims_to_json(const int64_t *numbers, int count, int64_t unit) {
 
 static json_t *tensor_to_json(const signature *sig, const case_tensor *t, const void *drawn) {
   const layout *l = &t->layout;
-  const bool skewed = l->offset % l->item != 0, is_field = t->traits & TRAIT_FIELD;
+  const bool skewed = l->offset % l->item != 0, is_field = (t->traits | t->forced) & TRAIT_FIELD;
   json_t *json = json_pack(
       "{sssososI}", "dtype", DTYPES[t->type].name, "shape", dims_to_json(l->shape, l->rank, 1),
       is_field ? "byte_strides" : "strides",
@@ -18,7 +18,8 @@ static json_t *tensor_to_json(const signature *sig, const case_tensor *t, const 
   if (t->conj) json_object_set_new(json, "conj", json_true());
   if (t->neg) json_object_set_new(json, "neg", json_true());
   if (t->storage_bytes) json_object_set_new(json, "storage_bytes", json_integer(t->storage_bytes));
-  if (t->has_fill) json_object_set_new(json, "fill", element_to_json(t->type, t->fill, 0));
+  if (t->has_fill)
+    json_object_set_new(json, "fill", element_to_json(fill_dtype(t->type), t->fill, 0));
   if (t->alias != NONE)
     json_object_set_new(json, "alias", json_string(sig->operands[t->alias].name));
   /* Values that a file gave stay, however many they are: the seed would not bring them back. */
@@ -29,11 +30,21 @@ static json_t *tensor_to_json(const signature *sig, const case_tensor *t, const 
   return json;
 }
 
-static bool shows_in_a_shape(const signature *sig, int index) {
-  for (const operand *o = sig->operands; o < sig->operands + sig->operand_count; o++)
-    for (int t = 0; t < o->term_count; t++)
-      if (bare_symbol(sig, &o->terms[t]) == index) return true;
+static bool shows_in_a_shape(const signature *sig, const binding *b, int index) {
+  for (int i = 0; i < sig->operand_count; i++) {
+    const operand *o = &sig->operands[i];
+    for (const term *t = o->terms; t < o->terms + o->term_count && !is_absent(b, i); t++)
+      if (bare_symbol(sig, t) == index && !t->broadcasts) return true;
+  }
   return false;
+}
+
+static json_t *symbol_to_json(const signature *sig, const binding *b, int index) {
+  const symbol *s = &sig->symbols[index];
+  if (s->kind == SYMBOL_REAL) return json_real(b->values[index].real);
+  if (s->kind == SYMBOL_GROUP)
+    return dims_to_json(b->groups[s->group].extents, b->groups[s->group].count, 1);
+  return integer_to_json(b->values[index].integer);
 }
 
 static void add_case(json_t *json, const signature *sig, const test_case *c,
@@ -41,15 +52,15 @@ static void add_case(json_t *json, const signature *sig, const test_case *c,
   json_auto_t *scalars = json_object(), *dims = json_object(), *tensors = json_object();
   for (int i = 0; i < sig->symbol_count; i++) {
     const symbol *s = &sig->symbols[i];
-    if (s->kind == SYMBOL_REAL)
-      json_object_set_new(scalars, s->name, json_real(c->bound.values[i].real));
-    else if (s->kind == SYMBOL_INT || !shows_in_a_shape(sig, i))
-      json_object_set_new(s->kind == SYMBOL_INT ? scalars : dims, s->name,
-                          integer_to_json(c->bound.values[i].integer));
+    if (is_scalar(s) || !shows_in_a_shape(sig, &c->bound, i))
+      json_object_set_new(is_scalar(s) ? scalars : dims, s->name,
+                          symbol_to_json(sig, &c->bound, i));
   }
   for (int i = 0; i < sig->operand_count; i++) {
     const void *drawn = inputs && is_read(&sig->operands[i]) ? inputs->of[i] : NULL;
-    json_object_set_new(tensors, sig->operands[i].name, tensor_to_json(sig, &c->tensors[i], drawn));
+    json_object_set_new(tensors, sig->operands[i].name,
+                        is_absent(&c->bound, i) ? json_null()
+                                                : tensor_to_json(sig, &c->tensors[i], drawn));
   }
   json_object_set_new(json, "seed", integer_to_json((int64_t)c->seed));
   if (c->style != STYLE_GRID)

@@ -16,7 +16,16 @@ static json_t *real_to_json(double value) {
   return json_string(isnan(value) ? "nan" : value > 0 ? "inf" : "-inf");
 }
 
+static json_t *bytes_to_json(const unsigned char *bytes, int64_t count) {
+  TEXT_BUFFER(digits);
+  for (int64_t i = 0; i < count; i++) text_add(&digits, "%02x", bytes[i]);
+  return json_string(text_of(&digits));
+}
+
 json_t *element_to_json(dtype type, const void *values, int64_t index) {
+  const int64_t item = DTYPES[type].bytes;
+  if (dtype_is_opaque(type))
+    return bytes_to_json((const unsigned char *)values + index * item, item);
   if (dtype_is_exact(type)) return integer_to_json(load_exact(type, values, index));
   if (DTYPES[type].parts == 1) return real_to_json(load_real(type, values, index));
   return json_pack("[oo]", real_to_json(load_real(type, values, 2 * index)),
@@ -85,7 +94,19 @@ static bool real_from_json(const json_t *json, dtype type, void *values, int64_t
          FAIL(err, "%g is too large for %s", value, DTYPES[type].name);
 }
 
+static bool bytes_from_json(const json_t *json, unsigned char *bytes, size_t count, error *err) {
+  const char *text = json_string_value(json);
+  if (!text || strlen(text) != 2 * count || strspn(text, "0123456789abcdefABCDEF") != 2 * count)
+    return FAIL(err, "expected a string of %zu hexadecimal digits", 2 * count);
+  for (size_t i = 0; i < count; i++, text += 2)
+    bytes[i] = (unsigned char)strtol((char[]){text[0], text[1], '\0'}, NULL, 16);
+  return true;
+}
+
 bool element_from_json(const json_t *json, dtype type, void *values, int64_t index, error *err) {
+  const int64_t item = DTYPES[type].bytes;
+  if (dtype_is_opaque(type))
+    return bytes_from_json(json, (unsigned char *)values + index * item, (size_t)item, err);
   if (dtype_is_exact(type)) {
     wide_int value;
     if (!wide_from_json(json, DTYPES[type].kind == KIND_UNSIGNED, &value, err)) return false;

@@ -5,7 +5,8 @@
 #include "oracle/tensor/dtype.h"
 #include "support/json.h"
 
-/* Integers past 2^53, NaN and infinities are strings, and a complex element is [re, im]. */
+/* Integers past 2^53, NaN and infinities are strings, a complex element is [re, im], and an
+ * opaque one is a string of hexadecimal digits. */
 json_t *integer_to_json(wide_int value);
 json_t *element_to_json(dtype type, const void *values, int64_t index);
 json_t *values_to_json(dtype type, const void *values, int64_t count);

@@ -182,7 +182,7 @@ static void note_ends(loop *l, const test_case *c) {
 }
 
 static bool has_only_empty_results(const signature *sig, const test_case *c) {
-  for (int i = 0; next_operand(sig->outputs, &i); i++)
+  for (int i = 0; next_operand(sig->outputs & ~c->bound.absent, &i); i++)
     if (!(c->tensors[i].traits & TRAIT_EMPTY)) return false;
   return sig->outputs != 0;
 }

@@ -1,6 +1,7 @@
 /* Puts an explanation together, running the few more cases that it needs. */
 #include "fuzz/explain/explain_parts.h"
 #include "fuzz/explain/recipe.h"
+#include "oracle/model/relayout.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -173,7 +174,8 @@ static void add_circumstances(json_t *json, executor *runner, const witness *fai
       [STYLE_TINY] = "values of tiny magnitude",
       [STYLE_LARGE] = "values of large magnitude",
       [STYLE_ENDS] = "values at the ends of their declared ranges",
-      [STYLE_SPARSE] = "values that are zero but for a few"};
+      [STYLE_SPARSE] = "values that are zero but for a few",
+      [STYLE_NONFINITE] = "NaN or infinities among the values"};
   const signature *sig = &failure->file.target->sig;
   case_file on_grid = failure->file;
   on_grid.c.style = STYLE_GRID;

@@ -6,11 +6,14 @@
  *   a byte            for each choice of dtypes
  *   a record          for each symbol
  *   a record          for each tensor: how many traits, which ones, and the form of each
+ *   a record          for each tensor that is optional or may broadcast: its form
  *   literals          up to MAX_LITERALS, each of which sets one number outright
  *
- * No step can fail. If the signature rejects a draw, it gives way to the simplest shapes or to a
- * contiguous layout. */
+ * No step can fail. If the signature rejects a draw, it gives way to the simplest shapes or to the
+ * plainest layout. */
 #include "fuzz/generate/draw.h"
+
+#include "oracle/model/values.h"
 
 #include <string.h>
 
@@ -24,8 +27,9 @@ enum {
 };
 enum { PICKS = 3, TENSOR_BYTES = 1 + PICKS + DETAIL_BYTES };
 
-_Static_assert(HEADER_BYTES + MAX_TENSORS * (1 + TENSOR_BYTES) + MAX_SYMBOLS * SYMBOL_BYTES +
-                       MAX_GROUPS * GROUP_BYTES + MAX_LITERALS * sizeof(literal) <=
+_Static_assert(HEADER_BYTES + MAX_TENSORS * (1 + TENSOR_BYTES + FORM_BYTES) +
+                       MAX_SYMBOLS * SYMBOL_BYTES + MAX_GROUPS * GROUP_BYTES +
+                       MAX_LITERALS * sizeof(literal) <=
                    MAX_INPUT_BYTES,
                "the largest signature's bytes must fit");
 
@@ -35,8 +39,12 @@ static size_t tensors_start(const signature *sig) {
   return (size_t)size;
 }
 
-size_t decode_size(const signature *sig) {
+static size_t forms_start(const signature *sig) {
   return tensors_start(sig) + (size_t)sig->operand_count * TENSOR_BYTES;
+}
+
+size_t decode_size(const signature *sig) {
+  return forms_start(sig) + (size_t)__builtin_popcount(sig->flexible) * FORM_BYTES;
 }
 
 void random_bytes(rng *r, uint8_t *bytes, size_t size) {
@@ -73,10 +81,24 @@ static traits pick_traits(const uint8_t *record, traits possible) {
   return picked;
 }
 
+/* The two take the layout of the one that `form` picks or, failing that, of the other. */
+static bool put_in_place(const signature *sig, test_case *c, int index, int input, int64_t form) {
+  case_tensor *out = &c->tensors[index];
+  if (out->type != c->tensors[input].type ||
+      !layout_same_shape(&out->layout, &c->tensors[input].layout))
+    return false;
+  out->alias = input;
+  const int first = form < 6 ? input : index, second = form < 6 ? index : input;
+  if (case_follow(sig, c, first) || case_follow(sig, c, second) || case_conform(sig, c, first, 0))
+    return true;
+  out->alias = NONE;
+  return false;
+}
+
 /* Puts an output into an input's storage: in place, a few elements off, or in its own layout. */
 static void draw_alias(const signature *sig, test_case *c, int index, rng r) {
   case_tensor *out = &c->tensors[index];
-  operand_set free_inputs = sig->operands[index].may_alias;
+  operand_set free_inputs = sig->operands[index].may_alias & ~c->bound.absent;
   for (int i = 0; i < sig->operand_count; i++)
     if (c->tensors[i].alias != NONE) free_inputs &= ~operand_bit(c->tensors[i].alias);
   const int first = (int)rng_below(&r, sig->operand_count);
@@ -88,11 +110,18 @@ static void draw_alias(const signature *sig, test_case *c, int index, rng r) {
     if (!(free_inputs >> input & 1) || (!same_type && is_read(&sig->operands[index]))) continue;
     const case_tensor old_out = *out, old_in = *in;
     const int64_t form = rng_below(&r, 8), item = in->layout.item;
+    if (sig->operands[index].in_place >> input & 1) {
+      if (put_in_place(sig, c, index, input, form)) return;
+      continue;
+    }
     if (form < 6 && same_type && layout_same_shape(&in->layout, &out->layout) &&
-        !(in->traits & TRAITS_SHARING))
+        !shares_addresses(in))
       out->layout = in->layout;
-    if (form == 4) out->layout.offset += (1 + rng_below(&r, 3)) * out->layout.item;
-    if (form == 5) in->layout.offset += (1 + rng_below(&r, 3)) * item;
+    if (form == 4)
+      out->layout.offset +=
+          (1 + rng_below(&r, 3)) * offset_step(&sig->operands[index], out->layout.item);
+    if (form == 5)
+      in->layout.offset += (1 + rng_below(&r, 3)) * offset_step(&sig->operands[input], item);
     out->alias = input;
     if ((out->layout.offset - in->layout.offset) % min64(item, out->layout.item) == 0 &&
         case_finish(sig, c, input, NULL) && case_finish(sig, c, index, NULL))
@@ -122,17 +151,13 @@ static void draw_layouts(const signature *sig, const uint8_t *bytes, const steer
                          literal_list literals, test_case *c) {
   const uint8_t *alias_details[MAX_TENSORS] = {0};
   for (int i = 0; i < sig->operand_count; i++) {
-    const operand *o = &sig->operands[i];
-    case_tensor *t = &c->tensors[i];
     const uint8_t *record = record_for(sig, bytes, i);
     if (steer)
       record = steer->operand == NONE || steer->operand == i ? bytes + tensors_start(sig) : NULL;
     if (record) {
-      const traits possible = possible_traits(o, t);
+      const traits possible = possible_traits(sig, c, i);
       const traits wanted = steer ? steer->wanted & possible : pick_traits(record, possible);
-      const case_tensor plain = *t;
-      draw_layout(o, wanted, record + 1 + PICKS, t);
-      if (!case_finish(sig, c, i, NULL)) *t = plain;
+      draw_layout(sig, c, i, wanted, record + 1 + PICKS);
       if (wanted & TRAIT_ALIASED) alias_details[i] = record + 1 + PICKS;
     }
     if (literals.count) apply_layout_literals(sig, literals, i, c);
@@ -150,10 +175,11 @@ static bool has_range_ends(const signature *sig, const test_case *c) {
 /* Half of the cases keep to the grid, on which most kernels give the same bits in any order. */
 static value_style pick_style(const signature *sig, const test_case *c, uint8_t byte,
                               literal_list literals) {
-  static const int ends[STYLE_COUNT] = {128, 158, 178, 192, 214, 226, 256};
+  static const int ends[] = {128, 158, 178, 192, 214, 226, 256};
   int64_t style = STYLE_GRID;
   if (find_literal(literals, LITERAL_STYLE, 0, 0, &style) && style >= 0 && style < STYLE_COUNT)
     return (value_style)style;
+  if (byte >= 80 && byte < ends[STYLE_GRID] && may_be_nonfinite(sig)) return STYLE_NONFINITE;
   for (style = STYLE_GRID; byte >= ends[style];) style++;
   return style == STYLE_ENDS && !has_range_ends(sig, c) ? STYLE_GRID : (value_style)style;
 }
@@ -176,6 +202,7 @@ void decode_case(const signature *sig, const uint8_t *bytes, size_t size, const 
   const shape_draw draw = {.size_class = bytes[SIZE_BYTE],
                            .focus = bytes[FOCUS_BYTE],
                            .records = bytes + HEADER_BYTES + sig->choice_count,
+                           .forms = bytes + forms_start(sig),
                            .literals = literals,
                            .favour_empty = steer && steer->wanted & TRAIT_EMPTY};
   draw_binding(sig, &draw, &c->bound);

@@ -3,6 +3,7 @@
 #define FUZZ_GENERATE_DRAW_H
 
 #include "fuzz/generate/decode.h"
+#include "oracle/model/relayout.h"
 
 typedef struct {
   const literal *items;
@@ -19,11 +20,12 @@ static inline bool find_literal(literal_list list, int kind, int index, int dim,
   return false;
 }
 
-enum { SYMBOL_BYTES = 2, GROUP_BYTES = 1 + SYMBOL_BYTES * MAX_RANK };
+enum { FORM_BYTES = 2, SYMBOL_BYTES = 2, GROUP_BYTES = 1 + SYMBOL_BYTES * MAX_RANK };
 
 typedef struct {
   uint8_t size_class, focus;
   const uint8_t *records; /* SYMBOL_BYTES or GROUP_BYTES for each symbol */
+  const uint8_t *forms;   /* FORM_BYTES for each tensor of signature.flexible */
   literal_list literals;
   bool favour_empty;
 } shape_draw;
@@ -40,10 +42,12 @@ static inline rng trait_rng(const uint8_t *details, traits trait) {
 }
 
 /* The traits that the signature allows and the shape has room for. */
-traits possible_traits(const operand *o, const case_tensor *t);
+traits possible_traits(const signature *sig, const test_case *c, int index);
 
-/* Gives a contiguous tensor the wanted traits, as far as its shape lets them go together. */
-void draw_layout(const operand *o, traits wanted, const uint8_t *details, case_tensor *t);
+/* Gives a tensor a layout with the wanted traits, as far as its shape and its clauses let them go
+ * together. If that breaks the signature, it gives false and leaves the case as it was. */
+bool draw_layout(const signature *sig, test_case *c, int index, traits wanted,
+                 const uint8_t *details);
 
 /* Sets the strides and the offset that literals name, and moves other dims out of their way. */
 void apply_layout_literals(const signature *sig, literal_list literals, int index, test_case *c);

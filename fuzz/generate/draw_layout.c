@@ -28,7 +28,10 @@ static bool last_is_fixed(const operand *o, const layout *l, int d) {
   return o->inner_contiguous && d == l->rank - 1;
 }
 
-traits possible_traits(const operand *o, const case_tensor *t) {
+traits possible_traits(const signature *sig, const test_case *c, int index) {
+  if (is_absent(&c->bound, index)) return 0;
+  const operand *o = &sig->operands[index];
+  const case_tensor *t = &c->tensors[index];
   const layout *l = &t->layout;
   int long_dims = 0, free_long = 0, free_unit = 0;
   for (int d = 0; d < l->rank; d++) {
@@ -38,11 +41,11 @@ traits possible_traits(const operand *o, const case_tensor *t) {
   const int64_t count = layout_count(l);
   traits possible = TRAIT_OFFSET;
   if (free_long > 0) possible |= TRAIT_GAPPED | TRAIT_REVERSED | TRAIT_BROADCAST;
-  if (free_long > 1) possible |= TRAIT_PERMUTED;
+  if (free_long > 1 && !o->orders) possible |= TRAIT_PERMUTED;
   if (long_dims > 1) possible |= TRAIT_OVERLAPPING;
   if (free_unit > 0) possible |= TRAIT_UNIT;
   if (l->item > 1) possible |= TRAIT_MISALIGNED;
-  if (l->item > 1 && free_long > 0 && !o->inner_contiguous) possible |= TRAIT_FIELD;
+  if (l->item > 1 && free_long > 0) possible |= TRAIT_FIELD;
   if (!dtype_is_exact(t->type)) possible |= TRAIT_LAZY;
   if (count > 0) possible |= TRAIT_ALIASED | TRAIT_HUGE;
   return possible & o->allowed;
@@ -218,11 +221,11 @@ static int64_t odd_unit_stride(const plan *p, rng *r) {
   return (p->declared->never_negative ? abs64(stride) : stride) * l->item;
 }
 
-static int64_t draw_offset(const layout *l, rng r) {
+static int64_t draw_offset(const operand *o, const layout *l, rng r) {
   static const int64_t offsets[] = {1, 1, 1, 2, 3, 4, 5, 7, 8, 16, 33, 64, 257};
   /* Storage is aligned, so only this offset puts the last element against the guard page. */
-  const int64_t flush = (64 - (layout_end(l) - layout_start(l)) % 64) / l->item;
-  return rng_one_in(&r, 3) ? flush : RNG_PICK(&r, offsets);
+  const int64_t flush = (64 - (readable_end(o, l) - layout_start(l)) % 64) / l->item;
+  return rng_one_in(&r, 3) ? flush : RNG_PICK(&r, offsets) * offset_step(o, l->item) / l->item;
 }
 
 /* Half an element more keeps a complex field aligned, so NumPy hands it on without a copy. */
@@ -231,20 +234,42 @@ static int64_t draw_record(int64_t item, rng r) {
                            : item + 1 + rng_below(&r, item - 1);
 }
 
+/* Either the elements are a field of records, or only a pitch has odd bytes, as an image's may. */
+static void draw_field(const plan *p, layout *l, rng r) {
+  const bool may_be_record = !p->declared->inner_contiguous && !has_stride_clauses(p->declared);
+  const int64_t skew = l->offset % l->item;
+  if (p->places > 1 && (!may_be_record || rng_one_in(&r, 2)))
+    layout_skew_pitch(l, p->moving[1 + rng_below(&r, p->places - 1)],
+                      1 + rng_below(&r, l->item - 1));
+  else if (p->places > p->first_free)
+    layout_spread(l, draw_record(l->item, r));
+  /* A reversed dim would otherwise put the first element between two places. */
+  if (!(p->declared->allowed & TRAIT_MISALIGNED)) l->offset = round_up(l->offset, l->item) + skew;
+}
+
+/* Row-major, unless the tensor's plainest layout has its dims in another order. */
+static void start_order(plan *p, const case_tensor *t) {
+  list_dims(ORDER_ROW_MAJOR, p->layout->rank, p->order);
+  for (int i = 1; i < p->layout->rank && t->forced & TRAIT_PERMUTED; i++)
+    for (int k = i;
+         k > 0 && abs64(t->plain_strides[p->order[k]]) < abs64(t->plain_strides[p->order[k - 1]]);
+         k--)
+      swap(&p->order[k], &p->order[k - 1]);
+}
+
 static void draw_lazy_bits(case_tensor *t, rng r) {
-  const int64_t form = DTYPES[t->type].parts == 2 ? rng_below(&r, 4) : 3;
+  const int64_t form = dtype_is_complex(t->type) ? rng_below(&r, 4) : 3;
   t->conj = form < 3;
   t->neg = form > 1;
 }
 
-void draw_layout(const operand *o, traits wanted, const uint8_t *details, case_tensor *t) {
-  if (!wanted) return;
+static void draw_strides(const operand *o, traits wanted, const uint8_t *details, case_tensor *t) {
   layout *l = &t->layout;
   plan p = {.declared = o, .layout = l};
   rng r = trait_rng(details, TRAIT_BROADCAST);
   const unsigned expanded = wanted & TRAIT_BROADCAST ? pick_dims(&r, free_dims(&p, true)) : 0;
   for (int d = 0; d < l->rank; d++) p.broadcast[d] = expanded >> d & 1;
-  list_dims(ORDER_ROW_MAJOR, l->rank, p.order);
+  start_order(&p, t);
   list_moving(&p);
   if (wanted & TRAIT_PERMUTED) draw_order(&p, trait_rng(details, TRAIT_PERMUTED));
   if (wanted & TRAIT_GAPPED) draw_gaps(&p, trait_rng(details, TRAIT_GAPPED));
@@ -271,12 +296,27 @@ void draw_layout(const operand *o, traits wanted, const uint8_t *details, case_t
     while (odd >> d & 1 && l->strides[d] == usual) l->strides[d] = odd_unit_stride(&p, &r);
   }
 
-  if (wanted & TRAIT_OFFSET) start += draw_offset(l, trait_rng(details, TRAIT_OFFSET));
+  if (wanted & TRAIT_OFFSET) start += draw_offset(o, l, trait_rng(details, TRAIT_OFFSET));
   r = trait_rng(details, TRAIT_MISALIGNED);
   const int64_t skew = wanted & TRAIT_MISALIGNED ? 1 + rng_below(&r, l->item - 1) : 0;
   layout_move_to(l, start * l->item + skew);
-  if (wanted & TRAIT_FIELD) layout_spread(l, draw_record(l->item, trait_rng(details, TRAIT_FIELD)));
+  if (wanted & TRAIT_FIELD) draw_field(&p, l, trait_rng(details, TRAIT_FIELD));
   if (wanted & TRAIT_LAZY) draw_lazy_bits(t, trait_rng(details, TRAIT_LAZY));
+}
+
+bool draw_layout(const signature *sig, test_case *c, int index, traits wanted,
+                 const uint8_t *details) {
+  case_tensor *t = &c->tensors[index];
+  if (!wanted) return true;
+  const case_tensor before = *t;
+  layout_make_plain(&t->layout);
+  draw_strides(&sig->operands[index], wanted, details, t);
+  /* The draw knows only the strides that are usual without a clause. */
+  const bool has_odd_unit = !(sig->constrained >> index & 1) || wanted & TRAIT_UNIT ||
+                            (layout_fits(&t->layout) && layout_traits(&t->layout) & TRAIT_UNIT);
+  if (case_conform(sig, c, index, has_odd_unit ? 0 : TRAIT_UNIT)) return true;
+  *t = before;
+  return false;
 }
 
 /* Lays the dims that no literal names outside those that one does, in the order they had. */
@@ -295,6 +335,7 @@ static void make_room(layout *l, unsigned pinned) {
 
 void apply_layout_literals(const signature *sig, literal_list literals, int index, test_case *c) {
   case_tensor *t = &c->tensors[index];
+  if (is_absent(&c->bound, index)) return;
   const case_tensor drawn = *t;
   layout *l = &t->layout;
   const int64_t most = MAX_STORAGE_BYTES / l->item;
@@ -313,7 +354,7 @@ void apply_layout_literals(const signature *sig, literal_list literals, int inde
     if (attempt) make_room(l, pinned);
     layout_move_to(l, offset < 0 ? layout_start(&drawn.layout) : 0);
     l->offset = max64(l->offset, offset);
-    if (case_finish(sig, c, index, NULL)) return;
+    if (case_follow(sig, c, index)) return;
   }
   *t = drawn;
 }

@@ -1,11 +1,13 @@
 /* Draws dims and scalars: mostly small, often 1, now and then past vector and tile widths. */
 #include "fuzz/generate/draw.h"
 
+#include "oracle/signature/solve.h"
+
 /* Wide classes widen only a few dims and keep the rest tiny, since time goes with the elements. */
 typedef enum { TINY, SMALL, ONE_WIDE, TWO_WIDE, LARGE } size_class;
 
 static const int64_t BUDGETS[] = {256, 384, 1100, 4400, 36000}; /* elements a tensor */
-enum { LITERAL_BUDGET = 1 << 17, ATTEMPTS = 12, STEPS_AN_ELEMENT = 8 };
+enum { LITERAL_BUDGET = 1 << 17, ATTEMPTS = 12, STEPS_AN_ELEMENT = 8, MOST_LISTED = 64 };
 
 typedef struct {
   const signature *sig;
@@ -80,6 +82,44 @@ static double draw_real(const drawing *d, const uint8_t *record, real_range r) {
   return sixteenths == 16 ? r.high : r.low + (r.high - r.low) / 16 * sixteenths;
 }
 
+/* For a real scalar whose conditions rule out the value that was drawn, or that lists its values.
+ */
+static void choose_real(const drawing *d, const uint8_t *record, int index, binding *b) {
+  double choices[MOST_REAL_CHOICES];
+  const int count = real_choices(d->sig, index, b, choices);
+  if (count) b->values[index].real = choices[attempt_byte(d, record) * count / 256];
+}
+
+/* One of the first values that the conditions allow, each as likely as the others. False if there
+ * are more than `most`. */
+static bool choose_among_few(const drawing *d, const uint8_t *record, int index, const binding *b,
+                             int_range r, int most, int64_t *value) {
+  int64_t allowed[MOST_LISTED + 1] = {r.low};
+  int count = 1;
+  for (; count <= most && allowed[count - 1] < r.high; count++) {
+    allowed[count] = allowed[count - 1] + 1;
+    if (!symbol_seek(d->sig, index, b, 1, &allowed[count])) break;
+  }
+  if (count <= most) *value = allowed[attempt_byte(d, record) * count / 256];
+  return count <= most;
+}
+
+/* Moves a value that was drawn from the range `r` onto one that the symbol's conditions allow. A
+ * narrow extent counts those values, so that `N % 8 == 0` gives 8, 16 and 24 and not always 8. */
+static void meet_conditions(const drawing *d, const uint8_t *record, int index, const binding *b,
+                            int_range r, int64_t *value) {
+  const symbol *s = &d->sig->symbols[index];
+  if ((s->is_listed || s->kind == SYMBOL_INT) &&
+      choose_among_few(d, record, index, b, r, MOST_LISTED, value))
+    return;
+  if (s->kind == SYMBOL_DIM && !d->wide[index][0] && *value > 0 && *value - r.low < 16) {
+    int64_t next = max64(r.low, 1);
+    for (int64_t left = *value - next; left >= 0 && symbol_seek(d->sig, index, b, 1, &next); left--)
+      *value = next++;
+  }
+  if (!symbol_seek(d->sig, index, b, 1, value)) symbol_seek(d->sig, index, b, -1, value);
+}
+
 static int draw_count(const drawing *d, const uint8_t *record, int index, int_range r) {
   static const int64_t usual[] = {0, 0, 1, 1, 1, 1, 2, 2, 2, 2, 2, 3, 3, 4};
   const uint8_t byte = attempt_byte(d, record);
@@ -102,12 +142,14 @@ static void draw_symbol(drawing *d, int index, binding *b) {
   const uint8_t *record = record_of(d, index);
   if (s->kind == SYMBOL_REAL) {
     b->values[index].real = draw_real(d, record, real_range_of(sig, s->values, b));
+    if (s->is_listed || broken_condition(sig, s->conditions, &(scope){.bound = b}))
+      choose_real(d, record, index, b);
     return;
   }
   const bool is_group = s->kind == SYMBOL_GROUP;
   if (is_group)
     b->groups[s->group].count = draw_count(d, record++, index, group_count_range(sig, s, b));
-  const int_range r = symbol_range(sig, s, b);
+  const int_range r = allowed_range(sig, index, b);
   for (int dim = 0; dim < symbol_value_count(sig, b, index); dim++, record += SYMBOL_BYTES) {
     int64_t *value = symbol_values(sig, b, index) + dim;
     d->pinned[index][dim] = find_literal(d->draw->literals, LITERAL_SYMBOL, index, dim, value) &&
@@ -120,6 +162,8 @@ static void draw_symbol(drawing *d, int index, binding *b) {
     else
       *value = draw_extent(d, record, r, is_group ? 1 : sig->simplest.values[index].integer,
                            d->wide[index][dim]);
+    if (s->conditions && !is_group && r.low <= r.high)
+      meet_conditions(d, record, index, b, r, value);
   }
 }
 
@@ -145,7 +189,8 @@ static int64_t most_elements(const signature *sig, const binding *b) {
   for (int i = 0; i < sig->operand_count; i++) {
     layout l;
     if (!operand_shape(sig, &sig->operands[i], b, &l)) return INT64_MAX;
-    most = max64(most, layout_volume(&l));
+    const int64_t weight = max64(largest_item(sig, &sig->operands[i]) / MAX_ITEM_BYTES, 1);
+    most = max64(most, capped_product(layout_volume(&l), weight));
   }
   int64_t work = 1;
   for (int i = 0; i < sig->symbol_count; i++)
@@ -159,20 +204,25 @@ static int64_t most_elements(const signature *sig, const binding *b) {
 static bool halve_largest(const drawing *d, binding *b, bool wide_too, int64_t least) {
   const signature *sig = d->sig;
   int64_t *largest = NULL, its_low = 0;
+  int halved = NONE;
   for (int i = 0; i < sig->symbol_count; i++) {
     const symbol *s = &sig->symbols[i];
-    if (!s->sizes) continue;
-    const int64_t low = max64(symbol_range(sig, s, b).low, least);
+    if (!s->sizes || s->is_listed) continue;
+    int64_t low = max64(symbol_range(sig, s, b).low, least);
+    if (s->conditions && s->kind != SYMBOL_GROUP && !symbol_seek(sig, i, b, 1, &low)) continue;
     for (int dim = 0; dim < symbol_value_count(sig, b, i); dim++) {
       int64_t *value = symbol_values(sig, b, i) + dim;
       if (d->wide[i][dim] && !wide_too) continue;
       if (d->pinned[i][dim] || *value <= low || (largest && *value <= *largest)) continue;
       largest = value;
       its_low = low;
+      halved = i;
     }
   }
   if (!largest) return false;
   *largest = max64(*largest - *largest / 2, its_low);
+  if (sig->symbols[halved].conditions && sig->symbols[halved].kind != SYMBOL_GROUP)
+    symbol_seek(sig, halved, b, -1, largest);
   for (int n = 0; n < sig->symbol_count; n++) { /* ranges that depend on it have moved */
     const symbol *s = &sig->symbols[sig->order[n]];
     for (int dim = 0; dim < symbol_value_count(sig, b, sig->order[n]) && s->values.high != NONE;
@@ -180,6 +230,8 @@ static bool halve_largest(const drawing *d, binding *b, bool wide_too, int64_t l
       int64_t *value = symbol_values(sig, b, sig->order[n]) + dim;
       *value = min64(*value, symbol_range(sig, s, b).high);
     }
+    if (s->conditions && s->kind != SYMBOL_GROUP && s->kind != SYMBOL_REAL)
+      symbol_seek(sig, sig->order[n], b, -1, &b->values[sig->order[n]].integer);
   }
   return true;
 }
@@ -197,7 +249,7 @@ static void choose_wide_dims(drawing *d, const binding *b) {
     const symbol *s = &d->sig->symbols[i];
     for (int dim = 0; !is_scalar(s) && dim < symbol_value_count(d->sig, b, i); dim++) {
       d->wide[i][dim] = false;
-      if (symbol_range(d->sig, s, b).high > 4) slots[count++] = &d->wide[i][dim];
+      if (symbol_range(d->sig, s, b).high > 4 && !s->is_listed) slots[count++] = &d->wide[i][dim];
     }
   }
   rng r = {d->draw->focus};
@@ -208,14 +260,46 @@ static void choose_wide_dims(drawing *d, const binding *b) {
   }
 }
 
+/* An optional tensor is absent in one case of three. One that may broadcast has its full shape in a
+ * quarter of them. */
+static void draw_forms(const drawing *d, binding *b) {
+  const signature *sig = d->sig;
+  const uint8_t *record = d->draw->forms;
+  for (int i = 0; next_operand(sig->flexible, &i); i++, record += FORM_BYTES) {
+    const operand *o = &sig->operands[i];
+    rng r = {(uint64_t)(record[0] << 8 | record[1])};
+    b->absent =
+        (b->absent & ~operand_bit(i)) | (o->optional && record[0] >= 171 ? operand_bit(i) : 0);
+    b->ones[i] = record[1] < 64 ? 0 : rng_one_in(&r, 8) ? UINT64_MAX : rng_next(&r);
+    const bool lacks = may_lack_dims(o) && record[1] >= 160;
+    b->missing[i] = (uint8_t)(lacks ? rng_below(&r, term_dims(sig, b, o->terms) + 1) : 0);
+  }
+  unseen_dim(sig, b, b, d->draw->focus);
+}
+
+/* A listed or stepped extent cannot be small, and the other dims still need room to vary. */
+static int64_t budget_factor(const signature *sig, const binding *b) {
+  enum { MOST_FACTOR = 16 };
+  int64_t factor = 1;
+  for (int i = 0; i < sig->symbol_count; i++) {
+    const symbol *s = &sig->symbols[i];
+    if (s->kind == SYMBOL_DIM && s->conditions)
+      factor = capped_product(factor,
+                              max64((s->is_listed ? b : &sig->simplest)->values[i].integer / 4, 1));
+  }
+  return min64(factor, MOST_FACTOR);
+}
+
 static bool try_binding(drawing *d, binding *b) {
   const signature *sig = d->sig;
+  if (sig->flexible) *b = sig->simplest; /* with every tensor in its full shape */
   draw_symbols(d, b);
   if (d->size >= ONE_WIDE) {
     choose_wide_dims(d, b);
     draw_symbols(d, b);
   }
-  int64_t budget = BUDGETS[d->size], elements = most_elements(sig, b);
+  int64_t budget = min64(BUDGETS[d->size] * budget_factor(sig, b), BUDGETS[LARGE]),
+          elements = most_elements(sig, b);
   if (elements > budget) {
     /* A signature that asks for large tensors still gets a variety of them. */
     const int64_t least = most_elements(sig, &sig->simplest);
@@ -225,7 +309,10 @@ static bool try_binding(drawing *d, binding *b) {
     while (elements > budget && (halve_largest(d, b, false, 2) || halve_largest(d, b, true, 1)))
       elements = most_elements(sig, b);
   }
-  return elements <= max64(budget, LITERAL_BUDGET) && binding_check(sig, b, true, NULL);
+  if (sig->flexible) draw_forms(d, b);
+  if (!sig->needs_repair)
+    return elements <= max64(budget, LITERAL_BUDGET) && binding_check(sig, b, true, NULL);
+  return binding_repair(sig, 0, 1, b) && most_elements(sig, b) <= max64(budget, LITERAL_BUDGET);
 }
 
 void draw_binding(const signature *sig, const shape_draw *draw, binding *b) {

@@ -36,6 +36,9 @@ static void compare_all_but_layouts(const signature *sig, const test_case *wante
   }
   for (int i = 0; i < sig->operand_count; i++)
     compare(d, LITERAL_NONE, i, 0, wanted->tensors[i].type, drawn->tensors[i].type);
+  for (int i = 0; next_operand(sig->flexible, &i); i++)
+    compare(d, LITERAL_NONE, i, 0, true,
+            layout_same_shape(&wanted->tensors[i].layout, &drawn->tensors[i].layout));
   compare(d, LITERAL_STYLE, 0, 0, wanted->style, drawn->style);
 }
 

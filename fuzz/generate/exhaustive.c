@@ -1,6 +1,9 @@
-/* Nested loops, written as recursion. From the outermost: symbols, dtypes, the one operand that is
- * not contiguous, its strides, and its offset and alias. */
+/* Nested loops, written as recursion. From the outermost: symbols, the forms of tensors that are
+ * optional or broadcast, dtypes, the one operand that is not contiguous, its strides, and its
+ * offset and alias. */
 #include "fuzz/generate/exhaustive.h"
+
+#include "oracle/model/relayout.h"
 
 typedef struct {
   const signature *sig;
@@ -16,6 +19,18 @@ static void emit(walk *w) {
   if (w->visit) w->visit(&w->current, w->context);
 }
 
+/* Tensors that are tied to this one follow it, and are put back afterwards. */
+static void emit_if_valid(walk *w, int index) {
+  const bool is_tied = w->sig->constrained >> index & 1;
+  test_case before;
+  if (is_tied) case_copy(w->sig, &before, &w->current);
+  /* The plain case has been given once for all operands. */
+  if (case_follow(w->sig, &w->current, index) &&
+      w->current.tensors[index].traits & ~(traits)TRAIT_EMPTY)
+    emit(w);
+  if (is_tied) case_copy(w->sig, &w->current, &before);
+}
+
 static void each_start(walk *w, int index) {
   const operand *o = &w->sig->operands[index];
   case_tensor *t = &w->current.tensors[index];
@@ -28,10 +43,9 @@ static void each_start(walk *w, int index) {
           continue;
         w->budget--;
         t->alias = alias;
-        layout_move_to(&t->layout, offset * item + skew);
-        /* The contiguous case has been given once for all operands. */
-        if (case_finish(w->sig, &w->current, index, NULL) && t->traits & ~(traits)TRAIT_EMPTY)
-          emit(w);
+        layout_move_to(&t->layout, offset * offset_step(o, item) + skew);
+        if (!skew) layout_align(o, &t->layout);
+        emit_if_valid(w, index);
       }
 }
 
@@ -41,9 +55,17 @@ static void each_stride(walk *w, int index, int dim) {
     each_start(w, index);
     return;
   }
-  /* 0, 1, -1, 2, and so on: simple layouts first. */
+  /* 0, 1, -1, 2, and so on: simple layouts first. A condition's strides take the places of those.
+   */
+  const layout_set all = case_layouts(w->sig, &w->current);
+  int64_t next[2] = {0, -1};
   for (int64_t n = 0; n <= 2 * w->within.stride && w->budget > 0; n++) {
-    l->strides[dim] = (n % 2 ? (n + 1) / 2 : -n / 2) * l->item;
+    const int side = n > 0 && n % 2 == 0, direction = side ? -1 : 1;
+    if (w->sig->operands[index].conditions &&
+        !seek_stride(&all, index, dim, direction, &next[side]))
+      continue;
+    l->strides[dim] = next[side] * l->item;
+    next[side] += direction;
     each_stride(w, index, dim + 1);
   }
 }
@@ -63,7 +85,7 @@ static void each_dtype(walk *w, int choice) {
   emit(w);
   for (int i = 0; i < sig->operand_count; i++) {
     const case_tensor plain = w->current.tensors[i];
-    each_stride(w, i, 0);
+    if (!is_absent(&w->current.bound, i)) each_stride(w, i, 0);
     w->current.tensors[i] = plain;
   }
 }
@@ -79,7 +101,71 @@ static bool ranks_within(const walk *w) {
   return true;
 }
 
+static void each_form(walk *w, int index);
+
+/* Each set of its dims with '#' that can be 1 instead, from the `first` of its full shape on. */
+static void each_broadcast(walk *w, int index, int first) {
+  const signature *sig = w->sig;
+  const operand *o = &sig->operands[index];
+  binding *b = &w->current.bound;
+  each_form(w, index + 1);
+  int place = 0;
+  for (const term *t = o->terms; t < o->terms + o->term_count; t++)
+    for (int d = 0; d < term_dims(sig, b, t); d++, place++) {
+      if (place < first || !t->broadcasts || symbol_values(sig, b, bare_symbol(sig, t))[d] == 1)
+        continue;
+      b->ones[index] ^= broadcast_bit(sig, o, t, d);
+      each_broadcast(w, index, place + 1);
+      b->ones[index] ^= broadcast_bit(sig, o, t, d);
+    }
+}
+
+static void each_form(walk *w, int index) {
+  const signature *sig = w->sig;
+  binding *b = &w->current.bound;
+  if (!next_operand(sig->flexible, &index)) {
+    if ((!sig->flexible || w->budget-- > 0) && binding_check(sig, b, true, NULL) && ranks_within(w))
+      each_dtype(w, 0);
+    return;
+  }
+  const operand *o = &sig->operands[index];
+  for (int missing = may_lack_dims(o) ? term_dims(sig, b, o->terms) : 0; missing >= 0; missing--) {
+    b->missing[index] = (uint8_t)missing;
+    if (w->budget > 0) each_broadcast(w, index, missing);
+  }
+  if (!o->optional) return;
+  b->absent |= operand_bit(index);
+  each_form(w, index + 1);
+  b->absent &= ~operand_bit(index);
+}
+
 static void each_symbol(walk *w, int position);
+
+/* The first values that a symbol's conditions allow, or all of those that it lists. */
+static void each_allowed_value(walk *w, int position) {
+  const int index = w->sig->order[position];
+  const symbol *s = &w->sig->symbols[index];
+  int64_t *value = &w->current.bound.values[index].integer, left = w->within.extent;
+  for (*value = INT64_MIN;
+       w->budget-- > 0 && symbol_seek(w->sig, index, &w->current.bound, 1, value); ++*value) {
+    if (!s->is_listed && (*value != 0 || !s->sizes) && left-- == 0) break;
+    each_symbol(w, position + 1);
+    if (*value == INT64_MAX) break;
+  }
+}
+
+/* The ends of its range, or all of the values that it lists. */
+static void each_real(walk *w, int position) {
+  const int index = w->sig->order[position];
+  double choices[MOST_REAL_CHOICES];
+  const int count = real_choices(w->sig, index, &w->current.bound, choices);
+  for (int n = 0; n < count; n++) {
+    if (n > 0 && (choices[n] == choices[0] || (n < count - 1 && !w->sig->symbols[index].is_listed)))
+      continue;
+    w->current.bound.values[index].real = choices[n];
+    each_symbol(w, position + 1);
+  }
+}
 
 static void each_value(walk *w, int position, int64_t *values, int count, int_range r) {
   if (count == 0) {
@@ -96,17 +182,13 @@ static void each_symbol(walk *w, int position) {
   const signature *sig = w->sig;
   binding *b = &w->current.bound;
   if (position == sig->symbol_count) {
-    if (binding_check(sig, b, true, NULL) && ranks_within(w)) each_dtype(w, 0);
+    each_form(w, 0);
     return;
   }
   const int index = sig->order[position];
   const symbol *s = &sig->symbols[index];
-  if (s->kind == SYMBOL_REAL) {
-    const real_range ends = real_range_of(sig, s->values, b);
-    for (int end = 0; end <= (ends.high > ends.low); end++) {
-      b->values[index].real = end ? ends.high : ends.low;
-      each_symbol(w, position + 1);
-    }
+  if (s->kind == SYMBOL_REAL || (s->conditions && s->kind != SYMBOL_GROUP)) {
+    (s->kind == SYMBOL_REAL ? each_real : each_allowed_value)(w, position);
     return;
   }
   int_range r = symbol_range(sig, s, b);
@@ -121,7 +203,8 @@ static void each_symbol(walk *w, int position) {
     return;
   }
   const int_range counts = group_count_range(sig, s, b);
-  for (int64_t n = counts.low; n <= min64(counts.high, max64(counts.low, w->within.rank)); n++) {
+  const int64_t most = max64(sig->simplest.groups[s->group].count, w->within.rank);
+  for (int64_t n = counts.low; n <= min64(counts.high, max64(counts.low, most)); n++) {
     b->groups[s->group].count = (int)n;
     each_value(w, position, b->groups[s->group].extents, (int)n, r);
   }

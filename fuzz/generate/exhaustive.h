@@ -1,5 +1,5 @@
 /* Every case within bounds: each shape, dtype and scalar, and for each operand in turn every
- * layout that the signature allows, while the others are contiguous. */
+ * layout that the signature allows, while the others are plain or follow it as a clause demands. */
 #ifndef FUZZ_GENERATE_EXHAUSTIVE_H
 #define FUZZ_GENERATE_EXHAUSTIVE_H
 

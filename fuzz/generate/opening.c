@@ -1,5 +1,7 @@
 #include "fuzz/generate/opening.h"
 
+#include "oracle/model/values.h"
+
 #include <string.h>
 
 enum { ROUNDS = 6, ATTEMPTS = 32 };
@@ -125,7 +127,8 @@ static void try_pairs(const opening_pass *pass) {
 
 static void try_styles(const opening_pass *pass, int round) {
   const traits wanted = round % 2 ? TRAIT_PERMUTED : TRAIT_GAPPED;
-  for (int style = STYLE_GRID + 1; style < STYLE_COUNT && pass->varies_styles; style++)
+  const int end = may_be_nonfinite(pass->sig) ? STYLE_COUNT : STYLE_NONFINITE;
+  for (int style = STYLE_GRID + 1; style < end && pass->varies_styles; style++)
     for (int index = NONE; index < pass->sig->operand_count; index++)
       offer(pass, (opening_goal){{index, wanted}, .style = (value_style)style});
 }

@@ -1,5 +1,8 @@
 #include "fuzz/generate/range_ends.h"
 
+#include "oracle/model/relayout.h"
+#include "oracle/signature/solve.h"
+
 #include <inttypes.h>
 #include <string.h>
 
@@ -39,7 +42,7 @@ static double real_end(const signature *sig, range_end end, const binding *b) {
 static int64_t integer_end(const signature *sig, range_end end, const binding *b) {
   const symbol *s = &sig->symbols[end.index];
   const int_range r =
-      end.kind == END_OF_RANK ? group_count_range(sig, s, b) : symbol_range(sig, s, b);
+      end.kind == END_OF_RANK ? group_count_range(sig, s, b) : allowed_range(sig, end.index, b);
   return end.high ? r.high : r.low;
 }
 
@@ -60,6 +63,7 @@ bool case_reaches_end(const signature *sig, const test_case *c, const value_set 
                       range_end end) {
   const binding *b = &c->bound;
   if (end.kind == END_OF_VALUES) {
+    if (is_absent(b, end.index)) return false;
     /* Other styles seldom give exactly the end of a real range, so their values are not searched.
      */
     if (c->style != STYLE_ENDS && !dtype_is_exact(c->tensors[end.index].type)) return false;
@@ -87,7 +91,10 @@ static bool move_to_end(const signature *sig, range_end end, bool just_inside, r
     b->values[end.index].real = real_end(sig, end, b);
     return !just_inside;
   }
-  const int64_t value = integer_end(sig, end, b) + (!just_inside ? 0 : end.high ? -1 : 1);
+  const int inwards = end.high ? -1 : 1;
+  int64_t value = integer_end(sig, end, b) + just_inside * inwards;
+  if (s->conditions && s->kind != SYMBOL_GROUP && !symbol_seek(sig, end.index, b, inwards, &value))
+    return false;
   const int count = symbol_value_count(sig, b, end.index);
   if (count)
     symbol_values(sig, b, end.index)[s->kind == SYMBOL_GROUP ? rng_below(r, count) : 0] = value;
@@ -146,6 +153,9 @@ bool draw_case_at_end(const signature *sig, range_end end, bool just_inside, ste
     binding bound = drawn.bound;
     if (end.kind == END_OF_SYMBOL) {
       if (!move_to_end(sig, end, just_inside, r, &bound)) continue;
+      unseen_dim(sig, &bound, &bound, 0);
+      binding repaired = bound;
+      if (sig->needs_repair && binding_repair(sig, 1U << end.index, 1, &repaired)) bound = repaired;
       /* The solver is the last resort, as it can take long to find that there is no answer. */
       if (!binding_check(sig, &bound, true, NULL) && attempt >= ATTEMPTS / 2 && !solver_failed &&
           best == INT64_MAX)
@@ -186,6 +196,8 @@ phrase range_end_text(const signature *sig, range_end end) {
   int64_t whole;
   if (e->symbols)
     PRINT_TO(out.text, "the %s end of %s", end.high ? "high" : "low", name.text);
+  else if (end.kind == END_OF_SYMBOL && s->conditions && !e->is_real)
+    PRINT_TO(out.text, "%s = %" PRId64, name.text, integer_end(sig, end, &sig->simplest));
   else if (!e->is_real && expr_integer(sig, (int)(e - sig->exprs), &sig->simplest, &whole))
     PRINT_TO(out.text, "%s = %" PRId64, name.text, whole);
   else

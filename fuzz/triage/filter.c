@@ -3,6 +3,8 @@
  * of the known causes are taken away. */
 #include "fuzz/triage/filter.h"
 
+#include "oracle/model/relayout.h"
+
 static bool has_traits_of(const signature *sig, const test_case *c, const cause *seen) {
   for (int i = 0; i < sig->operand_count; i++)
     if (seen->needed[i] & ~c->tensors[i].traits) return false;

@@ -7,6 +7,7 @@
 #include "fuzz/triage/find_misreadings.h"
 
 #include "oracle/judge/sharing.h"
+#include "oracle/model/relayout.h"
 
 #include <string.h>
 
@@ -31,7 +32,10 @@ static void choose_fill(const signature *sig, test_case *c, int index, int run) 
   if (dtype_is_exact(t->type)) {
     const wide_range r = integer_values(sig, o, t->type, &c->bound);
     const int usual = run == 1 ? 0 : 41 + run;
-    store_integer(t->type, t->fill, 0, usual < r.low ? r.low : usual > r.high ? r.high : usual);
+    store_integer(fill_dtype(t->type), t->fill, 0,
+                  usual < r.low    ? r.low
+                  : usual > r.high ? r.high
+                                   : usual);
   } else {
     const real_range r =
         o->values.low == NONE ? (real_range){-3, 5} : real_range_of(sig, o->values, &c->bound);
@@ -243,7 +247,15 @@ static bool add_gaps_everywhere(const witness *w, test_case *c) {
     for (int d = 0; s->kind == SYMBOL_GROUP && d < bound.groups[s->group].count; d++)
       bound.groups[s->group].extents[d] = max64(bound.groups[s->group].extents[d], 2);
   }
-  if (!binding_check(sig, &bound, true, NULL)) return false;
+  if (sig->needs_repair ? !binding_repair(sig, 0, 1, &bound)
+                        : !binding_check(sig, &bound, true, NULL))
+    return false;
+  for (int i = 0; next_operand(sig->flexible, &i); i++)
+    if (missing_dims(sig, &sig->operands[i], &bound) !=
+        missing_dims(sig, &sig->operands[i], &c->bound))
+      return false;
+  for (int g = 0; g < sig->group_count; g++)
+    if (bound.groups[g].count != c->bound.groups[g].count) return false;
   c->bound = bound;
   case_make_plain(sig, c);
   for (int i = 0; i < sig->operand_count; i++) {
@@ -257,7 +269,7 @@ static bool add_gaps_everywhere(const witness *w, test_case *c) {
     for (int d = l->rank - 1; d >= 0; stride = stride * l->shape[d--] + 1)
       l->strides[d] = (w->file.c.tensors[i].layout.strides[d] < 0 ? -stride : stride) * l->item;
     layout_move_to(l, sig->operands[i].allowed & TRAIT_OFFSET ? 3 * l->item : 0);
-    if (!case_finish(sig, c, i, NULL)) return false;
+    if (!case_conform(sig, c, i, 0)) return false;
   }
   return true;
 }
@@ -271,7 +283,7 @@ static bool make_wrap_readable(const witness *w, test_case *c) {
     if (!(w->cause.needed[i] & TRAIT_HUGE) || count == 0) continue;
     case_remove_traits(signature_of(w), c, i, TRAITS_ALL);
     l->strides[moving[count - 1]] += 2 * HUGE_ELEMENTS * l->item;
-    if (!case_finish(signature_of(w), c, i, NULL)) return false;
+    if (!case_follow(signature_of(w), c, i)) return false;
   }
   return true;
 }

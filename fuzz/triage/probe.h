@@ -4,6 +4,7 @@
 
 #include "fuzz/triage/cause.h"
 #include "fuzz/worker/executor.h"
+#include "oracle/model/relayout.h"
 
 typedef struct {
   executor *executor;

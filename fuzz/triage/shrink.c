@@ -4,6 +4,7 @@
 #include "fuzz/triage/probe.h"
 
 #include "fuzz/generate/draw.h"
+#include "oracle/signature/solve.h"
 
 #include <string.h>
 
@@ -46,10 +47,8 @@ static bool try_redrawn(prober *p, const test_case *rebuilt) {
       case_tensor *t = &candidate.tensors[i];
       const traits wanted = p->subject->tensors[i].traits & ~(traits)(TRAIT_EMPTY | TRAIT_ALIASED);
       if (!(wanted & ~t->traits)) continue;
-      if (wanted & ~possible_traits(&sig->operands[i], t)) return false;
-      layout_make_plain(&t->layout);
-      draw_layout(&sig->operands[i], wanted, details, t);
-      valid = case_finish(sig, &candidate, i, NULL);
+      if (wanted & ~possible_traits(sig, &candidate, i)) return false;
+      valid = draw_layout(sig, &candidate, i, wanted, details);
       if (valid) case_remove_traits(sig, &candidate, i, ~p->subject->tensors[i].traits);
       redrawn = true;
     }
@@ -69,15 +68,20 @@ static bool try_binding(prober *p, const binding *bound, int dropped) {
          try_candidate(p, &narrowed);
 }
 
+/* Moves the other symbols as far as a change demands. False if no valid binding is near. */
+static bool repair(const signature *sig, symbol_set fixed, binding *b) {
+  unseen_dim(sig, b, b, 0);
+  return !sig->needs_repair || binding_repair(sig, fixed, -1, b);
+}
+
 static bool drop_dims(prober *p) {
   bool changed = false;
   for (int g = 0; g < signature_of(p)->group_count; g++)
     for (int d = p->subject->bound.groups[g].count - 1; d >= 0; d--) {
       binding bound = p->subject->bound;
-      int64_t *extents = bound.groups[g].extents;
-      memmove(extents + d, extents + d + 1,
-              (size_t)(--bound.groups[g].count - d) * sizeof *extents);
-      changed |= try_binding(p, &bound, d);
+      drop_group_dim(signature_of(p), &bound, g, d);
+      changed |=
+          repair(signature_of(p), groups_of(signature_of(p)), &bound) && try_binding(p, &bound, d);
     }
   return changed;
 }
@@ -116,6 +120,13 @@ static int smaller_numbers(int64_t value, int64_t low, int64_t out[64]) {
   return count;
 }
 
+static wide_int total_of(const signature *sig, binding *b) {
+  const integers list = integers_of(sig, b);
+  wide_int total = 0;
+  for (int i = 0; i < list.count; i++) total += *list.at[i];
+  return total;
+}
+
 /* With `together`, all integers that are equal to it move too: a fault may need a square. */
 static bool lower_integer(prober *p, int which, bool together) {
   binding bound = p->subject->bound;
@@ -131,10 +142,19 @@ static bool lower_integer(prober *p, int which, bool together) {
   }
   int64_t smaller[64];
   const int count = together && moving < 2 ? 0 : smaller_numbers(value, list.low[which], smaller);
+  const signature *sig = signature_of(p);
+  const wide_int before = total_of(sig, &bound);
+  wide_int last_tried = before;
   for (int n = 0; n < count; n++) {
     for (int i = 0; i < list.count; i++)
       if (moves[i]) *list.at[i] = smaller[n];
-    if (try_binding(p, &bound, NONE)) return true;
+    /* A repair may raise other integers, or give the same binding again. */
+    binding repaired = bound;
+    if (!repair(sig, groups_of(sig), &repaired)) continue;
+    const wide_int total = total_of(sig, &repaired);
+    if (total >= before || total == last_tried) continue;
+    last_tried = total;
+    if (try_binding(p, &repaired, NONE)) return true;
   }
   return false;
 }
@@ -147,8 +167,32 @@ static bool lower_symbols(prober *p) {
   for (int i = 0; i < sig->symbol_count; i++) {
     if (sig->symbols[i].kind != SYMBOL_REAL) continue;
     binding bound = p->subject->bound;
-    bound.values[i].real = real_range_of(sig, sig->symbols[i].values, &bound).low;
+    double choices[MOST_REAL_CHOICES];
+    if (!real_choices(sig, i, &bound, choices)) continue;
+    bound.values[i].real = choices[0];
     changed |= try_binding(p, &bound, NONE);
+  }
+  return changed;
+}
+
+/* Leaves out the optional tensors, and gives the others their full shapes, so that what remains of
+ * either is needed. */
+static bool simplify_forms(prober *p) {
+  const signature *sig = signature_of(p);
+  bool changed = false;
+  for (int i = 0; next_operand(sig->flexible, &i); i++) {
+    binding bound = p->subject->bound;
+    bound.absent |= sig->operands[i].optional ? operand_bit(i) : 0;
+    unseen_dim(sig, &bound, &bound, 0);
+    changed |= bound.absent != p->subject->bound.absent && try_binding(p, &bound, NONE);
+    bound = p->subject->bound;
+    bound.missing[i] = 0;
+    changed |= try_binding(p, &bound, NONE);
+    for (uint64_t left = bound.ones[i]; left; left &= left - 1) {
+      bound = p->subject->bound;
+      bound.ones[i] &= ~(left & -left);
+      changed |= try_binding(p, &bound, NONE);
+    }
   }
   return changed;
 }
@@ -212,13 +256,15 @@ static bool try_number(prober *p, int index, int dim, int64_t bytes) {
   for (int i = 0; i < sig->operand_count; i++) {
     layout *l = &candidate.tensors[i].layout;
     const int64_t start = layout_start(l);
-    if (!same_layout(l, model) || (dim == NONE && start != layout_start(model))) continue;
+    if (is_absent(&candidate.bound, i) || !same_layout(l, model) ||
+        (dim == NONE && start != layout_start(model)))
+      continue;
     if (dim != NONE) l->strides[dim] = bytes;
-    const layout changed = *l;
-    if (dim != NONE && !(candidate.tensors[i].traits & TRAIT_UNIT))
-      layout_usual_strides(&changed, l->strides);
+    const layout_set all = case_layouts(sig, &candidate);
+    if (dim != NONE && !(candidate.tensors[i].traits & TRAIT_UNIT)) set_usual_unit_strides(&all, i);
     layout_move_to(l, dim == NONE ? bytes : start);
-    if (!case_finish(sig, &candidate, i, NULL)) return false;
+    layout_align(&sig->operands[i], l);
+    if (!case_follow(sig, &candidate, i)) return false;
   }
   return try_candidate(p, &candidate);
 }
@@ -254,6 +300,7 @@ static void shrink_subject(prober *p) {
   for (bool changed = true; changed;) {
     changed = drop_dims(p);
     changed |= lower_symbols(p);
+    changed |= simplify_forms(p);
     changed |= lower_layouts(p);
     changed = changed || shrink_with_other_seeds(p);
   }

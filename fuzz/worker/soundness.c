@@ -23,6 +23,17 @@ static bool tensor_is_sound(const signature *sig, const test_case *c, int index)
          is_bool(&t->neg) && is_bool(&t->has_fill) && !t->values;
 }
 
+static bool has_its_plain_strides(const signature *sig, const test_case *c) {
+  test_case plain;
+  case_copy(sig, &plain, c);
+  case_make_plain(sig, &plain);
+  for (int i = 0; next_operand(sig->constrained, &i); i++)
+    if (memcmp(plain.tensors[i].plain_strides, c->tensors[i].plain_strides,
+               (size_t)c->tensors[i].layout.rank * sizeof(int64_t)) != 0)
+      return false;
+  return true;
+}
+
 bool case_is_sound(const signature *sig, const test_case *c) {
   for (int g = 0; g < sig->group_count; g++)
     if (!is_index(c->bound.groups[g].count, MAX_RANK + 1)) return false;
@@ -31,8 +42,12 @@ bool case_is_sound(const signature *sig, const test_case *c) {
   test_case finished;
   case_copy(sig, &finished, c);
   for (int i = 0; i < sig->operand_count; i++)
-    if (!tensor_is_sound(sig, c, i) || !case_finish(sig, &finished, i, NULL) ||
-        finished.tensors[i].traits != c->tensors[i].traits)
+    if (!tensor_is_sound(sig, c, i) || !layout_fits(&c->tensors[i].layout)) return false;
+  if (sig->constrained && !has_its_plain_strides(sig, c)) return false;
+  for (int i = 0; i < sig->operand_count; i++)
+    if (!case_finish(sig, &finished, i, NULL) ||
+        finished.tensors[i].traits != c->tensors[i].traits ||
+        finished.tensors[i].forced != c->tensors[i].forced)
       return false;
   return true;
 }

@@ -1,6 +1,8 @@
 /* The ways in which the judge calls a kernel. */
 #include "oracle/judge/steps.h"
 
+#include "oracle/model/ordered_values.h"
+
 conditions oracle_conditions(const judge *j, int pass) {
   conditions under = conditions_for(pass);
   for (int i = 0; i < MAX_TENSORS; i++) under.gaps[i] = (pass + 1) % PASS_COUNT;
@@ -50,6 +52,12 @@ bool judge_try(judge *j, lf_kernel kernel, const test_case *c, conditions under,
   if (j->stopped) return false;
   outcome seen;
   under.excused = true;
+  /* An experiment knows nothing of the order that a clause asks of its values. */
+  const signature *sig = &j->target->sig;
+  if (sig->ordered && inputs != &j->inputs) {
+    inputs = copy_values(c, sig->inputs, &j->ordered, inputs);
+    for (int i = 0; next_operand(sig->ordered, &i); i++) order_values(sig, c, i, j->ordered.of[i]);
+  }
   trial_run(&j->trials, kernel, c, &under, inputs, results, &seen);
   j->stopped = seen.cut_short || seen.excused;
   return gave_results(&seen);

@@ -50,15 +50,18 @@ double usual_tolerance(const target *t, const test_case *c) {
 double element_size(dtype type, const void *values, int64_t i) {
   double size = fabs(load_real(type, values, i));
   if (!isfinite(size)) return 0;
-  const double other = DTYPES[type].parts == 2 ? fabs(load_real(type, values, i ^ 1)) : 0;
+  const double other = dtype_is_complex(type) ? fabs(load_real(type, values, i ^ 1)) : 0;
   return isfinite(other) && other > size ? other : size;
 }
 
 double allowed_distance(const target *t, dtype type, double roundoff, double size) {
-  if (has_own_tolerance(t) && !dtype_is_bool(type)) return t->atol + t->rtol * size;
+  if (dtype_is_bool(type) || dtype_is_opaque(type)) return 0;
+  if (has_own_tolerance(t)) return t->atol + t->rtol * size;
   if (dtype_is_exact(type)) return 0;
+  /* An 8-bit float is computed in a finer type, but may still be stored as either neighbour. */
+  const double relative = fmax(FEW_ROUNDINGS * roundoff, DTYPES[type].spacing);
   /* Below the normal numbers a rounding no longer shrinks with the number. */
-  return fmax(FEW_ROUNDINGS * roundoff * size, size < 1e-4 ? 4 * DTYPES[type].smallest : 0);
+  return fmax(relative * size, (size < 1e-4 ? 4 : 1) * DTYPES[type].smallest);
 }
 
 static bool number_agrees(const target *t, dtype type, const void *expected, const void *actual,

@@ -6,6 +6,8 @@
  * failure on them counts only if the same values pass on plain layouts. */
 #include "oracle/judge/recheck/recheck.h"
 
+#include "oracle/model/values.h"
+
 static bool oracle_read_its_outputs(const judge *j) {
   const signature *sig = &j->target->sig;
   for (int i = 0; next_operand(sig->outputs & ~sig->inputs, &i); i++) {
@@ -26,6 +28,11 @@ static bool has_wrong_form(const judge *j, outcome *out) {
   return true;
 }
 
+/* NaN is then a result that could have been wrong: one path might have dropped it. */
+static bool was_given_nonfinite(const judge *j) {
+  return j->laid_out.style == STYLE_NONFINITE && may_be_nonfinite(&j->target->sig);
+}
+
 /* `out` is ok, and both calls gave results. */
 static void compare_results(judge *j, outcome *out) {
   const target *t = j->target;
@@ -35,7 +42,7 @@ static void compare_results(judge *j, outcome *out) {
     recheck_mismatch(j, out);
   else if (j->pass % 2 == 0 && !t->reference && !t->by_example && oracle_read_its_outputs(j))
     outcome_raise(out, VERDICT_UNSTABLE, NONE, 0, "an output is read before it is written");
-  else if (outputs_are_all_nan(&t->sig, &j->copy, &j->actual))
+  else if (!was_given_nonfinite(j) && outputs_are_all_nan(&t->sig, &j->copy, &j->actual))
     outcome_raise(out, VERDICT_UNSTABLE, NONE, 0, "every result is NaN, on plain layouts too");
 }
 

@@ -31,8 +31,8 @@ void run_oracle(judge *j) {
     run_example(j, out);
     return;
   }
-  judge_call(j, reference ? reference : j->kernel, &j->copy, oracle_conditions(j, j->pass),
-             &j->expected, out);
+  const lf_kernel oracle = reference ? reference : j->kernel;
+  judge_call(j, oracle, copy_for(j, oracle), oracle_conditions(j, j->pass), &j->expected, out);
   out->on_copy = true;
   if (j->is_bold) excuse_bold_failure(out, reference ? "the reference" : "the kernel");
   if (reference) blame_target(out, "the reference");

@@ -2,6 +2,7 @@
  * target's hook, and last through the case's storage. */
 #include "oracle/judge/steps.h"
 
+#include "oracle/model/ordered_values.h"
 #include "oracle/model/values.h"
 
 #include <string.h>
@@ -11,7 +12,7 @@ static void run_hook(judge *j, const value_set *inputs, bool excused, outcome *o
   const signature *sig = &j->target->sig;
   test_case row_major;
   case_copy(sig, &row_major, &j->laid_out);
-  case_make_plain(sig, &row_major);
+  case_make_row_major(sig, &row_major);
   conditions under = conditions_for(0);
   under.may_modify = true;
   under.excused = excused;
@@ -63,6 +64,17 @@ static operand_set unranged_integers(const judge *j) {
   return found;
 }
 
+/* A hook, an example or an alias may bring values that no draw would. */
+static void check_order(judge *j) {
+  const signature *sig = &j->target->sig;
+  for (int i = 0; next_operand(sig->ordered, &i) && j->prepared.verdict == VERDICT_OK; i++) {
+    const char *broken = broken_order(sig, &j->laid_out, i, j->inputs.of[i]);
+    if (broken)
+      outcome_raise(&j->prepared, VERDICT_SKIPPED, NONE, 0, "the values of '%s' are not %s",
+                    sig->operands[i].name, broken);
+  }
+}
+
 void judge_make_inputs(judge *j) {
   const signature *sig = &j->target->sig;
   const test_case *c = &j->laid_out;
@@ -83,6 +95,7 @@ void judge_make_inputs(judge *j) {
       j->prepared.verdict == VERDICT_OK && shape_drawn_inputs(j, drawn))
     outcome_raise(&j->prepared, VERDICT_SKIPPED, NONE, 0,
                   "shape_inputs objects to the values once they share memory");
+  check_order(j);
   j->departs_from_example =
       j->target->by_example && differing_values(c, sig->inputs, &j->inputs, &j->example);
 }

@@ -17,7 +17,7 @@ void judge_free(judge *j) {
   if (!j) return;
   value_set *sets[] = {&j->trials.spare, &j->inputs,         &j->expected, &j->actual,
                        &j->rerun,        &j->rerun_laid_out, &j->nudged,   &j->other_inputs,
-                       &j->differences,  &j->example_result};
+                       &j->differences,  &j->example_result, &j->ordered};
   for (size_t i = 0; i < sizeof sets / sizeof(value_set *); i++) value_set_free(sets[i]);
   free(j);
 }
@@ -30,6 +30,10 @@ static void use_row_major_copy(judge *j) {
 void judge_load(judge *j, const test_case *c) {
   case_copy(&j->target->sig, &j->laid_out, c);
   use_row_major_copy(j);
+  if (j->target->sig.constrained) {
+    case_copy(&j->target->sig, &j->row_major, c);
+    case_make_row_major(&j->target->sig, &j->row_major);
+  }
   j->has_reference_result = j->ran_variant = false;
   judge_make_inputs(j);
 }
@@ -37,7 +41,7 @@ void judge_load(judge *j, const test_case *c) {
 /* Whether the same elements share an address in both layouts, or none does now. */
 static bool shares_as_before(const case_tensor *now, const case_tensor *before) {
   if (now->traits & TRAIT_ALIASED) return false;
-  return !(now->traits & TRAITS_SHARING) ||
+  return !shares_addresses(now) ||
          memcmp(now->layout.strides, before->layout.strides,
                 (size_t)now->layout.rank * sizeof *now->layout.strides) == 0;
 }

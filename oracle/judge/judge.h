@@ -20,7 +20,8 @@ typedef struct {
 
   /* The loaded case. */
   test_case laid_out, copy; /* the case, and the plain copy on which the oracle runs */
-  plain_forms forms;        /* of the copy */
+  test_case row_major; /* set only if the signature's clauses may make the copy something else */
+  plain_forms forms;   /* of the copy */
   value_set inputs;
   outcome prepared;          /* not `ok` if the hook turned the case down */
   bool is_bold;              /* the inputs go beyond the default range, and so may be invalid */
@@ -43,6 +44,7 @@ typedef struct {
   bool stopped; /* one was cut short and may still hold a lock, so no more are made */
   value_set rerun, rerun_laid_out; /* their results, on the copy and on the case's layouts */
   value_set nudged, other_inputs;  /* their inputs */
+  value_set ordered;               /* those inputs, sorted or made distinct again */
   value_set differences;           /* room for two lists, not for tensors */
 } judge;
 

@@ -42,7 +42,7 @@ bool accept_shared_gradients(judge *j) {
   bool any = false;
   for (int i = 0; i < j->target->sig.operand_count; i++) {
     const case_tensor *leaf = &j->laid_out.tensors[i];
-    if (!j->target->gradients[i] || !(leaf->traits & TRAITS_SHARING)) continue;
+    if (!j->target->gradients[i] || !shares_addresses(leaf)) continue;
     const int g = __builtin_ctz(j->target->gradients[i]);
     const case_tensor *gradient = &j->laid_out.tensors[g];
     if (layout_count(&gradient->layout) != layout_count(&leaf->layout) ||

@@ -17,6 +17,13 @@
 
 /* calls.c */
 
+/* The layouts on which a function runs as the oracle. A reference is promised row-major ones. */
+static inline const test_case *copy_for(const judge *j, lf_kernel kernel) {
+  return j->target->sig.constrained && kernel == j->target->reference && kernel != j->kernel
+             ? &j->row_major
+             : &j->copy;
+}
+
 /* The oracle's gaps hold another filler than the variant's, or the two could stray alike. */
 conditions oracle_conditions(const judge *j, int pass);
 

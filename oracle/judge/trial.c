@@ -46,7 +46,7 @@ static bool lay_out(trial_state *trials, const test_case *c, const conditions *u
     const case_tensor *t = &c->tensors[i];
     if (t->alias != NONE) continue;
     const pattern gaps = t->has_fill && under->own_fills >> i & 1
-                             ? pattern_of(t->fill, t->layout.item)
+                             ? pattern_of(t->fill, DTYPES[fill_dtype(t->type)].bytes)
                              : *gap_filler(t->type, under->gaps[i], i);
     trials->bases[i] = trials->storage->open(trials->storage, sig, c, i, &gaps, under->at_end);
     if (!trials->bases[i]) return false;
@@ -166,7 +166,8 @@ void trial_run(trial_state *trials, lf_kernel kernel, const test_case *c, const 
 bool trial_merge_shared(trial_state *trials, const test_case *c, value_set *inputs) {
   const signature *sig = trials->sig;
   traits present = 0;
-  for (int i = 0; i < sig->operand_count; i++) present |= c->tensors[i].traits;
+  for (int i = 0; i < sig->operand_count; i++)
+    present |= c->tensors[i].traits | c->tensors[i].forced;
   if (!(present & (TRAITS_SHARING | TRAIT_ALIASED))) return false;
   const conditions under = conditions_for(0);
   if (!lay_out(trials, c, &under, inputs)) return false;

@@ -46,7 +46,8 @@ FOR_EACH_SIZE void copy_elements(transfer way, const layout *l, char *base, char
   case 2: copy_rows(way, &row, base, other, 2); break;
   case 4: copy_rows(way, &row, base, other, 4); break;
   case 8: copy_rows(way, &row, base, other, 8); break;
-  default: copy_rows(way, &row, base, other, 16);
+  case 16: copy_rows(way, &row, base, other, 16); break;
+  default: copy_rows(way, &row, base, other, l->item);
   }
 }
 
@@ -80,10 +81,17 @@ void paint_bytes(char *start, int64_t bytes, const pattern *p, int64_t phase) {
   paint_blocks(start, bytes, p->bytes + (phase & (MAX_ITEM_BYTES - 1)));
 }
 
+/* An opaque element may have any size. */
+static bool divides_a_pattern(int64_t item) {
+  return item <= MAX_ITEM_BYTES && !(item & (item - 1));
+}
+
 void fill_elements(const layout *l, char *base, const pattern *p) {
   const layout sorted = layout_in_memory_order(l);
   row_walk row = rows_of(&sorted);
-  if (row.step != l->item)
+  if (!divides_a_pattern(l->item))
+    paint(l, base, p);
+  else if (row.step != l->item)
     copy_elements(REPEAT, &sorted, base, (char *)p->bytes);
   else
     for (; row.length; row_next(&row)) paint_bytes(base + row.at, row.length * l->item, p, 0);
@@ -92,8 +100,9 @@ void fill_elements(const layout *l, char *base, const pattern *p) {
 /* Whether paint() gives every element the same bytes. It does not for a record's field, or if the
  * pattern is that of an alias with wider elements. */
 static bool gives_equal_elements(const layout *l, const pattern *p) {
+  if (!divides_a_pattern(l->item)) return false;
   for (int d = 0; d < l->rank; d++)
-    if (l->strides[d] & (l->item - 1)) return false;
+    if (is_between_elements(l, l->strides[d])) return false;
   return memcmp(p->bytes, p->bytes + l->item, MAX_ITEM_BYTES) == 0;
 }
 

@@ -3,6 +3,7 @@
 #include "oracle/signature/signature.h"
 #include "support/wide.h"
 
+#include <math.h>
 #include <string.h>
 
 static pattern from_bits(dtype type, wide_int bits) {
@@ -16,6 +17,9 @@ static pattern from_real(dtype type, double value) {
   store_real(type, number, 0, value);
   return pattern_of(number, number_bytes(type));
 }
+
+/* An 8-bit float has too few NaNs to tell them apart. */
+static bool has_payloads(dtype type) { return !dtype_is_exact(type) && number_bytes(type) > 1; }
 
 /* The payload stands in the fraction's top bits, where conversions between types keep it. */
 static pattern nan_pattern(dtype type, bool quiet, int payload) {
@@ -36,13 +40,14 @@ static pattern make_gap(dtype type, int pass, int index) {
     return from_bits(type, pass == 0   ? info->max / 3 * 2 + index
                            : pass == 1 ? info->max - index
                                        : info->min + index);
-  if (pass == 0) return nan_pattern(type, true, 1 + index);
+  if (pass == 0)
+    return has_payloads(type) ? nan_pattern(type, true, 1 + index) : from_real(type, NAN);
   return from_real(type, (pass == 1 ? 1 : -1) * info->largest * (1 - (1 + index) / 64.0));
 }
 
 static pattern make_output(dtype type, int pass) {
   static const uint64_t bytes[PASS_COUNT] = {0xa5, 0x4c, 0x96, 0x69};
-  if (dtype_is_exact(type)) return from_bits(type, (wide_int)(bytes[pass] * (UINT64_MAX / 255)));
+  if (!has_payloads(type)) return from_bits(type, (wide_int)(bytes[pass] * (UINT64_MAX / 255)));
   if (pass % 2 == 0) return nan_pattern(type, false, OUTPUT_PAYLOAD);
   return from_real(type, pass == 1 ? 77.7777777 : -55.5555555);
 }
@@ -55,13 +60,14 @@ typedef struct {
 
 static const fillers *fillers_for(dtype type) {
   static fillers all[DTYPE_COUNT];
+  type = fill_dtype(type);
   fillers *f = &all[type];
   if (f->made) return f;
   for (int pass = 0; pass < PASS_COUNT; pass++) {
     f->outputs[pass] = make_output(type, pass);
     for (int i = 0; i < MAX_TENSORS; i++) f->gaps[pass][i] = make_gap(type, pass, i);
   }
-  if (!dtype_is_exact(type)) f->quieted = nan_pattern(type, true, OUTPUT_PAYLOAD);
+  if (has_payloads(type)) f->quieted = nan_pattern(type, true, OUTPUT_PAYLOAD);
   f->made = true;
   return f;
 }
@@ -114,6 +120,6 @@ int64_t find_filler(dtype type, const void *values, int64_t from, int64_t number
 }
 
 bool stems_from_filler(dtype type, const void *values, int64_t numbers) {
-  return !dtype_is_exact(type) &&
+  return has_payloads(type) &&
          find_filler(type, values, 0, numbers, &fillers_for(type)->quieted) >= 0;
 }

@@ -110,7 +110,7 @@ static void close_dense(region *r) {
   r->classes[r->size_class].clean = false;
 }
 
-static void open_dense(region *r, int64_t bytes, bool at_end) {
+static void open_dense(region *r, int64_t bytes, int64_t alignment, bool at_end) {
   int k = 0;
   while (page << k < bytes) k++;
   const window w = {r->start + DENSE_START + 3 * GIB * k, page << k};
@@ -123,12 +123,12 @@ static void open_dense(region *r, int64_t bytes, bool at_end) {
   r->size_class = k;
   r->windows[0] = w;
   r->window_count = 1;
-  r->base = at_end ? w.start + w.bytes - round_up(bytes, 64) : w.start;
+  r->base = at_end ? w.start + w.bytes - round_up(bytes, alignment) : w.start;
 }
 
 /* Adds a window for each cluster of elements. A cluster spans the innermost dims, up to the first
  * that would leave a hole of several pages, or further if there would be too many windows. */
-static bool add_clusters(region *r, const layout *l) {
+static bool add_clusters(region *r, const layout *l, int64_t overread) {
   if (layout_count(l) == 0) return true;
   int moving[MAX_RANK];
   const int count = layout_moving_dims(l, moving);
@@ -147,7 +147,8 @@ static bool add_clusters(region *r, const layout *l) {
     for (int k = inner; k < count; rest /= l->shape[moving[k++]])
       at += rest % l->shape[moving[k]] * abs64(l->strides[moving[k]]);
     const int64_t first = at / page * page;
-    r->windows[r->window_count++] = (window){r->base + first, round_up(at + span, page) - first};
+    r->windows[r->window_count++] =
+        (window){r->base + first, round_up(at + span + overread, page) - first};
   }
   return true;
 }
@@ -157,7 +158,9 @@ static bool open_sparse(region *r, const signature *sig, const test_case *c, int
   r->window_count = 0;
   r->base = r->start + SPARSE_START;
   for (int i = 0; i < sig->operand_count; i++)
-    if (storage_holder(c, i) == index && !add_clusters(r, &c->tensors[i].layout)) return false;
+    if (storage_holder(c, i) == index &&
+        !add_clusters(r, &c->tensors[i].layout, sig->operands[i].overread))
+      return false;
   for (int i = 0; i < r->window_count; i++) {
     open_window(r->windows[i]);
     paint_bytes(r->windows[i].start, r->windows[i].bytes, &r->gaps, 0);
@@ -177,31 +180,32 @@ static char *open_pages(guarded_storage *self, const signature *sig, const test_
   }
   r->gaps = *gaps;
 
-  int64_t bytes = 0, asked = 0;
+  int64_t bytes = 0, asked = 0, alignment = 64;
   r->element_bytes = 0;
   for (int i = 0; i < sig->operand_count; i++) {
     if (storage_holder(c, i) != index) continue;
-    bytes = max64(bytes, layout_end(&c->tensors[i].layout));
+    bytes = max64(bytes, readable_end(&sig->operands[i], &c->tensors[i].layout));
+    alignment = max64(alignment, sig->operands[i].alignment);
     asked = max64(asked, c->tensors[i].storage_bytes);
     r->element_bytes += tensor_bytes(&c->tensors[i]);
   }
   const int64_t always_dense = sig->rules.may_copy_storage ? GIB / 8 : ALWAYS_DENSE_BYTES;
   const int64_t most_dense = min64(max64(always_dense, 64 * r->element_bytes), GIB);
   if (bytes > most_dense) return open_sparse(r, sig, c, index) ? r->base : NULL;
-  open_dense(r, clamp64(asked, bytes, most_dense), at_end);
+  open_dense(r, clamp64(asked, bytes, most_dense), alignment, at_end);
   return r->base;
 }
 
 /* Sparse windows are not poisoned, because their shadow memory would never be given back. */
 static bool is_poisonable(const region *r) { return can_poison() && r->size_class != NONE; }
 
-static void unpoison_elements(const layout *l, const char *base) {
+static void unpoison_elements(const layout *l, const char *base, int64_t overread) {
   const layout sorted = layout_in_memory_order(l);
   for (row_walk row = rows_of(&sorted); row.length; row_next(&row)) {
     if (row.step == l->item)
-      unpoison(base + row.at, row.length * l->item);
+      unpoison(base + row.at, row.length * l->item + overread);
     else
-      unpoison_each(base + row.at, row.length, row.step, l->item);
+      unpoison_each(base + row.at, row.length, row.step, l->item + overread);
   }
 }
 
@@ -212,7 +216,8 @@ static void poison_gaps(guarded_storage *self, lf_call *call) {
   }
   for (int i = 0; i < call->sig->operand_count; i++) {
     const region *r = region_of(self, call->c, i);
-    if (is_poisonable(r)) unpoison_elements(&call->c->tensors[i].layout, r->base);
+    if (is_poisonable(r))
+      unpoison_elements(&call->c->tensors[i].layout, r->base, call->sig->operands[i].overread);
   }
 }
 

@@ -11,6 +11,7 @@
 #define SCRATCH_BYTES (INT64_C(1) << 34)
 
 static lf_status (*kernel_caller)(lf_kernel, lf_call *);
+static const lf_call *latest_call;
 
 /* Reserved once, and opened as far as it has been needed. Blocks lie 64 poisoned bytes apart. */
 static struct {
@@ -19,18 +20,20 @@ static struct {
 } scratch;
 
 void call_bind(lf_call *call, int index, dtype type, const layout *l, void *base) {
-  const int item_bits = __builtin_ctzll((unsigned long long)l->item);
+  const int64_t lanes = dtype_is_opaque(type) ? l->item : 1;
   for (int d = 0; d < l->rank; d++) {
     call->shapes[index][d] = l->shape[d];
-    call->strides[index][d] = l->strides[d] >> item_bits;
+    call->byte_strides[index][d] = l->strides[d];
+    call->strides[index][d] = l->strides[d] / l->item;
   }
-  call->tensors[index] = (DLTensor){.data = base,
-                                    .device = {kDLCPU, 0},
-                                    .ndim = l->rank,
-                                    .dtype = {DTYPES[type].code, (uint8_t)(8 * l->item), 1},
-                                    .shape = call->shapes[index],
-                                    .strides = call->strides[index],
-                                    .byte_offset = (uint64_t)l->offset};
+  call->tensors[index] =
+      (DLTensor){.data = base,
+                 .device = {kDLCPU, 0},
+                 .ndim = l->rank,
+                 .dtype = {DTYPES[type].code, (uint8_t)(8 * l->item / lanes), (uint16_t)lanes},
+                 .shape = call->shapes[index],
+                 .strides = call->strides[index],
+                 .byte_offset = (uint64_t)l->offset};
 }
 
 void lf_call_through(lf_status (*caller)(lf_kernel kernel, lf_call *call)) {
@@ -40,6 +43,7 @@ void lf_call_through(lf_status (*caller)(lf_kernel kernel, lf_call *call)) {
 lf_status call_kernel(lf_kernel kernel, lf_call *call) {
   if (scratch.used) poison(scratch.start, scratch.used);
   scratch.used = 0;
+  latest_call = call;
   return kernel_caller ? kernel_caller(kernel, call) : kernel(call);
 }
 
@@ -68,7 +72,28 @@ static _Noreturn void no_such_name(lf_call *call, const char *function, const ch
 const DLTensor *lf_tensor(lf_call *call, const char *name) {
   const int index = signature_operand(call->sig, name);
   if (index == NONE) no_such_name(call, "lf_tensor", name);
-  return &call->tensors[index];
+  return is_absent(call->bound, index) ? NULL : &call->tensors[index];
+}
+
+const int64_t *lf_byte_strides(lf_call *call, const char *name) {
+  const int index = signature_operand(call->sig, name);
+  if (index == NONE) no_such_name(call, "lf_byte_strides", name);
+  return is_absent(call->bound, index) ? NULL : call->byte_strides[index];
+}
+
+void lf_span(const DLTensor *tensor, void **first_byte, size_t *bytes) {
+  layout l = {.rank = (int)min64(tensor->ndim, MAX_RANK),
+              .item = tensor->dtype.bits / 8 * (int64_t)tensor->dtype.lanes};
+  for (int d = 0; d < l.rank; d++) {
+    l.shape[d] = tensor->shape[d];
+    l.strides[d] = tensor->strides[d] * l.item;
+  }
+  /* An operand's strides may be no whole elements. */
+  for (int i = 0; latest_call && i < MAX_TENSORS; i++)
+    if (tensor->strides == latest_call->strides[i])
+      memcpy(l.strides, latest_call->byte_strides[i], sizeof l.strides);
+  *first_byte = (char *)lf_data(tensor) + layout_start(&l);
+  *bytes = (size_t)(layout_end(&l) - layout_start(&l));
 }
 
 static int find_number(lf_call *call, const char *function, const char *name) {

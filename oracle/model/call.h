@@ -15,6 +15,7 @@ struct lf_call {
   int function;       /* target.function */
   DLTensor tensors[MAX_TENSORS];
   int64_t shapes[MAX_TENSORS][MAX_RANK], strides[MAX_TENSORS][MAX_RANK];
+  int64_t byte_strides[MAX_TENSORS][MAX_RANK];
   char message[MAX_DETAIL]; /* of a refusal or a misuse */
   bool misused;             /* it asked for something that the signature lacks, or is broken */
   bool unstable;            /* its values cannot be judged, for the reason in `message` */

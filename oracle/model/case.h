@@ -4,16 +4,21 @@
 
 #include "oracle/model/value_style.h"
 #include "oracle/signature/binding.h"
+#include "oracle/signature/layout_clauses.h"
 
 typedef struct {
   dtype type;
   layout layout;
-  traits traits;         /* derived; case_finish() sets it */
+  /* Derived; case_finish() sets both. A trait that the signature's clauses leave no way around, as
+   * `permuted` for a tensor that is column_major, is `forced` and not among the `traits`. So a
+   * tensor without traits has the plainest layout. */
+  traits traits, forced;
   int alias;             /* the input whose storage this output shares, or NONE */
   int64_t storage_bytes; /* 0 for no more than the elements need */
   bool conj, neg;        /* the storage holds the conjugates, or the negatives, of the values */
   bool has_fill;
   unsigned char fill[MAX_ITEM_BYTES]; /* one element, for the gaps */
+  int64_t plain_strides[MAX_RANK];    /* of signature.constrained only: its plainest layout's */
   const void *values;                 /* row-major and borrowed; NULL to follow from the seed */
 } case_tensor;
 
@@ -29,8 +34,19 @@ enum { MAX_BEFORE = 256 }; /* earlier cases that can be run before one, for a ke
 /* Copies only the tensors in use. */
 void case_copy(const signature *sig, test_case *to, const test_case *from);
 
-/* Makes every tensor contiguous in the shape that c->bound gives it, with the dtype it has. */
+/* Gives every tensor the plainest layout in the shape that c->bound gives it, with the dtype it
+ * has. That is row-major unless a clause rules it out. */
 void case_make_plain(const signature *sig, test_case *c);
+
+/* Row-major whatever the clauses say, as a reference and a hook see their tensors. */
+void case_make_row_major(const signature *sig, test_case *c);
+
+static inline bool shares_addresses(const case_tensor *t) {
+  return (t->traits | t->forced) & TRAITS_SHARING;
+}
+
+/* The case's layouts, for the functions of layout_clauses.h. */
+layout_set case_layouts(const signature *sig, test_case *c);
 
 static inline int64_t tensor_bytes(const case_tensor *t) {
   return layout_count(&t->layout) * t->layout.item;
@@ -41,6 +57,11 @@ static inline int64_t tensor_numbers(const case_tensor *t) {
   return layout_count(&t->layout) * DTYPES[t->type].parts;
 }
 
+/* The end of the bytes that a kernel may read. */
+static inline int64_t readable_end(const operand *o, const layout *l) {
+  return layout_end(l) + (layout_count(l) ? o->overread : 0);
+}
+
 /* The tensor that owns the storage in which tensor `index` lies. */
 static inline int storage_holder(const test_case *c, int index) {
   return c->tensors[index].alias == NONE ? index : c->tensors[index].alias;
@@ -48,19 +69,6 @@ static inline int storage_holder(const test_case *c, int index) {
 
 /* Derives the tensor's traits, and tells whether the signature allows it. `err` may be NULL. */
 bool case_finish(const signature *sig, test_case *c, int index, error *err);
-
-/* Lays a tensor out again without some traits; `empty` always stays. Makes it contiguous instead if
- * the result would break the signature, or would not have fewer traits. */
-void case_remove_traits(const signature *sig, test_case *c, int index, traits without);
-
-/* Gives the case other dims and scalars, each tensor keeping its manner of layout or, if
- * `keep_strides`, its very strides. If a group has lost a dim, `dropped` is that dim's place in it.
- * False if the result is invalid. */
-bool case_rebind(const signature *sig, test_case *c, const binding *bound, int dropped,
-                 bool keep_strides);
-
-/* Raises the case's nth zero extent to 1. False if there is none, or the result is invalid. */
-bool case_fill_empty_dim(const signature *sig, test_case *c, int nth);
 
 /* Of dtypes, shapes, layouts, scalars, the seed and the style. */
 uint64_t case_hash(const signature *sig, const test_case *c);

@@ -42,13 +42,16 @@ bool case_in_plain_forms(const signature *sig, const test_case *c, const plain_f
                          test_case *plain) {
   case_copy(sig, plain, c);
   case_make_plain(sig, plain);
+  operand_set changed = 0;
   for (int i = 0; i < sig->operand_count; i++) {
-    if (forms->of[i] == PLAIN_ROW_MAJOR) continue;
+    if (forms->of[i] == PLAIN_ROW_MAJOR || is_absent(&c->bound, i)) continue;
+    changed |= sig->operands[i].tied;
     if (forms->of[i] == PLAIN_AS_GIVEN)
       plain->tensors[i].layout = c->tensors[i].layout;
     else
       lay_out_as(&c->tensors[i].layout, (plain_form)forms->of[i], &plain->tensors[i].layout);
-    if (!case_finish(sig, plain, i, NULL)) return false;
   }
+  for (int i = 0; next_operand(changed, &i); i++)
+    if (!case_finish(sig, plain, i, NULL)) return false;
   return true;
 }

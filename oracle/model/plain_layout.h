@@ -6,7 +6,7 @@
 
 /* The plainest first. All start at offset 0, and share no storage. */
 typedef enum {
-  PLAIN_ROW_MAJOR,
+  PLAIN_ROW_MAJOR, /* or the plainest layout that the signature's clauses leave */
   PLAIN_COLUMN_MAJOR,
   PLAIN_CHANNELS_LAST,
   PLAIN_OWN_ORDER,      /* dense, with the dims in the order that the case gives them */

@@ -8,8 +8,8 @@
 
 #include <math.h>
 
-const char *const STYLE_NAMES[STYLE_COUNT] = {"grid",  "full", "zeros", "tiny",
-                                              "large", "ends", "sparse"};
+const char *const STYLE_NAMES[STYLE_COUNT] = {"grid",  "full", "zeros",  "tiny",
+                                              "large", "ends", "sparse", "nonfinite"};
 
 /* What a style settles once for a whole tensor. */
 typedef struct {
@@ -93,7 +93,7 @@ static double styled_real(const plan *p, int64_t i, double on_grid) {
   case STYLE_LARGE:
     if (sized_exponent(p, bits, &exponent)) value = of_size(exponent, bits);
     if (p->clustered)
-      value = fma(ldexp(DTYPES[p->type].roundoff, p->exponent + 1), (double)below(bits, 64),
+      value = fma(ldexp(DTYPES[p->type].spacing, p->exponent), (double)below(bits, 64),
                   of_size(p->exponent, p->key));
     break;
   case STYLE_ENDS:
@@ -151,11 +151,27 @@ static wide_int styled_integer(const plan *p, int64_t i, wide_int on_grid) {
   return value < p->whole.low || value > p->whole.high ? on_grid : value;
 }
 
+/* The forms: one NaN; one infinity; infinities in one place of eight; and both there. */
+static void add_nonfinite(const case_tensor *t, uint64_t key, void *values) {
+  const uint64_t form = mix64(key) % 4;
+  const int64_t count = tensor_numbers(t), chosen = count ? (int64_t)below(mix64(key), count) : 0;
+  for (int64_t i = 0; i < count; i++) {
+    const uint64_t bits = hash_add(key, (uint64_t)i);
+    if (i != chosen && (form < 2 || below(bits, 8))) continue;
+    const bool is_nan = form == 0 || (form == 3 && bits & 2);
+    store_real(t->type, values, i, is_nan ? NAN : bits & 1 ? INFINITY : -INFINITY);
+  }
+}
+
 void restyle_values(const signature *sig, const test_case *c, int index, void *values) {
   const operand *o = &sig->operands[index];
   const case_tensor *t = &c->tensors[index];
   plan p = {.style = c->style, .type = t->type, .declared = o->values.low != NONE};
   p.key = hash_add(hash_add(o->name_hash, c->seed), c->style);
+  if (c->style == STYLE_NONFINITE) {
+    if (o->nonfinite && !dtype_is_exact(t->type)) add_nonfinite(t, p.key, values);
+    return;
+  }
   const uint64_t of_case = hash_add(c->seed, c->style), of_tensor = mix64(p.key);
   if (dtype_is_exact(t->type))
     p.whole = integer_values(sig, o, t->type, &c->bound);

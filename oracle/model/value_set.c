@@ -61,7 +61,17 @@ static phrase number_text(dtype type, const void *values, int64_t index) {
   return out;
 }
 
+static phrase bytes_text(const unsigned char *bytes, int64_t count) {
+  enum { MOST_SHOWN = 20 };
+  phrase out = {"0x"};
+  for (int64_t i = 0; i < min64(count, MOST_SHOWN); i++) APPEND(out.text, "%02x", bytes[i]);
+  if (count > MOST_SHOWN) APPEND(out.text, "...");
+  return out;
+}
+
 phrase element_text(dtype type, const void *values, int64_t index) {
+  const int64_t item = DTYPES[type].bytes;
+  if (dtype_is_opaque(type)) return bytes_text((const unsigned char *)values + index * item, item);
   if (dtype_is_exact(type)) return integer_text(load_exact(type, values, index));
   if (DTYPES[type].parts == 1) return number_text(type, values, index);
   phrase out;

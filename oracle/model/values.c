@@ -1,5 +1,6 @@
 #include "oracle/model/values.h"
 
+#include "oracle/model/ordered_values.h"
 #include "oracle/model/styled_values.h"
 #include "support/wide.h"
 
@@ -82,7 +83,7 @@ static void fill_integers(dtype type, void *out, int64_t count, uint64_t key, wi
   }
 }
 
-void grid_values(const signature *sig, const test_case *c, int index, void *out) {
+static void draw_grid(const signature *sig, const test_case *c, int index, void *out) {
   const operand *o = &sig->operands[index];
   const dtype type = c->tensors[index].type;
   const int64_t numbers = tensor_numbers(&c->tensors[index]);
@@ -95,21 +96,34 @@ void grid_values(const signature *sig, const test_case *c, int index, void *out)
       r = (real_range){fmax(r.low, -DTYPES[type].largest), fmin(r.high, DTYPES[type].largest)};
     }
     fill_reals(type, out, numbers, key, r);
-  } else if (ranged || dtype_is_bool(type)) {
+  } else if (ranged || dtype_is_bool(type) || dtype_is_opaque(type)) {
     fill_integers(type, out, numbers, key, integer_values(sig, o, type, &c->bound));
   } else {
     fill_small_integers(type, out, numbers, key);
   }
 }
 
+void grid_values(const signature *sig, const test_case *c, int index, void *out) {
+  draw_grid(sig, c, index, out);
+  order_values(sig, c, index, out);
+}
+
 void values_from_seed(const signature *sig, const test_case *c, int index, void *out) {
-  grid_values(sig, c, index, out);
-  if (c->style != STYLE_GRID) restyle_values(sig, c, index, out);
+  draw_grid(sig, c, index, out);
+  if (c->style != STYLE_GRID && !dtype_is_opaque(c->tensors[index].type))
+    restyle_values(sig, c, index, out);
+  order_values(sig, c, index, out);
 }
 
 bool leaves_default_range(const signature *sig, const test_case *c) {
-  if (c->style == STYLE_GRID || c->style == STYLE_ENDS) return false;
-  for (int i = 0; next_operand(sig->inputs, &i); i++)
-    if (sig->operands[i].values.low == NONE) return true;
+  if (c->style == STYLE_GRID || c->style == STYLE_ENDS || c->style == STYLE_NONFINITE) return false;
+  for (int i = 0; next_operand(sig->inputs & ~c->bound.absent, &i); i++)
+    if (sig->operands[i].values.low == NONE && !dtype_is_opaque(c->tensors[i].type)) return true;
+  return false;
+}
+
+bool may_be_nonfinite(const signature *sig) {
+  for (int i = 0; i < sig->operand_count; i++)
+    if (sig->operands[i].nonfinite) return true;
   return false;
 }

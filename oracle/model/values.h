@@ -15,4 +15,6 @@ void grid_values(const signature *sig, const test_case *c, int index, void *out)
  * kernel never promised to take those. */
 bool leaves_default_range(const signature *sig, const test_case *c);
 
+bool may_be_nonfinite(const signature *sig); /* any input */
+
 #endif

@@ -1,49 +1,9 @@
 #include "oracle/signature/binding.h"
 
+#include "oracle/signature/plainest.h"
+
 #include <inttypes.h>
 #include <math.h>
-
-/* As FAIL, but `err` may be NULL: the generator asks often and wants no message. */
-#define REJECT(err, ...) ((err) ? error_set(err, __VA_ARGS__) : (void)0, false)
-
-bool expr_integer(const signature *sig, int node, const binding *b, int64_t *value) {
-  const expr *e = &sig->exprs[node];
-  if (e->op <= EXPR_SYMBOL) {
-    *value = e->op == EXPR_NUMBER ? e->integer : b->values[e->left].integer;
-    return true;
-  }
-  int64_t left, right;
-  if (!expr_integer(sig, e->left, b, &left) || !expr_integer(sig, e->right, b, &right))
-    return false;
-  switch (e->op) {
-  case EXPR_ADD: return !__builtin_add_overflow(left, right, value);
-  case EXPR_SUB: return !__builtin_sub_overflow(left, right, value);
-  case EXPR_MUL: return !__builtin_mul_overflow(left, right, value);
-  case EXPR_MIN: *value = min64(left, right); return true;
-  case EXPR_MAX: *value = max64(left, right); return true;
-  default:
-    if (right == 0 || (left == INT64_MIN && right == -1)) return false;
-    *value = left / right - (left % right != 0 && (left < 0) != (right < 0));
-    return true;
-  }
-}
-
-/* NaN if it has no value. Integer parts stay integer, so 3/2 floors here too. */
-static double expr_real(const signature *sig, int node, const binding *b) {
-  const expr *e = &sig->exprs[node];
-  int64_t integer;
-  if (!e->is_real) return expr_integer(sig, node, b, &integer) ? (double)integer : (double)NAN;
-  if (e->op <= EXPR_SYMBOL) return e->op == EXPR_NUMBER ? e->real : b->values[e->left].real;
-  const double left = expr_real(sig, e->left, b), right = expr_real(sig, e->right, b);
-  switch (e->op) {
-  case EXPR_ADD: return left + right;
-  case EXPR_SUB: return left - right;
-  case EXPR_MUL: return left * right;
-  case EXPR_MIN: return fmin(left, right);
-  case EXPR_MAX: return fmax(left, right);
-  default: return left / right;
-  }
-}
 
 real_range real_range_of(const signature *sig, range r, const binding *b) {
   const real_range ends = {expr_real(sig, r.low, b), expr_real(sig, r.high, b)};
@@ -67,6 +27,54 @@ int_range symbol_range(const signature *sig, const symbol *s, const binding *b) 
 
 int_range group_count_range(const signature *sig, const symbol *s, const binding *b) {
   return within(evaluate(sig, s->count, b, (int_range){0, MAX_RANK}), 0, MAX_RANK);
+}
+
+bool symbol_seek(const signature *sig, int index, const binding *b, int direction, int64_t *value) {
+  const symbol *s = &sig->symbols[index];
+  scope trying = {b, .tried_symbol = 1U << index, .tried = *value};
+  const int_range r = (s->kind == SYMBOL_GROUP ? group_count_range : symbol_range)(sig, s, b);
+  if (!conditions_seek(sig, s->conditions, &trying, direction, r)) return false;
+  *value = trying.tried;
+  return true;
+}
+
+int_range allowed_range(const signature *sig, int index, const binding *b) {
+  const symbol *s = &sig->symbols[index];
+  int_range r = symbol_range(sig, s, b);
+  if (!s->conditions || s->kind == SYMBOL_GROUP) return r;
+  r = conditions_narrow(sig, s->conditions, (scope){b, .tried_symbol = 1U << index}, r);
+  if (r.low > r.high || !symbol_seek(sig, index, b, 1, &r.low)) return (int_range){1, 0};
+  if (r.high != MAX_ELEMENTS) symbol_seek(sig, index, b, -1, &r.high);
+  return r;
+}
+
+static int list_members(const signature *sig, int node, const binding *b, double *out, int count) {
+  const expr *e = &sig->exprs[node];
+  if (e->op == EXPR_EITHER)
+    return list_members(sig, e->right, b, out, list_members(sig, e->left, b, out, count));
+  if (count < MOST_REAL_CHOICES) out[count++] = expr_real(sig, node, b);
+  return count;
+}
+
+int real_choices(const signature *sig, int index, const binding *b, double out[MOST_REAL_CHOICES]) {
+  const symbol *s = &sig->symbols[index];
+  const real_range r = real_range_of(sig, s->values, b);
+  int count = 0, kept = 0;
+  EACH_CONDITION(c, sig, s->conditions) {
+    const expr *left = &sig->exprs[c->left];
+    if (c->relation == IS_EQUAL && left->op == EXPR_SYMBOL && left->left == index && !count)
+      count = list_members(sig, c->right, b, out, 0);
+  }
+  for (const bool is_listed = count > 0; !is_listed && count <= 16; count++)
+    out[count] = count == 16 ? r.high : r.low + (r.high - r.low) / 16 * count;
+  binding tried = *b;
+  for (int n = 0; n < count; n++) {
+    tried.values[index].real = out[n];
+    if (out[n] >= r.low && out[n] <= r.high &&
+        !broken_condition(sig, s->conditions, &(scope){.bound = &tried}))
+      out[kept++] = out[n];
+  }
+  return kept;
 }
 
 /* Any value beyond the ends of all dtypes serves for one that is larger still. */
@@ -107,19 +115,10 @@ real_range real_values(const signature *sig, const operand *o, dtype type, const
                                  : (real_range){round_to(type, cut.low), round_to(type, cut.high)};
 }
 
-bool operand_shape(const signature *sig, const operand *o, const binding *b, layout *l) {
-  l->rank = 0;
-  for (const term *t = o->terms; t < o->terms + o->term_count; t++) {
-    if (t->group == NONE) {
-      if (l->rank == MAX_RANK || !expr_integer(sig, t->expr, b, &l->shape[l->rank++])) return false;
-      continue;
-    }
-    const int group = sig->symbols[t->group].group;
-    if (l->rank + b->groups[group].count > MAX_RANK) return false;
-    for (int i = 0; i < b->groups[group].count; i++)
-      l->shape[l->rank++] = b->groups[group].extents[i];
-  }
-  return true;
+wide_range value_places(const signature *sig, const operand *o, dtype type, const binding *b) {
+  if (dtype_is_exact(type)) return integer_values(sig, o, type, b);
+  const real_range r = real_values(sig, o, type, b);
+  return (wide_range){real_place(type, r.low), real_place(type, r.high)};
 }
 
 static bool check_in(int64_t value, int_range r, const char *what, const char *name, error *err) {
@@ -150,7 +149,7 @@ static bool check_symbol(const signature *sig, int index, const binding *b, erro
 /* Whether an expression such as N-1 is 0 although none of its dims is. */
 static bool is_zero_by_accident(const signature *sig, const term *t, const binding *b) {
   int64_t value;
-  if (t->expr == NONE || sig->exprs[t->expr].op <= EXPR_SYMBOL) return false;
+  if (t->expr == NONE || is_leaf(&sig->exprs[t->expr])) return false;
   if (!expr_integer(sig, t->expr, b, &value) || value != 0) return false;
   for (symbol_set left = sig->exprs[t->expr].symbols; left; left &= left - 1)
     if (sig->symbols[__builtin_ctz(left)].kind == SYMBOL_DIM &&
@@ -173,32 +172,82 @@ static bool check_values(const signature *sig, const operand *o, const binding *
   return true;
 }
 
+static bool check_distinct(const signature *sig, const operand *o, const binding *b, int64_t count,
+                           error *err) {
+  const dtype_choice *choice = &sig->choices[o->choice];
+  for (const dtype *type = choice->options; type < choice->options + choice->count; type++) {
+    const wide_range places = value_places(sig, o, *type, b);
+    if (places.high - places.low + 1 < count)
+      return REJECT(err, "'%s' cannot have %" PRId64 " distinct %s values", o->name, count,
+                    DTYPES[*type].name);
+  }
+  return true;
+}
+
+/* Leaves the shape and the largest item in `l`. */
 static bool check_operand(const signature *sig, const operand *o, const binding *b, bool drawn,
-                          error *err) {
-  layout l;
-  if (!operand_shape(sig, o, b, &l))
+                          layout *l, error *err) {
+  l->item = largest_item(sig, o);
+  if (!operand_shape(sig, o, b, l))
     return REJECT(err, "'%s' would have more than %d dims, or one that overflows or divides by 0",
                   o->name, MAX_RANK);
+  if (is_absent(b, (int)(o - sig->operands)))
+    return o->optional || REJECT(err, "'%s' is not optional", o->name);
   bool empty = false, impossible = false;
-  for (int d = 0; d < l.rank; d++) {
-    impossible |= l.shape[d] < 0;
-    empty |= l.shape[d] == 0;
+  for (int d = 0; d < l->rank; d++) {
+    impossible |= l->shape[d] < 0;
+    empty |= l->shape[d] == 0;
   }
   for (int t = 0; empty && drawn && t < o->term_count; t++)
     impossible |= is_zero_by_accident(sig, &o->terms[t], b);
   if (impossible || (empty && !(o->allowed & TRAIT_EMPTY)))
     return REJECT(err, "'%s' would have the shape %s", o->name,
-                  tuple_text(l.shape, l.rank, 1).text);
-  if (layout_volume(&l) > MAX_ELEMENTS)
-    return REJECT(err, "'%s', of shape %s, is over the limit of 2^24 elements", o->name,
-                  tuple_text(l.shape, l.rank, 1).text);
-  return empty || o->values.low == NONE || !is_read(o) || check_values(sig, o, b, err);
+                  tuple_text(l->shape, l->rank, 1).text);
+  if (layout_volume(l) > MAX_ELEMENTS * MAX_ITEM_BYTES / max64(l->item, MAX_ITEM_BYTES))
+    return REJECT(err, "'%s', of shape %s, is over the limit of %s", o->name,
+                  tuple_text(l->shape, l->rank, 1).text,
+                  l->item > MAX_ITEM_BYTES ? "2^28 bytes" : "2^24 elements");
+  if (empty || !is_read(o)) return true;
+  return (o->values.low == NONE || check_values(sig, o, b, err)) &&
+         (!o->distinct || !l->rank || check_distinct(sig, o, b, l->shape[l->rank - 1], err));
+}
+
+static bool check_conditions(const signature *sig, const binding *b, error *err) {
+  EACH_CONDITION(c, sig, ~(condition_set)0) {
+    if (condition_strides(sig, c) || !c->length ||
+        !broken_condition(sig, condition_bit(sig, c), &(scope){.bound = b}))
+      continue;
+    if (!err) return false;
+    error_set(err, "'%.*s' does not hold", c->length, sig->text + c->column);
+    const char *joint = " for ";
+    for (symbol_set left = condition_symbols(sig, c); left; left &= left - 1, joint = ", ") {
+      const int index = __builtin_ctz(left);
+      const symbol *s = &sig->symbols[index];
+      if (s->kind == SYMBOL_GROUP)
+        APPEND(err->text, "%srank(%s) = %d", joint, s->name, b->groups[s->group].count);
+      else if (s->kind == SYMBOL_REAL)
+        APPEND(err->text, "%s%s = %g", joint, s->name, b->values[index].real);
+      else
+        APPEND(err->text, "%s%s = %" PRId64, joint, s->name, b->values[index].integer);
+    }
+    return false;
+  }
+  return true;
 }
 
 bool binding_check(const signature *sig, const binding *b, bool drawn, error *err) {
   for (int n = 0; n < sig->symbol_count; n++)
     if (!check_symbol(sig, sig->order[n], b, err)) return false;
-  for (int i = 0; i < sig->operand_count; i++)
-    if (!check_operand(sig, &sig->operands[i], b, drawn, err)) return false;
-  return true;
+  if (!check_conditions(sig, b, err)) return false;
+  layout layouts[MAX_TENSORS];
+  layout_set all = {.sig = sig, .bound = b};
+  for (int i = 0; i < sig->operand_count; i++) {
+    all.of[i] = &layouts[i];
+    if (!check_operand(sig, &sig->operands[i], b, drawn, &layouts[i], err)) return false;
+  }
+  const int unseen = unseen_dim(sig, b, NULL, 0);
+  if (unseen != NONE)
+    return REJECT(err, "the inputs do not broadcast to the whole of '%s'",
+                  sig->symbols[unseen].name);
+  return find_plainest_layouts(&all, err);
 }

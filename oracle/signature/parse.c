@@ -1,101 +1,140 @@
-/* Parses a whole signature, and checks that some shapes can meet it. */
-#include "oracle/signature/binding.h"
+/* Parses a whole signature, and checks that it can be met. If it cannot, the clauses are left out
+ * one at a time, and those without which it can are named. */
 #include "oracle/signature/parser.h"
+#include "oracle/signature/solve.h"
 
+#include <stdlib.h>
 #include <string.h>
 
-static symbol_set range_symbols(const signature *sig, range r) {
-  return (r.low == NONE ? 0 : sig->exprs[r.low].symbols) |
-         (r.high == NONE ? 0 : sig->exprs[r.high].symbols);
-}
+/* For each test of some clauses. It only words the message, so it may be brief. */
+enum { BRIEF_TRIES = 1 << 15 };
 
-static symbol_set depends_on(const signature *sig, const symbol *s) {
-  return range_symbols(sig, s->values) | range_symbols(sig, s->count);
-}
-
-/* Notes how each symbol is used, and rejects the uses that mean nothing. */
-static bool check_symbols(parser *p) {
-  signature *sig = p->sig;
-  symbol_set sizing = 0, constrained = 0;
-  for (int i = 0; i < sig->operand_count; i++) {
-    const operand *o = &sig->operands[i];
-    constrained |= range_symbols(sig, o->values);
-    for (const term *t = o->terms; t < o->terms + o->term_count; t++) {
-      if (t->expr == NONE) continue;
-      sizing |= sig->exprs[t->expr].symbols;
-      if (bare_symbol(sig, t) == NONE) constrained |= sig->exprs[t->expr].symbols;
-    }
-  }
-  for (int i = 0; i < sig->symbol_count; i++) constrained |= depends_on(sig, &sig->symbols[i]);
-
-  for (int i = 0; i < sig->symbol_count; i++) {
-    symbol *s = &sig->symbols[i];
-    const bool in_shape = sizing >> i & 1;
-    s->sizes |= in_shape;
-    s->constrained = constrained >> i & 1;
-    if (s->kind == SYMBOL_GROUP && (in_shape || s->constrained))
-      return PARSE_FAIL(p, s->column, "'%s' is used both with and without '*'", s->name);
-    if (s->kind == SYMBOL_REAL && in_shape)
-      return PARSE_FAIL(p, s->column, "'%s' is a real scalar, so it cannot be a dim", s->name);
-    if (s->kind == SYMBOL_DIM && !in_shape)
-      return PARSE_FAIL(p, s->column, "'%s' is neither a scalar nor a dim of any tensor", s->name);
-    for (int e = 0; e < sig->expr_count; e++)
-      if (s->kind == SYMBOL_REAL && sig->exprs[e].symbols >> i & 1 && !sig->exprs[e].is_real)
-        return PARSE_FAIL(p, s->column, "declare the real scalar '%s' before its use", s->name);
-  }
-  return true;
-}
-
-static bool order_symbols(parser *p) {
-  signature *sig = p->sig;
-  symbol_set placed = 0;
-  for (int n = 0; n < sig->symbol_count; n++) {
-    int ready = NONE, waiting = 0;
-    for (int i = sig->symbol_count - 1; i >= 0; i--) {
-      if (placed >> i & 1) continue;
-      waiting = i;
-      if (!(depends_on(sig, &sig->symbols[i]) & ~placed)) ready = i;
-    }
-    if (ready == NONE)
-      return PARSE_FAIL(p, sig->symbols[waiting].column,
-                        "the range of '%s' rests on ranges that go in a circle",
-                        sig->symbols[waiting].name);
-    sig->order[n] = ready;
-    placed |= 1U << ready;
-  }
+static bool parse_clauses(parser *p) {
+  do {
+    p->part = p->at;
+    if (p->clause_count == MAX_CLAUSES)
+      return PARSE_FAIL(p, p->at, "more than %d clauses", MAX_CLAUSES);
+    if (!parse_where_clause(p)) return false;
+    p->clauses[p->clause_count++] = parser_part(p);
+  } while (parser_accept(p, ","));
   return true;
 }
 
 static bool parse_all(parser *p) {
+  const signature *sig = p->sig;
   parser_skip_space(p);
   if (!parser_sees(p, "->") && !parse_declarations(p, ROLE_INPUT)) return false;
   const bool has_outputs = parser_accept(p, "->");
   if (has_outputs && !parse_declarations(p, ROLE_OUTPUT)) return false;
-  const int end_of_operands = p->at;
+  p->end_of_operands = p->at;
   const bool has_clauses = parser_accept(p, "where");
-  for (bool more = has_clauses; more; more = parser_accept(p, ","))
-    if (!parse_where_clause(p)) return false;
-  if (p->sig->text[p->at])
+  if (has_clauses && !parse_clauses(p)) return false;
+  if (sig->text[p->at])
     return parser_expected(p, has_clauses   ? "',' or the end"
                               : has_outputs ? "',', 'where' or the end"
                                             : "',', '->' or 'where'");
-  if (p->sig->outputs || p->sig->rules.may_write_nothing) return true;
-  return PARSE_FAIL(p, end_of_operands, "nothing is written: add '-> OUTPUT' or an 'inout' tensor");
+  /* A written tensor has no '#', so it is flexible only by being optional. */
+  if (sig->outputs & ~sig->flexible || sig->rules.may_write_nothing) return true;
+  return PARSE_FAIL(p, p->end_of_operands, "%s",
+                    sig->outputs ? "some tensor that is written must not be optional"
+                                 : "nothing is written: add '-> OUTPUT' or an 'inout' tensor");
 }
 
-/* Takes away the traits that a clause allows but the target's source cannot express. */
-static void keep_to_expressible(signature *sig) {
-  for (int i = 0; i < sig->operand_count; i++) {
-    operand *o = &sig->operands[i];
-    const traits expressible = sig->rules.expressible[i];
-    o->allowed &= expressible;
-    o->never_negative |= !(expressible & TRAIT_REVERSED);
-    if (!(expressible & TRAIT_ALIASED)) o->may_alias = 0;
-    if (is_returned(sig, i))
-      o->inner_contiguous = false;
-    else
-      sig->varied[sig->varied_count++] = i;
+static bool parse_text(parser *p, signature *sig, const char *text, const conventions *rules,
+                       error *err) {
+  const conventions kept = *rules; /* they may lie in `sig` */
+  memset(sig, 0, sizeof *sig);
+  sig->rules = kept;
+  PRINT_TO(sig->text, "%s", text);
+  *p = (parser){.sig = sig, .err = err};
+  return parse_all(p) && analyse_signature(p);
+}
+
+/* With dims of size 1, almost any clauses on layouts agree. They must do so on other shapes too. */
+static bool layouts_have_room(signature *sig, int64_t most_tries, error *err) {
+  const operand_set constrained = sig->constrained;
+  binding b = {0};
+  const binding_goal goal = {.roomy = true, .avoid_empty = true, .most_tries = most_tries};
+  sig->constrained = 0;
+  const bool has_roomy_shapes = constrained && binding_complete(sig, &goal, &b, NULL);
+  sig->constrained = constrained;
+  return !has_roomy_shapes || binding_complete(sig, &goal, &b, err);
+}
+
+static bool can_be_met(const parser *p, int64_t most_tries, error *err) {
+  signature *sig = p->sig;
+  for (int i = 0; next_operand(p->asks_misaligned, &i); i++)
+    if (sig->operands[i].alignment &&
+        sig->operands[i].alignment % largest_item(sig, &sig->operands[i]) == 0)
+      return FAIL(err, "an aligned '%s' is never misaligned", sig->operands[i].name);
+  binding_goal goal = {.avoid_empty = true, .most_tries = most_tries};
+  bool met = binding_complete(sig, &goal, &sig->simplest, err);
+  goal.avoid_empty = false;
+  met = met || binding_complete(sig, &goal, &sig->simplest, err);
+  return met && layouts_have_room(sig, most_tries, err);
+}
+
+static bool is_unmet_without(const parser *whole, const bool *left_out, signature *scratch) {
+  const char *text = whole->sig->text, *joint = " where ";
+  TEXT_BUFFER(part);
+  text_add(&part, "%.*s", whole->end_of_operands, text);
+  for (int n = 0; n < whole->clause_count; n++) {
+    if (left_out[n]) continue;
+    text_add(&part, "%s%.*s", joint, whole->clauses[n].length, text + whole->clauses[n].column);
+    joint = ",";
   }
+  parser p;
+  error ignored;
+  return parse_text(&p, scratch, text_of(&part), &whole->sig->rules, &ignored) &&
+         !can_be_met(&p, BRIEF_TRIES, &ignored);
+}
+
+static bool mentions(const parser *whole, text_span clause, const char *name) {
+  parser p = {.sig = whole->sig, .err = &(error){""}, .at = clause.column};
+  while (p.at < clause.column + clause.length) {
+    name_token word;
+    if (!parse_name(&p, &word, ""))
+      p.at++;
+    else if (strcmp(word.text, name) == 0)
+      return true;
+  }
+  return false;
+}
+
+/* A clause that fails by itself does so against the declarations of the names in it. */
+static int add_declarations(const parser *p, text_span *parts) {
+  const signature *sig = p->sig;
+  int count = 1;
+  for (int i = 0; i < sig->symbol_count; i++)
+    if (is_scalar(&sig->symbols[i]) && mentions(p, parts[0], sig->symbols[i].name))
+      parts[count++] = p->symbols[i];
+  for (int i = 0; i < sig->operand_count; i++)
+    if (mentions(p, parts[0], sig->operands[i].name)) parts[count++] = p->tensors[i];
+  return count;
+}
+
+/* Returns false. `err` has the cause for the simplest shapes. */
+static bool name_contradiction(const parser *p, error *err) {
+  signature *scratch = must(malloc(sizeof *scratch));
+  bool left_out[MAX_CLAUSES] = {false};
+  text_span parts[MAX_CLAUSES];
+  int count = 0;
+  for (int n = 0; n < p->clause_count; n++) {
+    left_out[n] = true;
+    left_out[n] = is_unmet_without(p, left_out, scratch);
+    if (!left_out[n]) parts[count++] = p->clauses[n];
+  }
+  free(scratch);
+  const bool fails_alone = count == 1;
+  if (fails_alone) count = add_declarations(p, parts);
+  TEXT_BUFFER(named);
+  for (int n = 0; n < count; n++) {
+    const char *joint = n == 0 ? "" : n + 1 < count ? ", " : " and ";
+    text_add(&named, "%s'%.*s'", joint, parts[n].length, p->sig->text + parts[n].column);
+  }
+  if (fails_alone) APPEND(err->text, "; that follows from %s", text_of(&named));
+  if (!fails_alone && count) error_prefix(err, "%s contradict each other", text_of(&named));
+  return FAIL_AT(err, "the signature cannot be met");
 }
 
 bool signature_parse(signature *sig, const char *text, error *err) {
@@ -103,20 +142,9 @@ bool signature_parse(signature *sig, const char *text, error *err) {
 }
 
 bool signature_parse_under(signature *sig, const char *text, const conventions *rules, error *err) {
-  memset(sig, 0, sizeof *sig);
-  sig->rules = *rules;
   if (strlen(text) >= MAX_SIGNATURE)
     return FAIL(err, "a signature has at most %d characters", MAX_SIGNATURE - 1);
-  PRINT_TO(sig->text, "%s", text);
-  parser p = {.sig = sig, .err = err};
-  if (!parse_all(&p) || !check_symbols(&p) || !order_symbols(&p)) return false;
-  keep_to_expressible(sig);
-  if (sig->varied_count == 0)
-    return FAIL(err, "no tensor is passed in, so there is no layout to try");
-
-  binding_goal goal = {.avoid_empty = true};
-  if (binding_complete(sig, &goal, &sig->simplest, err)) return true;
-  goal.avoid_empty = false;
-  return binding_complete(sig, &goal, &sig->simplest, err) ||
-         FAIL_AT(err, "the signature cannot be met");
+  parser p;
+  return parse_text(&p, sig, text, rules, err) &&
+         (can_be_met(&p, 0, err) || name_contradiction(&p, err));
 }

@@ -5,7 +5,7 @@
 #define USUAL_IN_C                                                                                 \
   (TRAIT_PERMUTED | TRAIT_GAPPED | TRAIT_OFFSET | TRAIT_UNIT | TRAIT_REVERSED | TRAIT_HUGE |       \
    TRAIT_EMPTY | TRAITS_SHARING)
-#define EXPRESSIBLE_IN_C (TRAITS_ALL & ~(TRAIT_FIELD | TRAIT_LAZY))
+#define EXPRESSIBLE_IN_C (TRAITS_ALL & ~TRAIT_LAZY)
 
 int signature_operand(const signature *sig, const char *name) {
   for (int i = 0; i < sig->operand_count; i++) {

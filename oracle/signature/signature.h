@@ -11,14 +11,19 @@ enum {
   MAX_SYMBOLS = 32,
   MAX_GROUPS = 6,
   MAX_TERMS = MAX_RANK + MAX_GROUPS,
-  MAX_EXPRS = 384,
+  MAX_EXPRS = 512,
+  MAX_CONDITIONS = 64,
+  MAX_STRIDES = 32,
+  MAX_ALIGNMENT = 4096,
+  MAX_OVERREAD = 4096,
   MAX_NAME = 80,
   MAX_SIGNATURE = 3072,
   NONE = -1,
 };
 
-/* Sets of a signature's tensors and of its symbols, with a bit for each by its index. */
-typedef uint32_t operand_set, symbol_set;
+/* Sets of a signature's parts, with a bit for each by its index. */
+typedef uint32_t operand_set, symbol_set, stride_set;
+typedef uint64_t condition_set;
 _Static_assert(MAX_TENSORS < 8 * sizeof(operand_set) && MAX_SYMBOLS <= 8 * sizeof(symbol_set),
                "the sets need a bit for each member");
 
@@ -34,15 +39,48 @@ static inline bool next_operand(operand_set set, int *index) {
   return true;
 }
 
-/* A node of an expression. `left` and `right` are indices into signature.exprs. */
+typedef enum {
+  EXPR_NUMBER,
+  EXPR_SYMBOL, /* `left` is the symbol */
+  EXPR_RANK,   /* the number of dims in the group `left` */
+  EXPR_STRIDE, /* `left` is an index into signature.strides */
+  EXPR_ADD,
+  EXPR_SUB,
+  EXPR_MUL,
+  EXPR_DIV,
+  EXPR_MOD,
+  EXPR_MIN,
+  EXPR_MAX,
+  EXPR_EITHER /* joins the members of a set, which stands only on the right of an equality */
+} expr_op;
+
+/* A node of an expression. An operator's `left` and `right` are indices into signature.exprs. */
 typedef struct {
-  enum { EXPR_NUMBER, EXPR_SYMBOL, EXPR_ADD, EXPR_SUB, EXPR_MUL, EXPR_DIV, EXPR_MIN, EXPR_MAX } op;
-  int left, right; /* for EXPR_SYMBOL, `left` is the symbol */
+  expr_op op;
+  int left, right;
+  bool is_real;
   int64_t integer;
   double real;
-  bool is_real;
   symbol_set symbols; /* that it reads */
+  stride_set strides; /* likewise */
 } expr;
+
+static inline bool is_leaf(const expr *e) { return e->op < EXPR_ADD; }
+
+/* A clause that compares two expressions. `a > b` is kept as `b < a`. */
+typedef enum { IS_EQUAL, IS_UNEQUAL, IS_LESS, IS_AT_MOST } comparator;
+
+typedef struct {
+  comparator relation;
+  int left, right;
+  int column,
+      length; /* of its clause. One of length 0 only guides the search, and is not checked */
+} condition;
+
+/* A stride that some condition reads. A negative dim counts from the end. */
+typedef struct {
+  int operand, dim;
+} named_stride;
 
 typedef struct {
   int low, high; /* expressions, or NONE */
@@ -58,14 +96,18 @@ typedef struct {
   int group;        /* index into binding.groups, or NONE */
   bool from_zero;   /* without a low end it starts at 0, not 1 */
   bool sizes;       /* some tensor's shape depends on it */
-  bool constrained; /* an expression or another's range reads it */
-  int column;       /* of its declaration, else of its first mention */
+  bool constrained; /* its value, or a group's count, may decide whether the rest can be met */
+  bool is_bool;     /* a scalar that was declared as `bool` */
+  bool is_listed;   /* a clause lists its values */
+  condition_set conditions; /* on dims and scalars, of whose symbols it is the last to be bound */
+  int column;               /* of its declaration, else of its first mention */
 } symbol;
 
 /* An entry of a shape: one dim, or a group of them. */
 typedef struct {
-  int expr;  /* or NONE */
-  int group; /* a symbol, or NONE */
+  int expr;        /* or NONE */
+  int group;       /* a symbol, or NONE */
+  bool broadcasts; /* marked with '#': an extent may be 1 instead */
 } term;
 
 typedef enum { ROLE_INPUT, ROLE_INOUT, ROLE_OUTPUT } role;
@@ -83,6 +125,19 @@ typedef struct {
   bool inner_contiguous;
   bool never_negative;   /* no stride may be negative, not even that of a size-1 dim */
   operand_set may_alias; /* the inputs whose storage it may share */
+  operand_set in_place;  /* those of them that it shares exactly, or not at all */
+  bool optional;
+
+  /* Clauses on its layout that are more than a list of traits. See layout_clauses.h. */
+  unsigned orders; /* a bit for each dim_order in which its dims must lie */
+  bool blas;
+  int64_t alignment;        /* of its first element, in bytes; 0 if no clause gives one */
+  operand_set alike;        /* the tensors that have its strides, itself included */
+  operand_set tied;         /* all those whose layouts depend on its own, itself included */
+  condition_set conditions; /* that read one of its strides */
+
+  int64_t overread; /* the bytes after each run of elements that may be read */
+  bool sorted, distinct, nonfinite;
 } operand;
 
 /* What a target's source settles, where the signature's text does not. The arrays follow the
@@ -104,7 +159,7 @@ typedef struct {
   dtype options[DTYPE_COUNT];
 } dtype_choice;
 
-/* A value for every symbol. */
+/* A value for every symbol, and with that a shape for every tensor. */
 typedef struct {
   union {
     int64_t integer;
@@ -114,7 +169,13 @@ typedef struct {
     int count;
     int64_t extents[MAX_RANK];
   } groups[MAX_GROUPS];
+  operand_set absent; /* the optional tensors that are left out */
+  /* How each tensor falls short of its full shape, where '#' lets it. */
+  uint8_t missing[MAX_TENSORS]; /* the leading dims that it lacks */
+  uint64_t ones[MAX_TENSORS];   /* a broadcast_bit() for each dim that is 1 instead */
 } binding;
+
+static inline bool is_absent(const binding *b, int index) { return b->absent >> index & 1; }
 
 typedef struct {
   char text[MAX_SIGNATURE];
@@ -125,7 +186,14 @@ typedef struct {
   int order[MAX_SYMBOLS]; /* each symbol after those that its ranges read */
   dtype_choice choices[MAX_TENSORS];
   expr exprs[MAX_EXPRS];
-  binding simplest; /* the smallest that is valid, and not empty if that can be had */
+  int condition_count, stride_count;
+  condition conditions[MAX_CONDITIONS];
+  named_stride strides[MAX_STRIDES];
+  operand_set constrained; /* the tensors that have some clause of layout_clauses.h */
+  operand_set flexible;    /* those that are optional, or have a dim with '#' */
+  operand_set ordered;     /* those that are sorted or distinct */
+  bool needs_repair;       /* values that keep to their ranges may still not meet it */
+  binding simplest;        /* the smallest that is valid, and not empty if that can be had */
   conventions rules;
   int varied_count, varied[MAX_TENSORS]; /* the tensors that can have a layout of their own */
 } signature;
@@ -147,6 +215,13 @@ static inline bool is_scalar(const symbol *s) {
   return s->kind == SYMBOL_INT || s->kind == SYMBOL_REAL;
 }
 
+static inline symbol_set groups_of(const signature *sig) {
+  symbol_set groups = 0;
+  for (int i = 0; i < sig->symbol_count; i++)
+    groups |= (symbol_set)(sig->symbols[i].kind == SYMBOL_GROUP) << i;
+  return groups;
+}
+
 /* The integers that a symbol stands for: a group's extents, or else its one value. */
 static inline int64_t *symbol_values(const signature *sig, const binding *b, int index) {
   const int group = sig->symbols[index].group;
@@ -162,6 +237,32 @@ static inline int symbol_value_count(const signature *sig, const binding *b, int
 static inline int term_dims(const signature *sig, const binding *b, const term *t) {
   return t->group == NONE ? 1 : b->groups[sig->symbols[t->group].group].count;
 }
+
+static inline bool may_be_of_kind(const signature *sig, const operand *o, dtype_kind kind) {
+  for (int n = 0; n < sig->choices[o->choice].count; n++)
+    if (DTYPES[sig->choices[o->choice].options[n]].kind == kind) return true;
+  return false;
+}
+
+static inline int64_t largest_item(const signature *sig, const operand *o) {
+  int64_t item = 0;
+  for (int n = 0; n < sig->choices[o->choice].count; n++)
+    item = max64(item, DTYPES[sig->choices[o->choice].options[n]].bytes);
+  return item;
+}
+
+/* Whether the tensor starts with a group whose first dims it may lack. */
+static inline bool may_lack_dims(const operand *o) {
+  return o->term_count > 0 && o->terms[0].broadcasts && o->terms[0].group != NONE;
+}
+
+/* The number of its terms that are no group, and whether any is one. */
+static inline int fixed_rank(const operand *o) {
+  int dims = 0;
+  for (int t = 0; t < o->term_count; t++) dims += o->terms[t].group == NONE;
+  return dims;
+}
+static inline bool has_groups(const operand *o) { return fixed_rank(o) < o->term_count; }
 
 /* The symbol that a term names by itself, as a dim or a group, or NONE. */
 static inline int bare_symbol(const signature *sig, const term *t) {

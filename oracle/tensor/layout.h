@@ -27,6 +27,11 @@ static inline void list_dims(dim_order named, int rank, int dims[MAX_RANK]) {
     dims[i] = i == 0 ? 1 : rank - i;
 }
 
+/* Whether a stride or an offset is no whole number of elements. Most items need no division. */
+static inline bool is_between_elements(const layout *l, int64_t bytes) {
+  return l->item & (l->item - 1) ? bytes % l->item : bytes & (l->item - 1);
+}
+
 /* Gives row-major strides, size-1 dims too, and offset 0. */
 void layout_make_plain(layout *l);
 

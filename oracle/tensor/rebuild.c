@@ -20,6 +20,8 @@ typedef struct {
   int64_t factor, extra; /* `extra` counts elements */
 } spacing;
 
+const int SAME_DIMS[MAX_RANK] = {0, 1, 2, 3, 4, 5, 6, 7};
+
 static const spacing TIGHT = {SPACED, 1, 0};
 
 /* The dims laid so far, in elements. */
@@ -57,32 +59,33 @@ static int64_t stride_for(spacing s, const inner_dims *inner, traits without) {
   return without & TRAIT_HUGE ? packed + 1 : max64(s.extra, packed);
 }
 
+static void sort_by_depth(int *order, int count, const int *depth) {
+  for (int i = 1; i < count; i++)
+    for (int j = i; j > 0 && depth[order[j - 1]] > depth[order[j]]; j--) {
+      const int outer = order[j - 1];
+      order[j - 1] = order[j];
+      order[j] = outer;
+    }
+}
+
 /* The dims of `fresh` that will move, innermost first, and the spacing at each place. */
 static int plan_dims(const layout *fresh, const layout *old, const int *origin, traits without,
                      int order[MAX_RANK], spacing spacings[MAX_RANK]) {
   int moving[MAX_RANK], count = 0;
   const int old_count = layout_moving_dims(old, moving);
   inner_dims inner = {1, 1, 1};
-  bool permuted = false;
   for (int k = 0; k < old_count; k++) {
     const int64_t stride = max64(abs64(old->strides[moving[k]]) / old->item, 1);
     for (int d = 0; d < fresh->rank; d++) {
       if (origin[d] != moving[k] || fresh->shape[d] < 2) continue;
-      permuted |= count > 0 && d > order[count - 1];
       spacings[count] = spacing_of(stride, &inner);
       order[count++] = d;
     }
     add_dim(&inner, stride, old->shape[moving[k]]);
   }
-  if (permuted && without & TRAIT_PERMUTED) {
-    /* The spacings keep their places, so an innermost step stays innermost. */
-    for (int i = 1; i < count; i++)
-      for (int j = i; j > 0 && order[j - 1] < order[j]; j--) {
-        const int outer = order[j - 1];
-        order[j - 1] = order[j];
-        order[j] = outer;
-      }
-  }
+  /* The spacings keep their places, so an innermost step stays innermost. */
+  static const int row_major[MAX_RANK] = {7, 6, 5, 4, 3, 2, 1, 0};
+  if (without & TRAIT_PERMUTED) sort_by_depth(order, count, row_major);
   for (int d = fresh->rank - 1; d >= 0; d--) {
     const bool was_broadcast = old->shape[origin[d]] > 1 && old->strides[origin[d]] == 0;
     const bool starts_moving =
@@ -107,19 +110,22 @@ static int64_t start_for(const layout *fresh, const layout *old, traits without)
   return elements * fresh->item + skew % fresh->item;
 }
 
-static void rebuild_elements(layout *fresh, const layout *old, const int *origin, traits without) {
+static void rebuild_elements(layout *fresh, const layout *old, const int *origin, traits without,
+                             stride_limits *limits) {
   int order[MAX_RANK];
   spacing spacings[MAX_RANK];
   const int count = plan_dims(fresh, old, origin, without, order, spacings);
+  if (limits) sort_by_depth(order, count, limits->depth);
   memset(fresh->strides, 0, sizeof fresh->strides);
   inner_dims inner = {1, 1, 1};
   for (int k = 0; k < count; k++) {
     const int d = order[k];
-    const int64_t stride = stride_for(spacings[k], &inner, without);
+    int64_t stride = stride_for(spacings[k], &inner, without);
     const bool reversed = old->shape[origin[d]] > 1 && old->strides[origin[d]] < 0;
-    fresh->strides[d] = capped_product(stride, fresh->item);
-    if (reversed && !(without & TRAIT_REVERSED)) fresh->strides[d] = -fresh->strides[d];
-    add_dim(&inner, stride, fresh->shape[d]);
+    if (reversed && !(without & TRAIT_REVERSED)) stride = -stride;
+    if (limits) stride = limits->nearest(limits, d, stride);
+    fresh->strides[d] = (stride < 0 ? -1 : 1) * capped_product(abs64(stride), fresh->item);
+    if (stride) add_dim(&inner, abs64(stride), fresh->shape[d]);
   }
 
   int64_t old_usual[MAX_RANK], usual[MAX_RANK];
@@ -164,12 +170,51 @@ static int64_t record_size(const layout *l) {
   return divisor > l->item && divisor % l->item ? divisor : 0;
 }
 
-void layout_rebuild(layout *fresh, const layout *old, const int origin[MAX_RANK], traits without) {
-  const int64_t record = record_size(old);
-  layout packed = *old;
-  if (record) rescale(&packed, record, old->item);
-  rebuild_elements(fresh, &packed, origin, without);
-  if (!record || without & TRAIT_GAPPED) return;
-  const int64_t spread = record * fresh->item / old->item;
-  layout_spread(fresh, without & TRAIT_FIELD ? round_up(spread, fresh->item) : spread);
+void layout_skew_pitch(layout *l, int dim, int64_t bytes) {
+  int moving[MAX_RANK];
+  const int count = layout_moving_dims(l, moving);
+  const int64_t start = layout_start(l);
+  int64_t usual[MAX_RANK], was_usual[MAX_RANK], added = 0;
+  layout_usual_strides(l, was_usual);
+  for (int k = 0; k < count; k++) {
+    const int d = moving[k];
+    if (d == dim) added = bytes;
+    l->strides[d] += l->strides[d] < 0 ? -added : added;
+    added *= l->shape[d];
+  }
+  layout_usual_strides(l, usual);
+  for (int d = 0; d < l->rank; d++)
+    if (l->shape[d] < 2 && l->strides[d] == was_usual[d]) l->strides[d] = usual[d];
+  layout_move_to(l, start);
+}
+
+/* The innermost dim whose pitch is no whole number of elements, or -1. */
+static int skewed_dim(const layout *l) {
+  int moving[MAX_RANK];
+  const int count = layout_moving_dims(l, moving);
+  for (int k = 0; k < count; k++)
+    if (is_between_elements(l, l->strides[moving[k]])) return moving[k];
+  return -1;
+}
+
+/* The odd bytes of a field or a pitch are taken out first, and put back last. */
+void layout_rebuild(layout *fresh, const layout *old, const int origin[MAX_RANK], traits without,
+                    stride_limits *limits) {
+  const int skewed = skewed_dim(old);
+  int moving[MAX_RANK];
+  const bool is_innermost = skewed >= 0 && layout_moving_dims(old, moving) && moving[0] == skewed;
+  const int64_t record = is_innermost ? record_size(old) : 0;
+  const int64_t skew = skewed < 0 || record ? 0 : abs64(old->strides[skewed]) % old->item;
+  layout whole = *old;
+  if (record) rescale(&whole, record, old->item);
+  if (skew) layout_skew_pitch(&whole, skewed, -skew);
+  rebuild_elements(fresh, &whole, origin, without, limits);
+  if (without & TRAIT_GAPPED) return;
+  if (record) {
+    const int64_t spread = record * fresh->item / old->item;
+    layout_spread(fresh, without & TRAIT_FIELD ? round_up(spread, fresh->item) : spread);
+  }
+  for (int d = 0; skew && d < fresh->rank; d++)
+    if (origin[d] == skewed)
+      layout_skew_pitch(fresh, d, without & TRAIT_FIELD ? fresh->item : skew % fresh->item);
 }

@@ -22,6 +22,12 @@ static bool order_agrees(const int *order, int rank, const int *moving, int coun
   return seen == count;
 }
 
+bool lies_in_order(const layout *l, dim_order named) {
+  int order[MAX_RANK], moving[MAX_RANK];
+  list_dims(named, l->rank, order);
+  return order_agrees(order, l->rank, moving, layout_moving_dims(l, moving));
+}
+
 /* Orders all dims, innermost first. Size-1 dims have no place of their own in memory, so they take
  * the one that they have in the first named format that agrees with the other dims: row-major,
  * channels-last, column-major. Failing those, each lies just inside the dim before it. */
@@ -46,6 +52,10 @@ static void memory_order(const layout *l, int order[MAX_RANK]) {
 void layout_usual_strides(const layout *l, int64_t usual[MAX_RANK]) {
   int order[MAX_RANK] = {0};
   memory_order(l, order);
+  layout_strides_in_order(l, order, usual);
+}
+
+void layout_strides_in_order(const layout *l, const int *order, int64_t usual[MAX_RANK]) {
   int64_t next = l->item;
   for (int i = 0; i < l->rank; i++) {
     const int d = order[i];
@@ -111,16 +121,15 @@ traits layout_traits(const layout *l) {
   traits found = spacing_traits(l);
   int64_t usual[MAX_RANK];
   layout_usual_strides(l, usual);
-  const int64_t within_item = l->item - 1; /* item sizes are powers of two */
   for (int d = 0; d < l->rank; d++) {
     if (l->shape[d] == 0) found |= TRAIT_EMPTY;
     if (l->strides[d] != usual[d]) found |= TRAIT_UNIT;
-    if (l->strides[d] & within_item) found |= TRAIT_FIELD;
+    if (is_between_elements(l, l->strides[d])) found |= TRAIT_FIELD;
     if (l->shape[d] > 1 && l->strides[d] < 0) found |= TRAIT_REVERSED;
     if (l->shape[d] > 1 && l->strides[d] == 0) found |= TRAIT_BROADCAST;
   }
   if (layout_start(l) >= l->item) found |= TRAIT_OFFSET;
-  if (l->offset & within_item) found |= TRAIT_MISALIGNED;
+  if (is_between_elements(l, l->offset)) found |= TRAIT_MISALIGNED;
   if (layout_end(l) > HUGE_ELEMENTS * l->item) found |= TRAIT_HUGE;
   return found;
 }

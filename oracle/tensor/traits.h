@@ -24,6 +24,9 @@ enum {
   TRAIT_COUNT = 13,
   TRAITS_ALL = (1 << TRAIT_COUNT) - 1,
   TRAITS_SHARING = TRAIT_BROADCAST | TRAIT_OVERLAPPING, /* elements at one address */
+  /* Those that a tensor's strides decide, and not its offset or its shape. */
+  TRAITS_OF_STRIDES =
+      TRAIT_PERMUTED | TRAIT_GAPPED | TRAIT_UNIT | TRAIT_REVERSED | TRAITS_SHARING | TRAIT_FIELD,
 };
 
 #define HUGE_ELEMENTS (INT64_C(1) << 31)
@@ -35,8 +38,14 @@ phrase traits_text(traits set, const char *separator);
 /* All but `aliased` and `lazy`, which a layout alone does not show. The layout must fit. */
 traits layout_traits(const layout *l);
 
+/* Whether the dims that move through memory do so in that order. */
+bool lies_in_order(const layout *l, dim_order named);
+
 /* The stride that each dim of extent 0 or 1 would have if nothing were unusual about it. The other
  * dims' strides are copied. */
 void layout_usual_strides(const layout *l, int64_t usual[MAX_RANK]);
+
+/* The same, given the order of all dims, innermost first. */
+void layout_strides_in_order(const layout *l, const int *order, int64_t usual[MAX_RANK]);
 
 #endif

@@ -31,6 +31,27 @@ static void halves_have_their_published_encodings(void **state) {
   assert_int_equal(bits_of(DTYPE_BF16, 3.14159), 0x4049);
 }
 
+/* From the OCP 8-bit floating point specification. */
+static void eight_bit_floats_have_their_published_encodings(void **state) {
+  (void)state;
+  static const struct {
+    dtype type;
+    uint8_t bits;
+    double value;
+  } rows[] = {
+      {DTYPE_F8E4M3, 0x38, 1},      {DTYPE_F8E4M3, 0x7e, 448},       {DTYPE_F8E4M3, 0xf8, -256},
+      {DTYPE_F8E4M3, 0x01, 0x1p-9}, {DTYPE_F8E4M3, 0x08, 0x1p-6},    {DTYPE_F8E5M2, 0x3c, 1},
+      {DTYPE_F8E5M2, 0x7b, 57344},  {DTYPE_F8E5M2, 0xfc, -INFINITY}, {DTYPE_F8E5M2, 0x01, 0x1p-16}};
+  for (int i = 0; i < COUNT_OF(rows); i++) {
+    uint8_t stored;
+    store_real(rows[i].type, &stored, 0, rows[i].value);
+    assert_int_equal(stored, rows[i].bits);
+    assert_true(load_real(rows[i].type, &stored, 0) == rows[i].value);
+  }
+  assert_true(isnan(load_real(DTYPE_F8E4M3, (uint8_t[]){0xff}, 0)));
+  assert_true(isnan(load_real(DTYPE_F8E5M2, (uint8_t[]){0x7d}, 0)));
+}
+
 /* The tests below go over the table, so they cover a new row as it is added. */
 
 static void every_name_in_a_row_finds_it(void **state) {
@@ -53,11 +74,12 @@ static void a_floating_row_agrees_with_its_encoding(void **state) {
     const dtype_info *row = &DTYPES[type];
     if (dtype_is_exact(type)) continue;
     assert_true(round_to(type, row->largest) == row->largest);
-    assert_true(isinf(round_to(type, row->largest * (1 + 2 * row->roundoff))));
+    const double beyond = round_to(type, row->largest * (1 + row->spacing));
+    assert_true(row->lacks_infinity ? isnan(beyond) : isinf(beyond));
     assert_true(round_to(type, row->smallest) == row->smallest);
     assert_true(round_to(type, row->smallest / 2) == 0);
-    assert_true(round_to(type, 1 + row->roundoff) == 1);
-    assert_true(round_to(type, 1 + 2 * row->roundoff) > 1);
+    assert_true(round_to(type, 1 + row->spacing / 2) == 1);
+    assert_true(round_to(type, 1 + row->spacing) > 1);
   }
 }
 
@@ -107,6 +129,7 @@ int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(every_half_survives_and_midpoints_round_to_even),
       cmocka_unit_test(halves_have_their_published_encodings),
+      cmocka_unit_test(eight_bit_floats_have_their_published_encodings),
       cmocka_unit_test(every_name_in_a_row_finds_it),
       cmocka_unit_test(a_floating_row_agrees_with_its_encoding),
       cmocka_unit_test(a_case_file_holds_each_integer_range_and_no_more),

@@ -1,5 +1,6 @@
 #include "fuzz/triage/misread.h"
 #include "oracle/memory/copy.h"
+#include "oracle/model/relayout.h"
 #include "tests/harness.h"
 
 static void known_layouts_have_their_traits(void **state) {

@@ -20,6 +20,21 @@ static void the_simplest_shapes_meet_the_signature(void **state) {
       {"x: f32[N] -> y: f32[N] where N in 0..9", "(1)"},
       {"x: f32[N] -> y: f32[N] where N in 0..0", "(0)"},
       {"x: f32[N]\n\t-> y: f32[N] where N in 2..9, N in 4..20", "(4)"},
+      {"x: f32[N] -> y: f32[-7 % 4, 7 % -4 + 3, min(5, N, 9), max(N, 6)]", "(1, 2, 1, 6)"},
+      {"x: f32[M, N] -> y: f32[M, N] where N % 4096 == 0, M > 100000 / 4096", "(25, 4096)"},
+      {"x: f32[H, D] -> y: f32[N] where N == H * D, D in {64, 80}, 2 < H <= 8", "(192)"},
+      {"x: f32[N] -> y: f32[N] where (3 * N + 1) % 7 == 0, N != 2", "(9)"},
+      {"x: f32[N] -> y: f32[N] where N * N == 1000000", "(1000)"},
+      {"x: f32[*B], k: axis(x) -> y: f32[*B, rank(x)] where k == 2", "(1, 1, 1, 3)"},
+      {"x: u8[K] -> y: f32[K, N] where x in 0..N-1, x is distinct, K >= 200", "(200, 200)"},
+      /* No new word is reserved. */
+      {"min: 2..3, max: min..5, stride: f32[bytes, rank] -> y: f32[min(max, 9), axis] where stride "
+       "is blas, "
+       "bytes in {4}, stride(stride, 1) == 1",
+       "(2, 1)"},
+      {"like: f32[N], sorted: f32[N], bool: 1..2, k: bool..3 -> y: f32[N] where y is like like, y "
+       "may be sorted",
+       "(1)"},
   };
   for (int i = 0; i < COUNT_OF(rows); i++)
     assert_string_equal(simplest_shape(rows[i][0], "y").text, rows[i][1]);
@@ -75,12 +90,64 @@ static void errors_give_the_column_and_the_cause(void **state) {
       {"x: u8[N] -> y: f32[] where x in 300..400", "holds no u8 value"},
       {"x: f32[N] -> y: f32[N] where N in 0..0, x is not empty", "cannot be met"},
       {"x: f32[5000, 5000] -> y: f32[]", "over the limit of 2^24 elements"},
+      {"x: bytes(513)[N] -> y: f32[]", "size must be a whole number from 1 to 512"},
+      {"x: bytes(18)[N] -> y: f32[] where x in 0..3", "shape_inputs"},
+      {"x: f32[N], k?: 1..4 -> y: f32[]", "only a tensor can be optional"},
+      {"x: f32[N] -> y?: f32[]", "must not be optional"},
+      {"x: f32[N] -> y: f32[#N]", "cannot broadcast"},
+      {"x: f32[N], k: axis(z), z: f32[N] -> y: f32[]", "'z' must be declared before this"},
+      {"x: f32[N], k: axis(x, M) -> y: f32[]", "'x' has no dim named 'M'"},
+      {"x: f32[N] -> y: f32[stride(x, 0)]", "only in a clause"},
+      {"x: f32[N] -> y: f32[abs(N)]", "unknown function 'abs'"},
+      {"x: f32[N] -> y: f32[] where stride(x, 1) == 1", "from -1 to 0"},
+      {"x: f32[N] -> y: f32[] where N = 4", "expected '=='"},
+      {"x: f32[N] -> y: f32[] where N in {1.5}", "must be integers"},
+      {"x: f32[N] -> y: f32[] where x > 0", "give its values a range"},
+      {"x: f32[N] -> y: f32[] where x is blas", "fewer than two dims"},
+      {"x: f32[N] -> y: f32[] where x is aligned(24)", "a power of 2"},
+      {"x: f32[N] -> y: f32[] where y is like x", "differ in rank"},
+      {"x: f32[N] -> y: f64[N] where y may be x", "differ in dtype"},
+      {"x: c64[N] -> y: f32[] where x is sorted", "no order"},
+      {"x: i32[N] -> y: f32[] where x may be nonfinite", "no floating input"},
+      {"x: f32[N], k: 1..8 -> y: f32[] where N > 2, k > 9", "follows from 'k > 9' and 'k: 1..8'"},
+      {"x: bool[3] -> y: f32[] where x is distinct", "cannot have 3 distinct bool values"},
   };
   static signature sig;
   for (int i = 0; i < COUNT_OF(rows); i++) {
     error err;
     if (signature_parse(&sig, rows[i][0], &err)) fail_msg("accepted: %s", rows[i][0]);
     assert_contains(err.text, rows[i][1]);
+  }
+}
+
+static void clauses_that_contradict_each_other_are_both_named(void **state) {
+  (void)state;
+  static const char *const rows[][2] = {
+      {"N in 1..4", "N in {8, 16}"},
+      {"N % 2 == 0", "N % 4 == 1"},
+      {"M < N", "N < M"},
+      {"N <= 7", "N % 8 == 0"},
+      {"x in 0..1", "x in 2..3"},
+      {"x is contiguous", "x is column_major"},
+      {"x is column_major", "x is inner_contiguous"},
+      {"x is not permuted", "x is column_major"},
+      {"x is contiguous", "stride(x, 0) == 1"},
+      {"stride(x, 0) == 1", "stride(x, -2) == 2"},
+      {"stride(x, 1) < 0", "x is not reversed"},
+      {"x is blas", "stride(x, 0) < 0"},
+      {"x is aligned(32)", "x may be misaligned"},
+      {"stride(x, 1) == 0", "x is distinct"},
+  };
+  static signature sig;
+  for (int i = 0; i < COUNT_OF(rows); i++) {
+    phrase text, wanted;
+    error err;
+    PRINT_TO(text.text,
+             "x: f32[M, N] -> y: f32[M, N] where y is dense, %s, M < 900, %s, y is not huge",
+             rows[i][0], rows[i][1]);
+    PRINT_TO(wanted.text, ": '%s' and '%s' contradict each other", rows[i][0], rows[i][1]);
+    if (signature_parse(&sig, text.text, &err)) fail_msg("accepted: %s", text.text);
+    assert_contains(err.text, wanted.text);
   }
 }
 
@@ -115,6 +182,7 @@ int main(void) {
       cmocka_unit_test(operands_that_spell_one_choice_share_it),
       cmocka_unit_test(a_scalar_is_real_if_an_end_is),
       cmocka_unit_test(errors_give_the_column_and_the_cause),
+      cmocka_unit_test(clauses_that_contradict_each_other_are_both_named),
       cmocka_unit_test(a_damaged_signature_is_refused_or_decodes_validly),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);

@@ -92,10 +92,10 @@ static void stored_cases_keep_their_values(void **state) {
   (void)state;
   static const char *const types[] = {"f16", "bf16", "f32", "f64", "i8",
                                       "u8",  "i32",  "i64", "bool"};
-  static const uint64_t hashes[STYLE_COUNT] = {
-      0x4cd75bb48a15a8bb, 0x8b5a064657d8e877, 0x1a2f3af532be5fdd, 0xe6cb68e3be1c6b7b,
-      0x30f80fc69838a08d, 0x87436ae2a4207af2, 0xaa678d55c8447c90};
-  for (value_style style = 0; style < STYLE_COUNT; style++) {
+  static const uint64_t hashes[] = {0x4cd75bb48a15a8bb, 0x8b5a064657d8e877, 0x1a2f3af532be5fdd,
+                                    0xe6cb68e3be1c6b7b, 0x30f80fc69838a08d, 0x87436ae2a4207af2,
+                                    0xaa678d55c8447c90};
+  for (value_style style = 0; style < STYLE_NONFINITE; style++) {
     uint64_t hash = 0;
     for (int n = 0; n < 2 * COUNT_OF(types); n++) {
       const target *t = with_input(types[n / 2], n % 2 ? "1..100" : "");
@@ -108,12 +108,37 @@ static void stored_cases_keep_their_values(void **state) {
   }
 }
 
+static void so_do_those_of_ordered_opaque_and_nonfinite_tensors(void **state) {
+  (void)state;
+  static const char *const signatures[] = {
+      "inout x: f16[4, 64] where x is distinct, x may be nonfinite",
+      "inout x: u32[4, 64] where x is sorted",
+      "inout x: i8[4, 64] where x is distinct, x in 0..63",
+      "inout x: f8e4m3[4, 64] where x is sorted, x is distinct",
+      "inout x: f8e5m2[4, 64]",
+      "inout x: bytes(3)[4, 64]"};
+  uint64_t hash = 0;
+  for (int n = 0; n < COUNT_OF(signatures); n++) {
+    const signature *sig = &target_of(signatures[n], does_nothing)->sig;
+    test_case c = {.bound = sig->simplest, .tensors[0].type = sig->choices[0].options[0]};
+    case_make_plain(sig, &c);
+    for (c.seed = 0; c.seed < 64; c.seed++) {
+      unsigned char bytes[1024];
+      c.style = (value_style)(c.seed % (STYLE_NONFINITE + 1));
+      values_from_seed(sig, &c, 0, bytes);
+      for (int64_t i = 0; i < tensor_bytes(c.tensors); i++) hash = hash_add(hash, bytes[i]);
+    }
+  }
+  assert_int_equal(hash, 0xdc0d0af7ca9a63b3);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(every_style_keeps_to_a_declared_range),
       cmocka_unit_test(the_styles_reach_what_the_grid_does_not),
       cmocka_unit_test(zeros_have_both_signs),
       cmocka_unit_test(stored_cases_keep_their_values),
+      cmocka_unit_test(so_do_those_of_ordered_opaque_and_nonfinite_tensors),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

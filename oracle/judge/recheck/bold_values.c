@@ -44,7 +44,8 @@ static bool went_through(const recheck *check, const difference *diff, dtype typ
 
 static bool is_bold_operand(const recheck *check, int index) {
   const operand *o = &check->sig->operands[index];
-  return is_read(o) && o->values.low == NONE && tensor_numbers(&check->tensors[index]) > 0;
+  return is_read(o) && o->values.low == NONE && !dtype_is_opaque(check->tensors[index].type) &&
+         tensor_numbers(&check->tensors[index]) > 0;
 }
 
 /* With one integer of the operand kept among zeros, and the other operands all 1, no sum or product

@@ -10,10 +10,11 @@ recheck recheck_for(judge *j, int pass, rigour how) {
   for (int i = 0; i < check.sig->operand_count; i++)
     check.elements += layout_count(&check.tensors[i].layout);
   check.rounds = (how == RIGOUR_FULL ? 16 : 4) / (check.elements > VERY_LARGE_CASE ? 2 : 1);
-  for (int i = 0; next_operand(check.sig->inputs, &i); i++)
+  for (int i = 0; next_operand(check.sig->inputs & ~j->laid_out.bound.absent, &i); i++)
     if (!dtype_is_exact(check.tensors[i].type)) check.quantities |= operand_bit(i);
   check.has_floating_input = check.quantities != 0;
-  if (!check.has_floating_input) check.quantities = check.sig->inputs;
+  for (int i = 0; !check.has_floating_input && next_operand(check.sig->inputs, &i); i++)
+    if (!dtype_is_opaque(check.tensors[i].type)) check.quantities |= operand_bit(i);
   return check;
 }
 
@@ -81,7 +82,8 @@ bool recheck_on(const recheck *check, value_set *inputs, recheck *inner) {
 
 static bool run_on_copy(const recheck *check, lf_kernel kernel, const value_set *inputs) {
   judge *j = check->judge;
-  return judge_try(j, kernel, &j->copy, oracle_conditions(j, check->pass), inputs, &j->rerun);
+  return judge_try(j, kernel, copy_for(j, kernel), oracle_conditions(j, check->pass), inputs,
+                   &j->rerun);
 }
 
 bool run_plain(const recheck *check, const value_set *inputs) {
@@ -195,7 +197,9 @@ double most_terms(const recheck *check) {
     int64_t shortest = max64(count, 1);
     for (int d = 0; d < l->rank; d++)
       if (l->shape[d] > 1) shortest = min64(shortest, l->shape[d]);
-    most = max64(most, max64(count / outputs, max64(shortest, count / shortest)));
+    /* A byte of a quantised block mostly holds two terms. */
+    const int64_t each = dtype_is_opaque(check->tensors[i].type) ? 2 * l->item : 1;
+    most = max64(most, each * max64(count / outputs, max64(shortest, count / shortest)));
   }
   return (double)most;
 }

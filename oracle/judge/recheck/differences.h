@@ -3,7 +3,8 @@
  *
  * The "plain path" is the oracle on the plain copy. The "laid-out path" is the variant on the
  * case's own layouts. A "quantity" is an input whose values are amounts, and not indices or flags:
- * each floating input or, if there is none, every input. Experiments change only quantities. */
+ * each floating input or, if there is none, every input that is not opaque. Experiments change only
+ * quantities. */
 #ifndef ORACLE_JUDGE_RECHECK_DIFFERENCES_H
 #define ORACLE_JUDGE_RECHECK_DIFFERENCES_H
 

@@ -41,6 +41,9 @@ path_likeness compare_on_ordinary_values(const recheck *check);
 /* Such values as far as they are sure to be valid, and else the case's own. */
 value_set *typical_inputs(const recheck *check, uint64_t key);
 
+/* blocks.c: a floating result of opaque inputs, which cannot be nudged, may still cancel. */
+bool drop_by_other_blocks(recheck *check);
+
 /* precision.c: raises check->roundoff to that of a narrower type in which both paths work. */
 bool drop_by_shown_precision(recheck *check);
 

@@ -5,7 +5,7 @@
 
 enum { MOVEMENT_MARGIN = 2 };
 
-double nudge_unit(dtype type) { return dtype_is_exact(type) ? 0x1p-4 : 2 * DTYPES[type].roundoff; }
+double nudge_unit(dtype type) { return dtype_is_exact(type) ? 0x1p-4 : DTYPES[type].spacing; }
 
 typedef struct {
   double span;  /* from the lowest finite value to the highest */

@@ -15,8 +15,9 @@ enum { LARGE_CASE = 1 << 12 }; /* in elements of all tensors */
 
 /* These take few calls, and explain most of the differences that are no fault. */
 static bool run_short_cuts(recheck *check) {
+  if (dtype_is_opaque(check->type)) return true; /* nothing in such bytes is known to be rounded */
   return drop_tied_indices(check) && drop_by_nudges(check, 0, QUICK_NUDGES) &&
-         drop_noisy_sums(check) && drop_slight_cancellation(check);
+         drop_by_other_blocks(check) && drop_noisy_sums(check) && drop_slight_cancellation(check);
 }
 
 /* Leaves in `check` the differences that nothing explains. */
@@ -102,7 +103,13 @@ static void report_wrong(const recheck *check, outcome *out) {
                 j->target->sig.operands[check->operand].name, index_text(&t->layout, at).text,
                 element_text(t->type, j->actual.of[check->operand], at).text,
                 element_text(t->type, j->expected.of[check->operand], at).text);
-  out->accepting_rtol = accepting_rtol(j);
+  if (dtype_is_opaque(t->type)) {
+    APPEND(out->detail, "; byte %d differs", (int)(check->differences->at % t->layout.item));
+    return;
+  }
+  /* A tolerance is no remedy for integers that should be equal. */
+  if (!dtype_is_exact(t->type) || check->has_floating_input)
+    out->accepting_rtol = accepting_rtol(j);
   const double scale = fmax(largest_size(t, j->expected.of[check->operand]), largest_input(check));
   /* A test may compare integers as doubles. */
   const double usual = fmax(usual_tolerance(j->target, &j->copy), DTYPES[DTYPE_F64].roundoff);
@@ -142,6 +149,8 @@ static void recheck_outputs(recheck *check, outcome *out) {
     if (!run_short_cuts(check) && !check->unsettled) continue;
     if (!gaps_tried && result_follows_gaps(check, out)) return;
     gaps_tried = true;
+    wrong = dtype_is_opaque(check->type);
+    if (wrong) break;
     /* A probe's verdict is confirmed later, so a large case is spared the costly experiments. */
     if (j->how == RIGOUR_PROBE && check->elements > LARGE_CASE && is_gross(check)) {
       report_wrong(check, out);

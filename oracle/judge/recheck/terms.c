@@ -75,7 +75,8 @@ double most_repeats(const recheck *check) {
   double most = 1;
   for (int index = 0; next_operand(check->sig->inputs & ~check->quantities, &index); index++) {
     const layout *l = &check->tensors[index].layout;
-    if (l->item == 1) continue; /* one byte holds a mask or a weight, and seldom an index */
+    if (l->item == 1 || dtype_is_opaque(check->tensors[index].type) || !layout_count(l))
+      continue; /* one byte holds a mask or a weight, and seldom an index */
     const real_range used = input_extremes(check, index);
     most = fmax(most, (double)layout_count(l) / (used.high - used.low + 1));
   }

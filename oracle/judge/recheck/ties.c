@@ -129,7 +129,8 @@ static bool some_view_of(const recheck *check, int input, view_test holds) {
 }
 
 static bool some_view(const recheck *check, view_test holds) {
-  if (!dtype_is_exact(check->type) || dtype_is_bool(check->type) || !check->count) return false;
+  const dtype_kind kind = DTYPES[check->type].kind;
+  if ((kind != KIND_SIGNED && kind != KIND_UNSIGNED) || !check->count) return false;
   for (int i = 0; next_operand(check->sig->inputs, &i); i++)
     if (DTYPES[check->tensors[i].type].parts == 1 && some_view_of(check, i, holds)) return true;
   return false;

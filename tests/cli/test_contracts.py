@@ -1,0 +1,46 @@
+"""A kernel that aborts outside its contract is left in peace, and its faulty twin is found.
+
+ZOO_CASES raises the number of cases for each correct kernel.
+"""
+
+import os
+
+import pytest
+from support import ZOO
+
+SOURCES = pytest.mark.parametrize(
+    "source", sorted((ZOO / "contracts").glob("*.c")), ids=lambda path: path.name
+)
+
+
+def twins(lf, source, faulty):
+    names = [target["name"] for target in lf.json("list", source)["targets"]]
+    return [word for name in names if name.endswith("_faulty") == faulty for word in ("-t", name)]
+
+
+@SOURCES
+def test_every_case_keeps_to_the_contract_and_is_judged(lf, source):
+    cases = int(os.environ.get("ZOO_CASES", "2000"))
+    options = [*twins(lf, source, faulty=False), "--cases", cases, "--seed", 1, "--strict"]
+    for target in lf.json("fuzz", source, *options)["targets"]:
+        assert target["cases"] == cases
+        unjudged = target["skipped"] + target["unstable"] + target["empty"]
+        assert unjudged <= cases / 20, target["name"]
+
+
+@SOURCES
+def test_a_fault_inside_the_contract_is_found_and_explained(lf, source):
+    options = [*twins(lf, source, faulty=True), "--cases", 3000, "--seed", 1]
+    run = lf.json("fuzz", source, *options, status=1)
+    assert {f["target"] for f in run["findings"]} == {t["name"] for t in run["targets"]}
+    # A crash would be the kernel's own check of its contract.
+    assert not [f for f in run["findings"] if f["verdict"] == "crash"]
+    cases = [finding["case"] for finding in run["findings"]]
+    explained = lf.json("explain", source, *cases)["explanations"]
+    assert [e["verdict"] for e in explained] == [f["verdict"] for f in run["findings"]]
+
+
+@SOURCES
+def test_the_exhaustive_engine_keeps_to_it_too(lf, source):
+    options = [*twins(lf, source, faulty=False), "--engine", "exhaustive", "--cases", 1500]
+    assert all(target["cases"] > 20 for target in lf.json("fuzz", source, *options)["targets"])
