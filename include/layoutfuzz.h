@@ -108,6 +108,10 @@ typedef struct lf_target {
 
   const char *file; /* where the target is defined, for messages; may be NULL */
   int line;
+
+  /* A POSIX extended regular expression. An abort whose message matches it, as of a failed
+   * assertion, is the kernel declining the case, which is skipped. May be NULL. */
+  const char *refusal;
 } lf_target;
 
 /* Adds a target. Call it while the module loads, as from LF_ON_LOAD. Everything is copied. */

@@ -4,7 +4,7 @@
 
 #include "oracle/signature/signature.h"
 
-enum { MAX_VARIANTS = 8, MAX_TARGET_NAME = 128 };
+enum { MAX_VARIANTS = 8, MAX_TARGET_NAME = 128, MAX_REFUSAL = 1024 };
 
 /* The front end gets a copy, in which the function pointers only tell what is present. */
 typedef struct {
@@ -20,6 +20,7 @@ typedef struct {
   lf_kernel reference, shape_inputs;
   double rtol, atol;
   bool may_refuse;
+  char refusal[MAX_REFUSAL]; /* the pattern in force: its own or --refusal's, either; or "" */
 
   /* What a source may add after registering. All are 0 for a target of layoutfuzz.h. */
   char framework[16]; /* the name of the library whose tensors the kernel takes */
