@@ -181,8 +181,9 @@ static bool run_search(search *s) {
 }
 
 bool binding_complete(const signature *sig, const binding_goal *goal, binding *b, error *err) {
-  return run_search(&(search){sig, goal, b, .direction = 1, .first_failure = err,
-                              .most_tries = goal->most_tries ? goal->most_tries : MOST_TRIES});
+  return run_search(
+      &(search){sig, goal, b, .direction = 1, .first_failure = err,
+                .most_tries = goal->most_tries ? min64(goal->most_tries, MOST_TRIES) : MOST_TRIES});
 }
 
 bool binding_repair(const signature *sig, symbol_set fixed, int direction, binding *b) {

@@ -9,7 +9,9 @@ static const char *const SIGNATURES[] = {
     ("x: f32|f16|c64|i8|i64|bool[*B, L], s: -1.5..2.0 -> y: f32|f16|c64|i8|i64|bool[*B, L] "
      "where L in 0.., all may be misaligned, y may alias x"),
     "x: float[*B, L, F], hop: 1..8 -> y: float[*B, (F-1)*hop+L]",
-    "x: i32[*A, *B, T/2], inout y: f64[*B, N] where x in 0..N-1, y is inner_contiguous"};
+    "x: i32[*A, *B, T/2], inout y: f64[*B, N] where x in 0..N-1, y is inner_contiguous",
+    ("x: bytes(3)|u16[*#S, N], z?: f8e4m3[*#S, N], k: {1, 4} -> y: bytes(3)|u16[*S, N] where "
+     "stride(y, -1) % 2 == 0, y may be x, x may be field, x is aligned(2), z is sorted")};
 
 static lf_status does_nothing(lf_call *call) {
   (void)call;
