@@ -40,8 +40,12 @@ bool campaign_open(campaign *job, const settings *given, campaign_purpose purpos
   source_request wanted = given->source;
   if (!choose_build(given, &wanted.build, err)) return false;
   if (purpose == TO_MEASURE) wanted.build = BUILD_COVERAGE;
-  return program_prepare(&job->program, &wanted, err) &&
-         (!job->program.measured.count || meter_open(&job->meter, &job->program, err)) &&
+  char refusal[MAX_REFUSAL] = "";
+  for (int i = 0; i < given->refusals.count; i++)
+    if (!add_refusal_pattern(refusal, given->refusals.items[i], "--refusal", err)) return false;
+  if (!program_prepare(&job->program, &wanted, err)) return false;
+  if (refusal[0]) list_addf(&job->program.environment, REFUSAL_VARIABLE "=%s", refusal);
+  return (!job->program.measured.count || meter_open(&job->meter, &job->program, err)) &&
          fork_executor_start(&job->executor, &job->program, given->timeout, &job->greeting, err) &&
          (job->executor.parts.count ? open_collection(job, err)
                                     : campaign_choose_targets(job, err));

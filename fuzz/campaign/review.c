@@ -63,9 +63,16 @@ sighting_kind review_sighting(review *r, int slot_index, sighting *seen, bool *t
   seen->after_cases = 0;
   for (int i = 0; i < r->run->slot_count; i++) seen->after_cases += r->trusted[i]->tally.cases;
   *target_cost(r) = fmax(*target_cost(r), own->sandbox.limits.cost);
+  const int unconfirmed = r->findings->unconfirmed;
   const sighting_kind kind = seen->outcome.verdict == VERDICT_HANG
                                  ? investigate_hang(r, &own->sandbox, seen, tainted, err)
                                  : findings_investigate(r->findings, seen, tainted, err);
+  /* What a refusal left half done would explain the failure, so refusals end the process now. */
+  if (r->findings->unconfirmed > unconfirmed && own->sandbox.outlived_refusal &&
+      !own->sandbox.irreplaceable) {
+    r->run->needs_restart_after_cut = true;
+    r->findings->unconfirmed = unconfirmed;
+  }
   publish_causes(r);
   return kind;
 }

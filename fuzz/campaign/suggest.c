@@ -27,6 +27,7 @@ char *next_command(const campaign *job, const char *name, const char *const *arg
   if (is_of_one_case && arguments[0] && !strstr(arguments[0], ".json"))
     add_words(&line, "-t ", &o->globs);
   if (o->timeout != DEFAULT_TIMEOUT) text_add(&line, " --timeout %g", o->timeout);
+  add_words(&line, "--refusal ", &o->refusals);
   if (o->source.compiler_flags.count) text_add(&line, " --");
   add_words(&line, "", &o->source.compiler_flags);
   return text_take(&line);

@@ -193,7 +193,9 @@ static bool check_slot(supervisor *s, int index, error *err) {
   if (own->posted) return answer_sighting(s, index, err);
   if (own->done) return true;
   if (ended) {
-    r->idle_starts = own->tally.cases == r->cases_at_start ? r->idle_starts + 1 : 0;
+    const bool was_idle =
+        own->tally.cases == r->cases_at_start && !own->sandbox.refusals.ended_process;
+    r->idle_starts = was_idle ? r->idle_starts + 1 : 0;
     output_pipe_drain(&s->output, false);
     if (r->idle_starts > 3)
       return FAIL(err, "target '%s': %s keeps ending before it runs a case\n%s",

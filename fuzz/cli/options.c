@@ -39,6 +39,8 @@ static const flag FLAGS[] = {
     {"-j", "N", INTEGER, FUZZING, AT(run.jobs), "workers (1)", 1, 256, .alias = "--jobs"},
     {"--timeout", "SECONDS", SECONDS, WITH_TARGETS, AT(run.timeout),
      "after which a call has hung (10)"},
+    {"--refusal", "REGEX", LIST, WITH_TARGETS, AT(run.refusals),
+     "an abort whose message matches skips the case; may be repeated"},
     {"--shard", "I/N", TEXT, "fuzz", AT(run.shard),
      "run part I of N, counting from 0 (in a Slurm job array, the task's)"},
     {"--out", "DIR", TEXT, "fuzz shrink corpus", AT(run.out), "for what is found (layoutfuzz-out)"},
@@ -99,6 +101,8 @@ static bool store(options *o, const flag *f, const char *text, error *err) {
   errno = 0;
   if (f->kind == LIST) {
     list_add(field, text);
+    if (!*text && f->field == offsetof(options, run.refusals))
+      return FAIL(err, "%s needs %s, not nothing", f->name, f->value);
   } else if (f->kind == TEXT) {
     *(const char **)field = text;
     if (!*text && f->field != offsetof(options, run.note))

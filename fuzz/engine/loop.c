@@ -1,6 +1,7 @@
 #include "fuzz/engine/loop.h"
 
 #include "fuzz/triage/filter.h"
+#include "fuzz/worker/capture.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -100,13 +101,22 @@ static void count_death(loop *l) {
   post(l, c, own->variant, &death);
 }
 
+static void judge_newest(loop *l, int first_uncounted_variant);
+
 void loop_begin(loop *l) {
   worker_slot *own = l->slot;
   own->pid = getpid();
-  if (own->running) count_death(l);
-  own->history_count = 0;
+  const bool was_refused = own->running && own->sandbox.refusals.ended_process;
+  if (was_refused)
+    own->first = own->history[0] = *newest(own);
+  else if (own->running)
+    count_death(l);
+  own->history_count = was_refused;
   own->must_restart = own->at_range_end = false;
   sandbox_start(&own->sandbox);
+  if (l->target->refusal[0]) capture_open();
+  sandbox_expect_refusals(l->target->refusal);
+  if (was_refused) judge_newest(l, own->variant);
 }
 
 void loop_finish(loop *l) {
@@ -187,19 +197,14 @@ static bool has_only_empty_results(const signature *sig, const test_case *c) {
   return sig->outputs != 0;
 }
 
-void loop_run(loop *l) {
+/* The variants before `first_uncounted_variant` were counted by a process that a refusal ended. */
+static void judge_newest(loop *l, int first_uncounted_variant) {
   worker_slot *own = l->slot;
   tally *counts = &own->tally;
   const signature *sig = &l->target->sig;
-  test_case *c = &own->history[own->history_count++ % HISTORY];
-  if (l->target->by_example)
-    c->style = STYLE_GRID;
-  else if (!l->keeps_styles)
-    c->style = worthwhile_style(&own->styles, c, counts->cases);
-  if (own->history_count == 1) own->first = *c;
-  counts->cases++;
-  counts->digest += case_hash(sig, c);
-
+  const test_case *c = newest(own);
+  own->sandbox.refusals_end_process = l->run->needs_restart_after_cut;
+  sandbox_begin_case();
   const bool is_empty = has_only_empty_results(sig, c);
   bool needs_load = true, any_failed = false;
   /* The verdict that the case is counted by: unstable for any variant, else judged for any. */
@@ -218,7 +223,8 @@ void loop_run(loop *l) {
     for (int i = 0; i < sig->operand_count && out.verdict == VERDICT_OK; i++)
       counts->tried.passed[v][i] |= c->tensors[i].traits;
     counts->judged_by_variant[v] +=
-        is_failure(out.verdict) || (out.verdict == VERDICT_OK && !is_empty);
+        v >= first_uncounted_variant &&
+        (is_failure(out.verdict) || (out.verdict == VERDICT_OK && !is_empty));
     if (counted.verdict == VERDICT_SKIPPED || out.verdict == VERDICT_UNSTABLE) {
       counted.verdict = out.verdict;
       counted.plain = out.plain;
@@ -241,4 +247,20 @@ void loop_run(loop *l) {
     count_traits(counts, sig, c, &counted.plain);
     note_ends(l, c);
   }
+}
+
+void loop_run(loop *l) {
+  worker_slot *own = l->slot;
+  tally *counts = &own->tally;
+  const signature *sig = &l->target->sig;
+  test_case *c = &own->history[own->history_count++ % HISTORY];
+  if (l->target->by_example)
+    c->style = STYLE_GRID;
+  else if (!l->keeps_styles)
+    c->style = worthwhile_style(&own->styles, c, counts->cases);
+  if (own->history_count == 1) own->first = *c;
+  counts->cases++;
+  counts->digest += case_hash(sig, c);
+  if (own->sandbox.refusals.count) own->sandbox.refusals = (refusal_log){0};
+  judge_newest(l, 0);
 }

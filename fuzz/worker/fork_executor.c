@@ -24,7 +24,8 @@ typedef struct {
   pid_t pid; /* 0 if another process started it */
   int socket;
   int last_target;
-  bool used; /* a process that has run something waits for the next request */
+  bool used;        /* a process that has run something waits for the next request */
+  int unfit_target; /* 1 + the last target whose kernel failed only after its refusals, or 0 */
   output_pipe output;
 } worker_link;
 
@@ -131,14 +132,18 @@ static call_limits limits_for(const executor *ex, const case_file *file, const q
                        .cost = *executor_cost(ex, file->target)};
 }
 
-static bool exchange(executor *ex, const case_file *file, const query *q, reply *answer) {
+static bool exchange(executor *ex, const case_file *file, const query *q,
+                     const refusal_log *refusals, reply *answer) {
   worker_link *link = ex->state;
   const signature *sig = &file->target->sig;
   const test_case *c = &file->c;
-  const request asked = {.target = (int)(file->target - ex->targets),
+  const int index = (int)(file->target - ex->targets);
+  const request asked = {.target = index,
                          .query = *q,
                          .limits = limits_for(ex, file, q),
-                         .before_count = file->before_count};
+                         .before_count = file->before_count,
+                         .refusals_end_process = link->unfit_target == 1 + index,
+                         .refusals = *refusals};
   /* What one target's kernel did to the process must not be put down to another's. */
   bool alive = (!q->fresh && asked.target == link->last_target) || retire_child(link);
   link->last_target = asked.target;
@@ -162,14 +167,32 @@ static bool exchange(executor *ex, const case_file *file, const query *q, reply 
          (!v->has_actual || receive_values(link->socket, sig, c, sig->outputs, &v->actual));
 }
 
+/* A refusal may end the process, or leave the kernel unfit for the calls after it. So the case is
+ * judged again without the calls that refused, until it passes or fails with none of them made. */
+static reply ask_until_settled(executor *ex, const case_file *file, const query *q) {
+  worker_link *link = ex->state;
+  refusal_log known = {0};
+  for (bool failed_before = false;;) {
+    reply answer;
+    const bool alive = exchange(ex, file, q, &known, &answer);
+    link->output.tail[0] = '\0';
+    output_pipe_drain(&link->output, ex->echo_output);
+    if (!alive) lost_worker(link);
+    link->used = !answer.retiring;
+    const bool ended = answer.refusals.ended_process;
+    const bool fails = !ended && (is_failure(answer.outcome.verdict) || answer.outcome.excused);
+    if (failed_before && !fails) link->unfit_target = 1 + (int)(file->target - ex->targets);
+    if (answer.refusals.count <= known.count || !(ended || (fails && answer.outlived_refusal)))
+      return answer;
+    failed_before |= fails;
+    known = answer.refusals;
+    known.ended_process = false;
+  }
+}
+
 static void judge_case(executor *ex, const case_file *file, const query *q, outcome *out) {
   worker_link *link = ex->state;
-  reply answer;
-  const bool alive = exchange(ex, file, q, &answer);
-  link->output.tail[0] = '\0';
-  output_pipe_drain(&link->output, ex->echo_output);
-  if (!alive) lost_worker(link);
-  link->used = !answer.retiring;
+  const reply answer = ask_until_settled(ex, file, q);
   *out = answer.outcome;
   double *cost = executor_cost(ex, file->target);
   if (answer.cost > *cost) *cost = fmin(answer.cost, ex->timeout);

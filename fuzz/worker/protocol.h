@@ -34,6 +34,8 @@ typedef struct {
   query query; /* its pointers only tell what is wanted */
   call_limits limits;
   int before_count;
+  bool refusals_end_process; /* see sandbox_state */
+  refusal_log refusals;      /* that earlier processes met on this request */
 } request;
 
 typedef struct {
@@ -42,6 +44,8 @@ typedef struct {
   size_t script_bytes;
   double cost;   /* see call_limits */
   bool retiring; /* the next request gets a fresh process anyway */
+  bool outlived_refusal;
+  refusal_log refusals;
 } reply;
 
 bool send_all(int socket, const void *bytes, size_t size);

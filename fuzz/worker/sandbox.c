@@ -1,9 +1,14 @@
 /* The first thread to fault ends the call, and any others stop where they are. It jumps out of the
  * kernel if it is the calling thread and the kernel has started no other; else the process ends.
+ * An abort that refuses the case ends the call in the same ways, but is no fault.
  * Whatever steers this is kept in private memory, and only mirrored in the shared state. */
 #include "fuzz/worker/sandbox.h"
 
+#include "fuzz/worker/capture.h"
 #include "fuzz/worker/fault_log.h"
+#include "fuzz/worker/held_mutexes.h"
+#include "fuzz/worker/refusal_message.h"
+#include "fuzz/worker/runtimes.h"
 #include "fuzz/worker/soundness.h"
 #include "oracle/tensor/poison.h"
 
@@ -14,6 +19,7 @@
 #include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdio_ext.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -33,7 +39,7 @@ static sandbox_state *state;
 static sandbox_state settings; /* as it was at the start */
 static sandbox_hooks hooks;
 static pthread_t calling_thread;
-static pid_t calling_process;
+static pid_t calling_process, calling_thread_id;
 static nlink_t own_threads;
 static void (*libc_siglongjmp)(sigjmp_buf escape, int value);
 
@@ -53,7 +59,19 @@ static volatile struct {
   bool excused, cut_short;
   bool never_escapes; /* an interpreter cannot go on once its frames have been left by force */
   bool must_leave;    /* another thread has ended the call, and the process is to go on */
+  bool refused;       /* a thread has aborted with a message that matches */
+  nlink_t threads;    /* when the call began, if refusals are expected */
+  int openmp_level;   /* likewise; if not 0, a region was abandoned and later ones are serial */
 } current;
+
+static struct {
+  bool expected;
+  int calls;           /* of this case so far */
+  bool is_unlogged;    /* the last call was one */
+  atomic_bool any;     /* in this process */
+  atomic_flag reading; /* a thread is reading its message */
+  char reason[MAX_DETAIL];
+} refusals = {.reading = ATOMIC_FLAG_INIT};
 
 static void sleep_for(double seconds) {
   nanosleep(&(struct timespec){0, (long)(seconds * 1e9)}, NULL);
@@ -76,8 +94,25 @@ static nlink_t count_threads(void) {
 /* An idle thread of a pool cannot be told from one that waits in the midst of the call. */
 static bool kernel_has_threads(void) { return count_threads() > own_threads; }
 
+/* For the latest call. False if the log has no room for it. */
+static bool log_refusal(void) {
+  const int call = refusals.calls - 1;
+  refusals.is_unlogged = false;
+  if (!is_index(call, MOST_LOGGED_CALLS)) return false;
+  state->refusals.calls[call / 64] |= UINT64_C(1) << call % 64;
+  state->refusals.count++;
+  memcpy(state->refusals.reason, refusals.reason, MAX_DETAIL);
+  return true;
+}
+
 static _Noreturn void end_process(void) {
   if (!state) _Exit(1);
+  capture_end(true);
+  if (current.refused && canaries_intact(state) && !settings.irreplaceable && log_refusal()) {
+    state->refusals.ended_process = true;
+    state->excused = false; /* it is no loss to be made up for */
+    _Exit(1);
+  }
   if (!canaries_intact(state)) {
     if (hooks.on_overwrite) hooks.on_overwrite();
     *state = settings;
@@ -104,7 +139,8 @@ static void jump_past_asan(uintptr_t stack_pointer) {
 /* `stack_pointer` is the kernel's when a signal came, if known. */
 static _Noreturn void escape(uintptr_t stack_pointer) {
   state->was_tainted = state->tainted;
-  current.cut_short = state->tainted = true;
+  state->tainted = true;
+  current.cut_short = !current.refused;
   current.must_leave = false;
   ending_thread = 0;
   stage = BETWEEN_CALLS;
@@ -112,12 +148,12 @@ static _Noreturn void escape(uintptr_t stack_pointer) {
   siglongjmp(current.call->escape, 1);
 }
 
-/* For an excused call whose threads cannot be ended with the process, as an engine would take that
- * for a crash. They are left behind, and no such call is risked again. */
+/* For an excused or refused call whose threads cannot be ended with the process, as an engine would
+ * take that for a crash. They are left behind, and no excused call is risked again. */
 static _Noreturn void abandon_threads(uintptr_t stack_pointer) {
   sleep_for(SETTLE_SECONDS);
   own_threads = count_threads();
-  skips_all_excused = true;
+  skips_all_excused |= !current.refused;
   if (on_calling_thread()) escape(stack_pointer);
   current.must_leave = true;
   pthread_kill(calling_thread, LEAVE_SIGNAL);
@@ -136,7 +172,48 @@ typedef struct {
   bool is_final;                        /* the process cannot go on */
 } fault_site;
 
+/* Threads that were there before the call are taken to be idle. If that is wrong, a failure follows
+ * that no new process confirms, and `refusals_end_process` is set. */
+static _Noreturn void end_refused_call(fault_site site) {
+  if (!begin_ending()) wait_for_ever();
+  if (current.never_escapes || site.is_final || !canaries_intact(state) ||
+      state->refusals_end_process)
+    end_process();
+  if (on_calling_thread() && current.threads && count_threads() <= current.threads &&
+      (current.openmp_level || !openmp_level()))
+    escape(site.stack_pointer);
+  if (settings.irreplaceable) abandon_threads(site.stack_pointer);
+  end_process();
+}
+
+/* Ends this thread alone, so that a kernel which joins it can return. If the kernel waits for the
+ * thread in another way, its time soon runs out. */
+static _Noreturn void end_refusing_thread(void) {
+  current.limit = (steps - current.began + 2) * CLOCK_STEP + state->limits.cost;
+  current.threads = 0; /* none can be taken to be idle now */
+  pthread_exit(NULL);
+}
+
+/* For an abort. Returns if it is no refusal. A stray access before it remains a fault. */
+static void end_if_refusal(fault_site site) {
+  static _Thread_local bool is_exiting;
+  if (!refusals.expected || stage != IN_CALL || worst_fault != VERDICT_OK ||
+      getpid() != calling_process)
+    return;
+  while (atomic_flag_test_and_set(&refusals.reading)) sleep_for(0.0001);
+  if (!current.refused) current.refused = refusal_matches(capture_text(), refusals.reason);
+  atomic_flag_clear(&refusals.reading);
+  if (!current.refused) return;
+  if (on_calling_thread() || is_exiting || current.never_escapes || state->refusals_end_process ||
+      openmp_level())
+    end_refused_call(site);
+  is_exiting = true;
+  end_refusing_thread();
+}
+
 static _Noreturn void end_call(const outcome *fault, fault_site site) {
+  /* Outside the sandbox, nothing would have come after the abort. */
+  if (current.refused && stage != BETWEEN_CALLS) end_refused_call(site);
   /* A thread that faults between calls waits for the next, or no case would answer for it. */
   while (!begin_ending() && stage != ENDING && !on_calling_thread()) sleep_for(0.001);
   fault_log_add(fault, true, site.instruction);
@@ -168,7 +245,7 @@ static void describe_hang(outcome *fault) {
 bool sandbox_note_access(uintptr_t address, bool is_write) {
   int index;
   int64_t position;
-  if (stage == BETWEEN_CALLS ||
+  if (stage == BETWEEN_CALLS || current.refused ||
       worst_fault >= (is_write ? VERDICT_STRAY_WRITE : VERDICT_STRAY_READ))
     return storage_locate(address, &index, &position);
   outcome fault;
@@ -198,6 +275,7 @@ static void on_signal(int number, siginfo_t *info, void *context) {
 #else
   (void)context;
 #endif
+  if (number == SIGABRT) end_if_refusal(site);
   outcome fault;
   outcome_clear(&fault);
   if (number == LEAVE_SIGNAL) {
@@ -219,10 +297,11 @@ static void interrupt_if_overdue(void) {
   const uint64_t number = current.number;
   const unsigned began = current.began;
   const double waited = (steps - began) * CLOCK_STEP;
+  if (refusals.any && waited > 0) unlock_awaited_mutex(calling_thread_id);
   if (waited <= current.limit || stage != IN_CALL || number != current.number) return;
   /* A process that cannot be replaced is not ended on a mere suspicion. */
   const bool may_end = !settings.irreplaceable || waited > current.timeout;
-  if (!may_end && !current.excused && kernel_has_threads()) return;
+  if (!may_end && !current.excused && !current.refused && kernel_has_threads()) return;
   /* With no call to go by, each probe of a kernel that never returns would take this long. */
   if (state->limits.cost == 0) state->limits.cost = fmin(CLOCK_STEP, current.timeout);
   overdue_call = number;
@@ -262,11 +341,13 @@ void sandbox_start(sandbox_state *shared) {
   if (state->fuzzing && state->excused && (state->in_call || state->tainted)) count_excused_loss();
   state->canary = state->end_canary = CANARY;
   state->in_call = state->tainted = state->was_tainted = state->excused = false;
+  state->outlived_refusal = state->refusals.ended_process = false;
   outcome_clear(&state->fatal_outcome);
   settings = *state;
   stage = BETWEEN_CALLS;
   calling_thread = pthread_self();
   calling_process = getpid();
+  calling_thread_id = gettid();
   void *first_use[1]; /* loads the unwinder, which a signal handler must not do */
   backtrace(first_use, 1);
   void *found = dlsym(RTLD_NEXT, "siglongjmp");
@@ -289,7 +370,57 @@ void sandbox_start(sandbox_state *shared) {
 
 void sandbox_set_hooks(sandbox_hooks given) { hooks = given; }
 
-void sandbox_stop(void) { stage = BETWEEN_CALLS; }
+void sandbox_expect_refusals(const char *regex) {
+  refusals.expected = *regex;
+  if (!refusals.expected) return;
+  refusal_use_pattern(regex);
+  runtimes_prepare();
+}
+
+void sandbox_begin_case(void) {
+  refusals.calls = 0;
+  refusals.is_unlogged = false;
+}
+
+void sandbox_stop(void) {
+  stage = BETWEEN_CALLS;
+  capture_end(true);
+}
+
+/* Counts the call, and tells whether an earlier process has found that it refuses. */
+static bool is_logged_refusal(lf_call *call) {
+  /* Only now, so that what the last call of a case did before it aborted still counts. */
+  if (refusals.is_unlogged) log_refusal();
+  const int number = refusals.calls;
+  if (number <= MOST_LOGGED_CALLS) refusals.calls++;
+  if (number >= MOST_LOGGED_CALLS || !(state->refusals.calls[number / 64] >> number % 64 & 1))
+    return false;
+  PRINT_TO(call->message, "%.*s", MAX_DETAIL - 1, state->refusals.reason);
+  return true;
+}
+
+static void watch_for_refusal(void) {
+  state->outlived_refusal |= refusals.any;
+  current.threads = count_threads();
+  current.openmp_level = refusals.any ? openmp_level() : 0;
+  capture_begin();
+}
+
+static lf_status note_refusal(lf_call *call, lf_status status) {
+  /* Text that stayed in the buffer would seem to be a later call's. */
+  if (__fpending(stderr)) fflush(stderr);
+  capture_end(!current.refused || !settings.fuzzing);
+  if (!current.refused) return status;
+  current.refused = false;
+  refusals.any = refusals.is_unlogged = state->tainted = true;
+  if (!current.threads) { /* the call has gone on after the abort */
+    state->outlived_refusal = true;
+    log_refusal();
+  }
+  unlock_known_mutexes(calling_thread_id);
+  memcpy(call->message, refusals.reason, MAX_DETAIL);
+  return LF_SKIP;
+}
 
 static bool skip_to_save_time(lf_call *call) {
   if (!settings.fuzzing || !(state->excused_skips || skips_all_excused)) return false;
@@ -335,6 +466,7 @@ static void leave_call(outcome *seen) {
   state->in_call = false;
   if (worst_fault != VERDICT_OK) fault_log_take(seen);
   seen->cut_short |= current.cut_short;
+  if (current.refused) return;
   if (!current.cut_short)
     note_cost(current.call);
   else if (current.excused && seen->verdict == VERDICT_HANG)
@@ -342,6 +474,7 @@ static void leave_call(outcome *seen) {
 }
 
 lf_status sandbox_invoke(lf_kernel kernel, lf_call *call, outcome *seen) {
+  if (refusals.expected && is_logged_refusal(call)) return LF_SKIP;
   if (call->excused && skip_to_save_time(call)) {
     seen->excused = VERDICT_HANG;
     return LF_SKIP;
@@ -349,12 +482,13 @@ lf_status sandbox_invoke(lf_kernel kernel, lf_call *call, outcome *seen) {
   volatile lf_status status = LF_REFUSED;
   current.frame = (uintptr_t)__builtin_frame_address(0);
   enter_call(call);
+  if (refusals.expected) watch_for_refusal();
   if (sigsetjmp(call->escape, 0) == 0) {
     atomic_store_explicit(&stage, IN_CALL, memory_order_release);
     status = call_kernel(kernel, call);
   }
   leave_call(seen);
-  return status;
+  return refusals.expected ? note_refusal(call, status) : status;
 }
 
 #pragma GCC visibility push(default)
@@ -371,6 +505,14 @@ void exit(int status) {
   memcpy(&libc_exit, &found, sizeof found);
   libc_exit(status);
   _Exit(status);
+}
+
+void __sanitizer_on_print(const char *text);
+
+/* A sanitizer may end the process unseen, so its report is not held back. An abort that follows
+ * then has no message, and is no refusal. */
+void __sanitizer_on_print(const char *text) {
+  if (!strstr(text, "WARNING")) capture_end(true);
 }
 
 void __asan_on_error(void);

@@ -9,6 +9,13 @@
 /* Once in each process, after any fork, and on the thread that will call the kernels. */
 void sandbox_start(sandbox_state *shared);
 
+/* From here on, an abort whose message matches makes the call return LF_SKIP. The pattern is a
+ * target's `refusal`. capture_open() must have been called, unless it is empty. */
+void sandbox_expect_refusals(const char *regex);
+
+/* Calls are counted from here for the state's `refusals`, which the caller has set or cleared. */
+void sandbox_begin_case(void);
+
 /* For a process that cannot simply end. Each may be NULL. */
 typedef struct {
   void (*on_overwrite)(void);         /* a kernel has written over the shared state */

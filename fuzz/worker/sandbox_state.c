@@ -25,7 +25,9 @@ bool sandbox_state_is_sound(const sandbox_state *s) {
   return canaries_intact(s) && limits_are_sound(&s->limits) && is_bool(&s->wants_stack) &&
          is_bool(&s->fuzzing) && is_bool(&s->irreplaceable) && is_bool(&s->in_call) &&
          is_bool(&s->excused) && is_bool(&s->on_plain_layouts) && is_bool(&s->tainted) &&
-         is_bool(&s->was_tainted) && s->excused_skips <= MOST_EXCUSED_SKIPS;
+         is_bool(&s->was_tainted) && s->excused_skips <= MOST_EXCUSED_SKIPS &&
+         is_bool(&s->refusals_end_process) && is_bool(&s->outlived_refusal) &&
+         is_bool(&s->refusals.ended_process) && is_index(s->refusals.count, MOST_LOGGED_CALLS + 1);
 }
 
 const char *signal_name(int number) {

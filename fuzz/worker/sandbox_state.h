@@ -21,7 +21,16 @@ typedef struct {
 
 double call_limit(const call_limits *limits, bool excused);
 
-enum { MOST_EXCUSED_SKIPS = 1024 };
+enum { MOST_EXCUSED_SKIPS = 1024, MOST_LOGGED_CALLS = 4096 };
+
+/* The calls of one case that refused it by aborting. Where the process cannot go on after one, or
+ * is not trusted, a new process judges the case again and takes these as refused without a call. */
+typedef struct {
+  uint64_t calls[MOST_LOGGED_CALLS / 64]; /* a bit for each, in the order in which they are made */
+  int count;
+  bool ended_process;
+  char reason[MAX_DETAIL]; /* of the last */
+} refusal_log;
 
 typedef struct {
   volatile uint64_t canary;
@@ -32,13 +41,16 @@ typedef struct {
 
   volatile uint64_t calls; /* started so far */
   volatile bool in_call;
-  volatile bool excused;   /* see lf_call */
-  bool on_plain_layouts;   /* see lf_call */
-  volatile bool tainted;   /* a call was cut short, and may have left a lock held */
-  bool was_tainted;        /* already before the last call that was cut short */
-  unsigned excused_losses; /* excused calls that hung or cost a process */
-  unsigned excused_skips;  /* still to be made up for the last of those */
-  outcome fatal_outcome;   /* `fatal` is set if the process died knowing why */
+  volatile bool excused;     /* see lf_call */
+  bool on_plain_layouts;     /* see lf_call */
+  volatile bool tainted;     /* a call was cut short, and may have left a lock held */
+  bool was_tainted;          /* already before the last call that was cut short */
+  unsigned excused_losses;   /* excused calls that hung or cost a process */
+  unsigned excused_skips;    /* still to be made up for the last of those */
+  bool refusals_end_process; /* since the kernel has proved unfit for calls after one */
+  bool outlived_refusal;     /* a call was made after one, in this process */
+  refusal_log refusals;
+  outcome fatal_outcome; /* `fatal` is set if the process died knowing why */
   volatile uint64_t end_canary;
 } sandbox_state;
 

@@ -2,6 +2,7 @@
  * a child for that, so a fresh process costs one fork, and it answers for a child that dies. */
 #include "fuzz/worker/server.h"
 
+#include "fuzz/worker/capture.h"
 #include "fuzz/worker/sandbox.h"
 
 #include <errno.h>
@@ -106,7 +107,11 @@ static _Noreturn void answer_requests(int socket) {
     if (!j || j->target != t) {
       judge_free(j);
       j = judge_new(t, sandbox_invoke);
+      sandbox_expect_refusals(t->refusal);
     }
+    sandbox->refusals_end_process = asked.refusals_end_process;
+    sandbox->refusals = asked.refusals;
+    sandbox_begin_case();
     reply answer = {0};
     if (!judge_request(socket, j, &asked, &answer)) break;
     fflush(NULL);
@@ -115,6 +120,8 @@ static _Noreturn void answer_requests(int socket) {
     if (!sandbox_state_is_sound(&after)) _exit(1);
     answer.retiring = after.tainted;
     answer.cost = after.limits.cost;
+    answer.outlived_refusal = after.outlived_refusal;
+    answer.refusals = after.refusals;
     enter_phase(CHILD_TALKING);
     if (!send_reply(socket, j, &answer)) break;
     enter_phase(answer.retiring ? CHILD_RETIRED : CHILD_IDLE);
@@ -151,10 +158,16 @@ static bool judge_in_child(int socket) {
     const pid_t pid = fork_child();
     if (pid == 0) answer_requests(socket);
     status = process_wait(pid);
+    capture_pass_on();
   } while (*phase == CHILD_IDLE && status != 0);
   if (*phase != CHILD_JUDGING) return *phase == CHILD_RETIRED;
   const sandbox_state last = *sandbox;
-  reply answer = {.retiring = true, .cost = sandbox_state_is_sound(&last) ? last.limits.cost : 0};
+  reply answer = {.retiring = true};
+  if (sandbox_state_is_sound(&last)) {
+    answer.cost = last.limits.cost;
+    answer.outlived_refusal = last.outlived_refusal;
+    answer.refusals = last.refusals;
+  }
   sandbox_cause_of_death(&last, status, &answer.outcome);
   return send_all(socket, &answer, sizeof answer);
 }
@@ -185,6 +198,7 @@ static int serve_parts(int socket, const char *parts) {
   if (!greet(socket, parts)) return 2;
   sandbox = map_shared(sizeof *sandbox);
   phase = map_shared(sizeof *phase);
+  capture_open();
   void *first_use[1]; /* loads the unwinder once for all children */
   backtrace(first_use, 1);
   for (server_order given; receive_all(socket, &given, sizeof given);)

@@ -2,6 +2,8 @@
 
 #include <ctype.h>
 #include <math.h>
+#include <regex.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -40,6 +42,24 @@ static bool copy_variants(target *t, const lf_target *from, error *err) {
   return true;
 }
 
+bool add_refusal_pattern(char *patterns, const char *pattern, const char *origin, error *err) {
+  if (!pattern || !*pattern) return true;
+  const size_t used = strlen(patterns);
+  if (used + 1 + strlen(pattern) >= MAX_REFUSAL)
+    return FAIL(err, "%s: the patterns are over %d bytes long", origin, MAX_REFUSAL - 2);
+  regex_t compiled;
+  const int code = regcomp(&compiled, pattern, REG_EXTENDED);
+  if (code != 0) {
+    phrase cause;
+    regerror(code, &compiled, cause.text, sizeof cause.text);
+    return FAIL(err, "%s '%s' is no POSIX extended regular expression: %s", origin, pattern,
+                cause.text);
+  }
+  regfree(&compiled);
+  snprintf(patterns + used, MAX_REFUSAL - used, "%s%s", used ? "|" : "", pattern);
+  return true;
+}
+
 static bool copy_fields(target *t, const lf_target *from, const conventions *rules, error *err) {
   if (!check_name(from->name, MAX_TARGET_NAME, "the target", err)) return false;
   PRINT_TO(t->name, "%s", from->name);
@@ -50,6 +70,7 @@ static bool copy_fields(target *t, const lf_target *from, const conventions *rul
   t->may_refuse = from->may_refuse;
   if (!(t->rtol >= 0 && t->atol >= 0 && isfinite(t->rtol + t->atol)))
     return FAIL(err, "rtol and atol must be finite and not negative");
+  if (!add_refusal_pattern(t->refusal, from->refusal, "refusal", err)) return false;
   if (!from->signature) return FAIL(err, "the target has no signature");
   return copy_variants(t, from, err) && signature_parse_under(&t->sig, from->signature, rules, err);
 }
@@ -85,7 +106,8 @@ target *register_under(const lf_target *declared, const conventions *rules) {
   if (first_error.text[0]) return NULL;
   target *t = must(malloc(sizeof *t));
   error err;
-  if (!target_init(t, declared, rules, &err) || !is_unique(t, &err)) {
+  if (!target_init(t, declared, rules, &err) || !is_unique(t, &err) ||
+      !add_refusal_pattern(t->refusal, getenv(REFUSAL_VARIABLE), REFUSAL_VARIABLE, &err)) {
     first_error = err;
     free(t);
     return NULL;

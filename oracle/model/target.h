@@ -20,7 +20,7 @@ typedef struct {
   lf_kernel reference, shape_inputs;
   double rtol, atol;
   bool may_refuse;
-  char refusal[MAX_REFUSAL]; /* the pattern in force: its own or --refusal's, either; or "" */
+  char refusal[MAX_REFUSAL]; /* the pattern in force: its own and --refusal's, joined; or "" */
 
   /* What a source may add after registering. All are 0 for a target of layoutfuzz.h. */
   char framework[16]; /* the name of the library whose tensors the kernel takes */
@@ -32,6 +32,14 @@ typedef struct {
 } target;
 
 bool target_init(target *t, const lf_target *declared, const conventions *rules, error *err);
+
+/* A pattern that every registered target gets besides its own. --refusal sets it for the workers.
+ */
+#define REFUSAL_VARIABLE "LAYOUTFUZZ_REFUSAL"
+
+/* Adds `pattern` to the MAX_REFUSAL bytes at `patterns` as an alternative, if it is a valid regular
+ * expression. NULL and "" add nothing. `origin` names it in a message. */
+bool add_refusal_pattern(char *patterns, const char *pattern, const char *origin, error *err);
 
 int target_variant(const target *t, const char *name); /* its index, or NONE */
 
