@@ -248,11 +248,18 @@ static bool same_layout(const layout *a, const layout *b) {
          !memcmp(a->strides, b->strides, (size_t)a->rank * sizeof *a->strides);
 }
 
+static int64_t stride_total(const layout *l) {
+  int64_t total = 0;
+  for (int d = 0; d < l->rank; d++) total += abs64(l->strides[d]);
+  return total;
+}
+
 /* Sets a stride, or the start if `dim` is NONE, and with it that of each tensor laid out alike. */
 static bool try_number(prober *p, int index, int dim, int64_t bytes) {
   const signature *sig = signature_of(p);
   const layout *model = &p->subject->tensors[index].layout;
   test_case candidate = *p->subject;
+  operand_set changed = 0;
   for (int i = 0; i < sig->operand_count; i++) {
     layout *l = &candidate.tensors[i].layout;
     const int64_t start = layout_start(l);
@@ -265,7 +272,12 @@ static bool try_number(prober *p, int index, int dim, int64_t bytes) {
     layout_move_to(l, dim == NONE ? bytes : start);
     layout_align(&sig->operands[i], l);
     if (!case_follow(sig, &candidate, i)) return false;
+    changed |= sig->operands[i].alike;
   }
+  /* A tensor that followed by a clause on strides may have grown, and could then undo this. */
+  for (int i = 0; next_operand(sig->operands[index].tied & ~changed, &i); i++)
+    if (stride_total(&candidate.tensors[i].layout) > stride_total(&p->subject->tensors[i].layout))
+      return false;
   return try_candidate(p, &candidate);
 }
 

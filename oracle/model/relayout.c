@@ -28,6 +28,17 @@ static operand_set with_same_strides(const signature *sig, const test_case *c, i
   return found;
 }
 
+/* All tensors whose layouts may have to change with this one's, itself included. */
+static operand_set tied_to(const signature *sig, const test_case *c, int index) {
+  operand_set found = operand_bit(index);
+  for (operand_set visited = 0; visited != found;) {
+    const int next = __builtin_ctz(found & ~visited);
+    visited |= operand_bit(next);
+    found |= with_same_strides(sig, c, next) | sig->operands[next].tied;
+  }
+  return found;
+}
+
 /* Gives each pair that is in place one offset: that of `index` if it is one of them. */
 static void share_offsets(const signature *sig, test_case *c, int index) {
   for (int i = 0; i < sig->operand_count; i++) {
@@ -54,9 +65,7 @@ static void conform(const signature *sig, test_case *c, int index, traits withou
 static bool settle(const signature *sig, test_case *c, int index, bool conforms, traits without) {
   if (!is_constrained(sig, index) || is_absent(&c->bound, index))
     return case_finish(sig, c, index, NULL);
-  operand_set affected = 0;
-  for (int i = 0; next_operand(with_same_strides(sig, c, index), &i); i++)
-    affected |= sig->operands[i].tied;
+  const operand_set affected = tied_to(sig, c, index);
   case_tensor before[MAX_TENSORS];
   for (int i = 0; next_operand(affected, &i); i++) before[i] = c->tensors[i];
   if (conforms) conform(sig, c, index, without);
@@ -109,33 +118,45 @@ static void clear_traits(const signature *sig, test_case *c, int index) {
   t->traits &= TRAIT_EMPTY;
 }
 
-static void make_plain(const signature *sig, test_case *c, int index) {
+/* Whether this tensor has lost traits, and none has gained any. Tensors that are tied could
+ * otherwise pass a trait back and forth for ever. */
+static bool is_plainer(const signature *sig, const test_case *c, int index, const traits *before) {
+  for (int i = 0; i < sig->operand_count; i++)
+    if (c->tensors[i].traits & ~before[i]) return false;
+  return c->tensors[index].traits != before[index];
+}
+
+static void make_plain(const signature *sig, test_case *c, int index, const traits *before) {
+  const operand_set tied = tied_to(sig, c, index);
   clear_traits(sig, c, index);
   if (!is_constrained(sig, index) ||
-      (case_follow(sig, c, index) && !(c->tensors[index].traits & ~(traits)TRAIT_EMPTY)))
+      (case_follow(sig, c, index) && is_plainer(sig, c, index, before) &&
+       !(c->tensors[index].traits & ~(traits)TRAIT_EMPTY)))
     return;
   /* Those that are tied to it could not follow. */
-  for (int i = 0; next_operand(sig->constrained, &i); i++) clear_traits(sig, c, i);
-  for (int i = 0; next_operand(sig->constrained, &i); i++) case_finish(sig, c, i, NULL);
+  for (int i = 0; next_operand(tied & sig->constrained, &i); i++) clear_traits(sig, c, i);
+  for (int i = 0; next_operand(tied & sig->constrained, &i); i++) case_finish(sig, c, i, NULL);
 }
 
 void case_remove_traits(const signature *sig, test_case *c, int index, traits without) {
   case_tensor *t = &c->tensors[index];
-  const traits before = t->traits;
-  without &= before & ~(traits)TRAIT_EMPTY;
+  without &= t->traits & ~(traits)TRAIT_EMPTY;
   if (!without) return;
-  if (before & ~(without | TRAIT_EMPTY)) {
+  traits before[MAX_TENSORS];
+  for (int i = 0; i < sig->operand_count; i++) before[i] = c->tensors[i].traits;
+  if (t->traits & ~(without | TRAIT_EMPTY)) {
     const layout old = t->layout;
+    const int alias = t->alias;
     without |= merely_forced(sig, index, t);
     if (!is_constrained(sig, index))
       rebuild(&sig->operands[index], &t->layout, &old, SAME_DIMS, without);
     if (without & TRAIT_ALIASED) t->alias = NONE;
     if (without & TRAIT_LAZY) t->conj = t->neg = false;
     t->storage_bytes = 0;
-    if (case_conform(sig, c, index, without) && !(t->traits & ~before) && t->traits != before)
-      return;
+    if (case_conform(sig, c, index, without) && is_plainer(sig, c, index, before)) return;
+    t->alias = alias;
   }
-  make_plain(sig, c, index);
+  make_plain(sig, c, index, before);
 }
 
 /* For each dim of the tensor under `fresh`, the dim under `old` that it stands for. False if some

@@ -7,7 +7,7 @@
 #include <string.h>
 
 /* For each test of some clauses. It only words the message, so it may be brief. */
-enum { BRIEF_TRIES = 1 << 15 };
+enum { BRIEF_TRIES = 1 << 16 };
 
 static bool parse_clauses(parser *p) {
   do {

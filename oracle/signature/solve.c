@@ -10,8 +10,8 @@
 
 enum {
   MOST_TRIES = 1 << 21,
-  REPAIR_TRIES = 1 << 11,
-  LAYOUT_TRIES = 32 /* what a try counts for if it must look for layouts */
+  REPAIR_TRIES = 1 << 13,
+  LAYOUT_TRIES = 128 /* what a try counts for if it must look for layouts */
 };
 
 typedef struct {

@@ -48,8 +48,7 @@ static bool same_strides(const layout *a, const layout *b) {
 
 static bool apart_or_in_place(const test_case *c, int output) {
   const int input = c->tensors[output].alias;
-  return input == NONE ||
-         (input == 0 && OF(output)->offset == X->offset && same_strides(OF(output), X));
+  return input != 0 || (OF(output)->offset == X->offset && same_strides(OF(output), X));
 }
 
 CONTRACT(listed) {
@@ -190,3 +189,65 @@ const contract_example CONTRACTS[] = {
     {"x: i64[M, K], z: f32[N] -> y: f32[M, K] where x in 0..N-1, x is distinct", indices, USUAL},
 };
 const int CONTRACT_COUNT = COUNT_OF(CONTRACTS);
+
+const char *const DECLARATIONS[3] = {
+    "x: f32[M, N], z: f32[M, N] -> y: f32[M, N]",
+    "x: f32|f64[*B, M, N], z?: i16[*#B, #M, N] -> y: f32|f64[*B, M, N]",
+    "x: bytes(6)|u8[M, N], z: c64[N, K] -> y: bytes(6)|u8[M, K]"};
+
+#define Z OF(1)
+#define OUT OF(2)
+#define NO_Z is_absent(&c->bound, 1)
+
+CONTRACT(anything) { return c != NULL; }
+CONTRACT(x_is_blas) { return is_blas(X); }
+CONTRACT(y_is_blas) { return is_blas(OUT); }
+CONTRACT(x_by_columns) { return by_columns(X); }
+CONTRACT(y_by_columns) { return by_columns(OUT); }
+CONTRACT(x_unit_rows) { return stride(X, -1) == 1; }
+CONTRACT(y_unit_rows) { return stride(OUT, -1) == 1; }
+CONTRACT(x_unit_columns) { return stride(X, -2) == 1; }
+CONTRACT(x_pitch_of_8) { return stride(X, -2) % 8 == 0; }
+CONTRACT(y_odd_pitch) { return abs64(stride(OUT, -2) % 2) == 1; }
+CONTRACT(y_short_pitch) { return stride(OUT, -2) <= 40; }
+CONTRACT(z_forwards) { return NO_Z || stride(Z, -1) > 0; }
+CONTRACT(z_has_pitch_of_x) { return NO_Z || stride(Z, -2) == stride(X, -2); }
+CONTRACT(y_like_x) { return same_strides(X, OUT); }
+CONTRACT(z_like_x) { return NO_Z || same_strides(X, Z); }
+CONTRACT(x_aligned) { return X->offset % 16 == 0; }
+CONTRACT(y_aligned) { return OUT->offset % 128 == 0; }
+CONTRACT(y_in_place) { return apart_or_in_place(c, 2); }
+CONTRACT(even_rows) { return extent(X, -1) % 2 == 0; }
+CONTRACT(wide) { return extent(X, -2) <= extent(X, -1); }
+CONTRACT(x_starts_storage) { return layout_start(X) < X->item; }
+
+const contract_example CLAUSES[] = {
+    {"x is blas", x_is_blas, 0},
+    {"y is blas", y_is_blas, 0},
+    {"x is column_major", x_by_columns, 0},
+    {"y is column_major", y_by_columns, 0},
+    {"x is inner_contiguous", x_unit_rows, 0},
+    {"y is inner_contiguous", y_unit_rows, 0},
+    {"stride(x, -2) == 1", x_unit_columns, 0},
+    {"stride(x, -2) % 8 == 0", x_pitch_of_8, 0},
+    {"stride(y, -2) % 2 == 1", y_odd_pitch, 0},
+    {"stride(y, -2) <= 40", y_short_pitch, 0},
+    {"stride(z, -1) > 0", z_forwards, 0},
+    {"stride(z, -2) == stride(x, -2)", z_has_pitch_of_x, 0},
+    {"y is like x", y_like_x, 0},
+    {"z is like x", z_like_x, 0},
+    {"x is aligned(16)", x_aligned, 0},
+    {"y is aligned(128)", y_aligned, 0},
+    {"y may be x", y_in_place, 0},
+    {"N % 2 == 0", even_rows, 0},
+    {"M <= N", wide, 0},
+    {"x is not offset", x_starts_storage, 0},
+    {"all is not unit", anything, 0},
+    {"z is dense", anything, 0},
+    {"z may be field", anything, 0},
+    {"all may be misaligned", anything, 0},
+    {"all may be empty", anything, 0},
+    {"y may alias z", anything, 0},
+    {"x may be overread(8)", anything, 0},
+};
+const int CLAUSE_COUNT = COUNT_OF(CLAUSES);

@@ -14,4 +14,9 @@ typedef struct {
 extern const contract_example CONTRACTS[];
 extern const int CONTRACT_COUNT;
 
+/* Single clauses, to be combined at random after one of DECLARATIONS. */
+extern const contract_example CLAUSES[];
+extern const int CLAUSE_COUNT;
+extern const char *const DECLARATIONS[3];
+
 #endif

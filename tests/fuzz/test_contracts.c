@@ -114,6 +114,23 @@ static int64_t elements_of(const signature *sig, const test_case *c) {
   return total;
 }
 
+/* Plants a fault on a drawn case, and has triage reduce and shrink it. The caller frees the result.
+ */
+static witness shrink_a_drawn_case(executor *ex, rng *r) {
+  const signature *sig = &ex->targets->sig;
+  case_file file = {.target = ex->targets};
+  random_case(sig, r, &file.c);
+  at_fault = (int)rng_below(r, sig->operand_count);
+  const traits has = file.c.tensors[at_fault].traits & ~(traits)TRAIT_EMPTY;
+  fault_needs = has & -has;
+  witness w;
+  assert_true(witness_begin(ex, &file, 0, 0, 0, &w));
+  witness_reduce(ex, &w);
+  assert_true(witness_shrink(ex, &w, 0));
+  assert_meets(ex->targets, &w.file.c);
+  return w;
+}
+
 static void so_does_every_case_that_triage_tries(void **state) {
   (void)state;
   for (current = CONTRACTS; current < CONTRACTS + CONTRACT_COUNT; current++) {
@@ -123,21 +140,60 @@ static void so_does_every_case_that_triage_tries(void **state) {
     case_make_plain(sig, &least);
     rng r = {11};
     for (int n = 0; n < 25; n++) {
-      case_file file = {.target = ex->targets};
-      random_case(sig, &r, &file.c);
-      at_fault = (int)rng_below(&r, sig->operand_count);
-      const traits has = file.c.tensors[at_fault].traits & ~(traits)TRAIT_EMPTY;
-      fault_needs = has & -has;
-      witness w;
-      assert_true(witness_begin(ex, &file, 0, 0, 0, &w));
-      witness_reduce(ex, &w);
-      assert_true(witness_shrink(ex, &w, 0));
-      assert_meets(ex->targets, &w.file.c);
+      witness w = shrink_a_drawn_case(ex, &r);
       if (elements_of(sig, &w.file.c) > 8 * elements_of(sig, &least) + 48)
         fail_on(ex->targets, &w.file.c, "it stays large");
       witness_free(&w);
     }
   }
+}
+
+enum { COMBINED = 4 };
+static const contract_example *combined[COMBINED];
+
+static bool all_hold(const signature *sig, const test_case *c) {
+  for (int n = 0; n < COMBINED; n++)
+    if (!combined[n]->holds(sig, c)) return false;
+  return true;
+}
+
+/* COMBINATIONS raises their number. */
+static void so_do_those_of_clauses_that_are_combined_at_random(void **state) {
+  (void)state;
+  const char *asked = getenv("COMBINATIONS");
+  const long rounds = asked ? strtol(asked, NULL, 10) : 120;
+  static signature sig;
+  static phrase text;
+  static const contract_example whole = {text.text, all_hold, 0};
+  current = &whole;
+  rng r = {13};
+  long accepted = 0;
+  for (long round = 0; round < rounds; round++) {
+    error err;
+    PRINT_TO(text.text, "%s where ", RNG_PICK(&r, DECLARATIONS));
+    for (int n = 0; n < COMBINED; n++) {
+      combined[n] = &CLAUSES[rng_below(&r, CLAUSE_COUNT)];
+      APPEND(text.text, "%s%s", n ? ", " : "", combined[n]->signature);
+    }
+    if (!signature_parse(&sig, text.text, &err)) {
+      assert_contains(err.text, "contradict each other");
+      continue;
+    }
+    accepted++;
+    executor *ex = &scripted_target(text.text, checks_and_fails)->executor;
+    for (int n = 0; n < 100; n++) {
+      test_case c;
+      random_case(&sig, &r, &c);
+      assert_meets(ex->targets, &c);
+      assert_plain_has_no_traits(ex->targets, &c);
+      if (n % 8 == 0) assert_reads_back(ex->targets, &c);
+    }
+    for (int n = 0; n < 3; n++) {
+      witness w = shrink_a_drawn_case(ex, &r);
+      witness_free(&w);
+    }
+  }
+  assert_in_range(accepted, rounds / 2, rounds - 1);
 }
 
 static int64_t drawn_count(const char *text, bool (*counts)(const signature *, const test_case *)) {
@@ -187,6 +243,7 @@ int main(void) {
       cmocka_unit_test(drawn_cases_meet_their_signature_and_vary),
       cmocka_unit_test(so_do_the_opening_pass_and_the_exhaustive_engine),
       cmocka_unit_test(so_does_every_case_that_triage_tries),
+      cmocka_unit_test(so_do_those_of_clauses_that_are_combined_at_random),
       cmocka_unit_test(each_freedom_that_a_clause_leaves_is_used),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);

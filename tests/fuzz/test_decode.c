@@ -74,7 +74,8 @@ static void a_literal_sets_its_number(void **state) {
 static void draws_reach_every_dtype_rank_and_pair_of_traits(void **state) {
   (void)state;
   phrase text = {"x: "};
-  for (dtype type = 0; type < DTYPE_COUNT; type++) APPEND(text.text, "%s%s", type ? "|" : "", DTYPES[type].name);
+  for (dtype type = 0; type < DTYPE_COUNT; type++)
+    APPEND(text.text, "%s%s", type ? "|" : "", DTYPES[type].name);
   APPEND(text.text, "[*S] -> y: f32[*S] where all may be misaligned");
   const signature *sig = &target_of(text.text, does_nothing)->sig;
   unsigned types = 0, ranks = 0;
