@@ -59,6 +59,13 @@ def finding() -> list[Row]:
     return [ratio_row("a kernel that fails on most cases over its clean twin", faulty, clean)]
 
 
+def refusal() -> list[Row]:
+    returning, aborting = in_turns(
+        ours("skipping_16", *PLAIN), ours("aborting_16", *PLAIN, "--refusal", "^declined")
+    )
+    return [ratio_row("time of a case refused by an abort over by a return", returning, aborting)]
+
+
 def jobs() -> list[Row]:
     two, one = in_turns(ours("softmax_16", "-j", 2), ours("softmax_16", "-j", 1))
     return [ratio_row("`-j 2` over `-j 1`", two, one)]

@@ -19,6 +19,7 @@ ROWS: dict[str, Callable[[], list[Row]]] = {
     "overhead": speed.overhead,
     "engines": speed.engines,
     "finding": speed.finding,
+    "refusal": speed.refusal,
     "jobs": speed.jobs,
     "python": python,
     "memory": memory,

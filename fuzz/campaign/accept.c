@@ -10,7 +10,8 @@
 
 static json_t *without_remarks(const json_t *json) {
   json_t *bare = json_copy((json_t *)json);
-  static const char *const remarks[] = {"note", "expect", "symptoms", "sanitized"};
+  static const char *const remarks[] = {"note", "expect", "symptoms", "sanitized",
+                                        "library_frames"};
   for (int i = 0; i < COUNT_OF(remarks); i++) json_object_del(bare, remarks[i]);
   return bare;
 }
@@ -58,6 +59,7 @@ static bool expect_as_it_does(campaign *job, named_case *c, bool *wanted, error 
     file->expect[v] = out.verdict;
     file->symptoms[v] = symptom_of(&out);
     if (is_failure(out.verdict)) file->sanitized = out.sanitized;
+    file->library_frames |= out.verdict == VERDICT_CRASH;
   }
   return true;
 }

@@ -22,6 +22,7 @@ typedef struct {
   verdict expect[MAX_VARIANTS];
   symptom symptoms[MAX_VARIANTS]; /* of the expected failures */
   bool sanitized;                 /* the expected failures were seen under the sanitizers */
+  bool library_frames; /* an expected crash stands only for its own function of a library */
   bool has_expect;
   char *note;   /* or NULL */
   void **owned; /* the tensors' values */

@@ -316,9 +316,9 @@ static void complete_layouts(const signature *sig, const json_t *tensors, test_c
 }
 
 static bool read_case(case_file *file, const json_t *json, test_case *c, error *err) {
-  static const char *const keys[] = {"layoutfuzz", "target",      "seed",     "scalars",
-                                     "tensors",    "expect",      "note",     "dims",
-                                     "before",     "value_style", "symptoms", "sanitized"};
+  static const char *const keys[] = {
+      "layoutfuzz", "target", "seed",        "scalars",  "tensors",   "expect",        "note",
+      "dims",       "before", "value_style", "symptoms", "sanitized", "library_frames"};
   const signature *sig = &file->target->sig;
   const json_t *tensors = member(json, "tensors");
   const json_t *style_name = member(json, "value_style");
@@ -396,7 +396,8 @@ static bool read_expect(case_file *file, const json_t *json, error *err) {
     file->expect[v] = (verdict)verdicts[v];
     file->symptoms[v] = (symptom)symptoms[v];
   }
-  return read_flag(json, "sanitized", &file->sanitized, err);
+  return read_flag(json, "sanitized", &file->sanitized, err) &&
+         read_flag(json, "library_frames", &file->library_frames, err);
 }
 
 bool case_from_json(const json_t *json, const target *t, case_file *file, error *err) {

@@ -83,6 +83,7 @@ static void add_expectations(json_t *json, const case_file *file) {
   if (json_object_size(symptoms))
     json_object_update_new(json,
                            json_pack("{sOsb}", "symptoms", symptoms, "sanitized", file->sanitized));
+  if (file->library_frames) json_object_set_new(json, "library_frames", json_true());
 }
 
 json_t *case_to_json(const case_file *file, const value_set *inputs) {

@@ -1,5 +1,6 @@
 /* The AFL++ engine: the worker as a persistent-mode target with a deferred fork server. */
 #include "fuzz/engine/guided.h"
+#include "fuzz/worker/runtimes.h"
 
 #include <signal.h>
 #include <stdlib.h>
@@ -121,6 +122,7 @@ void run_guided(loop *l) {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   __sanitizer_cov_trace_pc_guard_init(guards, guards + FEATURE_COUNT);
   const pid_t fork_server = getpid();
+  openmp_end_threads();
   __afl_manual_init();
   /* A child that lost its parent before it asked to die with it would stop, and stay for ever. */
   prctl(PR_SET_PDEATHSIG, SIGKILL);

@@ -6,6 +6,7 @@
  * `worker-BUILD fuzz SLOT MODULE...` fuzzes one target, with the shared run as SHARED_FD. */
 #include "fuzz/engine/loop.h"
 #include "fuzz/worker/modules.h"
+#include "fuzz/worker/runtimes.h"
 #include "fuzz/worker/server.h"
 
 #include <stdlib.h>
@@ -17,7 +18,9 @@ static int module_count;
 
 static const char *load_modules(const char *parts, greeting *hello) {
   (void)parts;
-  return modules_load(module_names, module_count, &hello->failure) ? "" : NULL;
+  if (!modules_load(module_names, module_count, &hello->failure)) return NULL;
+  openmp_end_threads();
+  return "";
 }
 
 int main(int argc, char **argv) {

@@ -145,6 +145,17 @@ static bool link_module(const job *j, char *const *objects, int count, int error
   return ready;
 }
 
+/* clang's OpenMP is a package of its own, and its absence shows only as a missing file. */
+static bool advise_on_openmp(const job *j, error *err) {
+  bool uses_openmp = false;
+  for (int i = 0; i < j->flags->count; i++)
+    uses_openmp |= strcmp(j->flags->items[i], "-fopenmp") == 0;
+  if (uses_openmp && j->build != BUILD_PLAIN)
+    APPEND(err->text, "\nIf omp.h or -lomp is missing, install the package libomp-dev, or give "
+                      "--no-sanitizers");
+  return false;
+}
+
 bool compile_sources(const string_list *sources, const string_list *flags, build_kind build,
                      string_list *modules, error *err) {
   job j = {.build = build, .flags = flags};
@@ -159,5 +170,5 @@ bool compile_sources(const string_list *sources, const string_list *flags, build
       (objects.count == 1 || !link_module(&j, objects.items, objects.count, -1, modules, err)))
     for (int i = 0; ready && i < objects.count; i++)
       ready = link_module(&j, objects.items + i, 1, STDERR_FILENO, modules, err);
-  return ready;
+  return ready || advise_on_openmp(&j, err);
 }

@@ -5,6 +5,7 @@
 #include "fuzz/standalone/known.h"
 #include "fuzz/standalone/runtime.h"
 #include "fuzz/worker/modules.h"
+#include "fuzz/worker/runtimes.h"
 #include "fuzz/worker/server.h"
 
 #include <stdlib.h>
@@ -36,7 +37,9 @@ static int choose_target(void) {
 
 static const char *load_self(const char *parts, greeting *hello) {
   (void)parts;
-  return modules_load(NULL, 0, &hello->failure) ? "" : NULL;
+  if (!modules_load(NULL, 0, &hello->failure)) return NULL;
+  openmp_end_threads();
+  return "";
 }
 
 static void abort_if_new(const shared_run *run, worker_slot *slot) {

@@ -44,16 +44,11 @@ static bool is_of_a_runtime(const char *function) {
   return strcmp(function, "main") == 0 || strcmp(function, "_start") == 0;
 }
 
-void modules_add_frame(uintptr_t address, outcome *out) {
-  if (out->frame_count == MAX_FRAMES || !lies_in(address, __executable_start, etext) ||
+bool modules_find(uintptr_t address, code_place *place) {
+  if (!lies_in(address, __executable_start, etext) ||
       lies_in(address, __start_lf_harness, __stop_lf_harness) ||
       (address - base >= interceptors.start && address - base < interceptors.end))
-    return;
-  const char *function = elf_function_at(&binary, address - base);
-  if (function && is_of_a_runtime(function)) return;
-  /* Compilers name their copies of a function "name.part.0" and the like. */
-  if (function && out->frame_count == 0)
-    PRINT_TO(out->function, "%.*s", (int)strcspn(function, "."), function);
-  out->frames[out->frame_count].module = 0;
-  out->frames[out->frame_count++].address = address - base;
+    return false;
+  *place = (code_place){0, NULL, address - base, elf_function_at(&binary, address - base)};
+  return !place->function || !is_of_a_runtime(place->function);
 }

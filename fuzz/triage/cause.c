@@ -36,6 +36,9 @@ uint64_t failure_kind(const outcome *out) {
 cause cause_of(const case_file *file, int variant, const outcome *out) {
   cause c = {.variant = variant,
              .kind = failure_kind(out),
+             .kind_in_source = out->verdict == VERDICT_CRASH
+                                   ? hash_name(VERDICT_CRASH, out->source_function)
+                                   : failure_kind(out),
              .symptom = symptom_of(out),
              .cut_short = out->cut_short,
              .costly = out->fatal || out->verdict == VERDICT_HANG};
@@ -76,7 +79,11 @@ bool needs_all_of(const cause *whole, const cause *part) {
 }
 
 bool explains(const cause *known, const cause *failure) {
-  if (!same_key(known, failure) || !symptom_covers(known->symptom, failure->symptom)) return false;
+  cause widened = *known;
+  if (known->covers_callees && known->kind_in_source == failure->kind_in_source)
+    widened.kind = failure->kind;
+  if (!same_key(&widened, failure) || !symptom_covers(known->symptom, failure->symptom))
+    return false;
   /* The failure is reduced, so taking any one of its traits away makes it pass. */
   for (int i = 0; i < MAX_TENSORS; i++)
     if (known->needed[i] & failure->needed[i]) return true;

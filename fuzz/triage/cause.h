@@ -16,6 +16,8 @@ uint64_t failure_kind(const outcome *out);
 typedef struct {
   int variant;
   uint64_t kind;
+  uint64_t kind_in_source; /* the same, but telling crashes apart by their function in a SOURCE */
+  bool covers_callees;     /* only that must agree, as its file has no `library_frames` */
   symptom symptom;
   traits needed[MAX_TENSORS];
   bool cut_short; /* the call does not return */

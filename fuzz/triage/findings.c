@@ -119,6 +119,7 @@ bool findings_learn(findings *f, const case_file *file, const char *name, error 
       f->expected = must(realloc(f->expected, (size_t)(f->expected_count + 1) * sizeof(cause)));
       cause *known = &f->expected[f->expected_count++];
       *known = w.cause;
+      known->covers_callees = !file->library_frames;
       /* Expect the symptom that the file names, if it covers the one seen. A file that names none
        * covers every symptom of its kind. */
       if (symptom_covers(file->symptoms[v], known->symptom)) known->symptom = file->symptoms[v];

@@ -68,7 +68,7 @@ static inline void executor_judge(executor *ex, const case_file *file, query q, 
   ex->kind->judge(ex, file, &q, out);
 }
 
-/* "scale (kernel.c:12)" for a frame of an outcome; just the function without debug information. */
+/* "scale (kernel.c:12)" for a frame of an outcome; see address_text(). */
 static inline phrase executor_frame_text(const executor *ex, const outcome *out, int frame) {
   return ex->kind->frame_text(ex, out, frame);
 }

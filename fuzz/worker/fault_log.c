@@ -1,8 +1,7 @@
 #include "fuzz/worker/fault_log.h"
 
-#include "fuzz/worker/modules.h"
+#include "fuzz/worker/stack.h"
 
-#include <execinfo.h>
 #include <pthread.h>
 #include <string.h>
 #include <time.h>
@@ -23,16 +22,6 @@ static void hold(void) {
 
 bool fault_log_is_interrupted(void) { return writer == (uintptr_t)pthread_self(); }
 
-/* Every address but the faulting instruction's lies just after its call. */
-static void record_stack(outcome *out, uintptr_t instruction) {
-  void *stack[48];
-  const int depth = backtrace(stack, COUNT_OF(stack));
-  for (int i = 0; i < depth; i++) {
-    const uintptr_t address = (uintptr_t)stack[i];
-    modules_add_frame(address - (address != instruction), out);
-  }
-}
-
 void fault_log_add(const outcome *fault, bool with_stack, uintptr_t instruction) {
   if (fault_log_is_interrupted()) { /* the stack is so broken that walking it faulted */
     writer = 0;
@@ -42,10 +31,10 @@ void fault_log_add(const outcome *fault, bool with_stack, uintptr_t instruction)
   if ((int)fault->verdict > worst_fault) {
     worst = *fault;
     worst_fault = (int)fault->verdict;
-    if (with_stack) record_stack(&worst, instruction);
+    if (with_stack) stack_record(&worst, instruction);
   } else if ((int)fault->verdict == worst_fault && with_stack) {
     outcome other = *fault;
-    record_stack(&other, instruction);
+    stack_record(&other, instruction);
     if (strcmp(other.function, worst.function) > 0) worst = other;
   }
   writer = 0;
@@ -60,6 +49,8 @@ void fault_log_take(outcome *out) {
     out->frame_count = worst.frame_count;
     memcpy(out->frames, worst.frames, sizeof out->frames);
     memcpy(out->function, worst.function, sizeof out->function);
+    memcpy(out->source_function, worst.source_function, sizeof out->source_function);
+    memcpy(out->libraries, worst.libraries, sizeof out->libraries);
   }
   worst_fault = VERDICT_OK;
   writer = 0;

@@ -1,11 +1,11 @@
 #include "fuzz/worker/fork_executor.h"
 
+#include "fuzz/source/address_text.h"
 #include "fuzz/worker/soundness.h"
 
 #include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <inttypes.h>
 #include <math.h>
 #include <poll.h>
 #include <signal.h>
@@ -201,25 +201,11 @@ static void judge_case(executor *ex, const case_file *file, const query *q, outc
 }
 
 static phrase frame_text(const executor *ex, const outcome *out, int frame) {
-  const worker_link *link = ex->state;
-  phrase text = {""}, address;
-  PRINT_TO(address.text, "0x%" PRIx64, out->frames[frame].address);
-  char *module = link->program->modules.items[out->frames[frame].module];
-  char *const argv[] = {"addr2line", "-Cfsipe", module, address.text, NULL};
-  size_t size;
-  error ignored;
-  AUTO_FREE char *lines = process_output(argv, -1, &size, &ignored);
-  /* "function at file:line", then the same for each function that it is inlined into. */
-  for (char *rest = lines, *line; rest && (line = strsep(&rest, "\n")) && *line;) {
-    const char *inlined = " (inlined by) ", *at = strstr(line, " at ");
-    if (strncmp(line, inlined, strlen(inlined)) == 0) line += strlen(inlined);
-    if (!at || strchr(at, '?')) continue;
-    APPEND(text.text, "%s%.*s (%.*s)", text.text[0] ? " in " : "", (int)strcspn(line, "( "), line,
-           (int)strcspn(at + 4, " "), at + 4);
-  }
-  if (!text.text[0])
-    PRINT_TO(text.text, "%s", frame == 0 && out->function[0] ? out->function : address.text);
-  return text;
+  const program *p = ((const worker_link *)ex->state)->program;
+  const int module = out->frames[frame].module;
+  return address_text(module == NONE ? out->libraries + out->frames[frame].library
+                                     : p->modules.items[module],
+                      out->frames[frame].address);
 }
 
 static void stop(executor *ex) {

@@ -52,14 +52,12 @@ bool modules_load(char *const *names, int count, error *err) {
   return !registration_error() || FAIL(err, "%s", registration_error());
 }
 
-void modules_add_frame(uintptr_t address, outcome *out) {
-  for (int i = 0; i < module_count && out->frame_count < MAX_FRAMES; i++) {
+bool modules_find(uintptr_t address, code_place *place) {
+  for (int i = 0; i < module_count; i++) {
     const uintptr_t offset = address - modules[i].base;
     if (offset >= modules[i].size) continue;
-    const char *function = out->frame_count ? NULL : elf_function_at(&modules[i].elf, offset);
-    /* Compilers name their copies of a function "name.part.0" and the like. */
-    if (function) PRINT_TO(out->function, "%.*s", (int)strcspn(function, "."), function);
-    out->frames[out->frame_count].module = i;
-    out->frames[out->frame_count++].address = offset;
+    *place = (code_place){i, NULL, offset, elf_function_at(&modules[i].elf, offset)};
+    return true;
   }
+  return false;
 }

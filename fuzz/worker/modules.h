@@ -7,7 +7,15 @@
 /* Loads them in order, which registers their targets. */
 bool modules_load(char *const *names, int count, error *err);
 
-/* Adds the address to the outcome's stack if it lies in one of them. Signal-safe. */
-void modules_add_frame(uintptr_t address, outcome *out);
+/* Where an address of the code under test is. */
+typedef struct {
+  int module;           /* counts the SOURCEs; NONE for a library that they use */
+  const char *library;  /* the path of such a one */
+  uint64_t offset;      /* the address as the file has it */
+  const char *function; /* NULL if the file has no symbol for it */
+} code_place;
+
+/* False if the address is in none of them. Signal-safe. */
+bool modules_find(uintptr_t address, code_place *place);
 
 #endif

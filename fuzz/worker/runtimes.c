@@ -1,10 +1,13 @@
 #include "fuzz/worker/runtimes.h"
 
+#include "support/files.h"
+
 #include <dlfcn.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 /* As the Itanium C++ ABI lays them out. */
 typedef struct {
@@ -90,3 +93,15 @@ void runtimes_prepare(void) {
 }
 
 int openmp_level(void) { return omp_get_level ? omp_get_level() : 0; }
+
+void openmp_end_threads(void) {
+  enum { OMP_PAUSE_SOFT = 1 };
+  int (*pause_all)(int kind);
+  void *of_llvm; /* which starts anew in a child by itself */
+  if (look_up(&pause_all, "omp_pause_resource_all") && !look_up(&of_llvm, "__kmpc_fork_call"))
+    pause_all(OMP_PAUSE_SOFT);
+}
+
+void openmp_remove_file(pid_t process) {
+  unlink(path_of("/dev/shm/__KMP_REGISTERED_LIB_%d_%u", process, getuid()).text);
+}

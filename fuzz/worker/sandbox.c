@@ -107,6 +107,7 @@ static bool log_refusal(void) {
 
 static _Noreturn void end_process(void) {
   if (!state) _Exit(1);
+  openmp_remove_file(calling_process);
   capture_end(true);
   if (current.refused && canaries_intact(state) && !settings.irreplaceable && log_refusal()) {
     state->refusals.ended_process = true;
@@ -322,6 +323,7 @@ static void *time_calls(void *unused) {
     if (stage == IN_CALL) interrupt_if_overdue();
     ending_for = stage == ENDING && current.number == watched ? ending_for + CLOCK_STEP : 0;
     watched = current.number;
+    if ((steps & (steps - 1)) == 0) openmp_remove_file(calling_process); /* it may be killed */
     if (ending_for > STUCK_SECONDS) end_process();
     sleep_for(CLOCK_STEP);
   }

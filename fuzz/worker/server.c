@@ -3,6 +3,7 @@
 #include "fuzz/worker/server.h"
 
 #include "fuzz/worker/capture.h"
+#include "fuzz/worker/runtimes.h"
 #include "fuzz/worker/sandbox.h"
 
 #include <errno.h>
@@ -159,6 +160,7 @@ static bool judge_in_child(int socket) {
     if (pid == 0) answer_requests(socket);
     status = process_wait(pid);
     capture_pass_on();
+    openmp_remove_file(pid);
   } while (*phase == CHILD_IDLE && status != 0);
   if (*phase != CHILD_JUDGING) return *phase == CHILD_RETIRED;
   const sandbox_state last = *sandbox;

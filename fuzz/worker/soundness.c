@@ -63,19 +63,27 @@ static bool place_is_sound(const outcome *out, const signature *sig, const test_
   return is_index(out->position, max64(layout_count(&c->tensors[out->operand].layout), 1));
 }
 
+static bool names_a_library(const outcome *out, int start) {
+  return is_index(start, sizeof out->libraries) &&
+         memchr(out->libraries + start, 0, sizeof out->libraries - (size_t)start);
+}
+
 static bool outcome_is_sound(const outcome *out, const signature *sig, const test_case *c,
                              int module_count) {
   bool sound = is_index((int)out->verdict, VERDICT_COUNT) && is_index(out->pass, PASS_COUNT) &&
                is_bool(&out->on_copy) && is_bool(&out->target_bug) && is_bool(&out->cut_short) &&
                is_bool(&out->fatal) && is_index(out->frame_count, MAX_FRAMES + 1) &&
                memchr(out->detail, 0, sizeof out->detail) &&
-               memchr(out->function, 0, sizeof out->function) && place_is_sound(out, sig, c);
+               memchr(out->function, 0, sizeof out->function) &&
+               memchr(out->source_function, 0, sizeof out->source_function) &&
+               place_is_sound(out, sig, c);
   sound = sound && is_index((int)out->excused, VERDICT_COUNT) && is_bool(&out->aborted) &&
           is_bool(&out->overflowed) && is_bool(&out->completed) && is_bool(&out->sanitized) &&
           is_index((int)out->values, VALUES_WRONG + 1) && is_bool(&out->plain.page_aligned);
   for (int i = 0; sound && i < MAX_TENSORS; i++) sound = out->plain.of[i] < PLAIN_FORM_COUNT;
   for (int i = 0; sound && i < out->frame_count; i++)
-    sound = is_index(out->frames[i].module, module_count);
+    sound = out->frames[i].module == NONE ? names_a_library(out, out->frames[i].library)
+                                          : is_index(out->frames[i].module, module_count);
   return sound;
 }
 

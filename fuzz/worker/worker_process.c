@@ -1,5 +1,7 @@
 #include "fuzz/worker/worker_process.h"
 
+#include "fuzz/worker/runtimes.h"
+
 #include <poll.h>
 #include <signal.h>
 #include <sys/wait.h>
@@ -10,6 +12,7 @@ static bool is_noticed(const worker_process *process, int milliseconds) {
 }
 
 static void forget(worker_process *process) {
+  openmp_remove_file(process->pid);
   if (process->exit_notice) close(process->exit_notice);
   process->pid = process->exit_notice = 0;
 }

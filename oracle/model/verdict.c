@@ -15,7 +15,7 @@ void outcome_clear(outcome *out) {
   memset(out, 0, offsetof(outcome, frames));
   out->operand = NONE;
   out->sanitized = can_poison();
-  out->function[0] = out->detail[0] = '\0';
+  out->function[0] = out->source_function[0] = out->detail[0] = '\0';
 }
 
 void blame_target(outcome *out, const char *part) {
@@ -48,7 +48,7 @@ bool outcome_raise(outcome *out, verdict v, int shows_in, int64_t position, cons
   out->operand = shows_in;
   out->position = position;
   out->frame_count = 0;
-  out->function[0] = '\0';
+  out->function[0] = out->source_function[0] = '\0';
   va_list args;
   va_start(args, format);
   vsnprintf(out->detail, sizeof out->detail, format, args);

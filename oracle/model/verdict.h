@@ -25,7 +25,7 @@ extern const char *const VERDICT_NAMES[VERDICT_COUNT];
 
 static inline bool is_failure(verdict v) { return v >= VERDICT_WRONG_VALUE; }
 
-enum { MAX_FRAMES = 8 };
+enum { MAX_FRAMES = 8, MAX_FUNCTION = 128 };
 
 #define UNKNOWN_POSITION INT64_MIN
 
@@ -61,10 +61,13 @@ typedef struct {
   stray_writes strays;
   int frame_count;
   struct {
-    int module; /* counts the SOURCEs */
+    int module;  /* counts the SOURCEs; NONE for a library that they use */
+    int library; /* for such a one, where its path starts in `libraries` */
     uint64_t address;
-  } frames[MAX_FRAMES]; /* the stack within the code under test, innermost first */
-  char function[128];   /* of the first frame */
+  } frames[MAX_FRAMES];               /* the stack within the code under test, innermost first */
+  char function[MAX_FUNCTION];        /* that failed */
+  char source_function[MAX_FUNCTION]; /* of the first frame that is in a SOURCE */
+  char libraries[640];                /* strings end to end */
   char detail[MAX_DETAIL];
 } outcome;
 

@@ -26,6 +26,7 @@ KERNELS = {
     "other_operand": STRAY_READ + CRASH + f"if ({REVERSED_OUTPUT}) return LF_OK;",
     "other_function": STRAY_READ + CRASH + "if (M > 1 && xs[0] == 0) second_crash();",
     "double_free": f"if ({TRANSPOSED}) {{ void *volatile p = malloc(1); free(p); free(p); }}",
+    "asserts": "assert(xs[1] == 1);",
     "leaves": f"if ({TRANSPOSED}) _exit(0);",
     "in_thread": f"pthread_t t; if ({TRANSPOSED}) "
     "pthread_create(&t, NULL, crash_in_thread, NULL), pthread_join(t, NULL);",
@@ -75,6 +76,14 @@ def test_known_stray_reads_and_crashes_stop_neither_engine(project, tmp_path):
     output = libfuzzer(project.folder / "b/one-known-libfuzzer", "-runs=10000", cwd=tmp_path)
     assert "known failures: 2" in output
     assert afl(project.folder / "b/one-known-afl", tmp_path / "afl", 5000) == []
+
+
+def test_a_refusal_neither_stops_the_engine_nor_fills_its_log(project, tmp_path):
+    binary = project.folder / "b/all_of_them-libfuzzer"
+    env = {"LAYOUTFUZZ_TARGET": "asserts", "LAYOUTFUZZ_REFUSAL": "Assertion"}
+    assert "Assertion" not in libfuzzer(binary, "-runs=2000", cwd=tmp_path, env=env)
+    env["LAYOUTFUZZ_REFUSAL"] = "other words"
+    assert "new finding" in libfuzzer(binary, "-runs=2000", cwd=tmp_path, env=env, status=None)
 
 
 @pytest.mark.parametrize(
