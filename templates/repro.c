@@ -21,11 +21,13 @@ typedef struct {
   int fraction_bits, rank;
   int64_t shape[8], strides[8], byte_offset;
   int64_t plain_strides[8], plain_offset; /* of the copy that gives the expected results */
-  bool written;
+  int64_t overread;                       /* the bytes after an element that may be read */
+  bool in_bytes;                          /* the strides count bytes, not elements */
+  bool written, absent;
   const void *values; /* row-major */
   const void *fill;   /* one element for the gaps, or NULL */
   DLTensor live;
-  int64_t bytes;
+  int64_t bytes, byte_strides[8];
 } tensor;
 
 struct lf_call {
@@ -49,6 +51,7 @@ static const lf_call CALLS[] = {{.tensors = {{"x", .dtype = {kDLFloat, 32, 1}}}}
 static lf_kernel kernel, reference;
 static lf_status (*caller)(lf_kernel, lf_call *);
 static bool may_refuse, finished;
+static lf_call *running;
 
 void lf_register(const lf_target *declared) {
   if (strcmp(declared->name, TARGET) != 0) return;
@@ -67,7 +70,13 @@ static tensor *named(lf_call *call, const char *name) {
   return t;
 }
 
-const DLTensor *lf_tensor(lf_call *call, const char *name) { return &named(call, name)->live; }
+const DLTensor *lf_tensor(lf_call *call, const char *name) {
+  return named(call, name)->absent ? NULL : &named(call, name)->live;
+}
+
+const int64_t *lf_byte_strides(lf_call *call, const char *name) {
+  return named(call, name)->absent ? NULL : named(call, name)->byte_strides;
+}
 
 static long double scalar(const lf_call *call, const char *name) {
   int i = 0;
@@ -115,14 +124,14 @@ void *lf_scratch(lf_call *call, size_t bytes) {
   return (void)call, start;
 }
 
-static int64_t item(const tensor *t) { return t->dtype.bits / 8; }
+static int64_t item(const tensor *t) { return t->dtype.bits / 8 * (int64_t)t->dtype.lanes; }
 static int64_t watched(const tensor *t) {
   return MARGIN + (t->bytes < MOST_WATCHED ? t->bytes : 0) + MARGIN;
 }
 static char *watched_start(const tensor *t) { return (char *)t->live.data - MARGIN; }
 
 static int64_t count(const tensor *t) {
-  int64_t n = 1;
+  int64_t n = !t->absent;
   for (int d = 0; d < t->rank; d++) n *= t->shape[d];
   return n;
 }
@@ -130,7 +139,7 @@ static int64_t count(const tensor *t) {
 static int64_t byte_of(const tensor *t, int64_t index) {
   int64_t at = t->byte_offset;
   for (int d = t->rank - 1; d >= 0; index /= t->shape[d--])
-    at += index % t->shape[d] * t->strides[d] * item(t);
+    at += index % t->shape[d] * t->byte_strides[d];
   return at;
 }
 
@@ -141,16 +150,36 @@ static char *element(const tensor *t, int64_t index) {
 #define EACH_TENSOR(t, call) for (tensor * (t) = (call)->tensors; (t)->name; (t)++)
 #define EACH_ELEMENT(i, t) for (int64_t(i) = 0; (i) < count(t); (i)++)
 
+void lf_span(const DLTensor *view, void **first_byte, size_t *bytes) {
+  const int64_t size = view->dtype.bits / 8 * (int64_t)view->dtype.lanes;
+  int64_t low = 0, high = size;
+  bool empty = false;
+  for (int d = 0; d < view->ndim; d++) {
+    int64_t stride = view->strides[d] * size;
+    EACH_TENSOR(t, running) if (view->strides == t->strides) stride = t->byte_strides[d];
+    *(stride < 0 ? &low : &high) += stride * (view->shape[d] - 1);
+    empty |= view->shape[d] == 0;
+  }
+  *first_byte = (char *)lf_data(view) + (empty ? 0 : low);
+  *bytes = empty ? 0 : (size_t)(high - low);
+}
+
 /* In the four rounds the gaps hold NaN, a very large number, a very negative one and 0. Except for
  * 0, the lowest byte differs between tensors, so that a gap copied to a gap shows. */
 static char gap_byte(const lf_call *call, const tensor *t, int round, int64_t at) {
   static const int bytes[] = {0xff, 0x7b, 0xfb, 0x10};
-  if (t->fill) return ((const char *)t->fill)[at % item(t)];
-  return (char)(round == 3 ? 0 : bytes[round] - (at % item(t) ? 0 : t - call->tensors));
+  const int64_t part = at % (t->dtype.bits / 8);
+  if (t->fill) return ((const char *)t->fill)[part];
+  return (char)(round == 3 ? 0 : bytes[round] - (part ? 0 : t - call->tensors));
 }
 
 static void lay_out(lf_call *call, int round) {
   EACH_TENSOR(t, call) {
+    if (t->absent) t->dtype.bits = 8; /* it gets a storage like any other, without elements */
+    for (int d = 0; d < t->rank; d++) {
+      t->byte_strides[d] = t->strides[d] * (t->in_bytes ? 1 : item(t));
+      t->strides[d] = t->byte_strides[d] / item(t);
+    }
     tensor *holder = t->alias ? named(call, t->alias) : t;
     if (holder->bytes < t->byte_offset) holder->bytes = t->byte_offset;
     EACH_ELEMENT(i, t)
@@ -184,11 +213,11 @@ static void assert_gaps_kept(lf_call *call, const tensor *t, int round) {
 
 /* False if the kernel skipped the case. */
 static bool run(lf_kernel function, lf_call *call, int round) {
-  lay_out(call, round);
+  lay_out(running = call, round);
   EACH_TENSOR(t, call)
   if (!t->alias) ASAN_POISON_MEMORY_REGION(watched_start(t), (size_t)watched(t));
   EACH_TENSOR(t, call)
-  EACH_ELEMENT(i, t) ASAN_UNPOISON_MEMORY_REGION(element(t, i), (size_t)item(t));
+  EACH_ELEMENT(i, t) ASAN_UNPOISON_MEMORY_REGION(element(t, i), (size_t)(item(t) + t->overread));
   alarm(TIMEOUT_SECONDS);
   const lf_status status = caller ? caller(function, call) : function(call);
   EACH_TENSOR(t, call)
@@ -206,7 +235,7 @@ static bool run(lf_kernel function, lf_call *call, int round) {
   return status == LF_OK;
 }
 
-/* The value of an element, or of its real or imaginary part, from its bits. */
+/* The value of an element, from its bits. A part is real or imaginary, or an opaque byte. */
 static long double number(const tensor *t, int64_t index, int64_t part) {
   const int width = t->dtype.bits / (t->dtype.code == kDLComplex ? 2 : 1);
   uint64_t bits = 0;
@@ -216,12 +245,13 @@ static long double number(const tensor *t, int64_t index, int64_t part) {
   const int top = (1 << (width - 1 - t->fraction_bits)) - 1, power = (int)((bits - sign) / one);
   const long double size =
       ldexpl(bits % one + (power ? one : 0), power + !power - top / 2 - t->fraction_bits);
-  return (sign ? -1 : 1) * (power < top ? size : bits % one ? NAN : INFINITY);
+  const bool finite = power < top || (t->dtype.code == LF_F8E4M3 && bits % one < one - 1);
+  return (sign ? -1 : 1) * (finite ? size : bits % one ? NAN : INFINITY);
 }
 
 static void assert_same(const tensor *t, const tensor *copy) {
   const bool exact = !t->fraction_bits;
-  for (int part = 0; part <= (t->dtype.code == kDLComplex); part++) {
+  for (int part = 0; part < (t->dtype.code == kDLComplex ? 2 : t->dtype.lanes); part++) {
     long double scale = 0;
     EACH_ELEMENT(i, t)
     if (!exact && isfinite(number(copy, i, part)))

@@ -11,9 +11,11 @@ json_t *target_json(const target *t) {
   json_t *variants = json_array();
   for (int v = 0; v < t->variant_count; v++)
     json_array_append_new(variants, text_to_json(t->variants[v].name));
-  return json_pack("{sosososbsosi}", "name", text_to_json(t->name), "signature",
-                   text_to_json(t->sig.text), "variants", variants, "reference",
-                   t->reference != NULL, "file", text_to_json(t->file), "line", t->line);
+  json_t *json = json_pack("{sosososbsosi}", "name", text_to_json(t->name), "signature",
+                           text_to_json(t->sig.text), "variants", variants, "reference",
+                           t->reference != NULL, "file", text_to_json(t->file), "line", t->line);
+  if (may_rule_out_row_major(&t->sig)) json_object_set_new(json, "restricts_strides", json_true());
+  return json;
 }
 
 /* What layoutfuzz.check() shows. Both are made now, since its worker ends with the run. */

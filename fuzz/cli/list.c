@@ -22,9 +22,10 @@ int run_list(const options *o, campaign *job, error *err) {
     TEXT_BUFFER(variants);
     printf("%s\n", t->name);
     print_field(stdout, "signature", "%s", text_at(json, "signature"));
-    print_field(stdout, "variants", "%s, against %s",
+    print_field(stdout, "variants", "%s, against %s%s",
                 add_joined(&variants, json_object_get(json, "variants"), ", "),
-                t->reference ? "a reference" : "a run on contiguous copies");
+                t->reference ? "a reference" : "a run on ",
+                t->reference ? "" : plain_copies_text(&t->sig));
     if (t->file[0]) print_field(stdout, "defined at", "%s:%d", t->file, t->line);
   }
   if (o->json) print_json(json_pack("{sisO}", "layoutfuzz", 1, "targets", targets));

@@ -3,8 +3,20 @@
 
 #include "fuzz/campaign/suggest.h"
 #include "fuzz/cli/commands.h"
+#include "fuzz/source/elf.h"
 
 #include <string.h>
+
+static bool calls(const campaign *job, const char *function) {
+  bool found = false;
+  for (int i = 0; i < job->program.modules.count && !found; i++) {
+    elf_file module = {0};
+    found = elf_open(&module, job->program.modules.items[i], &(error){""}) &&
+            elf_imports(&module, function);
+    elf_close(&module);
+  }
+  return found;
+}
 
 int run_repro(const options *o, campaign *job, error *err) {
   const bool suits_c_target =
@@ -28,9 +40,11 @@ int run_repro(const options *o, campaign *job, error *err) {
   AUTO_FREE char *how_to_run =
       is_c ? build_command(job, file_name, found.outcome.verdict, !o->plain)
            : must(strdup(path_of("python3 %s", shell_quoted(file_name).text).text));
+  const repro_build build = {how_to_run, is_c && calls(job, "lf_byte_strides"),
+                             is_c && calls(job, "lf_span")};
   executor *ex = &job->executor;
   AUTO_FREE char *text =
-      is_c ? (o->plain ? repro_in_plain_c : repro_in_c)(ex, &found, how_to_run, err)
+      is_c ? (o->plain ? repro_in_plain_c : repro_in_c)(ex, &found, &build, err)
            : repro_in_python(ex, &found, t->framework[0] ? NULL : language, o->plain, err);
   if (!text || (o->output && !write_file(o->output, text, strlen(text), err)))
     return EXIT_BAD_INPUT;

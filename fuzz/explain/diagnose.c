@@ -2,8 +2,10 @@
 #include "fuzz/explain/explain_parts.h"
 #include "fuzz/explain/recipe.h"
 #include "fuzz/triage/find_misreadings.h"
+#include "oracle/memory/filler.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 static const signature *signature_of(const witness *failure) { return &failure->file.target->sig; }
 
@@ -46,8 +48,10 @@ static bool refuses_gap(executor *runner, const witness *failure, int index, int
   for (int d = 0; d <= outer; d++) view->strides[d] *= 2;
   const layout gapped = *view;
   layout_usual_strides(&gapped, view->strides);
-  /* If the signature forbids gaps, the experiment cannot run, and the strides alone decide. */
-  if (!case_finish(signature_of(failure), &file.c, index, NULL)) return true;
+  /* If the signature forbids gaps, the experiment cannot run, and the strides alone decide. Under a
+   * clause on strides they prove nothing, since the plainest layout may not merge either. */
+  if (!case_finish(signature_of(failure), &file.c, index, NULL))
+    return !has_stride_clauses(&signature_of(failure)->operands[index]);
   outcome out;
   executor_judge(runner, &file, witness_query(failure, RIGOUR_PROBE), &out);
   return is_failure(out.verdict) && failure_kind(&out) == failure->cause.kind;
@@ -72,6 +76,50 @@ static json_t *refusal_json(executor *runner, const witness *failure, int index)
   return text.length ? diagnosis_json(failure, "dims-cannot-merge", 1U << index, text.chars) : NULL;
 }
 
+/* Whether the results change when nothing but the memory around one operand's elements does. */
+static bool depends_on_gaps(executor *runner, const witness *failure, int index) {
+  AUTO_VALUES first = {0};
+  AUTO_VALUES other = {0};
+  case_file file = failure->file;
+  case_tensor *tensor = &file.c.tensors[index];
+  query question = witness_query(failure, RIGOUR_GLANCE);
+  question.alone = tensor->has_fill = true;
+  for (int pass = 0; pass < PASS_COUNT; pass++) {
+    memcpy(tensor->fill, gap_filler(tensor->type, pass, index)->bytes, sizeof tensor->fill);
+    question.values = pass ? &other : &first;
+    outcome out;
+    executor_judge(runner, &file, question, &out);
+    if (!out.completed) return false;
+    if (pass &&
+        differing_values(&file.c, signature_of(failure)->outputs, &first.actual, &other.actual))
+      return true;
+  }
+  return false;
+}
+
+/* NULL unless the kernel breaks the terms of an operand's `overread`. Else it also sets `fix`. */
+static json_t *overread_json(executor *runner, const witness *failure, int index,
+                             const char **fix) {
+  const operand *o = &signature_of(failure)->operands[index];
+  const outcome *seen = &failure->outcome;
+  const bool strayed = seen->verdict == VERDICT_STRAY_READ;
+  if (!o->overread || (!strayed && seen->verdict != VERDICT_WRONG_VALUE)) return NULL;
+  TEXT_BUFFER(text);
+  if (strayed && seen->position != UNKNOWN_POSITION) {
+    if (seen->operand != index ||
+        seen->position < layout_start(&failure->file.c.tensors[index].layout))
+      return NULL;
+    *fix = "load no more at the end of a row than the signature allows, or raise its overread";
+    text_add(&text, "it reads beyond the %" PRId64 " bytes that may be read after elements of %s",
+             o->overread, o->name);
+    return diagnosis_json(failure, "over-read-too-far", 1U << index, text.chars);
+  }
+  if (!depends_on_gaps(runner, failure, index)) return NULL;
+  *fix = "mask the lanes past the last element; they may be read, but must not count";
+  text_add(&text, "what lies outside the elements of %s changes the result", o->name);
+  return diagnosis_json(failure, "over-read-used", 1U << index, text.chars);
+}
+
 const char *diagnose(executor *runner, const witness *failure, json_t *diagnoses) {
   for (int i = 0; i < signature_of(failure)->operand_count; i++)
     if (failure->outcome.verdict == VERDICT_REFUSED && failure->cause.needed[i] &&
@@ -85,6 +133,8 @@ const char *diagnose(executor *runner, const witness *failure, json_t *diagnoses
     json_array_append_new(diagnoses, misreading_json(failure, kind, &found));
     if (!fix) fix = MISREADINGS[kind].fix;
   }
+  for (int i = 0; !fix && i < signature_of(failure)->operand_count; i++)
+    json_array_append_new(diagnoses, overread_json(runner, failure, i, &fix));
   return fix;
 }
 
@@ -120,6 +170,13 @@ const char *usual_fix(const witness *failure) {
     return needed ? "copy the operand instead of refusing it, or state the limit in a where clause"
                   : "if the kernel makes a view of its own, use reshape there; if the case is "
                     "invalid, rule it out with a where clause, or skip it";
+  for (int i = 0; i < signature_of(failure)->operand_count; i++)
+    if (is_in_place(signature_of(failure), &failure->file.c, i) && needed & TRAIT_ALIASED)
+      return "in place, writing an element destroys the input's; read all that depends on it "
+             "first, or copy the input";
+  if (needed & TRAIT_FIELD && !(needed & TRAIT_ALIASED) && !failure->file.target->framework[0])
+    return "step by lf_byte_strides() on a char pointer; a pitch that is divided by the element's "
+           "size loses its last bytes";
   for (int i = 0; i < COUNT_OF(fixes); i++)
     if (needed & fixes[i].trait) return fixes[i].fix;
   return "no layout is to blame; check the loop bounds and the tails for this shape";

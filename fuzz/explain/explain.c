@@ -18,8 +18,9 @@ json_t *witness_json(const witness *failure) {
   const target *tested = failure->file.target;
   TEXT_BUFFER(detail);
   const bool is_odd = cause_operands(&failure->cause) != 0;
-  text_add(&detail, "%s%s", failure->outcome.detail,
-           failure->outcome.on_copy && is_odd ? " (in the run on contiguous copies)" : "");
+  text_add(&detail, "%s", failure->outcome.detail);
+  if (failure->outcome.on_copy && is_odd)
+    text_add(&detail, " (in the run on %s)", plain_copies_text(&tested->sig));
   return json_pack("{sososssosososo}", "target", text_to_json(tested->name), "variant",
                    text_to_json(tested->variants[failure->cause.variant].name), "verdict",
                    VERDICT_NAMES[failure->outcome.verdict], "operands",
@@ -32,15 +33,24 @@ json_t *witness_json(const witness *failure) {
 static json_t *tensor_json(const signature *sig, const test_case *whole, int index) {
   const case_tensor *tensor = &whole->tensors[index];
   const layout *view = &tensor->layout;
+  const char *name = sig->operands[index].name, *type = DTYPES[tensor->type].name;
+  if (is_absent(&whole->bound, index))
+    return json_pack("{sssssssss[]sssb}", "name", name, "dtype", type, "shape", "", "layout",
+                     "absent", "traits", "recipe", "", "absent", true);
+  const bool in_place = is_in_place(sig, whole, index);
+  const char *holder = sig->operands[storage_holder(whole, index)].name;
   TEXT_BUFFER(strides);
   text_add(&strides, "%s", strides_text(view).text);
   if (tensor->alias != NONE)
-    text_add(&strides, ", in the storage of %s", sig->operands[tensor->alias].name);
-  json_t *made = json_sprintf("%s%s%s", recipe_for(view).text, tensor->conj ? ".conj()" : "",
-                              tensor->neg ? "._neg_view()" : "");
-  return json_pack("{sssssssssoso}", "name", sig->operands[index].name, "dtype",
-                   DTYPES[tensor->type].name, "shape", tuple_text(view->shape, view->rank, 1).text,
-                   "layout", strides.chars, "traits", trait_names(tensor->traits), "recipe", made);
+    text_add(&strides, ", in the %s of %s", in_place ? "place" : "storage", holder);
+  json_t *made = json_sprintf("%s%s%s", in_place ? holder : recipe_for(view).text,
+                              tensor->conj ? ".conj()" : "", tensor->neg ? "._neg_view()" : "");
+  json_t *json = json_pack("{sssssssssoso}", "name", name, "dtype", type, "shape",
+                           tuple_text(view->shape, view->rank, 1).text, "layout", strides.chars,
+                           "traits", trait_names(tensor->traits), "recipe", made);
+  if (!tensor->traits && has_stride_clauses(&sig->operands[index]) && !has_row_major_strides(view))
+    json_object_set_new(json, "plainest", json_true());
+  return json;
 }
 
 static json_t *scalars_text(const signature *sig, const binding *bound) {
@@ -48,7 +58,10 @@ static json_t *scalars_text(const signature *sig, const binding *bound) {
   for (int i = 0; i < sig->symbol_count; i++) {
     const symbol *scalar = &sig->symbols[i];
     if (is_scalar(scalar)) text_join(&text, ", ", "%s = ", scalar->name);
-    if (scalar->kind == SYMBOL_INT) text_add(&text, "%" PRId64, bound->values[i].integer);
+    if (scalar->is_bool)
+      text_add(&text, "%s", bound->values[i].integer ? "true" : "false");
+    else if (scalar->kind == SYMBOL_INT)
+      text_add(&text, "%" PRId64, bound->values[i].integer);
     if (scalar->kind == SYMBOL_REAL) text_add(&text, "%g", bound->values[i].real);
   }
   return json_string(text_of(&text));
@@ -92,6 +105,21 @@ static json_t *nearest_passing(executor *runner, const witness *failure) {
   return nearest ? nearest : json_null();
 }
 
+/* An element for the table. Of a long opaque one it shows the part where `other` first differs. */
+static phrase value_text(dtype type, const char *values, const char *other, int64_t index) {
+  enum { MOST_BYTES = 8, SHOWN_WHOLE = 12 };
+  const int64_t item = DTYPES[type].bytes;
+  if (!dtype_is_opaque(type) || item <= SHOWN_WHOLE) return element_text(type, values, index);
+  const char *bytes = values + index * item;
+  int64_t from = 0;
+  while (from < item && bytes[from] == other[index * item + from]) from++;
+  from = min64(from % item, item - MOST_BYTES);
+  phrase out;
+  PRINT_TO(out.text, "bytes %" PRId64 "..%" PRId64 ": %.40s", from, from + MOST_BYTES - 1,
+           element_text(opaque_dtype(MOST_BYTES), bytes + from, 0).text);
+  return out;
+}
+
 /* A table of expected and actual values, or NULL if none differ. */
 static json_t *value_table(const witness *failure, const case_values *values, int index) {
   enum { MOST_ROWS = 12, MOST_LOOKED_AT = 4096 };
@@ -101,6 +129,7 @@ static json_t *value_table(const witness *failure, const case_values *values, in
   const bool has_start =
       failure->outcome.operand == index && failure->outcome.verdict <= VERDICT_UNWRITTEN;
   const int64_t start = has_start && count > MOST_LOOKED_AT ? failure->outcome.position : 0;
+  const char *expected = values->expected.of[index], *actual = values->actual.of[index];
   json_auto_t *rows = json_array();
   bool any_wrong = false;
   for (int64_t i = start;
@@ -110,11 +139,10 @@ static json_t *value_table(const witness *failure, const case_values *values, in
     if (!mark && count > MOST_ROWS) continue;
     const bool is_unwritten = mark && strcmp(mark, "unwritten") == 0;
     json_array_append_new(
-        rows,
-        json_pack("{ssssssss*}", "index", index_text(&tensor->layout, i).text, "expected",
-                  element_text(tensor->type, values->expected.of[index], i).text, "actual",
-                  is_unwritten ? "-" : element_text(tensor->type, values->actual.of[index], i).text,
-                  "mark", mark));
+        rows, json_pack("{ssssssss*}", "index", index_text(&tensor->layout, i).text, "expected",
+                        value_text(tensor->type, expected, actual, i).text, "actual",
+                        is_unwritten ? "-" : value_text(tensor->type, actual, expected, i).text,
+                        "mark", mark));
   }
   if (!any_wrong) return NULL;
   return json_pack("{sssOsI}", "operand", failure->file.target->sig.operands[index].name, "rows",
@@ -160,8 +188,8 @@ static void add_evidence(json_t *json, executor *runner, const witness *shown, u
                           text_to_json(executor_frame_text(runner, &shown->outcome, i).text));
   if (is_right_alone(runner, &again, &values))
     SET_TEXT(json, "state",
-             "it is right by itself, and fails after a call with contiguous operands of the same "
-             "shapes");
+             "it is right by itself, and fails after a call with %s of the same shapes",
+             plain_operands_text(sig));
   json_object_update_new(
       json, json_pack("{sososo}", "frames", frames, "pictures", pictures, "values", tables));
 }
@@ -196,7 +224,8 @@ static void add_circumstances(json_t *json, executor *runner, const witness *fai
       text_join(&forms, ", ", "%s %s", sig->operands[i].name,
                 PLAIN_FORM_NAMES[failure->outcome.plain.of[i]]);
   if (forms.length)
-    SET_TEXT(json, "compared_with", "%s, as the kernel declines row-major copies", forms.chars);
+    SET_TEXT(json, "compared_with", "%s, as the kernel declines %s copies", forms.chars,
+             may_rule_out_row_major(sig) ? "the plainest" : "row-major");
 }
 
 json_t *explain_json(executor *runner, const witness *shown, const witness *reduced) {

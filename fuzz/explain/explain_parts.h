@@ -20,7 +20,8 @@ const char *element_mark(const witness *failure, const case_values *values, int 
 
 /* {"operand", "cells", "partial"}. A cell is {"skip": N} for a run of gaps, or else has "at", and
  * may have "index" (of an element there), "more" (others that share it) and "mark". A large tensor
- * is shown around its first mark only. */
+ * is shown around its first mark only. With "in_bytes", places count bytes and not elements.
+ * "overread" has the bytes that the signature lets a kernel read after each run of elements. */
 json_t *picture_json(const witness *failure, const case_values *values, int index);
 
 #endif

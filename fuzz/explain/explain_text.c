@@ -44,15 +44,25 @@ static void print_tensor(FILE *to, const char *label, const json_t *tensor) {
 
 static void print_layouts(FILE *to, const json_t *explanation, bool all) {
   TEXT_BUFFER(plain);
-  int odd = 0;
+  TEXT_BUFFER(absent);
+  int odd = 0, plainest = 0;
   EACH_AT(tensor, explanation, "tensors") {
-    if (!length_at(tensor, "traits"))
+    if (flag_at(tensor, "plainest")) continue;
+    if (flag_at(tensor, "absent"))
+      text_join(&absent, ", ", "%s", text_at(tensor, "name"));
+    else if (!length_at(tensor, "traits"))
       text_join(&plain, ", ", "%s %s %s", text_at(tensor, "name"), text_at(tensor, "dtype"),
                 text_at(tensor, "shape"));
     else if (all || lists(json_object_get(explanation, "operands"), text_at(tensor, "name")))
       print_tensor(to, odd++ ? "" : "layout", tensor);
   }
-  if (all || !length_at(explanation, "traits")) print_if_any(to, "contiguous", text_of(&plain));
+  if (all || !length_at(explanation, "traits")) {
+    EACH_AT(tensor, explanation, "tensors") {
+      if (flag_at(tensor, "plainest")) print_tensor(to, plainest++ ? "" : "plainest", tensor);
+    }
+    print_if_any(to, "contiguous", text_of(&plain));
+  }
+  print_if_any(to, "absent", text_of(&absent));
   if (all) print_if_any(to, "scalars", text_at(explanation, "scalars"));
   print_if_any(to, "state", text_at(explanation, "state"));
   const json_int_t earlier = integer_at(explanation, "earlier_cases");
@@ -109,8 +119,13 @@ static void flush_rows(FILE *to, text_buffer rows[PICTURE_LINES]) {
 
 static void print_picture(FILE *to, const json_t *picture) {
   if (!length_at(picture, "cells")) return;
-  print_field(to, "storage", "%sof %s: each place, and the element that lies there (. is a gap)",
-              flag_at(picture, "partial") ? "part " : "", text_at(picture, "operand"));
+  print_field(to, "storage", "%sof %s: each %s, and the element that %s there (. is a gap)",
+              flag_at(picture, "partial") ? "part " : "", text_at(picture, "operand"),
+              flag_at(picture, "in_bytes") ? "byte" : "place",
+              flag_at(picture, "in_bytes") ? "starts" : "lies");
+  if (integer_at(picture, "overread"))
+    print_field(to, "", "%lld bytes after each run of elements may be read",
+                integer_at(picture, "overread"));
   text_buffer rows[PICTURE_LINES] = {0};
   EACH_AT(cell, picture, "cells") {
     text_buffer lines[PICTURE_LINES] = {0};

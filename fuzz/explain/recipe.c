@@ -4,12 +4,30 @@
 #include "fuzz/explain/recipe.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 /* A contiguous parent, of which the tensor is a slice. Index 0 is its innermost dim. */
 typedef struct {
   int dim[MAX_RANK];
   int64_t extent[MAX_RANK], first[MAX_RANK], step[MAX_RANK], length[MAX_RANK];
 } parent;
+
+bool has_row_major_strides(const layout *l) {
+  layout plain = *l;
+  layout_make_plain(&plain);
+  return !memcmp(plain.strides, l->strides, (size_t)l->rank * sizeof(int64_t));
+}
+
+bool has_byte_strides(const layout *l) {
+  for (int d = 0; d < l->rank; d++)
+    if (is_between_elements(l, l->strides[d])) return true;
+  return false;
+}
+
+bool is_in_place(const signature *sig, const test_case *c, int index) {
+  const int input = c->tensors[index].alias;
+  return input != NONE && sig->operands[index].in_place >> input & 1;
+}
 
 static bool is_broadcast(const layout *l, int d) { return l->shape[d] > 1 && l->strides[d] == 0; }
 
@@ -98,7 +116,9 @@ static recipe as_strided(const layout *l) {
 static recipe as_field(const layout *l) {
   recipe r = {""};
   add_numbers(&r, "ndarray(", l->shape, l->rank, 1, true);
-  add_numbers(&r, ",buffer=records,strides=", l->strides, l->rank, 1, true);
+  const bool is_pitch = l->strides[l->rank - 1] == l->item;
+  APPEND(r.text, ",buffer=%s,", is_pitch ? "padded_rows" : "records");
+  add_numbers(&r, "strides=", l->strides, l->rank, 1, true);
   if (l->offset) APPEND(r.text, ",offset=%" PRId64, l->offset);
   APPEND(r.text, ")");
   return r;
@@ -130,7 +150,7 @@ bool recipe_steps(const layout *l, const char *permute, int64_t extents[MAX_RANK
 recipe recipe_for(const layout *l) {
   int64_t extents[MAX_RANK] = {0};
   recipe steps, whole = {""};
-  if (layout_traits(l) & TRAIT_FIELD) return as_field(l);
+  if (has_byte_strides(l)) return as_field(l);
   if (!recipe_steps(l, ".permute", extents, &steps)) return as_strided(l);
   add_numbers(&whole, "empty", extents, l->rank, 1, false);
   APPEND(whole.text, "%s", steps.text);
@@ -155,7 +175,7 @@ phrase layout_name(const layout *l) {
 
 phrase strides_text(const layout *l) {
   phrase out;
-  const bool in_bytes = layout_traits(l) & TRAIT_FIELD;
+  const bool in_bytes = has_byte_strides(l);
   PRINT_TO(out.text, "%sstrides %s", in_bytes ? "byte " : "",
            tuple_text(l->strides, l->rank, in_bytes ? 1 : l->item).text);
   if (l->offset % l->item)

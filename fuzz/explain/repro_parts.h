@@ -16,6 +16,9 @@ typedef struct {
   const value_set *inputs;
 } repro_call;
 
+/* What a program in C runs for its expected results: the twin, or what a reference sees instead. */
+void oracle_case(const repro_call *call, test_case *seen);
+
 typedef void (*call_writer)(void *context, const repro_call *call);
 
 /* Calls `write` for each of the witness's calls, in order. False if one's inputs cannot be drawn.
@@ -23,8 +26,14 @@ typedef void (*call_writer)(void *context, const repro_call *call);
 bool write_each_call(executor *ex, const witness *found, call_writer write, void *context,
                      error *err);
 
-/* The bytes that tensor `index` needs, together with those that share its storage. */
+/* The bytes that tensor `index` needs, together with those that share its storage. They include
+ * what may be over-read. */
 int64_t shared_storage_bytes(const signature *sig, const test_case *c, int index);
+
+bool has_optional_tensor(const signature *sig);
+
+/* The most that any tensor's clause asks for, or 0. */
+int64_t largest_alignment(const signature *sig);
 
 /* One comment line. Whatever the text holds, it cannot end the comment or continue it. */
 void write_comment(text_buffer *out, const char *opener, const char *format, ...)
@@ -51,12 +60,22 @@ typedef struct {
  * the fault, it allows half of the error. */
 tolerance repro_tolerance(const repro_call *call);
 
+/* Whether that is chosen for the witness's error, and is not the usual one. */
+bool has_fitted_tolerance(const repro_call *call);
+
+static inline bool is_eight_bit_float(dtype type) {
+  return !dtype_is_exact(type) && DTYPES[type].bytes == 1;
+}
+
 /* For the reproducers in C. */
 
-/* A 16-bit float has no portable C type, so its bits stand for it. */
+/* A float of 8 or 16 bits has no portable C type, so its bits stand for it. */
 static inline bool is_written_as_bits(dtype type) {
   return !dtype_is_exact(type) && DTYPES[type].bytes / DTYPES[type].parts < 4;
 }
+
+/* If the target has a `refusal`, makes the program pass on an abort whose message matches it. */
+void write_refusal_guard(text_buffer *out, const target *tested);
 
 void write_c_string(text_buffer *out, const char *text);
 void write_c_values(text_buffer *out, dtype type, const void *values, int64_t elements);

@@ -1,6 +1,8 @@
 /* Makes the plan of a Python reproducer, or gets it from the target's worker. */
 #include "fuzz/explain/repro_plan.h"
 
+#include "fuzz/explain/recipe.h"
+
 #include <ctype.h>
 #include <string.h>
 
@@ -18,6 +20,17 @@ static const struct {
      "    raw = like.new_empty(size + 128 - size % 16, dtype=torch.uint8)\n"
      "    raw[: 1 << 24] = fill\n"
      "    return raw\n"},
+    /* In place of that, where a clause asks for an alignment. */
+    {"page_storage_helper",
+     "def numpy_bytes(size, fill):\n"
+     "    raw = np.zeros(size + 256 + 4096, np.uint8)\n"
+     "    raw[: 1 << 24] = fill\n"
+     "    return raw[-(raw.ctypes.data + 128) % 4096 :][: size + 256]  # byte 128 starts a page\n",
+     "def torch_bytes(size, fill, like):\n"
+     "    from mmap import mmap  # whose memory starts a page\n"
+     "    raw = torch.frombuffer(mmap(-1, size + 128 - size % 16), dtype=torch.uint8)\n"
+     "    raw[: 1 << 24] = fill\n"
+     "    return raw.to(like.device)\n"},
     {"allocate", "numpy_bytes({size}, {fill})", "torch_bytes({size}, {fill}, {name})"},
     /* Views are made over flat storage, since DLPack and buffers change layouts in transit. */
     {"make_view", "np.ndarray({shape}, {dtype}, {storage}, 128 + {byte_offset}, {byte_strides})",
@@ -36,6 +49,18 @@ static const struct {
      "        np.testing.assert_allclose(got * 1, want * 1, rtol, atol)\n",
      "def assert_agrees(got, want, rtol, atol):\n"
      "    torch.testing.assert_close(got, want, rtol=rtol, atol=atol, equal_nan=True)\n"},
+    /* They open that helper if there are opaque, 8-bit floating or wide unsigned tensors. */
+    {"rare_dtype_lines",
+     "    if np.asarray(want).dtype.kind == \"V\":  # opaque bytes must be equal\n"
+     "        got, want, rtol, atol = got.tobytes(), want.tobytes(), 0, 0\n",
+     "    kind = str(getattr(want, \"dtype\", \"\"))\n"
+     "    if \"float8\" in kind or \"uint\" in kind:  # PyTorch has few operations on these\n"
+     "        assert got.dtype == want.dtype\n"
+     "        got, want = (v.long() if \"uint\" in kind else v.float() for v in (got, want))\n"
+     "        rtol, atol = (0, 0) if kind == \"torch.uint8\" else (rtol, atol)\n"},
+    /* Without these two, an opaque tensor is one of bytes with one more dim. */
+    {"opaque_dtype", "\"V{item}\"", NULL},
+    {"opaque_tensor", "np.array({values}, np.uint8).view({dtype}).reshape({shape})", NULL},
 
     {"full", "np.full({extents}, {filler}, {dtype})", "{name}.new_full({extents}, {filler})"},
     {"permute", ".transpose", ".permute"},
@@ -52,7 +77,7 @@ static const char RESERVED[] =
     "finally for from global if import in is lambda nonlocal not or pass raise return try while "
     "with yield np torch inspect kernel outputs_of run numpy_bytes torch_bytes assert_agrees bytes "
     "callable complex dict float int isinstance iter len list map next object print tuple type zip "
-    "abs";
+    "abs getattr str";
 
 static const char OUTPUTS_HELPER[] =
     "\n\n\ndef outputs_of(inputs, outputs):\n"
@@ -72,7 +97,8 @@ json_t *builtin_forms(const char *framework) {
   if (!is_torch && strcmp(framework, "numpy") != 0) return NULL;
   json_t *forms = json_object();
   for (int i = 0; i < COUNT_OF(FORMS); i++)
-    SET_TEXT(forms, FORMS[i].key, "%s", is_torch ? FORMS[i].torch : FORMS[i].numpy);
+    json_object_set_new(forms, FORMS[i].key, /* which ignores NULL */
+                        json_string(is_torch ? FORMS[i].torch : FORMS[i].numpy));
   return forms;
 }
 
@@ -103,8 +129,9 @@ static const char *dtype_name(dtype type, bool is_torch) {
 static bool can_express(const signature *sig, const test_case *c, bool is_torch, error *err) {
   for (int i = 0; i < sig->operand_count; i++) {
     const case_tensor *tensor = &c->tensors[i];
+    if (is_absent(&c->bound, i)) continue;
     const char *other_name = dtype_name(tensor->type, !is_torch);
-    if (!dtype_name(tensor->type, is_torch))
+    if (!dtype_name(fill_dtype(tensor->type), is_torch))
       return FAIL(err, "%s has no %s; use --lang %s", is_torch ? "PyTorch" : "NumPy",
                   other_name ? other_name : DTYPES[tensor->type].name,
                   !other_name ? "c"
@@ -112,9 +139,14 @@ static bool can_express(const signature *sig, const test_case *c, bool is_torch,
                               : "torch");
     bool negative = false;
     for (int d = 0; d < tensor->layout.rank; d++) negative |= tensor->layout.strides[d] < 0;
-    if (is_torch && (negative || tensor->traits & TRAIT_MISALIGNED))
-      return FAIL(err, "PyTorch cannot express the %s of '%s'; use --lang numpy",
-                  negative ? "negative stride" : "misaligned address", sig->operands[i].name);
+    const char *obstacle = negative                            ? "negative stride"
+                           : dtype_is_opaque(tensor->type)     ? NULL
+                           : has_byte_strides(&tensor->layout) ? "byte strides"
+                           : tensor->traits & TRAIT_MISALIGNED ? "misaligned address"
+                                                               : NULL;
+    if (is_torch && obstacle)
+      return FAIL(err, "PyTorch cannot express the %s of '%s'; use --lang numpy", obstacle,
+                  sig->operands[i].name);
   }
   return true;
 }
@@ -150,7 +182,7 @@ static bool needs_given_outputs(const witness *found) {
   const signature *sig = &found->file.target->sig;
   for (int i = 0; i < sig->operand_count; i++)
     if (!is_read(&sig->operands[i]) &&
-        (found->file.c.tensors[i].traits ||
+        (found->file.c.tensors[i].traits || sig->operands[i].optional ||
          (i == found->outcome.operand && found->outcome.verdict != VERDICT_WRONG_VALUE)))
       return true;
   return false;

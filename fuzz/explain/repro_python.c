@@ -28,6 +28,8 @@ typedef struct {
   json_t *tensors[MAX_TENSORS]; /* each operand's argument; NULL for a result that is returned */
   json_t *first_tensor;         /* its framework compares the results */
   json_t *helpers, *notes;      /* sets of texts, as the keys of an object */
+  bool has_rare_dtypes;         /* some that the frameworks' own comparisons do not take */
+  bool needs_pages;             /* a clause asks for more alignment than allocators give */
   uint32_t overwritten;         /* a bit for each input whose storage an output shares */
   text_buffer calls;
 } script;
@@ -60,6 +62,23 @@ static void derive(json_t *fields, const char *key, const char *form_key) {
   TEXT_BUFFER(text);
   SET_TEXT(fields, key, "%s", expand(&text, fields, text_at(fields, form_key)));
 }
+
+/* In a framework without opaque dtypes, an element's bytes are one more, last, dim. */
+static bool has_byte_dim(const json_t *fields, dtype type) {
+  return dtype_is_opaque(type) && !json_object_get(fields, "opaque_tensor");
+}
+
+/* Sets a field to a list of the numbers, each divided by `unit`, and then `last` unless it is 0. */
+static void set_list(json_t *fields, const char *key, const int64_t *numbers, int count,
+                     int64_t unit, int64_t last) {
+  TEXT_BUFFER(list);
+  text_add(&list, "%s", numbers_text(numbers, count, unit).text);
+  if (last) text_join(&list, ", ", "%" PRId64, last);
+  SET_TEXT(fields, key, "[%s]", text_of(&list));
+}
+
+/* Whether a tensor from the framework's allocator may be outside the operand's contract. */
+static bool needs_own_storage(const operand *o) { return o->alignment || o->overread; }
 
 /* `bare` leaves out the float("...") or complex("...") around what has no exact literal. */
 static void write_element(text_buffer *out, const json_t *fields, dtype type, const void *values,
@@ -103,16 +122,22 @@ static void write_values(script *s, const repro_call *call, int index) {
   json_t *fields = s->tensors[index];
   const case_tensor *tensor = &call->given->tensors[index];
   const layout *l = &tensor->layout;
-  const int64_t count = layout_count(l);
+  const bool is_opaque = dtype_is_opaque(tensor->type);
+  const dtype type = fill_dtype(tensor->type);
+  const int64_t count = is_opaque ? tensor_bytes(tensor) : layout_count(l);
   const char *name = text_at(fields, "name"), *values = call->inputs->of[index];
+  if (is_absent(&call->given->bound, index)) {
+    expand(&s->calls, fields, "{name} = None\n");
+    return;
+  }
   TEXT_BUFFER(list);
   if (!is_read(&call->sig->operands[index])) {
     text_add(&list, "[0] * %" PRId64, count);
-  } else if (!write_list(&list, fields, tensor->type, values, count)) {
+  } else if (!write_list(&list, fields, type, values, count)) {
     list.length = 0;
-    write_list(&list, fields, tensor->type, values, REPEATED);
+    write_list(&list, fields, type, values, REPEATED);
     text_add(&list, " * %" PRId64 " + ", count / REPEATED);
-    write_list(&list, fields, tensor->type, values, count % REPEATED);
+    write_list(&list, fields, type, values, count % REPEATED);
     NOTE(s,
          "the %" PRId64 " values of %s are too many to hold, so the first %d repeat; a fault that "
          "needs the others will not show",
@@ -120,10 +145,12 @@ static void write_values(script *s, const repro_call *call, int index) {
   }
   if (tensor->has_fill) NOTE(s, "the gaps of %s do not hold the case's own fill", name);
   SET_TEXT(fields, "values", "%s", list.chars);
-  SET_TEXT(fields, "dtype", "%s",
-           text_at(json_object_get(fields, "dtypes"), DTYPES[tensor->type].name));
-  SET_TEXT(fields, "shape", "[%s]", numbers_text(l->shape, l->rank, 1).text);
-  derive(fields, "made", "tensor");
+  const bool byte_dim = has_byte_dim(fields, tensor->type);
+  SET_TEXT(fields, "item", "%" PRId64, l->item);
+  SET_TEXT(fields, "dtype", "%s", text_at(json_object_get(fields, "dtypes"), DTYPES[type].name));
+  if (is_opaque && !byte_dim) derive(fields, "dtype", "opaque_dtype");
+  set_list(fields, "shape", l->shape, l->rank, 1, byte_dim ? l->item : 0);
+  derive(fields, "made", is_opaque && !byte_dim ? "opaque_tensor" : "tensor");
   expand(&s->calls, fields, "{name} = {made}\n");
 }
 
@@ -133,9 +160,11 @@ static void set_layout_fields(json_t *fields, const signature *sig, const test_c
   const int64_t bytes = shared_storage_bytes(sig, c, index);
   SET_TEXT(fields, "size", "%" PRId64, bytes);
   SET_TEXT(fields, "filled", "%s", bytes > MOST_FILLED / 2 ? "[: 1 << 24]" : "");
-  SET_TEXT(fields, "strides", "[%s]", numbers_text(l->strides, l->rank, l->item).text);
-  SET_TEXT(fields, "offset", "%" PRId64, l->offset / l->item);
-  SET_TEXT(fields, "byte_strides", "[%s]", numbers_text(l->strides, l->rank, 1).text);
+  const bool byte_dim = has_byte_dim(fields, tensor->type);
+  const int64_t unit = byte_dim ? 1 : l->item;
+  set_list(fields, "strides", l->strides, l->rank, unit, byte_dim);
+  SET_TEXT(fields, "offset", "%" PRId64, l->offset / unit);
+  set_list(fields, "byte_strides", l->strides, l->rank, 1, byte_dim);
   SET_TEXT(fields, "byte_offset", "%" PRId64, l->offset);
   SET_TEXT(fields, "lazy", "%s%s", tensor->conj ? ".conj()" : "",
            tensor->neg ? "._neg_view()" : "");
@@ -150,16 +179,17 @@ static void set_layout_fields(json_t *fields, const signature *sig, const test_c
   SET_TEXT(fields, "source", is_broadcast ? "%s[%s]" : "%s", text_at(fields, "name"), part.chars);
 }
 
-static bool is_row_major(const case_tensor *tensor) {
-  layout plain = tensor->layout;
-  layout_make_plain(&plain);
+/* Whether a copy of the operand's values will do for it. */
+static bool is_ordinary(const signature *sig, const test_case *c, int index) {
+  const case_tensor *tensor = &c->tensors[index];
   return !tensor->conj && !tensor->neg && tensor->layout.offset == 0 &&
-         !memcmp(plain.strides, tensor->layout.strides, (size_t)plain.rank * sizeof(int64_t));
+         has_row_major_strides(&tensor->layout) && !needs_own_storage(&sig->operands[index]);
 }
 
 /* Sets the field "made" to a view of a filled tensor. False if that might not show the fault. */
-static bool make_plain_view(json_t *fields, const repro_call *call, int index) {
-  const case_tensor *tensor = &call->given->tensors[index];
+static bool make_plain_view(json_t *fields, const repro_call *call, const test_case *c, int index) {
+  const case_tensor *tensor = &c->tensors[index];
+  const traits shown = tensor->traits | tensor->forced;
   const layout *l = &tensor->layout;
   const outcome *seen = &call->found->outcome;
   /* NumPy aligns its arrays to 16 bytes only, so such an offset might align the view by chance. */
@@ -167,10 +197,11 @@ static bool make_plain_view(json_t *fields, const repro_call *call, int index) {
   /* Either value of a bool might be the right one, so no one filler shows that it is unwritten. */
   const bool is_input = is_read(&call->sig->operands[index]);
   if (!is_input && DTYPES[tensor->type].kind == KIND_BOOL) return false;
+  if (needs_own_storage(&call->sig->operands[index]) || dtype_is_opaque(tensor->type)) return false;
   if (!json_object_get(fields, "full") || is_side_effect(seen->verdict) || needs_alignment ||
-      tensor->traits & (TRAIT_MISALIGNED | TRAIT_FIELD) || layout_end(l) > MOST_FILLED)
+      shown & TRAIT_MISALIGNED || has_byte_strides(l) || layout_end(l) > MOST_FILLED)
     return false;
-  const int pass = seen->pass % PASS_COUNT;
+  const int pass = (seen->pass + (c != call->given)) % PASS_COUNT;
   const pattern *filler =
       is_input ? gap_filler(tensor->type, pass, index) : output_filler(tensor->type, pass);
   TEXT_BUFFER(text);
@@ -178,8 +209,8 @@ static bool make_plain_view(json_t *fields, const repro_call *call, int index) {
   SET_TEXT(fields, "filler", "%s", text.chars);
   int64_t extents[MAX_RANK];
   recipe steps;
-  const bool is_slice = !(tensor->traits & TRAIT_BROADCAST) &&
-                        recipe_steps(l, text_at(fields, "permute"), extents, &steps);
+  const bool is_slice =
+      !(shown & TRAIT_BROADCAST) && recipe_steps(l, text_at(fields, "permute"), extents, &steps);
   if (!is_slice) extents[0] = layout_end(l) / l->item;
   SET_TEXT(fields, "extents", "[%s]", numbers_text(extents, is_slice ? l->rank : 1, 1).text);
   derive(fields, "storage", "full");
@@ -206,7 +237,8 @@ static void write_view(text_buffer *out, json_t *fields, const char *variable, c
 
 static void write_storage(script *s, text_buffer *out, json_t *fields, const char *variable,
                           const char *fill) {
-  add_to_set(s->helpers, json_incref(json_object_get(fields, "storage_helper")));
+  json_t *paged = s->needs_pages ? json_object_get(fields, "page_storage_helper") : NULL;
+  add_to_set(s->helpers, json_incref(paged ? paged : json_object_get(fields, "storage_helper")));
   SET_TEXT(fields, "fill", "%s", fill);
   derive(fields, "allocated", "allocate");
   text_add(out, "%s = %s\n", variable, text_at(fields, "allocated"));
@@ -215,12 +247,23 @@ static void write_storage(script *s, text_buffer *out, json_t *fields, const cha
 /* Sets the field "expected_on" to the operand of the run that gives the expected results. */
 static void write_twin(script *s, const repro_call *call, int index) {
   json_t *fields = s->tensors[index];
-  derive(fields, "expected_on", "copy");
-  if (is_row_major(&call->twin.tensors[index])) return;
+  const bool absent = is_absent(&call->given->bound, index);
+  derive(fields, "expected_on", absent ? "name" : "copy");
+  if (absent || is_ordinary(call->sig, &call->twin, index)) return;
   set_layout_fields(fields, call->sig, &call->twin, index);
-  write_storage(s, &s->calls, fields, text_at(fields, "own_storage"), "0");
-  write_view(&s->calls, fields, text_at(fields, "own_view"), text_at(fields, "own_storage"), true);
+  const bool is_plain = s->plain && make_plain_view(fields, call, &call->twin, index);
+  const char *storage = is_plain ? NULL : text_at(fields, "own_storage");
+  if (storage) write_storage(s, &s->calls, fields, storage, "0");
+  write_view(&s->calls, fields, text_at(fields, "own_view"), storage, true);
   SET_TEXT(fields, "expected_on", "%s", text_at(fields, "own_view"));
+}
+
+static json_t *comparison_helper(const script *s, const json_t *fields) {
+  const char *text = text_at(fields, "comparison_helper");
+  const int heading = (int)strcspn(text, "\n") + (*text != '\0');
+  return json_sprintf("%.*s%s%s", heading, text,
+                      s->has_rare_dtypes ? text_at(fields, "rare_dtype_lines") : "",
+                      text + heading);
 }
 
 /* Sets the field "assertion" to a statement that compares the variables `got` and `want`. */
@@ -233,9 +276,9 @@ static void make_assertion(script *s, json_t *fields, const char *got, const cha
   SET_TEXT(fields, "atol", "%.3g", allowed.absolute);
   SET_TEXT(fields, "assert_agrees", "assert_agrees({got}, {want}, rtol={rtol}, atol={atol})");
   const bool needs_helper = !s->plain || !json_object_get(fields, "assert_close") ||
-                            flag_at(s->plan, "has_bytes") || (allowed.relative == 0 && !is_exact);
-  if (needs_helper)
-    add_to_set(s->helpers, json_incref(json_object_get(fields, "comparison_helper")));
+                            flag_at(s->plan, "has_bytes") || s->has_rare_dtypes ||
+                            (allowed.relative == 0 && !is_exact);
+  if (needs_helper) add_to_set(s->helpers, comparison_helper(s, fields));
   derive(fields, "assertion",
          needs_helper ? "assert_agrees"
          : is_exact   ? "assert_equal"
@@ -249,15 +292,16 @@ static void write_views(script *s, const repro_call *call, int holder, call_text
   json_t *own = s->tensors[holder];
   bool is_shared = false;
   for (int i = 0; i < sig->operand_count; i++) is_shared |= call->given->tensors[i].alias == holder;
-  const bool is_odd = is_shared || !is_row_major(&call->given->tensors[holder]);
+  const bool is_odd = is_shared || !is_ordinary(sig, call->given, holder);
   const bool watch_all = flag_at(s->plan, "watch_all");
-  derive(own, "actual_on", "copy");
+  const bool absent = is_absent(&call->given->bound, holder);
+  derive(own, "actual_on", absent ? "name" : "copy");
   const bool shows_fault = seen->operand == holder && seen->verdict != VERDICT_WRONG_VALUE;
-  if (!is_odd && !watch_all && !shows_fault) return;
+  if (absent || (!is_odd && !watch_all && !shows_fault)) return;
   if (is_shared && !is_written(&sig->operands[holder])) s->overwritten |= 1U << holder;
 
   set_layout_fields(own, sig, call->given, holder);
-  const bool is_plain = s->plain && !is_shared && make_plain_view(own, call, holder);
+  const bool is_plain = s->plain && !is_shared && make_plain_view(own, call, call->given, holder);
   const char *storage = is_plain ? NULL : text_at(own, "own_storage");
   const bool checks_gaps = storage && (watch_all || seen->verdict == VERDICT_STRAY_WRITE);
   if (storage) write_storage(s, &text->views, own, storage, text_at(own, "fill_variable"));
@@ -337,9 +381,12 @@ static void write_call(void *context, const repro_call *call) {
       continue;
     }
     expand(out, argument, "{name} = ");
-    write_element(out, argument,
-                  sig->symbols[symbol_index].kind == SYMBOL_REAL ? DTYPE_F64 : DTYPE_I64,
-                  call->given->bound.values, symbol_index, false);
+    if (sig->symbols[symbol_index].is_bool)
+      text_add(out, "%s", call->given->bound.values[symbol_index].integer ? "True" : "False");
+    else
+      write_element(out, argument,
+                    sig->symbols[symbol_index].kind == SYMBOL_REAL ? DTYPE_F64 : DTYPE_I64,
+                    call->given->bound.values, symbol_index, false);
     text_add(out, "\n");
   }
   for (int i = 0; i < sig->operand_count; i++)
@@ -361,7 +408,7 @@ static void write_call(void *context, const repro_call *call) {
   text_free(&text.views), text_free(&text.checks), text_free(&text.storage_checks);
 }
 
-static void write_run(text_buffer *out, const script *s) {
+static void write_run(text_buffer *out, const script *s, const signature *sig) {
   text_add(out, "def run(");
   write_arguments(out, s->plan, "name");
   text_add(out, "):\n");
@@ -372,7 +419,24 @@ static void write_run(text_buffer *out, const script *s) {
     if (flag_at(argument, "compared") && !(s->overwritten >> integer_at(argument, "operand") & 1))
       text_join(&results, ", ", "%s", text_at(argument, "name"));
   }
-  text_add(out, "    return [%s]\n", text_of(&results));
+  text_add(out,
+           has_optional_tensor(sig) ? "    return [part for part in [%s] if part is not None]\n"
+                                    : "    return [%s]\n",
+           text_of(&results));
+}
+
+static bool has_rare_dtypes(const script *s, const witness *found) {
+  for (int n = 0; n <= found->file.before_count; n++)
+    for (int i = 0; i < found->file.target->sig.operand_count; i++) {
+      const dtype type = (n ? &found->file.before[n - 1] : &found->file.c)->tensors[i].type;
+      const bool is_unsigned =
+          DTYPES[type].kind == KIND_UNSIGNED || flag_at(s->tensors[i], "unsigned");
+      const char *framework = text_at(s->first_tensor, "framework");
+      if (dtype_is_opaque(type) || is_eight_bit_float(type) ||
+          (is_unsigned && DTYPES[type].bytes > 1 && strcmp(framework, "numpy") != 0))
+        return true;
+    }
+  return false;
 }
 
 /* Gives each tensor its framework's forms, and the names of the script's own variables. */
@@ -407,6 +471,8 @@ char *repro_in_python(executor *ex, const witness *found, const char *framework,
   json_auto_t *helpers = json_object(), *notes = json_object();
   script s = {.plan = plan, .plain = plain, .helpers = helpers, .notes = notes};
   prepare_fields(&s);
+  s.has_rare_dtypes = has_rare_dtypes(&s, found);
+  s.needs_pages = largest_alignment(&found->file.target->sig) > 16;
   if (found->outcome.verdict == VERDICT_STRAY_READ && found->outcome.values == VALUES_RIGHT)
     NOTE(&s, "a read outside the elements shows here only if it changes a result");
   const bool written = write_each_call(ex, found, write_call, &s, err);
@@ -416,7 +482,7 @@ char *repro_in_python(executor *ex, const witness *found, const char *framework,
   write_heading(&out, "#", found, plain);
   text_add(&out, "%s\n%s", text_at(plan, "preamble"), gap);
   EACH_MEMBER(text, unused, helpers) text_add(&out, "%s%s", text, gap);
-  write_run(&out, &s);
+  write_run(&out, &s, &found->file.target->sig);
   text_add(&out, "%s", gap);
   EACH_MEMBER(text, unused, notes) text_add(&out, "print(\"Left out: %s.\")\n", text);
   text_add(&out, "%sprint(\"ok\")\n", text_of(&s.calls));

@@ -38,4 +38,7 @@ void print_finding_end(FILE *to, const json_t *found, const json_t *others);
 typedef enum { BRIEFLY, IN_FULL } text_length;
 char *finding_text(const json_t *found, text_length length);
 
+/* "contiguous", or "the plainest" for a target whose signature may rule that out. */
+const char *plain_word(const json_t *entry);
+
 #endif

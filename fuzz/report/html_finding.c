@@ -44,9 +44,13 @@ static void put_tensor(text_buffer *to, const char *label, const json_t *tensor)
 
 static void put_layouts(text_buffer *to, const json_t *explanation) {
   TEXT_BUFFER(plain);
-  size_t odd = 0;
+  TEXT_BUFFER(absent);
+  size_t odd = 0, plainest = 0;
   EACH_AT(tensor, explanation, "tensors") {
-    if (length_at(tensor, "traits"))
+    if (flag_at(tensor, "plainest")) continue;
+    if (flag_at(tensor, "absent"))
+      text_join(&absent, ", ", "%s", text_at(tensor, "name"));
+    else if (length_at(tensor, "traits"))
       put_tensor(to, odd++ ? NULL : "Layout", tensor);
     else
       put_markup(&plain, "%s<b>%s</b>: %s %s", plain.length ? ", " : "", text_at(tensor, "name"),
@@ -54,7 +58,11 @@ static void put_layouts(text_buffer *to, const json_t *explanation) {
   }
   const json_t *nearest = json_object_get(explanation, "nearest_passing");
   if (json_is_object(nearest)) put_tensor(to, "Passes as", nearest);
+  EACH_AT(tensor, explanation, "tensors") {
+    if (flag_at(tensor, "plainest")) put_tensor(to, plainest++ ? NULL : "Plainest", tensor);
+  }
   if (plain.length) text_add(to, "<dt>Contiguous</dt><dd><code>%s</code></dd>\n", plain.chars);
+  put_field(to, "Absent", text_of(&absent));
   put_field(to, "Scalars", text_at(explanation, "scalars"));
   put_field(to, "State", text_at(explanation, "state"));
   if (integer_at(explanation, "earlier_cases"))

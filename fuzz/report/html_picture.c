@@ -44,11 +44,14 @@ void html_pictures(text_buffer *to, const json_t *explanation) {
   EACH_AT(picture, explanation, "pictures") {
     if (!length_at(picture, "cells")) continue;
     if (!drawn) put_markup(to, "<dt>Storage</dt>");
-    put_markup(to,
-               "<dd><figure><figcaption>%s <code><b>%s</b></code>, place by place</figcaption>\n"
-               "<ol class=\"storage\">",
+    put_markup(to, "<dd><figure><figcaption>%s <code><b>%s</b></code>, %s",
                flag_at(picture, "partial") ? "Part of the memory of" : "The memory of",
-               text_at(picture, "operand"));
+               text_at(picture, "operand"),
+               flag_at(picture, "in_bytes") ? "with places in bytes" : "place by place");
+    if (integer_at(picture, "overread"))
+      put_markup(to, "; %lld bytes after each run of elements may be read",
+                 integer_at(picture, "overread"));
+    put_markup(to, "</figcaption>\n<ol class=\"storage\">");
     EACH_AT(cell, picture, "cells") {
       put_cell(to, cell);
       drawn |= 1U << kind_of(cell);

@@ -73,8 +73,10 @@ void html_survey(text_buffer *to, const json_t *report) {
     EACH_MEMBER(variant, table, survey) {
       if (json_object_size(survey) > 1) put_markup(to, "<h4>variant %s</h4>\n", variant);
       if (fails_when_contiguous(report, entry, variant))
-        put_markup(to, "<p class=\"warning\">It fails with contiguous operands too, so ok says "
-                       "only that the trait is not to blame.</p>\n");
+        put_markup(to,
+                   "<p class=\"warning\">It fails with %s operands too, so ok says "
+                   "only that the trait is not to blame.</p>\n",
+                   plain_word(entry));
       put_table(to, entry, table);
     }
     put_markup(to, "</div>\n");

@@ -32,7 +32,8 @@ static void print_tried(const json_t *entry) {
   EACH_MEMBER(name, counts, json_object_get(entry, "traits")) {
     TEXT_BUFFER(tried);
     EACH_MEMBER(trait, unused, counts) text_join(&tried, " ", "%s", trait);
-    add_to_group(operands_by_traits, tried.length ? tried.chars : "contiguous only", name);
+    if (!tried.length) text_add(&tried, "%s only", plain_word(entry));
+    add_to_group(operands_by_traits, tried.chars, name);
   }
   int lines = 0;
   EACH_MEMBER(tried, names, operands_by_traits) {

@@ -15,6 +15,10 @@ const char *const FAILURE_MEANINGS[VERDICT_COUNT] = {
     [VERDICT_HANG] = "The kernel did not return in time",
 };
 
+const char *plain_word(const json_t *entry) {
+  return flag_at(entry, "restricts_strides") ? "the plainest" : "contiguous";
+}
+
 static void word_target(json_t *entry) {
   json_t *warnings = json_object_get(entry, "warnings");
   const json_t *bounds = json_object_get(entry, "exhaustive");

@@ -90,13 +90,27 @@ bool explains(const cause *known, const cause *failure) {
   return cause_operands(failure) == 0;
 }
 
+bool may_rule_out_row_major(const signature *sig) {
+  for (const operand *o = sig->operands; o < sig->operands + sig->operand_count; o++)
+    if (o->orders || o->conditions || o->alike & (o->alike - 1)) return true;
+  return false;
+}
+
+const char *plain_operands_text(const signature *sig) {
+  return may_rule_out_row_major(sig) ? "the plainest operands" : "contiguous operands";
+}
+
+const char *plain_copies_text(const signature *sig) {
+  return may_rule_out_row_major(sig) ? "the plainest copies" : "contiguous copies";
+}
+
 phrase cause_text(const signature *sig, const cause *c) {
   phrase out = {""};
   for (int i = 0; i < sig->operand_count; i++)
     if (c->needed[i])
       APPEND(out.text, "%s%s %s", out.text[0] ? "; " : "", sig->operands[i].name,
              traits_text(c->needed[i], " and ").text);
-  if (!out.text[0]) PRINT_TO(out.text, "contiguous operands");
+  if (!out.text[0]) PRINT_TO(out.text, "%s", plain_operands_text(sig));
   return out;
 }
 

@@ -40,7 +40,14 @@ bool needs_all_of(const cause *whole, const cause *part);
  * traits of `known`. */
 bool explains(const cause *known, const cause *failure);
 
-/* "x permuted and unit; y gapped", or "contiguous operands". */
+/* Whether some tensor's plainest layout may be another than row-major. */
+bool may_rule_out_row_major(const signature *sig);
+
+/* "contiguous operands" and "contiguous copies", or other words where those may be untrue. */
+const char *plain_operands_text(const signature *sig);
+const char *plain_copies_text(const signature *sig);
+
+/* "x permuted and unit; y gapped", or plain_operands_text(). */
 phrase cause_text(const signature *sig, const cause *c);
 
 /* Whether the outcome is a failure, and one of the sort that the file expects of the variant. */

@@ -46,7 +46,9 @@ class Program:
     def case(self, target, name="case.json", scalars=None, **tensors):
         """Writes a case as a person would. Each tensor is (shape, strides), or its JSON."""
         given = {
-            key: value if isinstance(value, dict) else dict(zip(["shape", "strides"], value))
+            key: dict(zip(["shape", "strides"], value))
+            if isinstance(value, (tuple, list))
+            else value
             for key, value in tensors.items()
         }
         return self.write(
