@@ -45,7 +45,8 @@ bool accept_shared_gradients(judge *j) {
     if (!j->target->gradients[i] || !shares_addresses(leaf)) continue;
     const int g = __builtin_ctz(j->target->gradients[i]);
     const case_tensor *gradient = &j->laid_out.tensors[g];
-    if (layout_count(&gradient->layout) != layout_count(&leaf->layout) ||
+    /* The gradient of a leaf with '#' has the full shape, and its own elements come first. */
+    if (layout_count(&gradient->layout) < layout_count(&leaf->layout) ||
         !sums_agree(&leaf->layout, gradient->type, j->expected.of[g], j->actual.of[g]))
       continue;
     memcpy(j->actual.of[g], j->expected.of[g], (size_t)tensor_bytes(gradient));

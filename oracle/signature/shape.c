@@ -52,6 +52,11 @@ void fit_broadcast(const signature *sig, int index, const layout *given, binding
         b->ones[index] |= broadcast_bit(sig, o, t, d);
 }
 
+/* Those from which a kernel learns how far to broadcast. */
+static operand_set forward_inputs(const signature *sig) {
+  return sig->inputs & ~sig->rules.backward;
+}
+
 /* The inputs that name a symbol, and whether one of them has a given dim of it. */
 typedef struct {
   int count, inputs[MAX_TENSORS];
@@ -62,7 +67,7 @@ typedef struct {
 static mentions mentions_of(const signature *sig, const binding *b, int named, int dim) {
   mentions m = {0};
   const bool is_one = symbol_values(sig, b, named)[dim] == 1;
-  for (int i = 0; next_operand(sig->inputs, &i); i++) {
+  for (int i = 0; next_operand(forward_inputs(sig), &i); i++) {
     const operand *o = &sig->operands[i];
     for (const term *t = o->terms; t < o->terms + o->term_count && m.count < MAX_TENSORS; t++) {
       if (bare_symbol(sig, t) != named || is_absent(b, i)) continue;
@@ -79,7 +84,7 @@ static mentions mentions_of(const signature *sig, const binding *b, int named, i
 /* With a single input that names it, a dim says how far that input is expanded. */
 static bool is_shared_by_inputs(const signature *sig, int named) {
   int count = 0;
-  for (int i = 0; next_operand(sig->inputs, &i); i++)
+  for (int i = 0; next_operand(forward_inputs(sig), &i); i++)
     for (int t = 0; t < sig->operands[i].term_count; t++)
       count += bare_symbol(sig, &sig->operands[i].terms[t]) == named;
   return count > 1 && !is_scalar(&sig->symbols[named]);

@@ -146,6 +146,7 @@ typedef struct {
   traits usual[MAX_TENSORS];       /* generated unless a clause says otherwise */
   traits expressible[MAX_TENSORS]; /* only `empty` for a result that is returned */
   operand_set scratch;             /* the inout tensors whose final contents mean nothing */
+  operand_set backward;            /* the inputs that only a backward pass sees */
   bool may_write_nothing;          /* no output is needed: an example that fails shows none */
   bool may_copy_storage;           /* a call may copy a tensor's whole storage, gaps and all */
   bool crash_ends_process;         /* a call cannot be left by a jump, as in an interpreter */

@@ -72,8 +72,11 @@ MAX_ELEMENTS = 1 << 24  # of one tensor of an example
 
 # The rows of oracle/tensor/dtype.c, by their names and by their numbers.
 DTYPES = {row["name"]: SimpleNamespace(**row) for row in CONSTANTS["dtypes"]}
-DTYPE_NAMES = list(DTYPES)
 ROUNDOFF = {name: row.roundoff for name, row in DTYPES.items() if row.roundoff}  # floating only
+EIGHT_BIT_FLOATS = {name for name in ROUNDOFF if DTYPES[name].bytes == 1}
+OPAQUE = {f"bytes({size})": size for size in range(1, LIMITS.MAX_OPAQUE_BYTES + 1)}
+DTYPE_NAMES = [*DTYPES, *OPAQUE]
+ITEM_BYTES: dict[str, int] = {name: row.bytes for name, row in DTYPES.items()} | OPAQUE
 
 # The current call: a record for each tensor, and a number for each symbol of the signature.
 TENSORS, SYMBOLS = memory_at(*CONSTANTS["tensors"]), memory_at(*CONSTANTS["symbols"])
@@ -98,19 +101,26 @@ def pack(dtype: str, numbers: Sequence[Any]) -> bytes:
     """Python numbers as elements."""
     if dtype == "bf16":  # `struct` has no format for it, but it is the upper half of an f32
         return memoryview(pack("f32", numbers)).cast("H")[1::2].tobytes()
+    if dtype in EIGHT_BIT_FLOATS:
+        convert, code = library().lfpy_eight_bits, DTYPE_NAMES.index(dtype)
+        return bytes(convert(code, ctypes.c_double(number)) for number in numbers)
     if DTYPES[dtype].parts == 2:
         numbers = [part for number in numbers for part in (number.real, number.imag)]
     return struct.pack(f"{len(numbers)}{DTYPES[dtype].struct_format}", *numbers)
 
 
 def byte_count(dtype: str, shape: Sequence[int]) -> int:
-    return int(DTYPES[dtype].bytes) * math.prod(shape)
+    return ITEM_BYTES[dtype] * math.prod(shape)
 
 
 @functools.lru_cache(maxsize=256)
 def row_major(dtype: str, shape: tuple[int, ...]) -> tuple[int, ...]:
     extents = [max(extent, 1) for extent in shape]
     return tuple(byte_count(dtype, extents[d + 1 :]) for d in range(len(shape)))
+
+
+def is_absent(record: bytes) -> bool:
+    return bool(RECORD.unpack(record)[INDEX.absent])
 
 
 class Layout(NamedTuple):
@@ -141,9 +151,17 @@ class Layout(NamedTuple):
 
     def in_elements(self) -> tuple[tuple[int, ...], int]:
         """The strides and the offset."""
-        item = DTYPES[self.dtype].bytes
+        item = ITEM_BYTES[self.dtype]
         return tuple([stride // item for stride in self.strides]), self.offset // item
 
     def storage_elements(self) -> int:
         """At least 1, since a framework may refuse an empty buffer."""
-        return int(self.storage_bytes // DTYPES[self.dtype].bytes or 1)
+        return self.storage_bytes // ITEM_BYTES[self.dtype] or 1
+
+    def scatter(self, values: bytes) -> None:
+        """Copies row-major values to their places."""
+        rank = len(self.shape)
+        shape, strides = ((ctypes.c_int64 * rank)(*each) for each in (self.shape, self.strides))
+        storage, offset = ctypes.c_void_p(self.storage), ctypes.c_int64(self.offset)
+        item = ITEM_BYTES[self.dtype]
+        library().lfpy_scatter(storage, values, item, rank, shape, strides, offset)

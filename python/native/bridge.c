@@ -27,7 +27,7 @@ enum { OK = 101, SKIP, REFUSED, UNSTABLE, OTHER_FORM, BROKEN, LACKS_MODULE, NEED
 /* One tensor of a call. `storage` is an address; its size, the offset and the strides count bytes.
  * Python reads the struct as an array, so every member must be an int64_t. */
 typedef struct {
-  int64_t storage, storage_bytes, dtype, conj, neg, offset, rank;
+  int64_t absent, storage, storage_bytes, dtype, conj, neg, offset, rank;
   int64_t shape[MAX_RANK], strides[MAX_RANK];
 } tensor_record;
 
@@ -56,6 +56,7 @@ static void publish_call(const lf_call *call) {
     const case_tensor *t = &c->tensors[i];
     tensor_record *record = &call_tensors[i];
     *record = (tensor_record){.storage = (intptr_t)storage_base(c, i), .dtype = t->type};
+    record->absent = is_absent(&c->bound, i);
     record->conj = t->conj;
     record->neg = t->neg;
     record->offset = t->layout.offset;
@@ -64,7 +65,9 @@ static void publish_call(const lf_call *call) {
     memcpy(record->strides, t->layout.strides, (size_t)t->layout.rank * sizeof(int64_t));
     for (int other = 0; other < call->sig->operand_count; other++)
       if (storage_holder(c, other) == storage_holder(c, i))
-        record->storage_bytes = max64(record->storage_bytes, layout_end(&c->tensors[other].layout));
+        record->storage_bytes =
+            max64(record->storage_bytes,
+                  readable_end(&call->sig->operands[other], &c->tensors[other].layout));
   }
   memcpy(call_symbols, c->bound.values, (size_t)call->sig->symbol_count * sizeof(int64_t));
 }
@@ -138,21 +141,22 @@ LF_API const char *lfpy_constants(void) {
   for (int bit = 0; bit < TRAIT_COUNT; bit++)
     json_object_set_new(trait_bits, TRAIT_NAMES[bit], json_integer(1 << bit));
   for (const dtype_info *row = DTYPES; row < DTYPES + DTYPE_COUNT; row++)
-    json_array_append_new(
-        dtypes, json_pack("{ss ss? ss? ss si si sf sb}", "name", row->name, "numpy_name",
-                          row->numpy_name, "torch_name", row->torch_name, "struct_format",
-                          (char[]){row->struct_format, 0}, "bytes", (int)row->bytes, "parts",
-                          row->parts, "roundoff", row->roundoff, "is_signed", row->min < 0));
-  json_t *limits =
-      json_pack("{si si si si si}", NAMED(MAX_RANK), NAMED(MAX_TENSORS), NAMED(MAX_NAME),
-                NAMED(MAX_DETAIL), "MAX_WARNINGS", (int)sizeof((target *)NULL)->warnings);
+    json_array_append_new(dtypes,
+                          json_pack("{ss ss? ss? ss si si sf}", "name", row->name, "numpy_name",
+                                    row->numpy_name, "torch_name", row->torch_name, "struct_format",
+                                    (char[]){row->struct_format, 0}, "bytes", (int)row->bytes,
+                                    "parts", row->parts, "roundoff", row->roundoff));
+  json_t *limits = json_pack("{si si si si si si}", NAMED(MAX_OPAQUE_BYTES), NAMED(MAX_RANK),
+                             NAMED(MAX_TENSORS), NAMED(MAX_NAME), NAMED(MAX_DETAIL), "MAX_WARNINGS",
+                             (int)sizeof((target *)NULL)->warnings);
   json_t *statuses = json_pack("{si si si si si si si si}", NAMED(OK), NAMED(SKIP), NAMED(REFUSED),
                                NAMED(UNSTABLE), NAMED(OTHER_FORM), NAMED(BROKEN),
                                NAMED(LACKS_MODULE), NAMED(NEEDS_NEW_PROCESS));
-  json_t *record = json_pack(
-      "{si si si si si si si si si si}", INDEX_OF(storage), INDEX_OF(storage_bytes),
-      INDEX_OF(dtype), INDEX_OF(conj), INDEX_OF(neg), INDEX_OF(offset), INDEX_OF(rank),
-      INDEX_OF(shape), INDEX_OF(strides), "length", (int)(sizeof(tensor_record) / sizeof(int64_t)));
+  json_t *record =
+      json_pack("{si si si si si si si si si si si}", INDEX_OF(absent), INDEX_OF(storage),
+                INDEX_OF(storage_bytes), INDEX_OF(dtype), INDEX_OF(conj), INDEX_OF(neg),
+                INDEX_OF(offset), INDEX_OF(rank), INDEX_OF(shape), INDEX_OF(strides), "length",
+                (int)(sizeof(tensor_record) / sizeof(int64_t)));
   return reply_with(json_pack("{so so so so so s[Ii] s[Ii]}", "dtypes", dtypes, "traits",
                               trait_bits, "limits", limits, "statuses", statuses, "record", record,
                               "tensors", (json_int_t)(intptr_t)call_tensors,
@@ -161,10 +165,11 @@ LF_API const char *lfpy_constants(void) {
 }
 
 static void add_entry(json_t *entries, const char *kind, int number, int column, const char *name,
-                      bool is_floating) {
+                      bool is_floating, bool is_bool, bool is_optional) {
   json_array_append_new(entries,
-                        json_pack("{ss si si ss sb}", "kind", kind, "number", number, "column",
-                                  column, "name", name, "is_floating", is_floating));
+                        json_pack("{ss si si ss sb sb sb}", "kind", kind, "number", number,
+                                  "column", column, "name", name, "is_floating", is_floating,
+                                  "is_bool", is_bool, "is_optional", is_optional));
 }
 
 /* Lists a signature's tensors and scalars, or gives {"error": TEXT}. */
@@ -179,13 +184,58 @@ LF_API const char *lfpy_describe(const char *signature_text) {
     bool is_floating = false;
     for (int k = 0; k < sig.choices[o->choice].count; k++)
       is_floating |= !dtype_is_exact(sig.choices[o->choice].options[k]);
-    add_entry(entries, roles[o->role], i, o->column, o->name, is_floating);
+    add_entry(entries, roles[o->role], i, o->column, o->name, is_floating, false, o->optional);
   }
   for (int i = 0; i < sig.symbol_count; i++) {
     const symbol *s = &sig.symbols[i];
-    if (is_scalar(s)) add_entry(entries, "scalar", i, s->column, s->name, s->kind == SYMBOL_REAL);
+    if (is_scalar(s))
+      add_entry(entries, "scalar", i, s->column, s->name, s->kind == SYMBOL_REAL, s->is_bool,
+                false);
   }
   return reply_with(entries);
+}
+
+/* For a signature with fixed shapes, which need not write anything. Lists each tensor's plainest
+ * "strides" and "offset", in bytes, and the "bytes" that its storage needs. */
+LF_API const char *lfpy_plainest(const char *signature_text) {
+  static signature sig;
+  static test_case c;
+  conventions rules = *c_conventions();
+  rules.may_write_nothing = true;
+  error err;
+  if (!signature_parse_under(&sig, signature_text, &rules, &err)) return reply_with_error(err.text);
+  c.bound = sig.simplest;
+  for (int i = 0; i < sig.operand_count; i++)
+    c.tensors[i].type = sig.choices[sig.operands[i].choice].options[0];
+  case_make_plain(&sig, &c);
+  json_t *layouts = json_array();
+  for (int i = 0; i < sig.operand_count; i++) {
+    const layout *l = &c.tensors[i].layout;
+    json_t *strides = json_array();
+    for (int d = 0; d < l->rank; d++) json_array_append_new(strides, json_integer(l->strides[d]));
+    json_array_append_new(layouts, json_pack("{so sI sI}", "strides", strides, "offset",
+                                             (json_int_t)l->offset, "bytes",
+                                             (json_int_t)readable_end(&sig.operands[i], l)));
+  }
+  return reply_with(layouts);
+}
+
+/* Values. */
+
+/* Copies row-major values to their places in a storage. The strides and the offset count bytes. */
+LF_API void lfpy_scatter(char *storage, const void *values, int item, int rank,
+                         const int64_t *shape, const int64_t *strides, int64_t offset) {
+  layout l = {.rank = rank, .item = item, .offset = offset};
+  memcpy(l.shape, shape, (size_t)rank * sizeof *shape);
+  memcpy(l.strides, strides, (size_t)rank * sizeof *strides);
+  scatter(&l, storage, values);
+}
+
+/* The nearest number of an 8-bit float, as its bits. */
+LF_API int lfpy_eight_bits(int type, double value) {
+  unsigned char bits[8];
+  store_real((dtype)type, bits, 0, value);
+  return bits[0];
 }
 
 /* Declaring targets. */
@@ -200,13 +250,14 @@ static struct {
 /* Call it for each of a target's tensors in order, and then lfpy_register(). `gradient` is the
  * index of the tensor's gradient, or -1. `example` is its values or NULL; the caller keeps those
  * alive. */
-LF_API void lfpy_add_tensor(traits usual, traits opt_in, int is_scratch, int gradient,
-                            const void *example) {
+LF_API void lfpy_add_tensor(traits usual, traits opt_in, int is_scratch, int is_cotangent,
+                            int gradient, const void *example) {
   if (added.count == MAX_TENSORS) return; /* the signature's parser reports that */
   const int i = added.count++;
   added.rules.usual[i] = usual;
   added.rules.expressible[i] = usual | opt_in;
   added.rules.scratch |= is_scratch ? 1U << i : 0;
+  added.rules.backward |= is_cotangent ? 1U << i : 0;
   added.gradients[i] = gradient >= 0 && gradient < MAX_TENSORS ? 1U << gradient : 0;
   added.example[i] = example;
 }

@@ -1,6 +1,7 @@
 import numpy as np
 import paddle
 import pytest
+from faulty_twins import check_twins
 from helpers import findings, run_script
 
 import layoutfuzz
@@ -35,3 +36,28 @@ def test_a_layers_parameters_are_operands():
 def test_a_sparse_tensor_is_named():
     with pytest.raises(TypeError, match="on x: it is a sparse"):
         layoutfuzz.check(lambda x: x, (paddle.eye(2).to_sparse_coo(2),))
+
+
+KERNELS = """
+import os
+import paddle
+from layoutfuzz import target
+
+def misread(x):
+    is_transposed = x.shape[0] > 1 and x.strides[0] * x.shape[0] == x.strides[1]
+    return x[::-1] if is_transposed and "FAULTY" in os.environ else x
+
+@target("x: f8e4m3[M, N], bias?: f32[N], flag: bool -> y: f32[M, N]", framework="paddle")
+def eight_bits(x, bias, flag):
+    assert x.dtype == paddle.float8_e4m3fn and type(flag) is bool
+    return misread(x).astype("float32") + (0 if bias is None else bias)
+
+@target("x: bytes(5)[M, N] -> y: bytes(5)[M, N]", framework="paddle")
+def opaque(x):
+    assert x.dtype == paddle.uint8 and x.shape[2] == 5
+    return misread(x)
+"""
+
+
+def test_the_forms_of_a_signature(tmp_path, monkeypatch):
+    check_twins(KERNELS, tmp_path, monkeypatch)

@@ -2,7 +2,6 @@
 
 import json
 import sys
-import types
 
 import numpy as np
 import pytest
@@ -28,15 +27,6 @@ def test_each_row_of_the_table_is_the_frameworks_dtype_or_is_absent(framework, d
     assert adapter.describe(tensor) == dtype
     assert adapter.to_bytes(tensor) == _core.pack(dtype, numbers)
     assert len(adapter.to_bytes(tensor)) == _core.byte_count(dtype, [2])
-
-
-def test_an_unsigned_type_has_the_signed_name_until_the_table_has_a_row_for_it(monkeypatch):
-    monkeypatch.delitem(_core.DTYPES, "u32", raising=False)
-    assert adapters.dtype_names("numpy_name")["uint32"] == "i32"
-    row = types.SimpleNamespace(name="u32", numpy_name="uint32", torch_name=None, is_signed=False)
-    monkeypatch.setitem(_core.DTYPES, "u32", row)
-    assert adapters.dtype_names("numpy_name")["uint32"] == "u32"
-    assert adapters.dtype_names("torch_name")["uint32"] == "i32"
 
 
 @pytest.mark.parametrize("native, shown", [("u1", "u8"), ("u2", "i16"), ("u8", "i64")])

@@ -9,11 +9,12 @@ from typing import Any
 from .._core import ROUNDOFF
 from .._targets.call import Named, Slot, source_of
 from .._targets.runner import Outline, Runner
-from ..adapters import signed_name
+from ..adapters import Adapter, signed_name
 from .source_text import HELPERS, SourceWriter
 
 BUILT_INS = (
-    "abs bytes complex dict float int isinstance len list map object print repr type vars zip"
+    "abs bytes complex dict float getattr int isinstance len list map object print repr str type "
+    "vars zip"
 )
 MODULES = "base64 mock np numpy paddle pickle random sys torch zlib"
 
@@ -42,9 +43,7 @@ class Script:
         self.names = {slot: source.variable(slot.name) for slot in outline.values}
         # A call can have more tensors than the core varies. The others keep the example's values.
         fixed = {s: s.adapter for s in self.names if s.adapter and s not in self.runner.operands}
-        body = [
-            f"{self.names[s]} = {source.tensor(a, outline.values[s])}" for s, a in fixed.items()
-        ]
+        body = [line for s, a in fixed.items() for line in self.fixed(s, a, outline.values[s])]
         statements, gradients = self.statements(outline)
         results = [*(f"repr({access})" for access in outline.others), *outline.results]
         results += [self.names[slot] for slot in fixed if not slot.is_scratch]
@@ -64,6 +63,22 @@ class Script:
             "count_varies": bool(gradients),
             "frameworks": {adapter.name: adapter.forms for adapter in call.adapters},
         }
+
+    def fixed(self, slot: Slot, adapter: Adapter, tensor: Any) -> list[str]:
+        name, layout = self.names[slot], slot.plainest
+        lines = [f"{name} = {self.source.tensor(adapter, tensor)}"]
+        if layout and not layout.is_contiguous:
+            strides, offset = layout.in_elements()
+            lines += adapter.restride.format(
+                tensor=name,
+                spare=self.source.variable(f"{name}_values"),
+                count=layout.storage_elements(),
+                strides=list(strides),
+                offset=offset,
+                byte_strides=list(layout.strides),
+                byte_offset=layout.offset,
+            ).splitlines()
+        return lines
 
     def argument(self, slot: Slot) -> dict[str, Any]:
         adapter = slot.adapter
@@ -101,14 +116,25 @@ class Script:
                 place = self.place_in_module(slot)
                 lines += [f"{place}.data = {name}", f"{name} = {place}"]
             is_live = slot.tracked or slot.requires_grad
-            if is_live and adapter and adapter.dtypes[outline.values[slot].dtype] in ROUNDOFF:
-                leaf, form = name, adapter.track_leaf
+            value = outline.values[slot]
+            if (
+                is_live
+                and adapter
+                and value is not None
+                and adapter.dtypes[value.dtype] in ROUNDOFF
+            ):
+                leaf, form, tracking = name, adapter.track_leaf, []
                 if slot.needs_stand_in:
                     leaf, form = self.source.variable(f"{name}_leaf"), adapter.track_written
-                    lines.append(f"{name} = {name}.detach()")
-                tracking = form.format(leaf=leaf, tensor=name).splitlines()
-                lines += [line for line in tracking if line != f"{name} = {name}"]
-                gradients += [f"{leaf}.grad"] * slot.tracked
+                    tracking.append(f"{name} = {name}.detach()")
+                tracking += form.format(leaf=leaf, tensor=name).splitlines()
+                tracking = [line for line in tracking if line != f"{name} = {name}"]
+                gradient = f"{leaf}.grad"
+                if slot.is_optional:  # an earlier call may lack it
+                    tracking = [f"if {name} is not None:", *(f"    {line}" for line in tracking)]
+                    gradient = f"None if {name} is None else {gradient}"
+                lines += tracking
+                gradients += [gradient] * slot.tracked
         building, call = source_of(self.runner.call.node, self.source, self.variable)
         lines += [*building, f"result = {call}"]
         if outline.backward and (adapter := outline.backward[0][1].adapter):

@@ -13,9 +13,19 @@ import threading
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
-from .._core import FIRST_ADDRESS, LIMITS, MAX_ELEMENTS, MEMORY, OK, answer, byte_count
+from .._core import (
+    EIGHT_BIT_FLOATS,
+    FIRST_ADDRESS,
+    LIMITS,
+    MAX_ELEMENTS,
+    MEMORY,
+    OK,
+    answer,
+    byte_count,
+)
 from ..adapters import owner_of, signed_name
 from .call import Slot, unique_name
+from .contract import clauses_for_part, declaration, set_plainest
 from .copies import Copy
 from .example import Example
 from .observe import Facts, observe_in_child, run_example
@@ -75,13 +85,12 @@ def uncompared(facts: Facts, ignore: Sequence[str]) -> list[str]:
     return sentences("The value of {} cannot be compared", reasons)
 
 
-def declaration(tensor: Slot | Output) -> str:
-    """Stored cases show an example's wide unsigned tensors as signed, and must go on matching."""
-    return f"{tensor.name}: {signed_name(tensor.dtype)}[{', '.join(map(str, tensor.shape))}]"
+def declared(tensor: Slot | Output) -> str:
+    return declaration(tensor.name, tensor.dtype, tensor.shape)
 
 
 class ExampleRunner(Runner):
-    """Lays out the slots in `varied`, and keeps the rest of `every` contiguous."""
+    """Lays out the slots in `varied`, and keeps the rest of `every` in their plainest layouts."""
 
     by_example = True
 
@@ -116,19 +125,16 @@ class ExampleRunner(Runner):
 
     def _write_signature(self) -> str:
         given = [slot for slot in self.varied if slot.role != "output"]
-        inputs = ", ".join("inout " * (slot.role == "inout") + declaration(slot) for slot in given)
+        inputs = ", ".join("inout " * (slot.role == "inout") + declared(slot) for slot in given)
         written: list[Slot | Output] = [*self.varied[len(given) :], *self.outputs]
-        outputs = ", ".join(map(declaration, written))
-        # A clause on an operand that this part keeps contiguous is left out.
-        others = {slot.name for slot in self.fixed}
-        clauses = [c for c in self.settings.where.split(",") if others.isdisjoint(c.split())]
-        where = ",".join(clauses).strip()
+        outputs = ", ".join(map(declared, written))
+        where = clauses_for_part(self.settings.where, self.varied, self.fixed)
         return f"{inputs}{outputs and ' -> '}{outputs}{where and ' where '}{where}".strip()
 
     def _fresh(self, slot: Slot) -> Any:
         copy = self.fixed[slot]
         if slot.role != "input":
-            copy.memory[:] = slot.values
+            copy.layout.scatter(slot.values)
         return copy.make()
 
     def values(self, views: list[Any]) -> list[Any]:
@@ -167,16 +173,16 @@ class ExampleRunner(Runner):
         if forms == facts.forms:
             self._note_usual(leaves)
             return OK
-        for name, form, declared in zip(facts.names, forms, facts.forms):
-            if form != declared:
-                return answer_other_form(forms, f"{name} is {form}, not {declared}")
+        for name, form, usual in zip(facts.names, forms, facts.forms):
+            if form != usual:
+                return answer_other_form(forms, f"{name} is {form}, not {usual}")
         return answer_other_form(forms, f"there are {len(forms)} results, not {len(facts.forms)}")
 
     def _note_usual(self, leaves: list[Any]) -> None:
         for k, leaf in enumerate(leaves):
             adapter = owner_of(type(leaf))
             with contextlib.suppress(Exception):
-                if adapter and adapter.describe(leaf):
+                if adapter and adapter.describe(leaf) not in EIGHT_BIT_FLOATS:
                     self.usual[k] = type(leaf), (leaf.shape, leaf.dtype), adapter.to_bytes
 
     def gradient_operands(self) -> dict[int, int]:
@@ -226,7 +232,7 @@ class ExampleTarget:
         example = self.example
         for adapter in {slot.adapter for slot in example.slots if slot.adapter}:
             adapter.prepare(self.settings.grad)
-        facts = observe_in_child(example.node, example.slots, timeout)
+        facts = observe_in_child(example.node, example.slots, self.settings.where, timeout)
         if facts.hung and self.gives_up_on_hang:
             raise HangsInFork(HUNG_IN_A_FORK)
         if facts.hung and threading.active_count() > 1:
@@ -237,7 +243,7 @@ class ExampleTarget:
         if facts.failed and example.opens_objects and example.outside:
             # The function may need the object itself, say as a key, or its tensors' own layouts.
             other = example.with_objects_as_given("the call fails on a copy of the object")
-            other_facts = observe_in_child(other.node, other.slots, timeout)
+            other_facts = observe_in_child(other.node, other.slots, self.settings.where, timeout)
             if not other_facts.failed:
                 example, facts = other, other_facts
         runners = dataclasses.replace(self, example=example).runners_for(facts)
@@ -246,6 +252,7 @@ class ExampleTarget:
         if not (facts.failed or facts.starts_threads or call.after_call):
             with contextlib.suppress(Exception):
                 every = example.slots + facts.cotangents(example.slots)
+                set_plainest(every, self.settings.where)
                 run_example(call, facts, [Copy(slot, slot.values).make() for slot in every])
         return runners
 
@@ -264,6 +271,7 @@ class ExampleTarget:
         self.apply_ignore(facts)
         facts.apply(slots)
         every = slots + facts.cotangents(slots)
+        set_plainest(every, self.settings.where)
         call = Call(self.example.node, slots)
         # Stored cases name parts and results. So that those names do not depend on the operands
         # inside objects, these come last and only take the room that is left.

@@ -5,14 +5,28 @@ from __future__ import annotations
 import contextlib
 import dataclasses
 import inspect
+import math
 import re
 import struct
 from typing import Any, NamedTuple
 
-from .._core import DTYPES, FIRST_ADDRESS, MEMORY, OK, ROUNDOFF, SYMBOLS, ask, encode, pack
+from .._core import (
+    DTYPES,
+    FIRST_ADDRESS,
+    MEMORY,
+    OK,
+    OPAQUE,
+    ROUNDOFF,
+    SYMBOLS,
+    Layout,
+    ask,
+    byte_count,
+    encode,
+    pack,
+)
 from ..adapters import Adapter, loaded, owner_of, signed_name
 from .call import Constant, Node, Slot, call_node, parameters_of
-from .results import NUMBER_DTYPES, Form, holds_tensor, leaves_of, read
+from .results import NUMBER_DTYPES, Form, holds_tensor, leaves_of, read_as
 from .runner import Call, Outline, Runner, Settings, answer_other_form
 
 INTEGERS, REALS = SYMBOLS.cast("q"), SYMBOLS.cast("d")
@@ -26,6 +40,13 @@ class Entry(NamedTuple):
     column: int
     name: str
     is_floating: bool  # it can be real or complex
+    is_bool: bool  # a scalar that was declared so
+    is_optional: bool
+
+    def value(self) -> Any:
+        """Of a scalar, in the current call."""
+        number = (REALS if self.is_floating else INTEGERS)[self.number]
+        return bool(number) if self.is_bool else number
 
 
 def parse(signature: str) -> list[Entry]:
@@ -35,10 +56,13 @@ def parse(signature: str) -> list[Entry]:
 
 
 def with_gradients(signature: str) -> str:
-    """Adds grad.K for each floating tensor that is written, and NAME.grad for each that is read."""
+    """Adds grad.K for each floating tensor that is written, and NAME.grad for each that is read.
+
+    Both are always there, and have their full shapes, whatever '?' and '#' say of their tensors.
+    """
     floating = [e for e in parse(signature) if e.kind != "scalar" and e.is_floating]
     ends = {e: signature.index("]", e.column) + 1 for e in floating}
-    types = {e: signature[e.column + len(e.name) : ends[e]] for e in floating}
+    types = {e: re.sub("[?#]", "", signature[e.column + len(e.name) : ends[e]]) for e in floating}
     written = [e for e in floating if e.kind != "input"]
     inputs = "".join(f", grad.{k}{types[e]}" for k, e in enumerate(written))
     outputs = ", ".join(f"{e.name}.grad{types[e]}" for e in floating if e.kind != "output")
@@ -64,9 +88,15 @@ class SignatureRunner(Runner):
         operands = [
             None
             if e.kind == "output" and e.name not in parameters
-            else Slot(e.name, adapter, e.kind, f"{e.name}.grad" in set(names) - own)
+            else Slot(e.name, adapter, e.kind, f"{e.name}.grad" in set(names) - own, e.is_optional)
             for e in tensors
         ]
+        for e, slot in zip(tensors, operands):
+            if e.is_optional and not slot:
+                raise TypeError(
+                    f"the output '{e.name}' is optional, so the function needs a parameter of that "
+                    "name, to be told when it is absent"
+                )
         by_name = {slot.name: slot for slot in operands if slot and slot.name in own}
         by_name.update({e.name: Slot(e.name, None) for e in self.scalars})
         slots = list(by_name.values())
@@ -82,8 +112,7 @@ class SignatureRunner(Runner):
         self.has_run = False
 
     def values(self, views: list[Any]) -> list[Any]:
-        scalars = [(REALS if e.is_floating else INTEGERS)[e.number] for e in self.scalars]
-        return [views[i] for i in self.passed] + scalars
+        return [views[i] for i in self.passed] + [e.value() for e in self.scalars]
 
     def run(self, views: list[Any]) -> list[Any]:
         # Only the first call is tested for random numbers, because reading the states is slow.
@@ -112,10 +141,11 @@ class SignatureRunner(Runner):
             message = f"it returned {count} results, not {len(self.returned)}"
             return answer_other_form(count, message)
         for i, leaf in zip(places, leaves):
-            layout, (form, data) = views[i], read(leaf)
+            layout = views[i]
+            form, data = read_as(leaf, layout.dtype)
             accepted = form.dtype, signed_name(form.dtype)
-            if leaf is None and i in self.gradients:
-                data = bytes(layout.storage_bytes)
+            if i in self.gradients and (leaf is None or is_narrower(form, layout)):
+                data = data.ljust(byte_count(layout.dtype, layout.shape), b"\0")
             elif type(leaf) in NUMBER_DTYPES and not layout.shape and fits(leaf, layout.dtype):
                 data = pack(layout.dtype, [leaf])
             elif form.shape != layout.shape or layout.dtype not in accepted:
@@ -137,16 +167,23 @@ class SignatureRunner(Runner):
             cotangent = self.operands[i]
             assert cotangent
             values[cotangent] = views[i]
-            if self.layouts()[i].dtype in ROUNDOFF:
+            if self.layouts()[i].dtype in ROUNDOFF and views[output] is not None:
                 backward.append((self.operands[output] or texts[output], cotangent))
         return Outline(values, list(texts.values()), backward)
 
 
+def is_narrower(gradient: Form, full: Layout) -> bool:
+    """Whether it is the gradient of an input that broadcasts. Zeros then fill the rest."""
+    return gradient.dtype == full.dtype and math.prod(gradient.shape) <= math.prod(full.shape)
+
+
 def fits(number: Any, dtype: str) -> bool:
     """A Python number has no width, so it stands for any dtype of its kind."""
+    if dtype in OPAQUE:
+        return False
     try:
         pack(dtype, [number])
-    except (struct.error, OverflowError):
+    except (struct.error, OverflowError, TypeError):
         return False
     return kind_of(NUMBER_DTYPES[type(number)]) == kind_of(dtype)
 

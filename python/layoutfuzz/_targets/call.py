@@ -13,7 +13,7 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from .._core import LIMITS
+from .._core import LIMITS, Layout
 from ..adapters import Adapter
 
 
@@ -25,6 +25,7 @@ class Slot:
     adapter: Adapter | None
     role: str = "input"  # or inout, or output
     tracked: bool = False  # its gradient is wanted
+    is_optional: bool = False
     # Of an example only.
     requires_grad: bool = False  # the function may differentiate by it itself
     is_scratch: bool = False  # the function is allowed to destroy it
@@ -32,6 +33,7 @@ class Slot:
     native: Any = None  # the framework's dtype
     shape: tuple[int, ...] = ()
     values: bytes = b""
+    plainest: Layout | None = None  # at address 0; None if no clause bears on it
     resident: Any = None  # a parameter or a buffer: this tensor is passed, with its data replaced
     holder: Any = None  # the module that has it, and its path there
     path: str = ""

@@ -1,4 +1,5 @@
-"""Contiguous copies of an example's operands, which can tell whether they were written.
+"""Copies of an example's operands in their plainest layouts, which can tell whether they were
+written.
 
 Comparing bytes would miss a write of equal values. So a copy is a private mapping of a file that
 holds the values. A page of it follows changes to the file until it is first written, and never
@@ -30,14 +31,16 @@ class Copy:
     def __init__(self, slot: Slot, values: bytes) -> None:
         assert slot.adapter
         self.slot, self.adapter, self.values = slot, slot.adapter, values
-        size, room = len(values), len(values) + 16
+        strides = row_major(slot.dtype, slot.shape)
+        layout = slot.plainest or Layout(0, len(values), slot.dtype, slot.shape, strides)
+        size, room = layout.storage_bytes, layout.storage_bytes + 16
         file = LIBC.memfd_create(b"operand", 1)  # not every build of Python has it in `os`
         os.ftruncate(file, room)
         shared, private = (map_file(file, room, how) for how in (mmap.MAP_SHARED, mmap.MAP_PRIVATE))
         os.close(file)
         self.file, self.memory = memory_at(shared, size), memory_at(private, size)
-        self.file[:] = values
-        layout = Layout(private, size, slot.dtype, slot.shape, row_major(slot.dtype, slot.shape))
+        layout._replace(storage=shared).scatter(values)
+        self.layout = layout = layout._replace(storage=private)
         self.make = self.adapter.viewer(layout, slot.native)
         self.view = None if self.adapter.after_call else self.adapter.checked(self.make(), layout)
 

@@ -1,4 +1,4 @@
-"""Runs an example on contiguous copies, to learn what a signature would otherwise have to say.
+"""Runs an example on plain copies, to learn what a signature would otherwise have to say.
 
 The runs answer these questions, in this order, because each needs the answers before it:
 1. Does the function resize an empty operand?
@@ -26,6 +26,7 @@ from typing import Any
 from .._core import DTYPES, ROUNDOFF, byte_count, pack
 from ..adapters import loaded, owner_of
 from .call import Node, Slot
+from .contract import set_plainest
 from .copies import LIBC, Copy
 from .results import Form, leaves_of, read, walk
 from .runner import Call, watch_random_draws
@@ -77,6 +78,7 @@ class Facts:
             slot.tracked, slot.requires_grad = i in self.tracked, i in self.requiring_grad
             if self.resized.get(i, slot.shape) != slot.shape:
                 slot.shape = self.resized[i]
+                slot.plainest = None
                 slot.values = bytes(byte_count(slot.dtype, slot.shape))
         for slot, role in zip(slots, self.roles):
             slot.role = "inout" if slot.is_scratch else role
@@ -111,8 +113,10 @@ def run_example(call: Call, facts: Facts, values: list[Any]) -> list[Any]:
 
 
 class Observer:
-    def __init__(self, node: Node, slots: list[Slot], on_call: Callable[[], object]) -> None:
-        self.node, self.slots, self.on_call = node, slots, on_call
+    def __init__(
+        self, node: Node, slots: list[Slot], where: str, on_call: Callable[[], object]
+    ) -> None:
+        self.node, self.slots, self.where, self.on_call = node, slots, where, on_call
         self.facts = Facts([i for i, slot in enumerate(slots) if slot.tracked])
         self.cotangents: list[Slot] = []
         self.copies: list[Copy] = []
@@ -122,6 +126,7 @@ class Observer:
         """The call as the facts so far have it, and its operands. `replaced` gives some slots other
         values than the example's. A copy is used again until it has been written."""
         self.facts.apply(self.slots)
+        set_plainest(self.slots + self.cotangents, self.where)
         wanted = [
             (s, replaced.get(i, s.values)) for i, s in enumerate(self.slots + self.cotangents)
         ]
@@ -268,16 +273,18 @@ def metadata(slot: Slot, tensor: Any) -> Any:
     return adapter.layout_of(tensor), tuple(tensor.shape), tensor.dtype, own
 
 
-def observe(node: Node, slots: list[Slot], on_call: Callable[[], object] = object) -> Facts:
+def observe(
+    node: Node, slots: list[Slot], where: str = "", on_call: Callable[[], object] = object
+) -> Facts:
     """An example that fails is no error here: the core will find that too, and report it."""
-    observer = Observer(node, slots, on_call)
+    observer = Observer(node, slots, where, on_call)
     try:
         return observer.observe()
     except (Exception, SystemExit) as error:
         return observer.facts.after_failure(slots, f"{type(error).__name__}: {error}")
 
 
-def observe_in_child(node: Node, slots: list[Slot], timeout: float) -> Facts:
+def observe_in_child(node: Node, slots: list[Slot], where: str, timeout: float) -> Facts:
     """Survives a crash or a hang. The child sends a dot before each call, so that the timeout holds
     for one call, and at the end the facts."""
     reading, writing = os.pipe()
@@ -285,7 +292,7 @@ def observe_in_child(node: Node, slots: list[Slot], timeout: float) -> Facts:
     if pid == 0:
         try:
             die_with_parent()
-            facts = observe(node, slots, lambda: os.write(writing, b"."))
+            facts = observe(node, slots, where, lambda: os.write(writing, b"."))
             with open(writing, "wb") as pipe:
                 pipe.write(pickle.dumps(facts))
         finally:

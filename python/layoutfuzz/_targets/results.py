@@ -17,7 +17,7 @@ import types
 from collections.abc import ItemsView, Iterator, KeysView, Mapping, ValuesView
 from typing import Any
 
-from .._core import DTYPES, pack
+from .._core import DTYPES, EIGHT_BIT_FLOATS, OPAQUE, pack
 from ..adapters import Unsupported, loaded, owner_of
 from .objects import attributes, is_plain, is_users
 from .walk import DEEPEST, Member, Walk, attribute_members, item_members, reachable
@@ -148,7 +148,8 @@ def simplified(value: Any) -> tuple[str, Any]:
 
 
 class ResultWalk(Walk):
-    """If `direct`, an object counts only for those of its attributes that are tensors."""
+    """If `direct`, an object counts only for those of its attributes that are tensors,
+    and an array of opaque elements is a leaf."""
 
     def __init__(self, direct: bool) -> None:
         super().__init__()
@@ -163,7 +164,10 @@ class ResultWalk(Walk):
 
     def enter(self, value: Any, path: str, access: str) -> list[Member] | None:
         adapter, step, members = owner_of(type(value)), "{}", None
-        if not (type(value) in NUMBER_DTYPES or (adapter and value.dtype in adapter.dtypes)):
+        is_tensor = adapter and (
+            value.dtype in adapter.dtypes or (self.direct and adapter.as_opaque(value))
+        )
+        if not (type(value) in NUMBER_DTYPES or is_tensor):
             try:
                 step, value = simplified(value)
                 members = members_of(value, self.direct)
@@ -231,6 +235,8 @@ def read(leaf: Any) -> tuple[Form, bytes]:
             if leaf is None:
                 return Form("", (), kind, f"it is {str(error).partition(';')[0]}"), b""
             dtype = adapter.dtypes[leaf.dtype]
+        if dtype in EIGHT_BIT_FLOATS:  # stored cases of examples have such a result as f32
+            leaf, dtype = adapter.widened(leaf), "f32"
         return Form(dtype, tuple(leaf.shape), kind), adapter.to_bytes(leaf)
     dtype = NUMBER_DTYPES.get(type(leaf), "")
     if dtype and (dtype != "i64" or abs(leaf) < 1 << 63):
@@ -239,3 +245,13 @@ def read(leaf: Any) -> tuple[Form, bytes]:
     if isinstance(leaf, (bytes, bytearray)):
         return Form("u8", (len(leaf),), "bytes"), bytes(leaf)
     return Form("", (), repr(leaf)) if is_described_by_repr(leaf) else opaque_form(leaf), b""
+
+
+def read_as(leaf: Any, declared: str) -> tuple[Form, bytes]:
+    """As read(), for a result whose dtype a signature declares. It may be opaque, or of 8 bits."""
+    adapter = owner_of(type(leaf))
+    if adapter and declared in OPAQUE and (opaque := adapter.as_opaque(leaf)):
+        return Form(*opaque, opaque[0]), adapter.to_bytes(leaf)
+    if adapter and (dtype := adapter.dtypes.get(leaf.dtype, "")) in EIGHT_BIT_FLOATS:
+        return Form(dtype, tuple(leaf.shape), str(leaf.dtype)), adapter.to_bytes(leaf)
+    return read(leaf)

@@ -71,7 +71,7 @@ class Call:
         for i in self.tracked + self.untracked:
             adapter = self.slots[i].adapter
             assert adapter
-            if adapter.dtypes[values[i].dtype] not in ROUNDOFF:
+            if values[i] is None or adapter.dtypes[values[i].dtype] not in ROUNDOFF:
                 collectors.append(None)
                 continue
             if self.slots[i].resident is None:
@@ -127,8 +127,14 @@ class Runner:
             if slot and slot.adapter:
                 usual, opt_in = slot.adapter.traits, slot.adapter.opt_in_traits
                 is_scratch = slot.is_scratch
+            is_cotangent = slot is not None and slot not in self.call.slots
             _core.library().lfpy_add_tensor(
-                trait_bits(usual), trait_bits(opt_in), is_scratch, gradients.get(i, -1), example
+                trait_bits(usual),
+                trait_bits(opt_in),
+                is_scratch,
+                is_cotangent,
+                gradients.get(i, -1),
+                example,
             )
         _core.ask(
             "lfpy_register",
@@ -153,8 +159,15 @@ class Runner:
         if len(cache) > MOST_CACHED:
             cache.clear()
         layout, slot = Layout.from_record(record), self.operands[index]
+        if _core.is_absent(record):
+            cache[record] = itertools.repeat(None).__next__
+            return None
         if slot and slot.adapter:
-            native = slot.adapter.native(layout.dtype) if slot.native is None else slot.native
+            layout = slot.adapter.expressed(layout)
+            try:
+                native = slot.adapter.native(layout.dtype) if slot.native is None else slot.native
+            except Unsupported as error:
+                raise Unsupported(f"'{slot.name}' is {error}") from None
             make = slot.adapter.viewer(layout, native)
             view = slot.adapter.checked(make(), layout)
             is_reused = layout.is_contiguous and slot in self.reusable
@@ -170,7 +183,7 @@ class Runner:
         return prepare_result()
 
     def views(self) -> list[Any]:
-        """A tensor for each operand, and the Layout of each result."""
+        """A tensor for each operand, or None if it is absent, and the Layout of each result."""
         made: list[Any] = []
         for current, cache in self._tensors:
             record = current.tobytes()
@@ -192,7 +205,7 @@ class Runner:
                     finish()
             return self.deliver(leaves, views)
         except Unsupported as error:
-            return answer("BROKEN", f"an operand is {error}")
+            return answer("BROKEN", f"the operand {error}")
         except Exception:
             return answer("BROKEN", traceback.format_exc()[1 - LIMITS.MAX_DETAIL :])
 

@@ -14,22 +14,14 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-from .._core import DTYPES, Layout
+from .._core import DTYPES, OPAQUE, Layout
 
 NAMES = [module.name for module in pkgutil.iter_modules(__path__)]
 
 
 def dtype_names(column: str) -> dict[str, str]:
-    """Maps a framework's names of dtypes, from that column of the core's table, to the core's.
-
-    An unsigned type that the table lacks maps to the signed type of its size. The core only moves
-    and compares integers, so that loses nothing.
-    """
-    rows = {getattr(row, column): row for row in DTYPES.values() if getattr(row, column)}
-    for name, row in list(rows.items()):
-        if row.is_signed:
-            rows.setdefault(f"u{name}", row)
-    return {name: row.name for name, row in rows.items()}
+    """Maps a framework's names of dtypes, from that column of the core's table, to the core's."""
+    return {getattr(row, column): name for name, row in DTYPES.items() if getattr(row, column)}
 
 
 def signed_name(dtype: str) -> str:
@@ -65,7 +57,20 @@ class Adapter:
         for native, name in self.dtypes.items():
             if name == dtype:
                 return native
-        raise Unsupported(f"of dtype {dtype}, which {self.name} lacks")
+        raise Unsupported(f"of dtype {dtype}, which {self.name} lacks in version {self.version}")
+
+    def expressed(self, layout: Layout) -> Layout:
+        """Without a dtype for it, an opaque element becomes one more, last, dim of bytes."""
+        if layout.dtype not in OPAQUE:
+            return layout
+        shape, strides = (*layout.shape, OPAQUE[layout.dtype]), (*layout.strides, 1)
+        return layout._replace(dtype="u8", shape=shape, strides=strides)
+
+    def as_opaque(self, tensor: Any) -> tuple[str, tuple[int, ...]] | None:
+        """The reverse, for a result: the core's dtype and shape, if it can be opaque."""
+        shape = tuple(tensor.shape)
+        is_bytes = shape and self.dtypes.get(tensor.dtype) == "u8"
+        return (f"bytes({shape[-1]})", shape[:-1]) if is_bytes else None
 
     def viewer(self, layout: Layout, dtype: Any) -> Callable[[], Any]:
         """Gives a function that makes a new tensor with this very layout, without a copy."""
@@ -88,6 +93,10 @@ class Adapter:
     def strided(self, result: Any) -> Any:
         """Converts a result that describe() rejects to one that it takes, or gives None."""
         return None
+
+    def widened(self, tensor: Any) -> Any:
+        """A tensor of 8-bit floats as one of f32."""
+        raise NotImplementedError
 
     def filled(self, size: int, byte: int) -> Any:
         """A tensor of bytes from the framework's own allocator."""
@@ -155,6 +164,9 @@ class Adapter:
 
     import_line: str
     literal: str  # of {values}, {dtype} and {shape}
+    # Lays {tensor} out again in a storage of {count} elements, by {strides} and {offset} or by
+    # {byte_strides} and {byte_offset}. {spare} is a free variable.
+    restride: str
     track_leaf = track_written = ""  # as track() does, of {leaf} and {tensor}
     backward_line = ""  # of {outputs} and {gradients}; empty if the framework has no gradients
     # How a script lays tensors out and compares them. FORMS in fuzz/explain/repro_plan.c has the

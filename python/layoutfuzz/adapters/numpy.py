@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from .._core import FIRST_ADDRESS, MEMORY, Layout
+from .._core import FIRST_ADDRESS, MEMORY, OPAQUE, Layout
 from . import Adapter, Unsupported, dtype_names
 
 
@@ -20,6 +20,16 @@ class NumPy(Adapter):
         if isinstance(tensor, np.ndarray) and type(tensor) not in (np.ndarray, np.memmap):
             raise Unsupported(f"a {type(tensor).__name__}, which is more than a plain array")
         return super().describe(tensor)
+
+    def native(self, dtype: str) -> Any:
+        return np.dtype(f"V{OPAQUE[dtype]}") if dtype in OPAQUE else super().native(dtype)
+
+    def expressed(self, layout: Layout) -> Layout:
+        return layout
+
+    def as_opaque(self, tensor: Any) -> tuple[str, tuple[int, ...]] | None:
+        is_void = tensor.dtype.kind == "V" and not tensor.dtype.names
+        return (f"bytes({tensor.dtype.itemsize})", tensor.shape) if is_void else None
 
     def viewer(self, layout: Layout, dtype: Any) -> Callable[[], Any]:
         start = layout.storage + layout.offset - FIRST_ADDRESS
@@ -68,6 +78,12 @@ class NumPy(Adapter):
 
     import_line = "import numpy as np"
     literal = "np.array({values}, {dtype}).reshape({shape})"
+    restride = (
+        "{spare} = {tensor}\n"
+        "{tensor} = np.ndarray({spare}.shape, {spare}.dtype, np.zeros({count}, {spare}.dtype), "
+        "{byte_offset}, {byte_strides})\n"
+        "{tensor}[...] = {spare}"
+    )
 
     def spell_dtype(self, dtype: Any) -> str:
         return "bool" if dtype == np.dtype(bool) else f"np.{dtype}"

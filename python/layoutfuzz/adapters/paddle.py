@@ -9,18 +9,18 @@ from typing import Any
 import numpy as np
 import paddle
 
-from .._core import DTYPES, FIRST_ADDRESS, MEMORY, Layout
+from .._core import DTYPES, EIGHT_BIT_FLOATS, FIRST_ADDRESS, MEMORY, Layout
 from . import Adapter, Unsupported, dtype_names
 
-# Paddle names its dtypes as PyTorch does. Its tensors are made from NumPy's, and it takes NumPy's
-# uint16 for bfloat16, so no unsigned type wider than a byte can reach it.
+# Paddle names its dtypes as PyTorch does. It has no strided views of an unsigned type wider than a
+# byte, and its `uint16` is bfloat16.
 NAMES = {k: name for k, name in dtype_names("torch_name").items() if k[0] != "u" or k == "uint8"}
 
 STORAGE_HELPER = '''\
 def storage(size, fill):
-    raw = np.zeros(size + 128 - size % 16, np.uint8)
+    raw = np.zeros(size + 128 + 4096, np.uint8)
     raw[: 1 << 24] = fill
-    return raw
+    return raw[-raw.ctypes.data % 4096 :][: size + 128 - size % 16]  # it starts a page
 
 
 def strided(storage, values, strides, offset, write=True):
@@ -31,6 +31,7 @@ def strided(storage, values, strides, offset, write=True):
     flat = paddle.base.core.eager.Tensor(
         value=storage.view(plain.dtype), place=paddle.CPUPlace(), zero_copy=True
     )
+    flat = flat if flat.dtype == values.dtype else flat.view(values.dtype)
     return paddle.as_strided(flat, plain.shape, [s // plain.itemsize for s in strides], offset)
 '''
 
@@ -40,6 +41,13 @@ def assert_agrees(got, want, rtol, atol):
         got, want = got.astype('float32'), want.astype('float32')
     assert np.shape(got) == np.shape(want)
     np.testing.assert_allclose(np.asarray(got) * 1, np.asarray(want) * 1, rtol, atol)
+"""
+
+RARE_DTYPE_LINES = """\
+    kind = str(getattr(want, 'dtype', ''))
+    if 'float8' in kind:
+        got, want = got.astype('float32'), want.astype('float32')
+    rtol, atol = (0, 0) if kind == 'paddle.uint8' else (rtol, atol)
 """
 
 
@@ -55,9 +63,11 @@ class Paddle(Adapter):
         return super().describe(tensor)
 
     def viewer(self, layout: Layout, dtype: Any) -> Callable[[], Any]:
-        element, count = DTYPES[layout.dtype].numpy_name or "uint16", layout.storage_elements()
+        is_f8, count = layout.dtype in EIGHT_BIT_FLOATS, layout.storage_elements()
+        element = DTYPES[layout.dtype].numpy_name or ("int8" if is_f8 else "uint16")
         memory = np.frombuffer(MEMORY, element, count, layout.storage - FIRST_ADDRESS)
         flat = paddle.base.core.eager.Tensor(value=memory, place=paddle.CPUPlace(), zero_copy=True)
+        flat = flat.view(dtype) if is_f8 else flat
         strides, _ = layout.in_elements()
         return functools.partial(paddle.as_strided, flat, layout.shape, strides, layout.offset)
 
@@ -70,6 +80,9 @@ class Paddle(Adapter):
 
     def strided(self, result: Any) -> Any:
         return result.to_dense() if result.is_sparse() else None
+
+    def widened(self, tensor: Any) -> Any:
+        return tensor.astype("float32")
 
     def filled(self, size: int, byte: int) -> Any:
         return paddle.full([size], byte, "uint8")
@@ -103,6 +116,12 @@ class Paddle(Adapter):
 
     import_line = "import numpy as np\nimport paddle"
     literal = "paddle.to_tensor(np.array({values})).astype({dtype}).reshape({shape})"
+    restride = (
+        "{spare} = {tensor}\n"
+        "{tensor} = paddle.as_strided(paddle.zeros([{count}], {spare}.dtype), {spare}.shape, "
+        "{strides}, {byte_offset})\n"
+        "{tensor}[...] = {spare}"
+    )
     track_leaf = "{leaf} = {tensor}\n{leaf}.stop_gradient = False\n{leaf}.clear_gradient(False)"
     track_written = (
         "{leaf} = {tensor}.clone()\n{leaf}.stop_gradient = False\n{tensor}[...] = {leaf}"
@@ -116,10 +135,12 @@ class Paddle(Adapter):
         "assign": "strided({storage}, {name}, {byte_strides}, {byte_offset})",
         "same_bytes": "np.array_equal({storage}{filled}, {untouched}{filled})",
         "comparison_helper": COMPARISON_HELPER,
+        "rare_dtype_lines": RARE_DTYPE_LINES,
     }
 
     def to_list(self, tensor: Any) -> list[Any]:
-        exact = tensor.astype("float32") if tensor.dtype == paddle.bfloat16 else tensor
+        is_short = self.dtypes.get(tensor.dtype) in ("bf16", *EIGHT_BIT_FLOATS)
+        exact = self.widened(tensor) if is_short else tensor
         return list(exact.numpy().ravel().tolist())
 
 

@@ -85,6 +85,9 @@ class PyTorch(Adapter):
             plain = plain.to(torch.complex64 if plain.is_complex() else torch.float32)
         return plain.cpu().as_subclass(torch.Tensor)
 
+    def widened(self, tensor: Any) -> Any:
+        return tensor.float()
+
     def filled(self, size: int, byte: int) -> Any:
         return torch.full((size,), byte, dtype=torch.uint8)
 
@@ -143,6 +146,10 @@ class PyTorch(Adapter):
 
     import_line = "import torch"
     literal = "torch.tensor({values}, dtype={dtype}).reshape({shape})"
+    restride = (
+        "{tensor} = {tensor}.new_zeros({count}).as_strided({tensor}.shape, {strides}, {offset})"
+        ".copy_({tensor})"
+    )
     track_leaf = "{leaf} = {tensor}.requires_grad_()\n{leaf}.grad = None"
     track_written = "{leaf} = {tensor}.clone().requires_grad_()\n{tensor}.copy_({leaf})"
     backward_line = "torch.autograd.backward([{outputs}], [{gradients}])"
