@@ -29,10 +29,11 @@ write_basic_package_version_file("${package}/layoutfuzzConfigVersion.cmake"
                                  COMPATIBILITY AnyNewerVersion)
 install(FILES ${LF_STANDALONE_FILES} DESTINATION lib/layoutfuzz COMPONENT development)
 install(FILES "${package}/layoutfuzzConfig.cmake" "${package}/layoutfuzzConfigVersion.cmake"
-              cmake/package/AddTarget.cmake cmake/package/EmbedCases.cmake
-              cmake/package/Toolchain.cmake
         DESTINATION lib/cmake/layoutfuzz COMPONENT development)
-install(PROGRAMS cmake/package/compile-with DESTINATION lib/cmake/layoutfuzz COMPONENT development)
+install(DIRECTORY cmake/package/ DESTINATION lib/cmake/layoutfuzz COMPONENT development
+        FILES_MATCHING PATTERN *.cmake)
+install(PROGRAMS cmake/package/compile-with cmake/package/link-with cmake/package/run-test
+        DESTINATION lib/cmake/layoutfuzz COMPONENT development)
 install(FILES "${package}/layoutfuzz.pc" "${package}/layoutfuzz-standalone.pc"
         DESTINATION lib/pkgconfig COMPONENT development)
 

@@ -41,6 +41,7 @@ endif()
 # The same names as in layoutfuzzConfig.cmake.in.
 add_library(lf_headers INTERFACE)
 target_include_directories(lf_headers SYSTEM INTERFACE "${PROJECT_BINARY_DIR}/include")
+set_target_properties(lf_headers lf_reference PROPERTIES LAYOUTFUZZ_INSTRUMENT OFF)
 add_library(lf_standalone INTERFACE)
 target_link_libraries(lf_standalone INTERFACE lf_headers ${LF_STANDALONE_FILES}
                       ${LF_STANDALONE_LIBRARIES})

@@ -1,27 +1,22 @@
-# layoutfuzz_add_target(NAME SOURCES FILE... [CORPUS FOLDER] [TARGETS NAME...] [EXCLUDE_FROM_ALL]
-#                       [NO_TEST])
-# docs/install.md describes it.
+# layoutfuzz_add_target(), which docs/cmake.md describes, and the fuzz binaries that it defines.
+cmake_policy(VERSION 3.21)
+foreach(_layoutfuzz_part AddTests CopyLibraries CopySources Instrument MapItems)
+  include("${CMAKE_CURRENT_LIST_DIR}/${_layoutfuzz_part}.cmake")
+endforeach()
+unset(_layoutfuzz_part)
 
 # The contract of ClusterFuzzLite and OSS-Fuzz. Kept, as a later build may not have the variable.
 set(LF_FUZZING_ENGINE "$ENV{LIB_FUZZING_ENGINE}" CACHE STRING
     "An engine to link, in place of the installed ones; the compiler's flags then instrument")
 
-# Has clang compile the target, whichever compiler the project has.
-function(_layoutfuzz_instrument target engine)
-  set(launcher "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/compile-with")
-  set_target_properties(${target} PROPERTIES
-                        C_COMPILER_LAUNCHER "${launcher};${LF_CLANG}"
-                        CXX_COMPILER_LAUNCHER "${launcher};${LF_CLANGXX}"
-                        INTERPROCEDURAL_OPTIMIZATION OFF CXX_SCAN_FOR_MODULES OFF)
-  target_compile_options(${target} PRIVATE ${LF_${engine}_FLAGS} -Wno-unknown-warning-option)
-endfunction()
-
-# Gives `target` what the user gives `model`, now or later.
-function(_layoutfuzz_follow target model)
-  foreach(property ${ARGN})
-    set_property(TARGET ${target} APPEND PROPERTY ${property}
-                 "$<TARGET_GENEX_EVAL:${model},$<TARGET_PROPERTY:${model},${property}>>")
-  endforeach()
+# Gives `target` the libraries of the module `name`, as they are copied for `engine`.
+function(_layoutfuzz_follow_libraries target name engine)
+  set(property LF_${engine}_LIBRARIES)
+  if(LF_FUZZING_ENGINE)
+    set(property LINK_LIBRARIES)
+  endif()
+  set_property(TARGET ${target} APPEND PROPERTY LINK_LIBRARIES
+               "$<TARGET_GENEX_EVAL:${name},$<TARGET_PROPERTY:${name},${property}>>")
 endfunction()
 
 # `setting` is for EmbedCases.cmake, and the other arguments are the files that it will read.
@@ -38,7 +33,8 @@ function(_layoutfuzz_add_binary binary name engine objects)
   add_executable(${binary} EXCLUDE_FROM_ALL $<TARGET_OBJECTS:${objects}>
                  $<TARGET_OBJECTS:${name}-cases> ${ARGN})
   add_dependencies(${name}-fuzzers ${binary})
-  _layoutfuzz_follow(${binary} ${name} LINK_LIBRARIES LINK_DIRECTORIES)
+  _layoutfuzz_follow_libraries(${binary} ${name} ${engine})
+  _layoutfuzz_follow(${binary} ${name} LINK_DIRECTORIES)
   target_link_libraries(${binary} PRIVATE layoutfuzz::standalone)
   if(LF_FUZZING_ENGINE)
     separate_arguments(words UNIX_COMMAND "${LF_FUZZING_ENGINE}")
@@ -46,6 +42,8 @@ function(_layoutfuzz_add_binary binary name engine objects)
     set_target_properties(${binary} PROPERTIES LINKER_LANGUAGE CXX)
     return()
   endif()
+  target_sources(${binary} PRIVATE "$<GENEX_EVAL:$<TARGET_PROPERTY:${name},LF_${engine}_OBJECTS>>")
+  _layoutfuzz_link_for(${binary} ${engine})
   set(runtimes "${LF_RUNTIME_fuzzer}")
   if(engine STREQUAL afl)
     set(runtimes "${LF_RUNTIME_afl_driver}" "${LF_RUNTIME_afl}")
@@ -70,23 +68,46 @@ function(_layoutfuzz_add_binaries name engine objects)
   endforeach()
 endfunction()
 
-function(_layoutfuzz_add_replay name corpus cases)
-  list(TRANSFORM ARGN PREPEND "--target=" OUTPUT_VARIABLE selection)
-  # `replay` takes an empty corpus for a mistake, but a new project has no cases yet.
-  set(command list)
-  if(cases)
-    set(command replay --corpus "${corpus}")
+# Reads the `arg_` variables of layoutfuzz_add_target().
+function(_layoutfuzz_check_arguments name)
+  set(problem "")
+  if(DEFINED arg_UNPARSED_ARGUMENTS)
+    list(JOIN arg_UNPARSED_ARGUMENTS " " words)
+    set(problem "no keyword takes '${words}'")
+  elseif(arg_KEYWORDS_MISSING_VALUES)
+    list(JOIN arg_KEYWORDS_MISSING_VALUES " and " words)
+    set(problem "nothing follows ${words}")
+  elseif(NOT arg_SOURCES)
+    set(problem "SOURCES must name the file that has your LF_TARGET")
+  elseif(TARGET ${name})
+    set(problem "${name} is already a target. Choose a new name, and put a library in LIBRARIES")
+  elseif(DEFINED arg_FUZZ_TIME AND NOT (arg_FUZZ_TIME MATCHES "^[0-9.]+$" AND arg_FUZZ_TIME GREATER 0))
+    set(problem "FUZZ_TIME needs a number of seconds above 0, not '${arg_FUZZ_TIME}'")
+  elseif(DEFINED arg_FUZZ_CASES AND NOT arg_FUZZ_CASES MATCHES "^[1-9][0-9]*$")
+    set(problem "FUZZ_CASES needs a whole number above 0, not '${arg_FUZZ_CASES}'")
+  elseif(arg_OPTIONS MATCHES "(^|;)(--(time|cases|seed|engine|jobs|shard|no-opening)|-j)([=;0-9]|$)")
+    set(problem "only `fuzz` takes ${CMAKE_MATCH_2}, so it belongs in FUZZ_OPTIONS")
+  elseif("${arg_OPTIONS};${arg_FUZZ_OPTIONS}" MATCHES "(^|;)(--corpus|--out)([=;]|$)")
+    set(problem "the tests set ${CMAKE_MATCH_2} themselves. To move the corpus, use CORPUS")
   endif()
-  add_test(NAME ${name}-replay
-           COMMAND layoutfuzz::layoutfuzz ${command} $<TARGET_FILE:${name}> ${selection})
+  foreach(source IN LISTS arg_SOURCES)
+    get_filename_component(file "${source}" ABSOLUTE)
+    if(NOT problem AND NOT EXISTS "${file}" AND (TARGET "${source}" OR source MATCHES "^[A-Z_]+$"))
+      set(problem "${source}, in SOURCES, is no file and no keyword. Libraries follow LIBRARIES")
+    endif()
+  endforeach()
+  if(problem)
+    message(FATAL_ERROR "layoutfuzz_add_target(${name}): ${problem}.\n"
+            "  Usage: layoutfuzz_add_target(NAME SOURCES FILE... [LIBRARIES LIBRARY...]\n"
+            "    [CORPUS FOLDER] [TARGETS NAME...] [OPTIONS OPTION...] [FUZZ_OPTIONS OPTION...]\n"
+            "    [FUZZ_TIME SECONDS] [FUZZ_CASES N] [EXCLUDE_FROM_ALL] [NO_TEST] [NO_FUZZ_TEST])")
+  endif()
 endfunction()
 
 function(layoutfuzz_add_target name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "EXCLUDE_FROM_ALL;NO_TEST" CORPUS "SOURCES;TARGETS")
-  if(NOT arg_SOURCES OR arg_UNPARSED_ARGUMENTS OR arg_KEYWORDS_MISSING_VALUES)
-    message(FATAL_ERROR "Usage: layoutfuzz_add_target(NAME SOURCES FILE... [CORPUS FOLDER] "
-                        "[TARGETS NAME...] [EXCLUDE_FROM_ALL] [NO_TEST])")
-  endif()
+  cmake_parse_arguments(PARSE_ARGV 1 arg "EXCLUDE_FROM_ALL;NO_TEST;NO_FUZZ_TEST"
+                        "CORPUS;FUZZ_TIME;FUZZ_CASES" "SOURCES;LIBRARIES;TARGETS;OPTIONS;FUZZ_OPTIONS")
+  _layoutfuzz_check_arguments(${name})
   if(NOT DEFINED arg_CORPUS)
     set(arg_CORPUS corpus)
   endif()
@@ -96,6 +117,8 @@ function(layoutfuzz_add_target name)
   set(by_default ALL)
   if(arg_EXCLUDE_FROM_ALL)
     set(excluded EXCLUDE_FROM_ALL)
+  endif()
+  if(arg_EXCLUDE_FROM_ALL OR DEFINED arg_LIBRARIES) # AFL++ would compile each library a third time
     set(by_default)
   endif()
 
@@ -114,7 +137,7 @@ function(layoutfuzz_add_target name)
     target_link_options(${name} PRIVATE LINKER:-Bsymbolic)
     set_target_properties(${name} PROPERTIES PREFIX "")
     if(NOT arg_NO_TEST)
-      _layoutfuzz_add_replay(${name} "${corpus}" "${cases}" ${arg_TARGETS})
+      _layoutfuzz_add_tests(${name} "${corpus}")
     endif()
     include("${CMAKE_CURRENT_FUNCTION_LIST_DIR}/Toolchain.cmake")
     get_target_property(workers layoutfuzz::layoutfuzz LF_BUILDS)
@@ -124,14 +147,25 @@ function(layoutfuzz_add_target name)
         list(APPEND engines ${engine})
       endif()
     endforeach()
+    set(builds ${engines})
+    if(NOT engines)
+      set(builds plain)
+    endif()
+    list(GET builds 0 build)
+    _layoutfuzz_link_for(${name} ${build})
+    set_target_properties(${name} PROPERTIES LF_BUILDS "${builds}"
+                          LF_NAMED_LIBRARIES "${arg_LIBRARIES}")
+    _layoutfuzz_link_copies_later(${name})
   endif()
-  target_link_libraries(${name} PRIVATE layoutfuzz::headers m)
+  target_link_libraries(${name} PRIVATE ${arg_LIBRARIES} layoutfuzz::headers m)
   if(TARGET layoutfuzz AND NOT LF_FUZZING_ENGINE AND NOT arg_NO_TEST)
     add_dependencies(${name} layoutfuzz) # from FetchContent, so that the test has its program
   endif()
   set(where "here and where layoutfuzz is built")
   if(NOT engines)
-    message(STATUS "${name} gets no fuzz binaries: they need clang and libclang-rt-dev, ${where}")
+    message(STATUS "${name} is not instrumented. It is fuzzed without coverage, a stray read that "
+                   "changes no result may be missed, and it gets no fuzz binaries. These need clang "
+                   "and libclang-rt-dev, ${where}")
     return()
   elseif(engines STREQUAL libfuzzer)
     message(STATUS "${name} gets no AFL++ binary: it needs the package afl++, ${where}")
@@ -148,14 +182,15 @@ function(layoutfuzz_add_target name)
   foreach(engine IN LISTS engines)
     set(objects ${name})
     if(engine STREQUAL libfuzzer)
-      _layoutfuzz_instrument(${name} libfuzzer)
+      _layoutfuzz_compile_for(${name} libfuzzer)
       target_link_libraries(${name} PRIVATE "${LF_RUNTIME_builtins}")
     elseif(engine STREQUAL afl)
       set(objects ${name}-afl-objects)
       add_library(${objects} OBJECT EXCLUDE_FROM_ALL ${arg_SOURCES})
+      _layoutfuzz_compile_for(${objects} afl)
       _layoutfuzz_follow(${objects} ${name} INCLUDE_DIRECTORIES COMPILE_DEFINITIONS COMPILE_OPTIONS
-                         COMPILE_FEATURES LINK_LIBRARIES)
-      _layoutfuzz_instrument(${objects} afl)
+                         COMPILE_FEATURES)
+      _layoutfuzz_follow_libraries(${objects} ${name} afl)
       target_compile_options(${objects} PRIVATE -fno-sanitize-coverage=inline-8bit-counters)
     endif()
     _layoutfuzz_add_binaries(${name} ${engine} ${objects} ${arg_TARGETS})

@@ -17,6 +17,10 @@ find_program(LF_CLANGXX clang++)
 if(LF_CLANG)
   execute_process(COMMAND "${LF_CLANG}" -print-runtime-dir OUTPUT_VARIABLE runtimes
                   OUTPUT_STRIP_TRAILING_WHITESPACE)
+  execute_process(COMMAND "${LF_CLANG}" -print-resource-dir OUTPUT_VARIABLE resources
+                  OUTPUT_STRIP_TRAILING_WHITESPACE)
+  # Code that clang compiles with -fopenmp calls this runtime, and not gcc's.
+  find_library(LF_RUNTIME_omp omp HINTS "${resources}/../.." NO_CMAKE_PATH NO_CMAKE_ENVIRONMENT_PATH)
 endif()
 set(LF_FOUND_ENGINES libfuzzer afl)
 foreach(part asan asan_cxx fuzzer fuzzer_no_main builtins)

@@ -1,0 +1,242 @@
+# Links a module with instrumented copies of the project's libraries. A copy is a target of the same
+# type as its original, and links the copies of what that links. All modules share the copies.
+# This runs at the end of the top directory, when every library is complete. The functions read
+# `build` (libfuzzer, afl or plain) from their caller.
+
+option(LAYOUTFUZZ_ASSERTIONS "Undefine NDEBUG in the copies of libraries that are fuzzed" ON)
+
+function(_layoutfuzz_list_imported result directory)
+  get_directory_property(names DIRECTORY "${directory}" IMPORTED_TARGETS)
+  get_directory_property(children DIRECTORY "${directory}" SUBDIRECTORIES)
+  foreach(child IN LISTS children)
+    _layoutfuzz_list_imported(more "${child}")
+    list(APPEND names ${more})
+  endforeach()
+  set(${result} "${names}" PARENT_SCOPE)
+endfunction()
+
+# Whether `name` is a target that only some subdirectory can see.
+function(_layoutfuzz_is_local result name)
+  set(${result} FALSE PARENT_SCOPE)
+  if(NOT TARGET "${name}" AND (name IN_LIST imported_targets OR name MATCHES "^[^-/].*::"))
+    set(${result} TRUE PARENT_SCOPE)
+  endif()
+endfunction()
+
+# For _layoutfuzz_map_items(): a library becomes its copy.
+function(_layoutfuzz_map_library item holder)
+  _layoutfuzz_copy(item "${item}")
+  set(item "${item}" PARENT_SCOPE)
+endfunction()
+
+# The same for a copy, which cannot name a local target.
+function(_layoutfuzz_map_dependency item holder)
+  _layoutfuzz_is_local(is_local "${item}")
+  if(is_local AND NOT holder MATCHES "^TARGET_(OBJECTS|FILE|LINKER_FILE)")
+    set_property(TARGET ${original}-layoutfuzz-${build} PROPERTY LF_HAS_LOCAL_DEPENDENCY ON)
+    set(item "" PARENT_SCOPE)
+  else()
+    _layoutfuzz_copy(item "${item}")
+    set(item "${item}" PARENT_SCOPE)
+  endif()
+endfunction()
+
+function(_layoutfuzz_keep_local item holder)
+  _layoutfuzz_is_local(is_local "${item}")
+  if(NOT is_local AND NOT holder MATCHES "^(TARGET_|LINK_LIBRARY|LINK_GROUP)")
+    set(item "" PARENT_SCOPE)
+  endif()
+endfunction()
+
+function(_layoutfuzz_copy_links copy type)
+  foreach(property LINK_LIBRARIES INTERFACE_LINK_LIBRARIES)
+    _layoutfuzz_get(libraries ${original} ${property})
+    _layoutfuzz_map_items(libraries "${libraries}" _layoutfuzz_map_dependency)
+    set_property(TARGET ${copy} PROPERTY ${property} "${libraries}")
+  endforeach()
+  if(type MATCHES "STATIC|SHARED")
+    set(swap "-DLF_SWAP=$<TARGET_FILE:${original}>|")
+    target_link_options(${copy} INTERFACE "${swap}$<TARGET_FILE:${copy}>")
+  endif()
+
+  # CMake looks up an original's dependencies in its own directory. So a copy gets the local ones by
+  # linking its original, whose file link-with then takes off the command line.
+  get_target_property(has_local ${copy} LF_HAS_LOCAL_DEPENDENCY)
+  if(NOT has_local)
+    return()
+  endif()
+  set_property(TARGET ${copy} APPEND PROPERTY INTERFACE_LINK_LIBRARIES "$<LINK_ONLY:${original}>")
+  if(type STREQUAL "SHARED_LIBRARY")
+    set_property(TARGET ${copy} APPEND PROPERTY LINK_LIBRARIES "$<LINK_ONLY:${original}>")
+    target_link_options(${copy} PRIVATE "${swap}")
+    # A shared library keeps its private dependencies to itself; only this copy is shown them.
+    _layoutfuzz_get(libraries ${original} LINK_LIBRARIES)
+    _layoutfuzz_map_items(libraries "${libraries}" _layoutfuzz_keep_local)
+    set_property(TARGET ${original} APPEND PROPERTY INTERFACE_LINK_LIBRARIES
+                 "$<BUILD_INTERFACE:$<$<STREQUAL:$<TARGET_PROPERTY:NAME>,${copy}>:${libraries}>>")
+  endif()
+endfunction()
+
+function(_layoutfuzz_define_copy copy original type)
+  if(type STREQUAL "INTERFACE_LIBRARY")
+    add_library(${copy} INTERFACE)
+  else()
+    string(REPLACE _LIBRARY "" kind ${type})
+    add_library(${copy} ${kind} EXCLUDE_FROM_ALL)
+    set(folder "${CMAKE_BINARY_DIR}/layoutfuzz-copies")
+    set_target_properties(${copy} PROPERTIES LF_ORIGINAL ${original} POSITION_INDEPENDENT_CODE ON
+                          ARCHIVE_OUTPUT_DIRECTORY "${folder}" LIBRARY_OUTPUT_DIRECTORY "${folder}"
+                          BUILD_WITH_INSTALL_RPATH OFF SKIP_BUILD_RPATH OFF)
+    get_target_property(directory ${original} BINARY_DIR)
+    set_property(GLOBAL APPEND PROPERTY LF_COPIED_DIRECTORIES "${directory}")
+    _layoutfuzz_copy_compilation(${copy})
+    _layoutfuzz_compile_for(${copy} ${build})
+    target_compile_options(${copy} PRIVATE "$<$<COMPILE_LANGUAGE:C,CXX>:-w>")
+    if(NOT build STREQUAL "plain") # ASan would stop at a variable that two shared libraries hold
+      set(flags "-fno-sanitize-address-use-odr-indicator -mllvm -asan-use-private-alias=1")
+      target_compile_options(${copy} PRIVATE "$<$<COMPILE_LANGUAGE:C,CXX>:SHELL:${flags}>")
+    endif()
+    if(LAYOUTFUZZ_ASSERTIONS) # for its users too, as NDEBUG may change the types in a header
+      target_compile_options(${copy} PUBLIC "$<$<COMPILE_LANGUAGE:C,CXX>:-UNDEBUG>")
+    endif()
+  endif()
+  add_dependencies(${copy} ${original}) # which generates sources and headers
+  _layoutfuzz_follow(${copy} ${original} INTERFACE_INCLUDE_DIRECTORIES INTERFACE_COMPILE_OPTIONS
+                     INTERFACE_SYSTEM_INCLUDE_DIRECTORIES INTERFACE_COMPILE_DEFINITIONS
+                     INTERFACE_COMPILE_FEATURES INTERFACE_PRECOMPILE_HEADERS INTERFACE_LINK_OPTIONS
+                     INTERFACE_LINK_DIRECTORIES)
+  _layoutfuzz_get(sources ${original} INTERFACE_SOURCES)
+  _layoutfuzz_map_items(sources "${sources}" _layoutfuzz_map_objects)
+  set_property(TARGET ${copy} PROPERTY INTERFACE_SOURCES "${sources}")
+  _layoutfuzz_copy_links(${copy} ${type})
+  if(type STREQUAL "SHARED_LIBRARY")
+    _layoutfuzz_link_for(${copy} ${build})
+    get_directory_property(flags DIRECTORY "${directory}" DEFINITION CMAKE_SHARED_LINKER_FLAGS)
+    if(NOT "${flags}" STREQUAL "${CMAKE_SHARED_LINKER_FLAGS}")
+      set_property(TARGET ${copy} APPEND_STRING PROPERTY LINK_FLAGS " ${flags}")
+    endif()
+    target_link_options(${copy} INTERFACE "LINKER:-rpath,$<TARGET_FILE_DIR:${copy}>")
+    if(NOT build STREQUAL "plain")
+      set_property(TARGET ${copy} APPEND PROPERTY LINK_LIBRARIES "${LF_RUNTIME_builtins}")
+    endif()
+  endif()
+  _layoutfuzz_settle_openmp(${copy} ${original} ${build})
+endfunction()
+
+# Sets `result` to the copy of `name`, or to `name` if that is to be linked as it is.
+function(_layoutfuzz_copy result name)
+  set(${result} "${name}" PARENT_SCOPE)
+  if(NOT TARGET "${name}")
+    return()
+  endif()
+  get_target_property(original ${name} NAME) # not its alias
+  get_target_property(type ${original} TYPE)
+  get_target_property(imported ${original} IMPORTED)
+  _layoutfuzz_get(wanted ${original} LAYOUTFUZZ_INSTRUMENT)
+  if(imported OR NOT type MATCHES "^(STATIC|SHARED|OBJECT|INTERFACE)_LIBRARY$"
+     OR (NOT wanted AND NOT wanted STREQUAL ""))
+    return()
+  endif()
+  _layoutfuzz_get(sources ${original} SOURCES)
+  if(sources MATCHES "\\.(cu|hip|[fF](|or|77|90|95|03|08))(;|>|$)")
+    message(STATUS "layoutfuzz: ${original} has CUDA, HIP or Fortran sources, and is not instrumented")
+    set_property(TARGET ${original} PROPERTY LAYOUTFUZZ_INSTRUMENT OFF)
+    return()
+  endif()
+  set(copy ${original}-layoutfuzz-${build})
+  if(NOT TARGET ${copy})
+    _layoutfuzz_define_copy(${copy} ${original} ${type})
+  endif()
+  set(${result} ${copy} PARENT_SCOPE)
+endfunction()
+
+# A name in LIBRARIES that is no target would silently become a -l flag.
+function(_layoutfuzz_check_library item holder)
+  _layoutfuzz_is_local(is_local "${item}")
+  set(problem "")
+  if(TARGET "${item}")
+    get_target_property(type ${item} TYPE)
+    if(NOT type MATCHES "^(STATIC|SHARED|OBJECT|INTERFACE|UNKNOWN)_LIBRARY$")
+      string(CONCAT problem "is of the type ${type}, which cannot be linked. Put its kernels in a "
+                            "static, shared or object library")
+    endif()
+  elseif(NOT is_local AND NOT holder AND NOT item MATCHES "^([-/]|(debug|optimized|general)$)")
+    string(CONCAT problem "is not a target of this project. For a prebuilt library, give an "
+                          "imported target, a full path or -l${item}")
+  endif()
+  if(problem)
+    message(FATAL_ERROR "layoutfuzz_add_target(${module}): ${item}, in LIBRARIES, ${problem}.")
+  endif()
+endfunction()
+
+# Leaves what each build links in the module's properties LF_<build>_LIBRARIES and _OBJECTS.
+function(_layoutfuzz_link_copies module)
+  _layoutfuzz_get(named ${module} LF_NAMED_LIBRARIES)
+  _layoutfuzz_map_items(unused "${named}" _layoutfuzz_check_library)
+  _layoutfuzz_get(libraries ${module} LINK_LIBRARIES)
+  _layoutfuzz_get(sources ${module} SOURCES)
+  _layoutfuzz_get(builds ${module} LF_BUILDS)
+  foreach(build IN LISTS builds)
+    _layoutfuzz_map_items(copies "${libraries}" _layoutfuzz_map_library)
+    _layoutfuzz_map_items(mapped "${sources}" _layoutfuzz_map_objects)
+    string(REGEX MATCHALL "\\$<TARGET_OBJECTS:[^<>]+>" objects "${mapped}")
+    set_target_properties(${module} PROPERTIES LF_${build}_LIBRARIES "${copies}"
+                          LF_${build}_OBJECTS "${objects}")
+    if(NOT build STREQUAL "afl")
+      set_property(TARGET ${module} PROPERTY LINK_LIBRARIES "${copies}")
+      if(objects)
+        set_property(TARGET ${module} PROPERTY SOURCES "${mapped}")
+      endif()
+    endif()
+    _layoutfuzz_settle_openmp(${module} ${module} ${build})
+  endforeach()
+endfunction()
+
+function(_layoutfuzz_link_all_copies)
+  include("${CMAKE_CURRENT_FUNCTION_LIST_DIR}/Toolchain.cmake")
+  _layoutfuzz_list_imported(imported_targets "${CMAKE_SOURCE_DIR}")
+  get_property(modules GLOBAL PROPERTY LF_MODULES)
+  foreach(module IN LISTS modules)
+    _layoutfuzz_link_copies(${module})
+  endforeach()
+endfunction()
+
+# A library's language may be enabled in its own directory only, and enable_language() is refused in
+# a deferred call. So the top directory, which is the parent scope, gets that language's variables.
+function(_layoutfuzz_share_languages)
+  get_property(languages GLOBAL PROPERTY ENABLED_LANGUAGES)
+  get_property(directories GLOBAL PROPERTY LF_COPIED_DIRECTORIES)
+  list(REMOVE_DUPLICATES directories)
+  foreach(language IN LISTS languages)
+    foreach(directory IN LISTS directories)
+      get_directory_property(loaded DIRECTORY "${directory}" DEFINITION
+                             CMAKE_${language}_COMPILER_LOADED)
+      if(CMAKE_${language}_COMPILER_LOADED OR NOT loaded)
+        continue()
+      endif()
+      get_directory_property(variables DIRECTORY "${directory}" VARIABLES)
+      list(FILTER variables INCLUDE REGEX "^CMAKE_(.*_)?${language}([_0-9]|$)")
+      foreach(variable IN LISTS variables)
+        if(NOT DEFINED ${variable})
+          get_directory_property(value DIRECTORY "${directory}" DEFINITION ${variable})
+          set(${variable} "${value}" PARENT_SCOPE)
+        endif()
+      endforeach()
+      break()
+    endforeach()
+  endforeach()
+endfunction()
+
+# Defers once more, to come after the project's own deferred calls.
+function(_layoutfuzz_end_of_project)
+  cmake_language(DEFER CALL _layoutfuzz_link_all_copies)
+  cmake_language(DEFER CALL _layoutfuzz_share_languages)
+endfunction()
+
+function(_layoutfuzz_link_copies_later module)
+  get_property(earlier GLOBAL PROPERTY LF_MODULES)
+  if(NOT earlier)
+    cmake_language(DEFER DIRECTORY "${CMAKE_SOURCE_DIR}" CALL _layoutfuzz_end_of_project)
+  endif()
+  set_property(GLOBAL APPEND PROPERTY LF_MODULES ${module})
+endfunction()
