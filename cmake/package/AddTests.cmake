@@ -9,15 +9,6 @@ function(_layoutfuzz_check_testing name)
   endif()
 endfunction()
 
-# The name was free in earlier releases, so a project may have given it to a test of its own.
-function(_layoutfuzz_add_fuzz_test name)
-  if(NOT TEST ${name}-fuzz)
-    get_property(command TARGET ${name} PROPERTY LF_FUZZ_COMMAND)
-    add_test(NAME ${name}-fuzz COMMAND ${command})
-    set_tests_properties(${name}-fuzz PROPERTIES LABELS "layoutfuzz;layoutfuzz-fuzz")
-  endif()
-endfunction()
-
 # Reads the `arg_` variables of layoutfuzz_add_target(). The options are joined as text, since
 # list() would split a regular expression that holds a semicolon.
 function(_layoutfuzz_add_tests name corpus)
@@ -31,7 +22,9 @@ function(_layoutfuzz_add_tests name corpus)
     cmake_language(EVAL CODE "cmake_language(DEFER DIRECTORY [==[${CMAKE_SOURCE_DIR}]==]
                                              CALL _layoutfuzz_check_testing ${name})")
   endif()
-  if(arg_NO_FUZZ_TEST)
+  # A call with none of these keywords may be older than the fuzz test, and must stay green.
+  set(asked "${arg_LIBRARIES}${arg_FUZZ_TIME}${arg_FUZZ_CASES}${arg_FUZZ_OPTIONS}")
+  if(arg_NO_FUZZ_TEST OR asked STREQUAL "")
     return()
   endif()
 
@@ -44,11 +37,7 @@ function(_layoutfuzz_add_tests name corpus)
   if(DEFINED arg_FUZZ_TIME)
     list(APPEND budget --time ${arg_FUZZ_TIME})
   endif()
-  set_property(TARGET ${name} PROPERTY LF_FUZZ_COMMAND
-               "${runner};fuzz;${shared};${arg_OPTIONS};--lf-fuzz;${budget};${arg_FUZZ_OPTIONS}")
-  if(NOT "${arg_LIBRARIES}${arg_FUZZ_TIME}${arg_FUZZ_CASES}${arg_FUZZ_OPTIONS}" STREQUAL "")
-    _layoutfuzz_add_fuzz_test(${name})
-  else()
-    cmake_language(EVAL CODE "cmake_language(DEFER CALL _layoutfuzz_add_fuzz_test ${name})")
-  endif()
+  set(command "${runner};fuzz;${shared};${arg_OPTIONS};--lf-fuzz;${budget};${arg_FUZZ_OPTIONS}")
+  add_test(NAME ${name}-fuzz COMMAND ${command})
+  set_tests_properties(${name}-fuzz PROPERTIES LABELS "layoutfuzz;layoutfuzz-fuzz")
 endfunction()

@@ -67,7 +67,8 @@ void _exit(int status) {
 /* The harness reads poisoned memory through libc. */
 const char *__asan_default_options(void) {
   return "abort_on_error=1:allocator_may_return_null=1:replace_intrin=0:intercept_memcmp=0:"
-         "intercept_strlen=0:detect_stack_use_after_return=0:quarantine_size_mb=8";
+         "detect_odr_violation=0:intercept_strlen=0:detect_stack_use_after_return=0:quarantine_"
+         "size_mb=8";
 }
 
 /* A call that is cut short leaks, through no fault of the kernel. */

@@ -232,9 +232,8 @@ target_link_libraries(objects PRIVATE layoutfuzz::headers)
 layoutfuzz_add_target(a SOURCES empty.c LIBRARIES objects FUZZ_TIME 0.3
                       OPTIONS --target copy --refusal "M [;<] 2. failed" FUZZ_OPTIONS --seed 77)
 layoutfuzz_add_target(b SOURCES k.c EXCLUDE_FROM_ALL)
-add_test(NAME b-fuzz COMMAND true)
-layoutfuzz_add_target(c SOURCES k.c EXCLUDE_FROM_ALL NO_FUZZ_TEST)
-layoutfuzz_add_target(d SOURCES k.c EXCLUDE_FROM_ALL)
+layoutfuzz_add_target(c SOURCES k.c EXCLUDE_FROM_ALL FUZZ_TIME 1 NO_FUZZ_TEST)
+layoutfuzz_add_target(d SOURCES empty.c LIBRARIES objects EXCLUDE_FROM_ALL)
 """
     kernels = copier(before="assert(M < 2);") + copier(name="wrong", read="from[0]")
     files = {"CMakeLists.txt": HEAD + FIND + calls, "k.c": kernels, "empty.c": "int unused;\n"}
@@ -243,10 +242,9 @@ layoutfuzz_add_target(d SOURCES k.c EXCLUDE_FROM_ALL)
     user.build()
     listed = json.loads(run("ctest", "--show-only=json-v1", cwd=user.folder / "b"))["tests"]
     commands = {test["name"]: test["command"] for test in listed}
-    assert set(commands) == {f"{n}-{t}" for n in "abcd" for t in ["fuzz", "replay"]} - {"c-fuzz"}
+    assert set(commands) == {"a-fuzz", "d-fuzz", *(f"{name}-replay" for name in "abcd")}
     assert commands["a-replay"][-2:] == ["--refusal", "M [;<] 2. failed"]
     assert commands["d-fuzz"][-2:] == ["--time", "4"]
-    assert len(commands["b-fuzz"]) == 1
 
     user.case("wrong", "corpus/of-another-target.json", x=([2, 2], [1, 2]))
     user.ctest("-R", "^a-")

@@ -55,8 +55,7 @@ def check_project(folder, use, program, *options, languages="C", suffix="c", env
 
     def build_and_test(status):
         run("cmake", "--build", "b", cwd=folder)
-        replay = ["-R", "mine-replay", "--no-tests=error", "-V"]
-        return run("ctest", "--test-dir", "b", *replay, cwd=folder, status=status)
+        return run("ctest", "--test-dir", "b", "--no-tests=error", "-V", cwd=folder, status=status)
 
     write_kernel("xs[1]")
     run("cmake", "-B", "b", *options, cwd=folder, env=env)
