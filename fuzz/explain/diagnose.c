@@ -116,7 +116,7 @@ static json_t *overread_json(executor *runner, const witness *failure, int index
   }
   if (!depends_on_gaps(runner, failure, index)) return NULL;
   *fix = "mask the lanes past the last element; they may be read, but must not count";
-  text_add(&text, "what lies outside the elements of %s changes the result", o->name);
+  text_add(&text, "bytes that may only be over-read count as if they were elements of %s", o->name);
   return diagnosis_json(failure, "over-read-used", 1U << index, text.chars);
 }
 
