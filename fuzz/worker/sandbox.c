@@ -14,6 +14,7 @@
 
 #include <dlfcn.h>
 #include <execinfo.h>
+#include <fcntl.h>
 #include <math.h>
 #include <pthread.h>
 #include <signal.h>
@@ -41,6 +42,7 @@ static sandbox_hooks hooks;
 static pthread_t calling_thread;
 static pid_t calling_process, calling_thread_id;
 static nlink_t own_threads;
+static int task_folder = -1; /* kept open, as finding it takes longer than a small case */
 static void (*libc_siglongjmp)(sigjmp_buf escape, int value);
 
 enum { BETWEEN_CALLS, IN_CALL, ENDING };
@@ -88,7 +90,7 @@ static bool on_calling_thread(void) {
 /* The count is too high by a constant, which comparisons cancel. */
 static nlink_t count_threads(void) {
   struct stat folder;
-  return stat("/proc/self/task", &folder) == 0 ? folder.st_nlink : 0;
+  return fstat(task_folder, &folder) == 0 ? folder.st_nlink : 0;
 }
 
 /* An idle thread of a pool cannot be told from one that waits in the midst of the call. */
@@ -367,6 +369,8 @@ void sandbox_start(sandbox_state *shared) {
   if (timed_process != calling_process && pthread_create(&timer, NULL, time_calls, NULL) != 0)
     die("cannot start a thread");
   timed_process = calling_process;
+  if (task_folder >= 0) close(task_folder);
+  task_folder = open("/proc/self/task", O_PATH | O_CLOEXEC);
   own_threads = count_threads();
 }
 
