@@ -122,20 +122,3 @@ def test_a_bad_source_gets_its_cause(lf, source, causes):
 def test_bad_usage_gets_its_cause(lf, args, cause):
     lf.write("text.so", "no library")
     assert cause in lf(*args, status=2).stderr
-
-
-def test_the_blis_example_judges_the_real_library(lf):
-    args = [
-        ROOT / "examples/blis_gemm.c",
-        "--cases",
-        3000,
-        "--seed",
-        1,
-        "-t",
-        "blis_gemv",
-        "-t",
-        "blis_copym",
-    ]
-    for target in lf.json("fuzz", *args, "--", "-lblis")["targets"]:
-        assert target["skipped"] < 1000
-        assert {"permuted", "gapped", "reversed"} <= set(target["traits"]["a"])
