@@ -34,13 +34,20 @@ static void print_survey(const json_t *json) {
   printf("%s, variant %s\n", text_at(json, "target"), text_at(json, "variant"));
   print_table(json_object_get(json, "table"));
   if (*clauses) printf("  where %s\n", clauses);
+  const long long skipped = integer_at(json, "skipped");
   if (flag_at(json, "fails_when_contiguous"))
-    puts("  It also fails with contiguous operands, which no clause on layouts rules out.\n");
+    puts("  It also fails with contiguous operands, which no clause on layouts rules out.");
   else if (!flag_at(json, "holds"))
-    puts("  It still fails under that clause; `fuzz` shows how.\n");
+    printf("  It still fails %s; `fuzz` shows how.\n",
+           *clauses ? "under that clause" : "as declared");
   else
-    printf("  %s, it passed %lld cases.\n\n", *clauses ? "With that clause" : "As declared",
+    printf("  %s, it passed %lld cases.\n", *clauses ? "With that clause" : "As declared",
            integer_at(json, "checked_on"));
+  /* A few cases are skipped for their values, under any contract. */
+  if (flag_at(json, "holds") && skipped > integer_at(json, "checked_on") / 20)
+    printf("  Of those, %lld were skipped.\n", skipped);
+  EACH_ITEM(note, json_object_get(json, "notes")) printf("  %s\n", json_string_value(note));
+  puts("");
 }
 
 int run_survey(const options *o, campaign *job, error *err) {

@@ -1,8 +1,6 @@
 /* Makes the survey's table and its contract from a target's findings. */
 #include "fuzz/triage/survey.h"
 
-#define NOT_DENSE (TRAIT_GAPPED | TRAIT_REVERSED | TRAITS_SHARING)
-
 const char *const SURVEY_WORDS[] = {"ok", "refused*", "wrong*", "refused", "wrong"};
 
 json_t *exercised_json(const signature *sig, const trait_tally *tried) {
@@ -125,26 +123,4 @@ bool contract_tighten(contract *c, const findings *f, int variant) {
       forbid_one(c, &e->witness);
     }
   return changed;
-}
-
-path contract_text(const contract *c, const signature *sig) {
-  path out = {""};
-  for (int i = 0; i < sig->operand_count; i++) {
-    const operand *o = &sig->operands[i];
-    const traits still_allowed = o->allowed & ~c->forbidden[i];
-    traits rest = c->forbidden[i];
-    const char *form = c->inner[i] == INNER_REQUIRED ? "inner_contiguous" : NULL;
-    /* A vector cannot be permuted or overlap, so those need not have been seen to fail. */
-    const bool is_vector = o->term_count == 1 && o->terms[0].group == NONE;
-    const traits impossible = is_vector ? TRAIT_PERMUTED | TRAIT_OVERLAPPING : 0;
-    if (rest & NOT_DENSE && !(still_allowed & NOT_DENSE & ~impossible)) {
-      form = still_allowed & TRAIT_PERMUTED & ~impossible ? "dense" : "contiguous";
-      rest &= ~(traits)(NOT_DENSE | TRAIT_PERMUTED);
-    }
-    if (form) APPEND(out.text, "%s%s is %s", out.text[0] ? ", " : "", o->name, form);
-    if (rest)
-      APPEND(out.text, "%s%s is not %s", out.text[0] ? ", " : "", o->name,
-             traits_text(rest, "|").text);
-  }
-  return out;
 }

@@ -4,6 +4,8 @@
 
 #include "fuzz/triage/findings.h"
 
+#define NOT_DENSE (TRAIT_GAPPED | TRAIT_REVERSED | TRAITS_SHARING)
+
 typedef struct {
   uint64_t exercised[MAX_TENSORS][TRAIT_COUNT]; /* judged cases that had each trait */
   traits passed[MAX_VARIANTS][MAX_TENSORS];     /* in at least one case */
@@ -27,8 +29,5 @@ typedef struct {
 
 /* Tightens the contract until it rules out the variant's witnesses. False if it had no need to. */
 bool contract_tighten(contract *c, const findings *f, int variant);
-
-/* The clauses, joined by commas, or "" if there are none. `sig` is the signature without them. */
-path contract_text(const contract *c, const signature *sig);
 
 #endif

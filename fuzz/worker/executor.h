@@ -59,6 +59,7 @@ struct executor {
   string_list parts;  /* of a collection, which has no targets until some of these are opened */
   double timeout;     /* the seconds after which a call has hung */
   bool fresh_is_slow; /* a fresh process costs as much as many cases */
+  bool narrowed;      /* some target has another signature than it was registered with */
   bool echo_output;   /* pass on what kernels print */
   const char *last_output; /* the end of what the last case printed */
 };

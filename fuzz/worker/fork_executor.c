@@ -143,13 +143,15 @@ static bool exchange(executor *ex, const case_file *file, const query *q,
                          .limits = limits_for(ex, file, q),
                          .before_count = file->before_count,
                          .refusals_end_process = link->unfit_target == 1 + index,
-                         .refusals = *refusals};
+                         .refusals = *refusals,
+                         .has_signature = ex->narrowed};
   /* What one target's kernel did to the process must not be put down to another's. */
   bool alive = (!q->fresh && asked.target == link->last_target) || retire_child(link);
   link->last_target = asked.target;
   alive = alive && (link->used || send_all(link->socket, &(server_order){.kind = ORDER_JUDGE},
                                            sizeof(server_order)));
-  alive = alive && send_all(link->socket, &asked, sizeof asked);
+  alive = alive && send_all(link->socket, &asked, sizeof asked) &&
+          (!asked.has_signature || send_all(link->socket, sig, sizeof *sig));
   for (int i = 0; alive && i < file->before_count; i++)
     alive = send_case(link->socket, sig, &file->before[i]);
   alive = alive && send_case(link->socket, sig, c) &&

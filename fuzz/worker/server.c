@@ -96,6 +96,20 @@ static bool send_reply(int socket, const judge *j, const reply *answer) {
          (!answer->script_bytes || send_all(socket, own_host->last_plan(), answer->script_bytes));
 }
 
+/* The target with the signature that follows the request, or NULL if the socket has closed. */
+static const target *receive_narrowed(int socket, const target *registered, bool *changed) {
+  static target narrowed;
+  static signature sig;
+  if (!receive_all(socket, &sig, sizeof sig)) return NULL;
+  *changed =
+      strcmp(narrowed.name, registered->name) != 0 || strcmp(narrowed.sig.text, sig.text) != 0;
+  if (*changed) {
+    narrowed = *registered;
+    narrowed.sig = sig;
+  }
+  return &narrowed;
+}
+
 /* Until the child must retire, or the socket closes. */
 static _Noreturn void answer_requests(int socket) {
   sandbox_start(sandbox);
@@ -105,7 +119,9 @@ static _Noreturn void answer_requests(int socket) {
     if (asked.retire) break;
     sandbox->limits = asked.limits;
     const target *t = registered_target(asked.target);
-    if (!j || j->target != t) {
+    bool changed = false;
+    if (asked.has_signature && !(t = receive_narrowed(socket, t, &changed))) break;
+    if (!j || j->target != t || changed) {
       judge_free(j);
       j = judge_new(t, sandbox_invoke);
       sandbox_expect_refusals(t->refusal);

@@ -53,6 +53,7 @@ static bool parse_is_not(parser *p, const subject *s) {
     EACH_TENSOR(o, p, s) {
       o->allowed &= ~trait;
       o->never_negative |= trait == TRAIT_REVERSED;
+      if (trait == TRAIT_ALIASED) o->may_alias = o->in_place = 0;
     }
   } while (parser_accept(p, "|"));
   return true;
