@@ -16,11 +16,11 @@
 
 /* BLIS wants no stride of 0, and whole rows or whole columns between the steps of the other dim,
  * even one of size 1. The typed API does not check this; bli_obj_attach_buffer() does. */
-#define STEP(x, dim) "max(stride(" #x ", " #dim "), 0 - stride(" #x ", " #dim "))"
-#define STEPS_OVER(x, dim, other, extent) STEP(x, dim) " - " #extent " * " STEP(x, other)
+#define STEPS_OVER(x, dim, other, extent)                                                          \
+  "abs(stride(" #x ", " #dim ")) >= " #extent " * abs(stride(" #x ", " #other "))"
 #define VALID_MATRIX(x, rows, columns)                                                             \
-  "stride(" #x ", 0) != 0, stride(" #x ", 1) != 0, "                                               \
-  "max(" STEPS_OVER(x, 0, 1, columns) ", " STEPS_OVER(x, 1, 0, rows) ") >= 0"
+  "stride(" #x ", 0) != 0, stride(" #x                                                             \
+  ", 1) != 0, " STEPS_OVER(x, 0, 1, columns) " or " STEPS_OVER(x, 1, 0, rows)
 
 static dim_t extent(lf_call *call, const char *name) { return (dim_t)lf_int(call, name); }
 

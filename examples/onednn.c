@@ -7,9 +7,8 @@
 
 /* oneDNN takes no negative stride, and of any two dims one must step over the whole of the other.
  * NESTED says so for the dims i and j of x, whose extents are I and J. */
-#define NESTED(x, i, I, j, J)                                                                      \
-  ", max(stride(" #x ", " #i ") - " #J " * stride(" #x ", " #j "), "                               \
-  "stride(" #x ", " #j ") - " #I " * stride(" #x ", " #i ")) >= 0"
+#define STEPS_OVER(x, i, j, J) "stride(" #x ", " #i ") >= " #J " * stride(" #x ", " #j ")"
+#define NESTED(x, i, I, j, J) ", " STEPS_OVER(x, i, j, J) " or " STEPS_OVER(x, j, i, I)
 #define MATRIX(x, M, N) NESTED(x, 0, M, 1, N)
 #define CUBE(x, L, M, N) NESTED(x, 0, L, 1, M) NESTED(x, 0, L, 2, N) NESTED(x, 1, M, 2, N)
 #define WHERE " where all is not reversed"

@@ -57,7 +57,8 @@ static inline void *lf_data(const DLTensor *tensor) {
 LF_API const int64_t *lf_byte_strides(lf_call *call, const char *name);
 
 /* The memory that a tensor's elements span, gaps included, as for a copy to a device. The first
- * byte is below lf_data() if a stride is negative. An empty tensor spans 0 bytes. */
+ * byte is below lf_data() if a stride is negative. An empty tensor spans 0 bytes. After this call,
+ * to read the gaps is no fault; to use or change them still is. */
 LF_API void lf_span(const DLTensor *tensor, void **first_byte, size_t *bytes);
 
 /* Records why the kernel gives up, and returns LF_REFUSED. */

@@ -104,6 +104,20 @@ static void describe_stray_access(const signature *sig, const test_case *c, outc
     out->values = VALUES_WRONG;
 }
 
+/* Of a widely spread tensor, only the pages around its elements are mapped. A kernel that asked for
+ * its span is not to blame for touching the others. */
+static void excuse_unmapped_span(const lf_call *call, outcome *out) {
+  if (!is_stray(out->verdict) || !out->cut_short || out->operand == NONE ||
+      !(call->spanned >> out->operand & 1))
+    return;
+  const layout *l = &call->c->tensors[out->operand].layout;
+  if (out->position < layout_start(l) || out->position >= layout_end(l)) return;
+  outcome_clear(out);
+  outcome_raise(out, VERDICT_SKIPPED, NONE, 0,
+                "the span of a tensor is too wide to be copied; add 'all is not huge'");
+  out->cut_short = true;
+}
+
 static void note_status(const lf_call *call, lf_status status, outcome *out) {
   if (call->misused) {
     outcome_clear(out);
@@ -138,7 +152,7 @@ void trial_run(trial_state *trials, lf_kernel kernel, const test_case *c, const 
   call->message[0] = '\0';
   call->c = c;
   call->misused = call->unstable = false;
-  call->other_form = 0;
+  call->other_form = call->spanned = 0;
   call->excused = under->excused;
   call->on_plain_layouts = under->on_plain_layouts;
   for (int i = 0; i < sig->operand_count; i++)
@@ -149,6 +163,7 @@ void trial_run(trial_state *trials, lf_kernel kernel, const test_case *c, const 
   memory->guard(memory, call);
   const lf_status status = trials->invoke(kernel, call, out);
   memory->unguard(memory, call);
+  excuse_unmapped_span(call, out);
   note_status(call, status, out);
   out->completed = status == LF_OK && !out->cut_short && !call->misused && !call->unstable;
 

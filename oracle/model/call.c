@@ -8,10 +8,11 @@
 #include <string.h>
 #include <sys/mman.h>
 
+#define MOST_POISONED_BYTES (INT64_C(1) << 30) /* no larger storage is poisoned */
 #define SCRATCH_BYTES (INT64_C(1) << 34)
 
 static lf_status (*kernel_caller)(lf_kernel, lf_call *);
-static const lf_call *latest_call;
+static lf_call *latest_call;
 
 /* Reserved once, and opened as far as it has been needed. Blocks lie 64 poisoned bytes apart. */
 static struct {
@@ -88,12 +89,18 @@ void lf_span(const DLTensor *tensor, void **first_byte, size_t *bytes) {
     l.shape[d] = tensor->shape[d];
     l.strides[d] = tensor->strides[d] * l.item;
   }
-  /* An operand's strides may be no whole elements. */
+  int index = NONE;
   for (int i = 0; latest_call && i < MAX_TENSORS; i++)
-    if (tensor->strides == latest_call->strides[i])
-      memcpy(l.strides, latest_call->byte_strides[i], sizeof l.strides);
+    if (tensor->strides == latest_call->strides[i]) index = i;
+  /* An operand's strides may be no whole elements. */
+  if (index != NONE) memcpy(l.strides, latest_call->byte_strides[index], sizeof l.strides);
+  const int64_t size = layout_end(&l) - layout_start(&l);
   *first_byte = (char *)lf_data(tensor) + layout_start(&l);
-  *bytes = (size_t)(layout_end(&l) - layout_start(&l));
+  *bytes = (size_t)size;
+  if (index == NONE) return;
+  /* A copy of the span reads the gaps. Their fillers still show a use of them, or a write. */
+  latest_call->spanned |= operand_bit(index);
+  if (size <= MOST_POISONED_BYTES) unpoison(*first_byte, size);
 }
 
 static int find_number(lf_call *call, const char *function, const char *name) {

@@ -155,9 +155,9 @@ static bool check_symbols(parser *p) {
 static symbol_set better_after(const signature *sig, int index) {
   symbol_set found = 0;
   EACH_CONDITION(c, sig, ~(condition_set)0) {
-    const expr *left = &sig->exprs[c->left],
+    const expr *left = &sig->exprs[c->any->left],
                *made = left->op == EXPR_MOD ? &sig->exprs[left->left] : left;
-    if (c->relation == IS_EQUAL && !condition_strides(sig, c) && made->op == EXPR_SYMBOL &&
+    if (is_equation(c) && !condition_strides(sig, c) && made->op == EXPR_SYMBOL &&
         made->left == index)
       found |= condition_symbols(sig, c);
   }

@@ -61,9 +61,9 @@ int real_choices(const signature *sig, int index, const binding *b, double out[M
   const real_range r = real_range_of(sig, s->values, b);
   int count = 0, kept = 0;
   EACH_CONDITION(c, sig, s->conditions) {
-    const expr *left = &sig->exprs[c->left];
-    if (c->relation == IS_EQUAL && left->op == EXPR_SYMBOL && left->left == index && !count)
-      count = list_members(sig, c->right, b, out, 0);
+    const expr *left = &sig->exprs[c->any->left];
+    if (is_equation(c) && left->op == EXPR_SYMBOL && left->left == index && !count)
+      count = list_members(sig, c->any->right, b, out, 0);
   }
   for (const bool is_listed = count > 0; !is_listed && count <= 16; count++)
     out[count] = count == 16 ? r.high : r.low + (r.high - r.low) / 16 * count;

@@ -1,14 +1,27 @@
 /* Parses the clauses that compare expressions, and sets of values. */
 #include "oracle/signature/parser.h"
 
-bool add_condition(parser *p, comparator relation, int left, int right) {
+#include <string.h>
+
+static bool add_alternatives(parser *p, condition made) {
   signature *sig = p->sig;
   if (sig->condition_count == MAX_CONDITIONS)
     return PARSE_FAIL(p, p->part, "more than %d comparisons and sets", MAX_CONDITIONS);
-  const text_span clause = parser_part(p);
-  sig->conditions[sig->condition_count++] =
-      (condition){relation, left, right, clause.column, clause.length};
+  for (expr_comparison *c = made.any; c < made.any + made.count; c++) {
+    /* The search for values looks for a remainder, or a name alone, on the left. */
+    const expr_op right = sig->exprs[c->right].op, left = sig->exprs[c->left].op;
+    if (c->relation == IS_EQUAL && left != EXPR_MOD &&
+        (right == EXPR_MOD || (right == EXPR_SYMBOL && left != EXPR_SYMBOL)))
+      *c = (expr_comparison){IS_EQUAL, c->right, c->left};
+  }
+  made.column = parser_part(p).column;
+  made.length = parser_part(p).length;
+  sig->conditions[sig->condition_count++] = made;
   return true;
+}
+
+bool add_condition(parser *p, comparator relation, int left, int right) {
+  return add_alternatives(p, (condition){.count = 1, .any = {{relation, left, right}}});
 }
 
 /* Also gives the least and the greatest member, unless `ends` is NULL. */
@@ -56,13 +69,7 @@ static symbol *symbol_against_number(const parser *p, int node, int other) {
 static bool add_comparison(parser *p, comparator relation, int left, int right) {
   symbol *lesser = symbol_against_number(p, left, right);
   symbol *greater = symbol_against_number(p, right, left), *s = lesser ? lesser : greater;
-  if (!s || relation == IS_UNEQUAL) {
-    /* The search for values looks for a remainder, or a name alone, on the left. */
-    const expr_op right_op = p->sig->exprs[right].op, left_op = p->sig->exprs[left].op;
-    const bool swap = relation == IS_EQUAL && left_op != EXPR_MOD &&
-                      (right_op == EXPR_MOD || (right_op == EXPR_SYMBOL && left_op != EXPR_SYMBOL));
-    return add_condition(p, relation, swap ? right : left, swap ? left : right);
-  }
+  if (!s || relation == IS_UNEQUAL) return add_condition(p, relation, left, right);
   int end = lesser ? right : left, one = NONE;
   if (relation == IS_LESS &&
       !(add_number(p, 1, &one) && add_operator(p, lesser ? EXPR_SUB : EXPR_ADD, end, one, &end)))
@@ -80,24 +87,43 @@ static bool parse_membership(parser *p, int left) {
          (ends.high == NONE || add_comparison(p, IS_AT_MOST, left, ends.high));
 }
 
-/* Reads `a < b`, or a chain such as `1 <= K < N`. */
-static bool parse_chain(parser *p, int left) {
+static bool sees_sign(const parser *p) {
+  return p->sig->text[p->at] && strchr("=!<>", p->sig->text[p->at]);
+}
+
+/* Reads a sign and the expression after it, which `*last` then is. */
+static bool parse_other_side(parser *p, int *last, expr_comparison *c) {
   static const struct {
     const char *token;
     comparator relation;
     bool is_swapped;
   } signs[] = {{"==", IS_EQUAL, false},  {"!=", IS_UNEQUAL, false}, {"<=", IS_AT_MOST, false},
                {">=", IS_AT_MOST, true}, {"<", IS_LESS, false},     {">", IS_LESS, true}};
-  for (int count = 0, right = NONE;; count++, left = right) {
-    int n = 0;
-    while (n < COUNT_OF(signs) && !parser_accept(p, signs[n].token)) n++;
-    if (n == COUNT_OF(signs))
-      return count > 0 || parser_expected(p, "'==', '!=', '<', '<=', '>', '>=' or 'in'");
-    if (!parse_expr(p, &right) ||
-        !add_comparison(p, signs[n].relation, signs[n].is_swapped ? right : left,
-                        signs[n].is_swapped ? left : right))
-      return false;
+  const int first = *last;
+  int n = 0;
+  while (n < COUNT_OF(signs) && !parser_accept(p, signs[n].token)) n++;
+  if (n == COUNT_OF(signs)) return parser_expected(p, "'==', '!=', '<', '<=', '>' or '>='");
+  if (!parse_expr(p, last)) return false;
+  const bool swapped = signs[n].is_swapped;
+  *c = (expr_comparison){signs[n].relation, swapped ? *last : first, swapped ? first : *last};
+  return true;
+}
+
+/* Reads the rest of `a < b`, of a chain such as `1 <= K < N`, or of `a < b or c == d`. */
+static bool parse_chain(parser *p, int last) {
+  condition made = {.count = 1};
+  if (!parse_other_side(p, &last, made.any)) return false;
+  while (parser_accept(p, "or")) {
+    if (made.count == MAX_ALTERNATIVES)
+      return PARSE_FAIL(p, p->at, "'or' joins at most %d comparisons", MAX_ALTERNATIVES);
+    if (!parse_expr(p, &last) || !parse_other_side(p, &last, &made.any[made.count++])) return false;
   }
+  if (made.count > 1) return add_alternatives(p, made);
+  while (add_comparison(p, made.any->relation, made.any->left, made.any->right)) {
+    if (!sees_sign(p)) return true;
+    if (!parse_other_side(p, &last, made.any)) break;
+  }
+  return false;
 }
 
 bool parse_comparison(parser *p) {

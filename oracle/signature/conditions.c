@@ -33,7 +33,10 @@ static bool compare_holds(const signature *sig, comparator relation, int left, i
 
 const condition *broken_condition(const signature *sig, condition_set which, const scope *s) {
   EACH_CONDITION(c, sig, which) {
-    if (!compare_holds(sig, c->relation, c->left, c->right, s)) return c;
+    bool holds = false;
+    for (const expr_comparison *one = c->any; one < c->any + c->count && !holds; one++)
+      holds = compare_holds(sig, one->relation, one->left, one->right, s);
+    if (!holds) return c;
   }
   return NULL;
 }
@@ -85,7 +88,8 @@ static int_range where_zero(line l, int_range r) {
 }
 
 /* `A % B == 0` leaves B no greater than A. */
-static int_range narrow_divisor(const signature *sig, const condition *c, scope s, int_range r) {
+static int_range narrow_divisor(const signature *sig, const expr_comparison *c, scope s,
+                                int_range r) {
   const expr *e = &sig->exprs[c->left];
   line dividend, divisor, remainder;
   if (e->op != EXPR_MOD || !line_of(sig, e->left, s, &dividend) || dividend.slope ||
@@ -95,14 +99,23 @@ static int_range narrow_divisor(const signature *sig, const condition *c, scope 
   return where_at_most_zero((line){divisor.slope, divisor.constant - dividend.constant}, r);
 }
 
+static int_range narrow(const signature *sig, const expr_comparison *c, scope s, int_range r) {
+  line l;
+  const bool linear = line_of_difference(sig, c->left, c->right, s, &l);
+  if (c->relation == IS_EQUAL) return linear ? where_zero(l, r) : narrow_divisor(sig, c, s, r);
+  if (!linear || c->relation == IS_UNEQUAL) return r;
+  return where_at_most_zero((line){l.slope, l.constant + (c->relation == IS_LESS)}, r);
+}
+
 int_range conditions_narrow(const signature *sig, condition_set which, scope s, int_range limits) {
   EACH_CONDITION(c, sig, which) {
-    line l;
-    const bool linear = line_of_difference(sig, c->left, c->right, s, &l);
-    if (c->relation == IS_EQUAL)
-      limits = linear ? where_zero(l, limits) : narrow_divisor(sig, c, s, limits);
-    else if (linear && c->relation != IS_UNEQUAL)
-      limits = where_at_most_zero((line){l.slope, l.constant + (c->relation == IS_LESS)}, limits);
+    int_range all = {1, 0};
+    for (const expr_comparison *one = c->any; one < c->any + c->count; one++) {
+      const int_range r = narrow(sig, one, s, limits);
+      if (r.low > r.high) continue;
+      all = all.low > all.high ? r : (int_range){min64(all.low, r.low), max64(all.high, r.high)};
+    }
+    limits = all;
   }
   return limits;
 }
@@ -145,6 +158,18 @@ static wide_int steps_to_equal(const signature *sig, int left, int right, const 
   return reads_tried(a, s) || reads_tried(b, s) ? 1 : NEVER;
 }
 
+/* How far the tried number must move, at least, for a comparison that fails to hold. */
+static wide_int steps_to_hold(const signature *sig, const expr_comparison *c, const scope *s,
+                              int direction) {
+  if (c->relation == IS_EQUAL) return steps_to_equal(sig, c->left, c->right, s, direction);
+  if (!reads_tried(&sig->exprs[c->left], s) && !reads_tried(&sig->exprs[c->right], s)) return NEVER;
+  const int_range ahead =
+      direction > 0 ? (int_range){s->tried, INT64_MAX} : (int_range){INT64_MIN, s->tried};
+  const int_range r = narrow(sig, c, *s, ahead);
+  const wide_int steps = direction > 0 ? (wide_int)r.low - s->tried : (wide_int)s->tried - r.high;
+  return r.low > r.high ? NEVER : steps + (steps == 0);
+}
+
 bool conditions_seek(const signature *sig, condition_set which, scope *s, int direction,
                      int_range limits) {
   limits = conditions_narrow(sig, which, *s, limits);
@@ -153,8 +178,12 @@ bool conditions_seek(const signature *sig, condition_set which, scope *s, int di
     s->tried = (int64_t)next;
     const condition *c = broken_condition(sig, which, s);
     if (!c) return true;
-    next += direction *
-            (c->relation == IS_EQUAL ? steps_to_equal(sig, c->left, c->right, s, direction) : 1);
+    wide_int fewest = NEVER;
+    for (const expr_comparison *one = c->any; one < c->any + c->count; one++) {
+      const wide_int steps = steps_to_hold(sig, one, s, direction);
+      if (steps < fewest) fewest = steps;
+    }
+    next += direction * fewest;
   }
   return false;
 }

@@ -20,11 +20,21 @@ static inline condition_set condition_bit(const signature *sig, const condition 
 }
 
 static inline symbol_set condition_symbols(const signature *sig, const condition *c) {
-  return sig->exprs[c->left].symbols | sig->exprs[c->right].symbols;
+  symbol_set read = 0;
+  for (const expr_comparison *one = c->any; one < c->any + c->count; one++)
+    read |= sig->exprs[one->left].symbols | sig->exprs[one->right].symbols;
+  return read;
 }
 
 static inline stride_set condition_strides(const signature *sig, const condition *c) {
-  return sig->exprs[c->left].strides | sig->exprs[c->right].strides;
+  stride_set read = 0;
+  for (const expr_comparison *one = c->any; one < c->any + c->count; one++)
+    read |= sig->exprs[one->left].strides | sig->exprs[one->right].strides;
+  return read;
+}
+
+static inline bool is_equation(const condition *c) {
+  return c->count == 1 && c->any->relation == IS_EQUAL;
 }
 
 /* The first of them that does not hold, or NULL. */

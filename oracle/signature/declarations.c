@@ -139,7 +139,7 @@ static bool sees_dots(const parser *p) {
 
 static bool sees_function(const parser *p) {
   return parser_sees_call(p, "axis") || parser_sees_call(p, "rank") || parser_sees_call(p, "min") ||
-         parser_sees_call(p, "max");
+         parser_sees_call(p, "max") || parser_sees_call(p, "abs");
 }
 
 /* `bool` without a shape. */

@@ -202,6 +202,13 @@ static bool parse_extreme(parser *p, expr_op op, int *node) {
   return parser_require(p, ")");
 }
 
+static bool parse_size(parser *p, int *node) {
+  int zero = NONE, negated = NONE;
+  return parse_expr(p, node) && parser_require(p, ")") && add_number(p, 0, &zero) &&
+         add_operator(p, EXPR_SUB, zero, *node, &negated) &&
+         add_operator(p, EXPR_MAX, *node, negated, node);
+}
+
 static bool parse_tensor_name(parser *p, const operand **o) {
   name_token name;
   int index;
@@ -269,6 +276,7 @@ static bool parse_operand(parser *p, int *node) {
            add_operator(p, EXPR_SUB, zero, *node, node);
   if (parser_accept_call(p, "min")) return parse_extreme(p, EXPR_MIN, node);
   if (parser_accept_call(p, "max")) return parse_extreme(p, EXPR_MAX, node);
+  if (parser_accept_call(p, "abs")) return parse_size(p, node);
   if (parser_accept_call(p, "rank")) return parse_rank(p, node);
   if (parser_accept_call(p, "axis")) return parse_axis(p, node);
   if (parser_accept_call(p, "stride")) return parse_stride(p, node);
@@ -276,7 +284,7 @@ static bool parse_operand(parser *p, int *node) {
   if (!parse_name(p, &name, "a name or a number")) return false;
   if (parser_sees(p, "("))
     return PARSE_FAIL(p, name.column,
-                      "unknown function '%s'; there are min, max, rank, axis and stride",
+                      "unknown function '%s'; there are min, max, abs, rank, axis and stride",
                       name.text);
   return parser_symbol(p, &name, &index) && add_symbol(p, index, node);
 }

@@ -13,6 +13,7 @@ enum {
   MAX_TERMS = MAX_RANK + MAX_GROUPS,
   MAX_EXPRS = 512,
   MAX_CONDITIONS = 64,
+  MAX_ALTERNATIVES = 4,
   MAX_STRIDES = 32,
   MAX_ALIGNMENT = 4096,
   MAX_OVERREAD = 4096,
@@ -67,12 +68,18 @@ typedef struct {
 
 static inline bool is_leaf(const expr *e) { return e->op < EXPR_ADD; }
 
-/* A clause that compares two expressions. `a > b` is kept as `b < a`. */
 typedef enum { IS_EQUAL, IS_UNEQUAL, IS_LESS, IS_AT_MOST } comparator;
 
+/* Of two expressions. `a > b` is kept as `b < a`. */
 typedef struct {
   comparator relation;
   int left, right;
+} expr_comparison;
+
+/* A clause that holds if any of its comparisons does. */
+typedef struct {
+  int count;
+  expr_comparison any[MAX_ALTERNATIVES];
   int column,
       length; /* of its clause. One of length 0 only guides the search, and is not checked */
 } condition;

@@ -6,7 +6,7 @@ ZOO_CASES raises the number of cases for each correct kernel.
 import os
 
 import pytest
-from support import ZOO
+from support import ZOO, copier
 
 SOURCES = pytest.mark.parametrize(
     "source", sorted((ZOO / "contracts").glob("*.c")), ids=lambda path: path.name
@@ -44,3 +44,21 @@ def test_a_fault_inside_the_contract_is_found_and_explained(lf, source):
 def test_the_exhaustive_engine_keeps_to_it_too(lf, source):
     options = [*twins(lf, source, faulty=False), "--engine", "exhaustive", "--cases", 1500]
     assert all(target["cases"] > 20 for target in lf.json("fuzz", source, *options)["targets"])
+
+
+def test_a_span_can_be_copied_and_a_fault_on_the_copy_is_found(lf):
+    def staged(read, name):
+        before = """void *first; size_t bytes; lf_span(x, &first, &bytes);
+  char *copy = lf_scratch(call, bytes < 1 << 20 ? bytes : 1 << 20);
+  for (size_t n = 0; n < bytes / 4; n++) ((float *)copy)[n % (1 << 18)] = ((float *)first)[n];
+  if (bytes < 1 << 20) from = (float *)(copy + ((char *)from - (char *)first));"""
+        return copier(read=read, before=before, name=name)
+
+    lf.write("k.c", staged("from[i * xs[0] + j * xs[1]]", "right"))
+    (target,) = lf.json("fuzz", "k.c", "--cases", 1000, "--seed", 1)["targets"]
+    assert target["traits"]["x"]["gapped"] > 100
+    assert all("not huge" in reason for reason in target["skipped_because"])
+
+    lf.write("k.c", staged("from[i * xs[0] + j * (xs[1] == 2 ? 1 : xs[1])]", "wrong"))
+    findings = lf.json("fuzz", "k.c", "--cases", 1000, "--seed", 1, status=1)["findings"]
+    assert {tuple(finding["operands"]) for finding in findings} == {("x",)}

@@ -93,6 +93,11 @@ CONTRACT(equal_pitches) {
   return stride(X, 0) == stride(Y, 0) && stride(X, 1) == 1 && stride(Y, 1) == 1;
 }
 CONTRACT(nested_strides) { return stride(X, 0) >= stride(X, 1) * extent(X, 1) && stride(X, 1) > 0; }
+CONTRACT(either) {
+  const int64_t rows = abs64(stride(X, 0)), columns = abs64(stride(X, 1));
+  return (rows >= extent(X, 1) * columns || columns >= extent(X, 0) * rows) &&
+         (stride(Y, 0) % 8 == 0 || extent(Y, 0) == 1);
+}
 CONTRACT(backwards) { return stride(X, 0) < 0 && stride(Y, 0) != 0; }
 CONTRACT(expanded) { return stride(X, 0) == 0; }
 CONTRACT(columns) { return by_columns(X) && by_columns(Y); }
@@ -162,6 +167,10 @@ const contract_example CONTRACTS[] = {
      equal_pitches, MOVED | TRAIT_REVERSED},
     {COPY "stride(x, 0) >= stride(x, 1) * N, stride(x, 1) > 0", nested_strides, MOVED},
     {"x: f32[N] -> y: f32[N] where stride(x, 0) < 0, stride(y, 0) != 0", backwards, MOVED},
+    {(COPY
+      "abs(stride(x, 0)) >= N * abs(stride(x, 1)) or abs(stride(x, 1)) >= M * abs(stride(x, 0)), "
+      "stride(y, 0) % 8 == 0 or M == 1"),
+     either, USUAL},
     {COPY "stride(x, 0) == 0", expanded, MOVED | TRAIT_REVERSED},
     {"x: f32[*S] -> y: f32[*S] where all is column_major, S in 0..", columns,
      TRAIT_OFFSET | TRAIT_UNIT},

@@ -27,6 +27,7 @@ static void the_simplest_shapes_meet_the_signature(void **state) {
       {"x: f32[N] -> y: f32[N] where N * N == 1000000", "(1000)"},
       {"x: f32[*B], k: axis(x) -> y: f32[*B, rank(x)] where k == 2", "(1, 1, 1, 3)"},
       {"x: u8[K] -> y: f32[K, N] where x in 0..N-1, x is distinct, K >= 200", "(200, 200)"},
+      {"x: f32[N] -> y: f32[abs(2 - N)] where N > 3, N == 2 or N >= 100000 or N < 0", "(99998)"},
       /* No new word is reserved. */
       {"min: 2..3, max: min..5, stride: f32[bytes, rank] -> y: f32[min(max, 9), axis] where stride "
        "is blas, "
@@ -98,7 +99,7 @@ static void errors_give_the_column_and_the_cause(void **state) {
       {"x: f32[N], k: axis(z), z: f32[N] -> y: f32[]", "'z' must be declared before this"},
       {"x: f32[N], k: axis(x, M) -> y: f32[]", "'x' has no dim named 'M'"},
       {"x: f32[N] -> y: f32[stride(x, 0)]", "only in a clause"},
-      {"x: f32[N] -> y: f32[abs(N)]", "unknown function 'abs'"},
+      {"x: f32[N] -> y: f32[pow(N, 2)]", "unknown function 'pow'"},
       {"x: f32[N] -> y: f32[] where stride(x, 1) == 1", "from -1 to 0"},
       {"x: f32[N] -> y: f32[] where N = 4", "expected '=='"},
       {"x: f32[N] -> y: f32[] where N in {1.5}", "must be integers"},
