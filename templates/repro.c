@@ -162,6 +162,8 @@ void lf_span(const DLTensor *view, void **first_byte, size_t *bytes) {
   }
   *first_byte = (char *)lf_data(view) + (empty ? 0 : low);
   *bytes = empty ? 0 : (size_t)(high - low);
+  if (*bytes < MOST_WATCHED)
+    ASAN_UNPOISON_MEMORY_REGION(*first_byte, *bytes); /* it may be copied */
 }
 
 /* In the four rounds the gaps hold NaN, a very large number, a very negative one and 0. Except for

@@ -34,10 +34,6 @@ void witness_free(witness *w);
 
 int64_t total_elements(const signature *sig, const test_case *c); /* of all its tensors */
 
-static inline bool is_stray(verdict v) {
-  return v == VERDICT_STRAY_READ || v == VERDICT_STRAY_WRITE;
-}
-
 /* The operands at fault or, if no layout is, the one in which the failure shows. */
 uint32_t blamed_operands(const witness *w);
 

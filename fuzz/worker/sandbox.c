@@ -431,7 +431,7 @@ static lf_status note_refusal(lf_call *call, lf_status status) {
 static bool skip_to_save_time(lf_call *call) {
   if (!settings.fuzzing || !(state->excused_skips || skips_all_excused)) return false;
   state->excused_skips -= state->excused_skips > 0;
-  PRINT_TO(call->message, "values like these keep hanging or ending the contiguous run");
+  PRINT_TO(call->message, "values like these keep hanging or ending the run on plain layouts");
   return true;
 }
 

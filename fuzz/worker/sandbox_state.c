@@ -49,7 +49,8 @@ void sandbox_cause_of_death(const sandbox_state *s, int status, outcome *out) {
   }
   if (s->excused) {
     outcome_clear(out);
-    outcome_raise(out, VERDICT_SKIPPED, NONE, 0, "with these values the contiguous run dies too");
+    outcome_raise(out, VERDICT_SKIPPED, NONE, 0,
+                  "with these values the run on plain layouts dies too");
     out->excused = VERDICT_CRASH;
     return;
   }

@@ -174,8 +174,7 @@ void trial_run(trial_state *trials, lf_kernel kernel, const test_case *c, const 
     memset(results->of[i], 0, (size_t)tensor_bytes(&c->tensors[i]));
   if (memory->find_change(memory, call, &out->strays))
     outcome_raise(out, VERDICT_STRAY_WRITE, out->strays.operand, out->strays.first, "%s", "");
-  if (out->verdict == VERDICT_STRAY_WRITE || out->verdict == VERDICT_STRAY_READ)
-    describe_stray_access(sig, c, out);
+  if (is_stray(out->verdict)) describe_stray_access(sig, c, out);
 }
 
 bool trial_merge_shared(trial_state *trials, const test_case *c, value_set *inputs) {

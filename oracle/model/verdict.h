@@ -73,6 +73,10 @@ typedef struct {
 
 void outcome_clear(outcome *out);
 
+static inline bool is_stray(verdict v) {
+  return v == VERDICT_STRAY_READ || v == VERDICT_STRAY_WRITE;
+}
+
 /* A failure that need not spoil the results. */
 static inline bool is_side_effect(verdict v) {
   return v == VERDICT_STRAY_READ || v == VERDICT_STRAY_WRITE || v == VERDICT_INPUT_MODIFIED;

@@ -4,12 +4,6 @@ import re
 
 from libraries import EXAMPLES, blis_kernels, flags_of, openblas_kernels
 
-GGML_FAULTS = {
-    *("argsort", "top_k", "leaky_relu"),
-    *("sum", "mean", "argmax", "get_rows"),
-    *("rope", "pool_2d", "im2col"),
-}
-
 
 def fuzz(lf, example, *args, cases, finds=False, env=None, source=None):
     """The summary of a run in which most cases of each target are judged."""
@@ -94,13 +88,3 @@ def test_opencl_without_a_device_is_no_finding(lf):
     env = {"OCL_ICD_VENDORS": str(lf.folder / "no-drivers")}
     done = lf("fuzz", EXAMPLES / "opencl.c", "--", *flags_of("opencl"), status=2, env=env)
     assert "there is no OpenCL device" in done.stderr
-
-
-def test_ggml_has_its_known_faults_and_its_assertions_are_skipped_cases(lf):
-    summary = fuzz(lf, "ggml", "--no-sanitizers", cases=300, finds=True)
-    assert len(summary["targets"]) >= 25
-    assert GGML_FAULTS <= faulty(summary) <= GGML_FAULTS | {"out_prod"}  # which needs a rare layout
-    for operator in "argsort", "top_k", "leaky_relu":
-        assert any(found[1:] == ("unit",) for found in witnesses(summary, operator))
-    (scale,) = [target for target in summary["targets"] if target["name"] == "scale"]
-    assert any("ggml_is_padded_1d" in reason for reason in scale["skipped_because"])

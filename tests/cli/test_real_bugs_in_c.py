@@ -22,8 +22,7 @@ def faulty_kernels(library, name):
     return blis_kernels() if library == "blis" else {}
 
 
-@pytest.mark.parametrize("library", LIBRARIES)
-def test_each_reproducer_fails_and_its_control_passes(library, tmp_path):
+def check_reproducers(library, tmp_path):
     program = tmp_path / library
     flags = flags_of("blis_gemm" if library == "blis" else library)
     subprocess.run(["cc", EXAMPLES / f"bugs/{library}.c", "-o", program, *flags, "-lm"], check=True)
@@ -36,6 +35,12 @@ def test_each_reproducer_fails_and_its_control_passes(library, tmp_path):
         if kernels is not None:
             failure = -signal.SIGSEGV if library == "openblas" else 1
             assert subprocess.call([program, name], **how) == failure, name
+
+
+@pytest.mark.parametrize("library", [name for name in LIBRARIES if name != "ggml"])
+def test_each_reproducer_fails_and_its_control_passes(library, tmp_path):
+    """tests/frameworks has the same for ggml."""
+    check_reproducers(library, tmp_path)
 
 
 def test_the_readme_counts_the_rows_of_the_page():
