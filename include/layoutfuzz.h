@@ -58,7 +58,8 @@ LF_API const int64_t *lf_byte_strides(lf_call *call, const char *name);
 
 /* The memory that a tensor's elements span, gaps included, as for a copy to a device. The first
  * byte is below lf_data() if a stride is negative. An empty tensor spans 0 bytes. After this call,
- * to read the gaps is no fault; to use or change them still is. */
+ * to read the gaps is no fault; to use or change them still is. If a span is over 64 MiB and nearly
+ * all gaps, the call ends here and the case is skipped. */
 LF_API void lf_span(const DLTensor *tensor, void **first_byte, size_t *bytes);
 
 /* Records why the kernel gives up, and returns LF_REFUSED. */

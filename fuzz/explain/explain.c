@@ -124,6 +124,8 @@ static phrase value_text(dtype type, const char *values, const char *other, int6
 static json_t *value_table(const witness *failure, const case_values *values, int index) {
   enum { MOST_ROWS = 12, MOST_LOOKED_AT = 4096 };
   if (!values->has_expected || !is_written(&failure->file.target->sig.operands[index])) return NULL;
+  if (failure->outcome.on_copy && failure->outcome.verdict == VERDICT_STRAY_READ)
+    return NULL; /* nothing is to be expected of the oracle */
   const case_tensor *tensor = &failure->file.c.tensors[index];
   const int64_t count = layout_count(&tensor->layout);
   const bool has_start =
@@ -151,7 +153,10 @@ static json_t *value_table(const witness *failure, const case_values *values, in
 
 /* Whether the call is right as the first of its process, and so fails only after the oracle's. */
 static bool is_right_alone(executor *runner, const witness *failure, const case_values *judged) {
-  if (!judged->has_expected || failure->file.before_count) return false;
+  /* After a stray read, the oracle's own result may be the wrong one. */
+  if (!judged->has_expected || failure->file.before_count || failure->outcome.on_copy ||
+      failure->outcome.verdict == VERDICT_STRAY_READ)
+    return false;
   AUTO_VALUES alone = {0};
   outcome out;
   mismatch where;

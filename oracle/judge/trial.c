@@ -106,22 +106,23 @@ static void describe_stray_access(const signature *sig, const test_case *c, outc
 
 /* Of a widely spread tensor, only the pages around its elements are mapped. A kernel that asked for
  * its span is not to blame for touching the others. */
-static void excuse_unmapped_span(const lf_call *call, outcome *out) {
+static bool met_unmapped_span(const lf_call *call, const outcome *out) {
   if (!is_stray(out->verdict) || !out->cut_short || out->operand == NONE ||
       !(call->spanned >> out->operand & 1))
-    return;
+    return false;
   const layout *l = &call->c->tensors[out->operand].layout;
-  if (out->position < layout_start(l) || out->position >= layout_end(l)) return;
-  outcome_clear(out);
-  outcome_raise(out, VERDICT_SKIPPED, NONE, 0,
-                "the span of a tensor is too wide to be copied; add 'all is not huge'");
-  out->cut_short = true;
+  return out->position >= layout_start(l) && out->position < layout_end(l);
 }
 
 static void note_status(const lf_call *call, lf_status status, outcome *out) {
   if (call->misused) {
     outcome_clear(out);
     out->target_bug = outcome_raise(out, VERDICT_CRASH, NONE, 0, "%s", call->message);
+  } else if (call->span_too_wide || met_unmapped_span(call, out)) {
+    out->verdict = VERDICT_OK;
+    outcome_raise(
+        out, VERDICT_SKIPPED, NONE, 0,
+        "the span of a tensor is too wide to be copied; 'all is not huge' makes that rare");
   } else if (status == LF_SKIP) {
     outcome_raise(out, VERDICT_SKIPPED, NONE, 0, "%s",
                   call->message[0] ? call->message : "the kernel returned LF_SKIP");
@@ -151,7 +152,7 @@ void trial_run(trial_state *trials, lf_kernel kernel, const test_case *c, const 
   call->bound = &c->bound;
   call->message[0] = '\0';
   call->c = c;
-  call->misused = call->unstable = false;
+  call->misused = call->unstable = call->span_too_wide = false;
   call->other_form = call->spanned = 0;
   call->excused = under->excused;
   call->on_plain_layouts = under->on_plain_layouts;
@@ -163,7 +164,6 @@ void trial_run(trial_state *trials, lf_kernel kernel, const test_case *c, const 
   memory->guard(memory, call);
   const lf_status status = trials->invoke(kernel, call, out);
   memory->unguard(memory, call);
-  excuse_unmapped_span(call, out);
   note_status(call, status, out);
   out->completed = status == LF_OK && !out->cut_short && !call->misused && !call->unstable;
 

@@ -8,11 +8,12 @@
 #include <string.h>
 #include <sys/mman.h>
 
-#define MOST_POISONED_BYTES (INT64_C(1) << 30) /* no larger storage is poisoned */
+#define WIDE_SPAN_BYTES (INT64_C(1) << 26)
 #define SCRATCH_BYTES (INT64_C(1) << 34)
 
 static lf_status (*kernel_caller)(lf_kernel, lf_call *);
 static lf_call *latest_call;
+static _Thread_local bool calls_kernels;
 
 /* Reserved once, and opened as far as it has been needed. Blocks lie 64 poisoned bytes apart. */
 static struct {
@@ -45,6 +46,7 @@ lf_status call_kernel(lf_kernel kernel, lf_call *call) {
   if (scratch.used) poison(scratch.start, scratch.used);
   scratch.used = 0;
   latest_call = call;
+  calls_kernels = true;
   return kernel_caller ? kernel_caller(kernel, call) : kernel(call);
 }
 
@@ -98,9 +100,14 @@ void lf_span(const DLTensor *tensor, void **first_byte, size_t *bytes) {
   *first_byte = (char *)lf_data(tensor) + layout_start(&l);
   *bytes = (size_t)size;
   if (index == NONE) return;
-  /* A copy of the span reads the gaps. Their fillers still show a use of them, or a write. */
   latest_call->spanned |= operand_bit(index);
-  if (size <= MOST_POISONED_BYTES) unpoison(*first_byte, size);
+  /* A copy of the span reads the gaps. Their fillers still show a use of them, or a write. */
+  if (size <= max64(WIDE_SPAN_BYTES, 64 * layout_count(&l) * l.item)) {
+    unpoison(*first_byte, size);
+  } else if (calls_kernels) { /* to copy gigabytes of gaps would look like a hang */
+    latest_call->span_too_wide = true;
+    siglongjmp(latest_call->escape, 1);
+  }
 }
 
 static int find_number(lf_call *call, const char *function, const char *name) {

@@ -18,6 +18,7 @@ struct lf_call {
   int64_t byte_strides[MAX_TENSORS][MAX_RANK];
   char message[MAX_DETAIL]; /* of a refusal or a misuse */
   operand_set spanned;      /* the tensors for which it called lf_span() */
+  bool span_too_wide;       /* one of those is too wide to be copied */
   bool misused;             /* it asked for something that the signature lacks, or is broken */
   bool unstable;            /* its values cannot be judged, for the reason in `message` */
   uint64_t other_form;      /* not 0: a hash of the results' shapes, which are not as declared */

@@ -78,6 +78,8 @@ static void tie_layouts(signature *sig) {
     operand *o = &sig->operands[i];
     o->alike = alike[i];
     o->tied = tied[i];
+    /* These clauses speak of whole elements, unless another says otherwise. */
+    if ((o->blas || o->conditions) && !o->asks_field) o->allowed &= ~(traits)TRAIT_FIELD;
     /* Only the traits that all of them may have are worth drawing. Gaps may also come from a
      * difference in shape. */
     for (int k = 0; next_operand(o->alike, &k); k++)

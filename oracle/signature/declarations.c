@@ -34,6 +34,8 @@ static bool parse_dtype(parser *p, dtype_choice *choice) {
   if (strcmp(name.text, "float") == 0)
     return add_option(p, choice, DTYPE_F32) && add_option(p, choice, DTYPE_F64);
   if (dtype_from_name(name.text, &type)) return add_option(p, choice, type);
+  if (strcmp(name.text, "int") == 0 && !parser_sees(p, "["))
+    return PARSE_FAIL(p, name.column, "a scalar is declared by its values, such as 1..8 or {1, 3}");
   name_hint hint = {.typed = name.text};
   for (int i = 0; i < DTYPE_COUNT; i++) hint_consider(&hint, DTYPES[i].name);
   hint_consider(&hint, "float");
@@ -73,6 +75,8 @@ static bool parse_group(parser *p, int *index) {
 static bool parse_term(parser *p, const operand *o, term *t) {
   const int column = p->at;
   *t = (term){NONE, NONE, .broadcasts = parser_accept(p, "#")};
+  if (parser_sees(p, "..."))
+    return PARSE_FAIL(p, column, "for any number of dims, name a group, as in *B");
   const bool is_group = parser_accept(p, "*");
   t->broadcasts |= is_group && parser_accept(p, "#");
   if (is_group ? !parse_group(p, &t->group) : !parse_expr(p, &t->expr)) return false;
@@ -122,6 +126,8 @@ static bool parse_tensor(parser *p, const name_token *name, role its_role, bool 
   if (is_written(o)) o->allowed &= ~(traits)TRAITS_SHARING;
   if (!is_read(o) || !may_be_of_kind(sig, o, KIND_COMPLEX)) o->allowed &= ~(traits)TRAIT_LAZY;
   if (!parse_shape(p, o)) return false;
+  if (parser_sees(p, "?"))
+    return PARSE_FAIL(p, p->at, "the '?' follows the name, as in '%s?:'", o->name);
   p->tensors[index] = parser_part(p);
   return true;
 }

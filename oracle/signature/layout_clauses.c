@@ -14,17 +14,21 @@ static int dim_of(const named_stride *named, const layout *l) {
   return dim >= 0 && dim < l->rank ? dim : NONE;
 }
 
-/* Reads the named strides of some tensors, and gives those that are whole numbers of elements. */
-static stride_set read_strides(const layout_set *all, operand_set tensors, int64_t *values) {
+/* Reads the named strides of some tensors, and gives those that are there. One that is no whole
+ * number of elements is cut to one, and added to `*cut`. */
+static stride_set read_strides(const layout_set *all, operand_set tensors, int64_t *values,
+                               stride_set *cut) {
   stride_set found = 0;
   for (int k = 0; k < all->sig->stride_count; k++) {
     const named_stride *named = &all->sig->strides[k];
     if (!(tensors >> named->operand & 1)) continue;
     const layout *l = all->of[named->operand];
     const int dim = dim_of(named, l);
-    if (dim == NONE || is_between_elements(l, l->strides[dim])) continue;
-    values[k] = l->strides[dim] / l->item;
+    if (dim == NONE) continue;
+    const bool is_cut = is_between_elements(l, l->strides[dim]);
+    values[k] = l->strides[dim] / l->item - (is_cut && l->strides[dim] < 0);
     found |= 1U << k;
+    *cut |= (stride_set)is_cut << k;
   }
   return found;
 }
@@ -36,15 +40,28 @@ static stride_set strides_of(const signature *sig, operand_set tensors) {
   return found;
 }
 
+/* A stride between two whole numbers meets a condition if both do. Of several such strides, that
+ * would not tell. */
+static bool holds_on(const layout_set *all, const condition *c, const int64_t *values,
+                     stride_set cut) {
+  const condition_set only = condition_bit(all->sig, c);
+  scope s = {.bound = all->bound, .strides = values};
+  if (cut & (cut - 1) || broken_condition(all->sig, only, &s)) return false;
+  if (!cut) return true;
+  s.tried_strides = cut;
+  s.tried = values[__builtin_ctz(cut)] + 1;
+  return !broken_condition(all->sig, only, &s);
+}
+
 static bool meets_conditions(const layout_set *all, int index, operand_set among, error *err) {
   const signature *sig = all->sig;
-  int64_t values[MAX_STRIDES];
-  const stride_set in_scope = strides_of(sig, among), whole = read_strides(all, among, values);
+  int64_t values[MAX_STRIDES] = {0};
+  stride_set cut = 0;
+  const stride_set in_scope = strides_of(sig, among),
+                   found = read_strides(all, among, values, &cut);
   EACH_CONDITION(c, sig, sig->operands[index].conditions) {
-    if (condition_strides(sig, c) & ~in_scope) continue;
-    if (condition_strides(sig, c) & ~whole ||
-        broken_condition(sig, condition_bit(sig, c),
-                         &(scope){.bound = all->bound, .strides = values}))
+    const stride_set reads = condition_strides(sig, c);
+    if (!(reads & ~in_scope) && (reads & ~found || !holds_on(all, c, values, reads & cut)))
       return REJECT(err, "the strides break '%.*s'", c->length, sig->text + c->column);
   }
   return true;
@@ -203,7 +220,7 @@ static laying begin_laying(const layout_set *all, operand_set members, operand_s
     l.distinct |= o->distinct;
     l.conditions |= o->conditions;
   }
-  l.known = read_strides(all, settled & ~members & ~all->bound->absent, l.named);
+  l.known = read_strides(all, settled & ~members & ~all->bound->absent, l.named, &(stride_set){0});
   return l;
 }
 

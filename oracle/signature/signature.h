@@ -134,6 +134,7 @@ typedef struct {
   operand_set may_alias; /* the inputs whose storage it may share */
   operand_set in_place;  /* those of them that it shares exactly, or not at all */
   bool optional;
+  bool asks_field; /* by a clause, and not by its framework's default */
 
   /* Clauses on its layout that are more than a list of traits. See layout_clauses.h. */
   unsigned orders; /* a bit for each dim_order in which its dims must lie */

@@ -135,6 +135,8 @@ static bool parse_is(parser *p, const subject *s) {
   if (parser_accept(p, "like")) return parse_like(p, s);
   if (parser_accept(p, "sorted")) return require_order(p, s, false);
   if (parser_accept(p, "distinct")) return require_order(p, s, true);
+  if (parser_sees(p, "overread") || parser_sees(p, "nonfinite") || parser_sees(p, "field"))
+    return PARSE_FAIL(p, p->at, "write 'may be' here, and not 'is'");
   if (!parser_accept(p, "inner_contiguous"))
     return parser_expected(
         p, "'contiguous', 'dense', 'inner_contiguous', 'column_major', 'channels_last', 'blas', "
@@ -187,6 +189,7 @@ static bool allow_trait(parser *p, const subject *s, traits trait, int column) {
   }
   if (trait == TRAIT_MISALIGNED && !s->all) p->asks_misaligned |= s->tensors;
   EACH_TENSOR(o, p, s) {
+    o->asks_field |= trait == TRAIT_FIELD;
     o->allowed |= trait & ~(traits)(TRAIT_ALIASED | (is_written(o) ? TRAITS_SHARING : 0));
     for (int t = 0; t < o->term_count && trait == TRAIT_EMPTY; t++) {
       const int dim = bare_symbol(sig, &o->terms[t]);

@@ -111,6 +111,7 @@ CONTRACT(everything) {
          X->offset % 64 == 0 && apart_or_in_place(c, 2) && extent(X, -1) % 4 == 0;
 }
 CONTRACT(byte_pitch) { return X->strides[1] == X->item && X->offset % X->item == 0; }
+CONTRACT(wide_byte_pitch) { return X->strides[0] >= 2 * extent(X, 1) && stride(X, 1) == 1; }
 CONTRACT(blocks) {
   return X->item == 18 && X->offset % 18 == 0 && X->strides[0] % 18 == 0 && stride(X, 1) == 1;
 }
@@ -189,6 +190,8 @@ const contract_example CONTRACTS[] = {
      everything, USUAL},
     {"x: u16[M, N] -> y: u16[M, N] where x is inner_contiguous, x may be field", byte_pitch,
      TRAIT_FIELD | MOVED},
+    {"x: u16[M, N] -> y: u16[M, N] where stride(x, 1) == 1, stride(x, 0) >= N, x may be field",
+     wide_byte_pitch, TRAIT_FIELD | MOVED},
     {"x: bytes(18)[M, N] -> y: f8e4m3[M, 32 * N] where x is inner_contiguous", blocks,
      MOVED | TRAIT_REVERSED},
     {("x: f32|f8e4m3|i8|u64[M, N], z: f16|f8e5m2|i32[K] -> y: f32[M] where x is sorted, z is "
@@ -219,7 +222,7 @@ CONTRACT(x_unit_columns) { return stride(X, -2) == 1; }
 CONTRACT(x_pitch_of_8) { return stride(X, -2) % 8 == 0; }
 CONTRACT(y_odd_pitch) { return abs64(stride(OUT, -2) % 2) == 1; }
 CONTRACT(y_short_pitch) { return stride(OUT, -2) <= 40; }
-CONTRACT(z_forwards) { return NO_Z || stride(Z, -1) > 0; }
+CONTRACT(z_forwards) { return NO_Z || Z->strides[Z->rank - 1] > 0; }
 CONTRACT(z_has_pitch_of_x) { return NO_Z || stride(Z, -2) == stride(X, -2); }
 CONTRACT(y_like_x) { return same_strides(X, OUT); }
 CONTRACT(z_like_x) { return NO_Z || same_strides(X, Z); }

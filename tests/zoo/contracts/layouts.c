@@ -34,7 +34,7 @@ TWINS(channels, "x: f32[N, C, H, W] -> y: f32[N, C, H, W] where x is channels_la
       faulty && x->shape[2] > 1 && x->strides[3] < channels ? x->strides[3] : channels;
   EACH(n, x->shape[0])
   EACH(c, channels)
-      EACH(p, pixels) * f32_at(y, (n * channels + c) * pixels + p) =
+  EACH(p, pixels) * f32_at(y, (n * channels + c) * pixels + p) =
       ((const float *)lf_data(x))[n * channels * pixels + p * step + c];
 }
 
@@ -97,9 +97,10 @@ TWINS(bounded_overread, "x: u8[N] -> y: u8[N] where x is contiguous, x may be ov
   }
 }
 
-TWINS(byte_pitch, "x: u16[M, N] -> y: u16[M, N] where x is inner_contiguous, x may be field") {
+TWINS(byte_pitch, "x: u16[M, N] -> y: u16[M, N] where x is inner_contiguous, x may be field, "
+                  "stride(x, 0) >= N, x is not huge") {
   const int64_t *bytes = lf_byte_strides(call, "x"), pitch = faulty ? bytes[0] / 2 * 2 : bytes[0];
-  REQUIRE(bytes[1] == 2);
+  REQUIRE(bytes[1] == 2 && bytes[0] >= 2 * x->shape[1]);
   void *first;
   size_t span;
   lf_span(x, &first, &span);
