@@ -119,7 +119,7 @@ static bool search_clauses(surveyor *s, const proposal *start, conclusion *out, 
     const bool is_contract = found && review_proposal(t, &p, &doubts);
     close_tester(s);
     if (t->ran_out) break;
-    if (!found) return true;
+    if (!found || note_guesses(&p, s->declared, notes)) return true;
     const path clauses = proposal_text(&p, s->declared);
     if (!is_contract) {
       list_addf(

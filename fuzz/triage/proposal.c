@@ -140,6 +140,8 @@ static void add_dim_clauses(path *out, const char *name, const dim_rule *r) {
     ADD_CLAUSE(out, "%s %% %lld == %lld", name, (long long)r->step, (long long)r->remainder);
   if (r->has_low) ADD_CLAUSE(out, "%s >= %lld", name, (long long)r->low);
   if (r->has_high) ADD_CLAUSE(out, "%s <= %lld", name, (long long)r->high);
+  for (int n = 0; n < r->excluded_count; n++)
+    ADD_CLAUSE(out, "%s != %lld", name, (long long)r->excluded[n]);
 }
 
 path proposal_text(const proposal *p, const signature *declared) {

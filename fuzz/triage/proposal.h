@@ -23,7 +23,7 @@ typedef struct {
   bool sorted, distinct;
 } tensor_rule;
 
-enum { MOST_LISTED_VALUES = 13, MOST_RELATIONS = 8 };
+enum { MOST_LISTED_VALUES = 13, MOST_EXCLUDED_VALUES = 4, MOST_RELATIONS = 8 };
 
 /* For a dim or an integer scalar. */
 typedef struct {
@@ -32,6 +32,9 @@ typedef struct {
   int64_t low, high;
   int count;
   int64_t listed[MOST_LISTED_VALUES];
+  bool is_guess; /* the listed values pass, but the others were not seen to fail */
+  int excluded_count;
+  int64_t excluded[MOST_EXCLUDED_VALUES];
 } dim_rule;
 
 typedef enum { RELATION_AT_MOST, RELATION_LESS, RELATION_DIVIDES, RELATION_EQUAL } relation_kind;
@@ -49,7 +52,7 @@ typedef struct {
 } proposal;
 
 static inline bool limits_dim(const dim_rule *r) {
-  return r->step || r->has_low || r->has_high || r->count;
+  return r->step || r->has_low || r->has_high || r->count || r->excluded_count;
 }
 
 static inline bool is_integer_symbol(const symbol *s) {

@@ -60,6 +60,16 @@ static void review_tensor(proposal_tester *t, const proposal *p, int index, stri
     list_addf(doubts, "That leaves %s hardly any layouts, so it may hide a bug.", name);
 }
 
+bool note_guesses(const proposal *p, const signature *declared, string_list *notes) {
+  const int before = notes->count;
+  for (int i = 0; i < declared->symbol_count; i++)
+    if (p->dims[i].count && p->dims[i].is_guess)
+      list_addf(notes,
+                "It takes only some values of %s, and the search found no clause that fits them.",
+                declared->symbols[i].name);
+  return notes->count > before;
+}
+
 bool review_proposal(proposal_tester *t, const proposal *p, string_list *doubts) {
   for (int i = 0; i < t->declared->operand_count; i++) review_tensor(t, p, i, doubts);
   return review_dims(t, p, doubts);

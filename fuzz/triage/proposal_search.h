@@ -9,6 +9,10 @@
  * tester ran out of budget, which may have left clauses that are not needed. */
 bool search_proposal(proposal_tester *t, const proposal *start, proposal *found);
 
+/* Adds a sentence for each dim whose values the search only guessed, and tells whether there is
+ * one. The kernel takes other values too, so that is no contract. In proposal_doubts.c. */
+bool note_guesses(const proposal *p, const signature *declared, string_list *notes);
+
 /* Adds a sentence for each way in which the proposal may hide a bug. False if it leaves too little
  * to be a contract. In proposal_doubts.c. */
 bool review_proposal(proposal_tester *t, const proposal *p, string_list *doubts);

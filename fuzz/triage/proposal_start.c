@@ -115,7 +115,7 @@ static bool fix_shape(const guesser *g, int64_t extent, rng *r, proposal *p) {
   if (!binding_repair(sig, 0, 1, &b) || largest_volume(sig, &b) > MOST_VOLUME) return false;
   for (int i = 0; i < sig->symbol_count; i++)
     if (is_integer_symbol(&sig->symbols[i]))
-      p->dims[i] = (dim_rule){.count = 1, .listed = {b.values[i].integer}};
+      p->dims[i] = (dim_rule){.count = 1, .listed = {b.values[i].integer}, .is_guess = true};
   return true;
 }
 

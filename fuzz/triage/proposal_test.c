@@ -106,7 +106,7 @@ test_result test_shape(proposal_tester *t, const binding *b) {
   draw_case(t, NONE, &c);
   c.bound = *b;
   case_make_plain(&t->target->sig, &c);
-  return run_case(t, &c, false);
+  return run_case(t, &c, true);
 }
 
 /* The example as a case of another signature. False if that does not allow it. */
@@ -150,6 +150,12 @@ static test_result test_examples(proposal_tester *t, int first) {
     if (is_rejected(one) || t->ran_out) return one;
   }
   return TEST_PASSED;
+}
+
+test_result test_briefly(proposal_tester *t, const proposal *p) {
+  if (!tester_narrow(t, p)) return TEST_NOT_RUN;
+  const test_result known = test_examples(t, 0);
+  return known == TEST_PASSED ? test_drawn_cases(t, FEWEST_CASES, NONE) : known;
 }
 
 /* A new entry is for a proposal that has passed nothing yet, which `*is_new` tells. */

@@ -50,6 +50,9 @@ bool tester_narrow(proposal_tester *t, const proposal *p);
 /* Half of the cases vary the layout of the tensor `focus`, unless that is NONE. */
 test_result test_proposal(proposal_tester *t, const proposal *p, int focus);
 
+/* Runs the examples and a handful of new cases. */
+test_result test_briefly(proposal_tester *t, const proposal *p);
+
 /* Runs so many new cases under the target's present signature. */
 test_result test_drawn_cases(proposal_tester *t, int64_t count, int focus);
 

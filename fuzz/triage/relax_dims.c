@@ -15,8 +15,10 @@ typedef struct {
 
 typedef struct {
   proposal_tester *tester;
+  const proposal *open; /* without a rule for the symbol */
   int symbol;
   binding base;
+  bool varies_layouts; /* and the other dims, at each value */
   int count;
   sample samples[MOST_SAMPLES];
 } scan;
@@ -27,12 +29,28 @@ static bool adopt_rule(proposal_tester *t, proposal *p, int index, dim_rule rule
   return adopt(t, p, &next, NONE);
 }
 
+static bool is_excluded(const dim_rule *r, int64_t value) {
+  for (int n = 0; n < r->excluded_count; n++)
+    if (r->excluded[n] == value) return true;
+  return false;
+}
+
 /* The value at which a dim most restricts the others. */
 static int64_t tightest_value(const dim_rule *r) {
-  return r->count      ? r->listed[r->count - 1]
-         : r->has_low  ? r->low
-         : r->has_high ? r->high
-                       : max64(r->step + r->remainder, 3);
+  int64_t value = r->count      ? r->listed[r->count - 1]
+                  : r->has_low  ? r->low
+                  : r->has_high ? r->high
+                                : max64(r->step + r->remainder, 3);
+  while (is_excluded(r, value)) value += max64(r->step, 1);
+  return value;
+}
+
+static test_result run_layouts(const scan *s, int64_t value) {
+  proposal pinned = *s->open;
+  pinned.dims[s->symbol] = (dim_rule){.count = 1, .listed = {value}};
+  const test_result result = test_briefly(s->tester, &pinned);
+  tester_narrow(s->tester, s->open);
+  return result;
 }
 
 static test_result run_value(const scan *s, int64_t value) {
@@ -42,7 +60,9 @@ static test_result run_value(const scan *s, int64_t value) {
   if (!binding_repair(sig, 1U << s->symbol, 1, &b) || b.values[s->symbol].integer != value)
     return TEST_NOT_RUN;
   const int64_t most = max64(CHEAP_VOLUME, capped_product(largest_volume(sig, &s->base), 3));
-  return largest_volume(sig, &b) <= most ? test_shape(s->tester, &b) : TEST_NOT_RUN;
+  const test_result plain =
+      largest_volume(sig, &b) <= most ? test_shape(s->tester, &b) : TEST_NOT_RUN;
+  return plain == TEST_PASSED && s->varies_layouts ? run_layouts(s, value) : plain;
 }
 
 static void add_sample(scan *s, int64_t value) {
@@ -104,12 +124,82 @@ static dim_rule fit_range(const scan *s, int first, int64_t step) {
   return r;
 }
 
+/* Whether it passes at the value, or a sample already tells how it does there. */
+static bool is_accounted_for(const scan *s, int64_t value) {
+  for (int n = 0; n < s->count; n++)
+    if (s->samples[n].value == value) return true;
+  return run_value(s, value) == TEST_PASSED;
+}
+
+/* Stretches the first run over the failing values up to `highest`. False if those are many. */
+static bool bridge_holes(const scan *s, int first, int64_t highest, dim_rule *run) {
+  const int64_t step = max64(run->step, 1);
+  int n = first;
+  for (; s->samples[n].value < highest; n++) {
+    const int64_t value = s->samples[n].value;
+    if (s->samples[n].passes || (highest - value) % step) continue;
+    if (run->excluded_count == MOST_EXCLUDED_VALUES || !is_accounted_for(s, value - step) ||
+        !is_accounted_for(s, value + step))
+      return false;
+    run->excluded[run->excluded_count++] = value;
+  }
+  const dim_rule last = fit_range(s, n, step);
+  run->has_high = last.has_high;
+  run->high = last.high;
+  return true;
+}
+
+/* The least step whose multiples all pass while most other values fail, or 0. Where a failure is
+ * rare, some of those others pass by chance. */
+static int64_t likely_step(const scan *s, int64_t highest) {
+  for (int64_t step = 2; step <= min64(highest / 2, 256); step++) {
+    int multiples = 0, failed_multiples = 0, failed_others = 0;
+    for (const sample *at = s->samples; at < s->samples + s->count; at++) {
+      multiples += at->value % step == 0;
+      *(at->value % step ? &failed_others : &failed_multiples) += !at->passes;
+    }
+    if (!failed_multiples) return 2 * failed_others > s->count - multiples ? step : 0;
+  }
+  return 0;
+}
+
+/* Tells whether a rule that fits the samples passes. */
+static bool adopt_fit(const scan *s, proposal *p) {
+  proposal_tester *t = s->tester;
+  const int index = s->symbol;
+  dim_rule list = {0};
+  int first = NONE, passed = 0;
+  int64_t step = 0, highest = 0;
+  for (int n = 0; n < s->count; n++) {
+    if (!s->samples[n].passes) continue;
+    if (first == NONE) first = n;
+    highest = s->samples[n].value;
+    step = common_divisor(highest - s->samples[first].value, step);
+    if (passed++ < MOST_LISTED_VALUES) list.listed[list.count++] = highest;
+  }
+  if (first == NONE) return false;
+  const dim_rule run = fit_range(s, first, max64(step, 1));
+  const bool has_holes = run.has_high && run.high < highest;
+  dim_rule bridged = run;
+  const bool has_few_holes = has_holes && bridge_holes(s, first, highest, &bridged);
+  const bool is_few =
+      passed == 1 ? run.has_high && run.high == highest && (!run.has_low || run.low == highest)
+                  : passed <= FEW_VALUES && step > 1 && run.has_high && run.high == highest;
+  if ((has_holes || is_few) && passed == list.count && adopt_rule(t, p, index, list)) return true;
+  if (has_few_holes && adopt_rule(t, p, index, bridged)) return true;
+  /* A run that ends below the present rule would be a step back. */
+  if ((!has_holes || run.high >= tightest_value(&p->dims[index])) && adopt_rule(t, p, index, run))
+    return true;
+  const dim_rule multiples = {.step = s->varies_layouts ? likely_step(s, highest) : 0};
+  return multiples.step && adopt_rule(t, p, index, multiples);
+}
+
 static void fit_dim(proposal_tester *t, proposal *p, int index) {
   proposal open = *p;
   open.dims[index] = (dim_rule){0};
   if (!tester_narrow(t, &open)) return;
   const signature *sig = &t->target->sig;
-  scan s = {.tester = t, .symbol = index, .base = sig->simplest};
+  scan s = {.tester = t, .open = &open, .symbol = index, .base = sig->simplest};
   for (int n = 0; n < sig->symbol_count; n++) {
     const int i = sig->order[n];
     if (!is_integer_symbol(&sig->symbols[i])) continue;
@@ -117,27 +207,14 @@ static void fit_dim(proposal_tester *t, proposal *p, int index) {
     s.base.values[i].integer = clamp64(tightest_value(&p->dims[i]), allowed.low, allowed.high);
   }
   take_samples(&s, &p->dims[index]);
+  if (adopt_fit(&s, p) || !p->dims[index].count) return;
 
-  dim_rule list = {0};
-  int first = NONE, passed = 0;
-  int64_t step = 0, highest = 0;
-  for (int n = 0; n < s.count; n++) {
-    if (!s.samples[n].passes) continue;
-    if (first == NONE) first = n;
-    highest = s.samples[n].value;
-    step = common_divisor(highest - s.samples[first].value, step);
-    if (passed++ < MOST_LISTED_VALUES) list.listed[list.count++] = highest;
-  }
-  if (first == NONE) return;
-  const dim_rule run = fit_range(&s, first, max64(step, 1));
-  const bool has_holes = run.has_high && run.high < highest;
-  const bool is_few =
-      passed == 1 ? run.has_high && run.high == highest && (!run.has_low || run.low == highest)
-                  : passed <= FEW_VALUES && step > 1 && run.has_high && run.high == highest;
-  if ((has_holes || is_few) && passed == list.count && adopt_rule(t, p, index, list)) return;
-  /* A run that ends below the present rule would be a step back. */
-  if (!has_holes || !run.has_high || run.high >= tightest_value(&p->dims[index]))
-    adopt_rule(t, p, index, run);
+  /* A value may pass on the plainest layouts and fail on others, which costs more to find out. */
+  tester_narrow(t, &open);
+  s.varies_layouts = true;
+  s.count = 0;
+  take_samples(&s, &p->dims[index]);
+  if (!adopt_fit(&s, p)) p->dims[index].is_guess = true;
 }
 
 static bool adopt_relation(proposal_tester *t, proposal *p, dim_relation relation, dim_rule right) {

@@ -71,11 +71,15 @@ CONTRACTS = {
 }
 
 
+def one_source(kernels):
+    """One source for several kernels, so that it is compiled once."""
+    parts = [source(*parts) for parts in kernels]
+    return "".join(re.sub(r"\bkernel\b", f"kernel{n}", part) for n, part in enumerate(parts))
+
+
 @pytest.fixture(scope="module")
 def all_kernels():
-    """One source for all of CONTRACTS, so that it is compiled once."""
-    parts = [source(*parts) for parts in CONTRACTS.values()]
-    return "".join(re.sub(r"\bkernel\b", f"kernel{n}", part) for n, part in enumerate(parts))
+    return one_source(CONTRACTS.values())
 
 
 def survey(lf, text, *options):
@@ -111,6 +115,31 @@ def test_tiny_shapes_are_no_contract(lf):
     found = survey(lf, source(MATRIX, "EACH(i, M) EACH(j, min_i64(N, 4)) *f32_at2(y, i, j) = 1;"))
     assert (found["where"], found["holds"], found["fails_when_contiguous"]) == ("", False, True)
     assert "`N <= 4`, but that leaves only tiny shapes" in found["notes"][0]
+
+
+MASKED_TAIL = """
+  REQUIRE(xs[1] == 1);
+  EACH(i, M) {
+    float sum = 0;
+    EACH(j, (N + 3) / 4 * 4) sum += *f32_at2(x, i, j) * (float)(j < N);
+    *f32_at(y, i) = sum;
+  }"""
+
+
+def test_the_shape_that_the_search_starts_from_is_not_proposed(lf):
+    kernels = [
+        (MATRIX, checks("M != 3", "return LF_SKIP")),
+        (
+            "x: f32[M, N] -> y: f32[M] where x is inner_contiguous, x may be overread(12)",
+            MASKED_TAIL,
+        ),
+        (MATRIX, checks("N == 64")),
+        (MATRIX, checks("M % 5 != 3", "return LF_SKIP")),
+    ]
+    lf.write("k.c", one_source(kernels))
+    surveys = lf.json("survey", "k.c", "--cases", 1000, "--seed", 2)["surveys"]
+    assert [found["where"] for found in surveys] == ["M != 3", "N % 4 == 0", "N == 64", ""]
+    assert "only some values of M" in surveys[-1]["notes"][0]
 
 
 def test_a_search_that_runs_out_of_cases_proposes_nothing(lf):
