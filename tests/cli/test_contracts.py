@@ -35,9 +35,11 @@ def test_a_fault_inside_the_contract_is_found_and_explained(lf, source):
     assert {f["target"] for f in run["findings"]} == {t["name"] for t in run["targets"]}
     # A crash would be the kernel's own check of its contract.
     assert not [f for f in run["findings"] if f["verdict"] == "crash"]
+    for finding in run["findings"]:
+        assert finding["explanation"]["fix"] and finding["explanation"]["tensors"]
     cases = [finding["case"] for finding in run["findings"]]
-    explained = lf.json("explain", source, *cases)["explanations"]
-    assert [e["verdict"] for e in explained] == [f["verdict"] for f in run["findings"]]
+    replayed = lf.json("replay", source, *cases, status=1)["results"]
+    assert [r["verdicts"]["kernel"] for r in replayed] == [f["verdict"] for f in run["findings"]]
 
 
 @SOURCES
