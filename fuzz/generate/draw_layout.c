@@ -238,10 +238,10 @@ static int64_t draw_record(int64_t item, rng r) {
 static void draw_field(const plan *p, layout *l, rng r) {
   const bool may_be_record = !p->declared->inner_contiguous && !has_stride_clauses(p->declared);
   const int64_t skew = l->offset % l->item;
-  if (p->places > 1 && (!may_be_record || rng_one_in(&r, 2)))
+  if (p->places > 1 && may_skew_pitch(l) && (!may_be_record || rng_one_in(&r, 2)))
     layout_skew_pitch(l, p->moving[1 + rng_below(&r, p->places - 1)],
                       1 + rng_below(&r, l->item - 1));
-  else if (p->places > p->first_free)
+  else if (!p->declared->inner_contiguous)
     layout_spread(l, draw_record(l->item, r));
   /* A reversed dim would otherwise put the first element between two places. */
   if (!(p->declared->allowed & TRAIT_MISALIGNED)) l->offset = round_up(l->offset, l->item) + skew;

@@ -170,6 +170,10 @@ static int64_t record_size(const layout *l) {
   return divisor > l->item && divisor % l->item ? divisor : 0;
 }
 
+bool may_skew_pitch(const layout *l) {
+  return layout_fits(l) && !(layout_traits(l) & TRAIT_OVERLAPPING);
+}
+
 void layout_skew_pitch(layout *l, int dim, int64_t bytes) {
   int moving[MAX_RANK];
   const int count = layout_moving_dims(l, moving);
@@ -214,7 +218,8 @@ void layout_rebuild(layout *fresh, const layout *old, const int origin[MAX_RANK]
     const int64_t spread = record * fresh->item / old->item;
     layout_spread(fresh, without & TRAIT_FIELD ? round_up(spread, fresh->item) : spread);
   }
-  for (int d = 0; skew && d < fresh->rank; d++)
+  if (!skew || !may_skew_pitch(fresh)) return;
+  for (int d = 0; d < fresh->rank; d++)
     if (origin[d] == skewed)
       layout_skew_pitch(fresh, d, without & TRAIT_FIELD ? fresh->item : skew % fresh->item);
 }

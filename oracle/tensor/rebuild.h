@@ -31,4 +31,7 @@ void layout_spread(layout *l, int64_t record);
  */
 void layout_skew_pitch(layout *l, int dim, int64_t bytes);
 
+/* Not where elements overlap: they would then share only some of their bytes, which spoils them. */
+bool may_skew_pitch(const layout *l);
+
 #endif

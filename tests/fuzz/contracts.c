@@ -110,7 +110,11 @@ CONTRACT(everything) {
   return is_blas(X) && is_blas(OF(2)) && same_strides(X, Y) && OF(2)->offset % 16 == 0 &&
          X->offset % 64 == 0 && apart_or_in_place(c, 2) && extent(X, -1) % 4 == 0;
 }
-CONTRACT(byte_pitch) { return X->strides[1] == X->item && X->offset % X->item == 0; }
+CONTRACT(byte_pitch) {
+  const bool splits_elements =
+      extent(X, 0) > 1 && X->strides[0] % 2 && abs64(X->strides[0]) < 2 * extent(X, 1);
+  return X->strides[1] == X->item && X->offset % X->item == 0 && !splits_elements;
+}
 CONTRACT(wide_byte_pitch) { return X->strides[0] >= 2 * extent(X, 1) && stride(X, 1) == 1; }
 CONTRACT(blocks) {
   return X->item == 18 && X->offset % 18 == 0 && X->strides[0] % 18 == 0 && stride(X, 1) == 1;
