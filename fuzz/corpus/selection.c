@@ -32,8 +32,10 @@ bool selection_make(selection *chosen, target *all, int all_count, const string_
   const char *unmatched = NULL;
   for (int g = globs->count - 1; g >= 0; g--)
     if (!mark_matches(chosen, globs->items[g], by_part)) unmatched = globs->items[g];
-  for (int i = 0; i < all_count; i++)
-    if (chosen->is_chosen[i] |= !globs->count) chosen->items[chosen->count++] = &all[i];
+  for (int i = 0; i < all_count; i++) {
+    chosen->is_chosen[i] |= !globs->count;
+    if (chosen->is_chosen[i]) chosen->items[chosen->count++] = &all[i];
+  }
   return !unmatched ||
          FAIL(err, "no target matches '%s'; %s", unmatched, selection_hint(chosen, unmatched).text);
 }

@@ -92,7 +92,7 @@ static bool move_to_end(const signature *sig, range_end end, bool just_inside, r
     return !just_inside;
   }
   const int inwards = end.high ? -1 : 1;
-  int64_t value = integer_end(sig, end, b) + just_inside * inwards;
+  int64_t value = integer_end(sig, end, b) + (just_inside ? inwards : 0);
   if (s->conditions && s->kind != SYMBOL_GROUP && !symbol_seek(sig, end.index, b, inwards, &value))
     return false;
   const int count = symbol_value_count(sig, b, end.index);

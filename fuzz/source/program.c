@@ -2,13 +2,14 @@
 
 /* A request goes to the first kind that claims any of its names, and else to the last. */
 static const source_kind *const KINDS[] = {&PYTHON_SOURCE, &NATIVE_SOURCE};
+enum { KIND_COUNT = sizeof KINDS / sizeof(const source_kind *) };
 
 static const source_kind *kind_for(const source_request *asked) {
   if (asked->kind) return asked->kind;
-  for (int k = 0; k < COUNT_OF(KINDS); k++)
+  for (int k = 0; k < KIND_COUNT; k++)
     for (int i = 0; i < asked->names.count; i++)
       if (KINDS[k]->claims(asked->names.items[i])) return KINDS[k];
-  return KINDS[COUNT_OF(KINDS) - 1];
+  return KINDS[KIND_COUNT - 1];
 }
 
 bool program_prepare(program *p, const source_request *asked, error *err) {
@@ -17,7 +18,7 @@ bool program_prepare(program *p, const source_request *asked, error *err) {
 }
 
 bool is_source_name(const char *name) {
-  for (int k = 0; k < COUNT_OF(KINDS); k++)
+  for (int k = 0; k < KIND_COUNT; k++)
     if (KINDS[k]->claims(name)) return true;
   return false;
 }

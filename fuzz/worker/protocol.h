@@ -36,7 +36,7 @@ typedef struct {
   int before_count;
   bool refusals_end_process; /* see sandbox_state */
   refusal_log refusals;      /* that earlier processes met on this request */
-  bool has_signature; /* one follows, to be used in place of the registered one */
+  bool has_signature;        /* one follows, to be used in place of the registered one */
 } request;
 
 typedef struct {

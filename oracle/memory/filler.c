@@ -47,7 +47,8 @@ static pattern make_gap(dtype type, int pass, int index) {
 
 static pattern make_output(dtype type, int pass) {
   static const uint64_t bytes[PASS_COUNT] = {0xa5, 0x4c, 0x96, 0x69};
-  if (!has_payloads(type)) return from_bits(type, (wide_int)(bytes[pass] * (UINT64_MAX / 255)));
+  const uint64_t repeated = bytes[pass] * (UINT64_MAX / 255);
+  if (!has_payloads(type)) return from_bits(type, repeated);
   if (pass % 2 == 0) return nan_pattern(type, false, OUTPUT_PAYLOAD);
   return from_real(type, pass == 1 ? 77.7777777 : -55.5555555);
 }

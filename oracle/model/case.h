@@ -7,8 +7,8 @@
 #include "oracle/signature/layout_clauses.h"
 
 typedef struct {
-  dtype type;
   layout layout;
+  dtype type;
   /* Derived; case_finish() sets both. A trait that the signature's clauses leave no way around, as
    * `permuted` for a tensor that is column_major, is `forced` and not among the `traits`. So a
    * tensor without traits has the plainest layout. */

@@ -10,8 +10,8 @@ enum { MAX_VARIANTS = 8, MAX_TARGET_NAME = 128, MAX_REFUSAL = 1024 };
 typedef struct {
   char name[MAX_TARGET_NAME];
   char file[1024];
-  int line;
   signature sig;
+  int line;
   int variant_count;
   struct {
     char name[MAX_NAME];
@@ -24,8 +24,8 @@ typedef struct {
 
   /* What a source may add after registering. All are 0 for a target of layoutfuzz.h. */
   char framework[16]; /* the name of the library whose tensors the kernel takes */
-  int function;       /* which of its source's functions this is, where all share one lf_kernel */
   bool by_example;    /* it was made from one recorded call, whose shapes and values it keeps */
+  int function;       /* which of its source's functions this is, where all share one lf_kernel */
   const void *example[MAX_TENSORS];   /* each input's values in that call, row-major */
   operand_set gradients[MAX_TENSORS]; /* for each input, the output that is its gradient, if any */
   char warnings[1024];                /* what its cases cannot check: a sentence a line */

@@ -157,15 +157,15 @@ static bool accept_flag(parser *p) {
   return false;
 }
 
-/* `axis(x)`, with no dim named. Gives the tensor, or NULL. */
-static const operand *accept_any_axis(parser *p) {
+/* `axis(x)`, with no dim named. Gives the tensor, or NONE. */
+static int accept_any_axis(parser *p) {
   const int start = p->at;
   name_token name;
-  if (parser_accept_call(p, "axis") && parse_name(p, &name, "") && parser_accept(p, ")") &&
-      signature_operand(p->sig, name.text) != NONE)
-    return &p->sig->operands[signature_operand(p->sig, name.text)];
-  p->at = start;
-  return NULL;
+  const bool is_whole =
+      parser_accept_call(p, "axis") && parse_name(p, &name, "") && parser_accept(p, ")");
+  const int index = is_whole ? signature_operand(p->sig, name.text) : NONE;
+  if (index == NONE) p->at = start;
+  return index;
 }
 
 static bool parse_scalar_values(parser *p, symbol *s) {
@@ -174,8 +174,9 @@ static bool parse_scalar_values(parser *p, symbol *s) {
   if (parser_sees(p, "{")) return parse_listed_values(p, (int)(s - p->sig->symbols));
   s->is_bool = accept_flag(p);
   if (s->is_bool) return add_number(p, 0, &values->low) && add_number(p, 1, &values->high);
-  const operand *o = accept_any_axis(p);
-  if (o)
+  const int tensor = accept_any_axis(p);
+  const operand *o = &p->sig->operands[tensor == NONE ? 0 : tensor];
+  if (tensor != NONE)
     return add_number(p, 0, &values->low) && add_dim_count(p, o, o->term_count, &values->high) &&
            add_number(p, 1, &one) && add_operator(p, EXPR_SUB, values->high, one, &values->high);
   if (sees_dots(p) || !sees_function(p)) return parse_range(p, values, false);

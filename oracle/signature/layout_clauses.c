@@ -28,7 +28,7 @@ static stride_set read_strides(const layout_set *all, operand_set tensors, int64
     const bool is_cut = is_between_elements(l, l->strides[dim]);
     values[k] = l->strides[dim] / l->item - (is_cut && l->strides[dim] < 0);
     found |= 1U << k;
-    *cut |= (stride_set)is_cut << k;
+    if (is_cut) *cut |= 1U << k;
   }
   return found;
 }
@@ -264,8 +264,8 @@ static void lay_unit_dims(laying *l, layout *shaped, bool keep_odd) {
   } else {
     layout_usual_strides(shaped, usual);
   }
-  for (int d = shaped->rank - 1; d >= 0; d--) {
-    if (shaped->shape[d] > 1) continue;
+  for (int d = MAX_RANK - 1; d >= 0; d--) {
+    if (d >= shaped->rank || shaped->shape[d] > 1) continue;
     if (!keep_odd) shaped->strides[d] = usual[d];
     const int64_t wanted = shaped->strides[d] / shaped->item;
     if (choose_stride(&l->limits, d, wanted) != wanted || names_of(l, d))

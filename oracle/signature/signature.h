@@ -254,7 +254,7 @@ static inline bool may_be_of_kind(const signature *sig, const operand *o, dtype_
 }
 
 static inline int64_t largest_item(const signature *sig, const operand *o) {
-  int64_t item = 0;
+  int64_t item = 1;
   for (int n = 0; n < sig->choices[o->choice].count; n++)
     item = max64(item, DTYPES[sig->choices[o->choice].options[n]].bytes);
   return item;

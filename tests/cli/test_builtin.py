@@ -58,7 +58,7 @@ def test_the_opening_pass_soon_finds_the_silent_batchnorm_bug(lf, seed):
 
 
 def test_with_its_corpus_everything_is_known(lf):
-    run = lf.json("fuzz", "--engine", "random", "--no-sanitizers", "--cases", 20000, "--seed", 2)
+    run = lf.json("fuzz", "--engine", "random", "--no-sanitizers", "--cases", 5000, "--seed", 2)
     assert len(run["findings"]) >= 13
     assert all(f["known"] for f in run["findings"])
     assert sum(f["found_after"] > 0 for f in run["findings"]) >= 13

@@ -3,6 +3,7 @@
 ZOO_CASES raises the number of cases for each correct kernel.
 """
 
+import json
 import os
 
 import pytest
@@ -64,3 +65,12 @@ def test_a_span_can_be_copied_and_a_fault_on_the_copy_is_found(lf):
     lf.write("k.c", staged("from[i * xs[0] + j * (xs[1] == 2 ? 1 : xs[1])]", "wrong"))
     findings = lf.json("fuzz", "k.c", "--cases", 1000, "--seed", 1, status=1)["findings"]
     assert {tuple(finding["operands"]) for finding in findings} == {("x",)}
+
+
+def test_a_sum_of_opaque_blocks_may_round_in_another_order(lf):
+    x = {"shape": [2, 4], "strides": [1, 2]}
+    case = lf.write(
+        "case.json", json.dumps({"target": "block_sum", "seed": 9920, "tensors": {"x": x}})
+    )
+    (result,) = lf.json("replay", ZOO / "contracts/values.c", case)["results"]
+    assert result["verdicts"] == {"kernel": "ok"}

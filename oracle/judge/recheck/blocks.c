@@ -9,13 +9,23 @@
 
 enum { DRAWS = 6 };
 
-bool drop_by_other_blocks(recheck *check) {
-  judge *j = check->judge;
+static operand_set opaque_inputs(const recheck *check) {
   operand_set opaque = 0;
   for (int i = 0; next_operand(check->sig->inputs, &i); i++)
     if (dtype_is_opaque(check->tensors[i].type)) opaque |= operand_bit(i);
-  if (!opaque || check->has_floating_input || dtype_is_exact(check->type)) return true;
-  const double relative = FEW_ROUNDINGS * check->roundoff * fmax(sqrt(most_terms(check)) / 4, 1);
+  return opaque;
+}
+
+bool has_only_opaque_terms(const recheck *check) {
+  return !check->has_floating_input && opaque_inputs(check);
+}
+
+bool drop_by_other_blocks(recheck *check) {
+  judge *j = check->judge;
+  const operand_set opaque = opaque_inputs(check);
+  if (!has_only_opaque_terms(check) || dtype_is_exact(check->type)) return true;
+  /* The roundings of a sum's terms add up like a random walk. */
+  const double relative = FEW_ROUNDINGS * check->roundoff * sqrt(most_terms(check));
   test_case other = *check->laid_out;
   for (int draw = 0; draw < DRAWS && check->count; draw++) {
     value_set *inputs = copy_inputs(check, &j->nudged);
@@ -24,7 +34,7 @@ bool drop_by_other_blocks(recheck *check) {
       grid_values(check->sig, &other, i, inputs->of[i]);
     if (!judge_shape_inputs(j, inputs) || !run_plain(check, inputs)) continue;
     EACH_DIFFERENCE(diff, check) {
-      const double size = fabs(plain_number(check, diff->at));
+      const double size = fmax(fabs(plain_number(check, diff->at)), diff->size);
       diff->dropped = isfinite(size) && diff->apart <= relative * size;
     }
     differences_remain(check);

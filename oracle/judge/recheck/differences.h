@@ -16,7 +16,6 @@ typedef struct {
   double expected, actual;
   double size;  /* see element_size() */
   double apart; /* infinite if only one of the two is NaN or an infinity */
-  bool dropped; /* it leaves the list at the next differences_remain() */
 
   /* What experiments have measured. */
   double moved; /* how far nudges of a rounding or two have moved the plain result */
@@ -25,6 +24,8 @@ typedef struct {
   uint8_t unmoved_rounds; /* terms.c: the rounds in which neither path's result changed */
   uint8_t steady_runs;    /* ordinary.c: the nudged runs in which `apart` stayed as it was */
   uint8_t slot;           /* ordinary.c: its place among those that are watched */
+
+  bool dropped; /* it leaves the list at the next differences_remain() */
 } difference;
 
 typedef struct {

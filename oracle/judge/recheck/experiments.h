@@ -43,6 +43,7 @@ value_set *typical_inputs(const recheck *check, uint64_t key);
 
 /* blocks.c: a floating result of opaque inputs, which cannot be nudged, may still cancel. */
 bool drop_by_other_blocks(recheck *check);
+bool has_only_opaque_terms(const recheck *check);
 
 /* precision.c: raises check->roundoff to that of a narrower type in which both paths work. */
 bool drop_by_shown_precision(recheck *check);

@@ -57,7 +57,9 @@ recheck set_aside_long_sums(recheck *check) {
     return split_off(check);
   mark_within_reach(check);
   recheck within_reach = split_off(check);
-  if (!within_reach.count || most_repeats(check) > FEW_TERMS) return within_reach;
+  /* Nothing can tell how many of an opaque input's terms a result rests on. */
+  if (!within_reach.count || most_repeats(check) > FEW_TERMS || has_only_opaque_terms(check))
+    return within_reach;
   find_few_terms(&within_reach, true);
   EACH_DIFFERENCE(diff, &within_reach) diff->dropped = !rests_on_few_terms(diff);
   const recheck long_sums = split_off(&within_reach);
