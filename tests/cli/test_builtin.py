@@ -24,6 +24,7 @@ def test_reported_triggers_typed_by_hand(lf, target, tensors, verdict):
 
 
 @pytest.mark.parametrize("engine", ENGINES)
+@pytest.mark.slow
 def test_each_engine_rediscovers_every_family(lf, engine):
     run = lf.json("fuzz", "--no-corpus", "--engine", engine, "--cases", 5000, "--seed", 1, status=1)
     assert run == lf.read("layoutfuzz-out/report.json")

@@ -86,6 +86,7 @@ TWINS = {
 
 
 @pytest.mark.parametrize("source", TWINS, ids=lambda path: path.name)
+@pytest.mark.slow
 def test_each_reproducer_fails_on_the_fault_and_passes_on_its_twin(lf, source):
     """To save time the kernels are compiled once, and only a stray read gets a sanitizer."""
 

@@ -20,6 +20,7 @@ def test_a_seed_gives_the_same_cases_in_any_build(lf):
 
 
 @pytest.mark.parametrize("engine", ENGINES)
+@pytest.mark.slow
 def test_only_comparison_feedback_reaches_a_magic_extent_and_stride(lf, engine):
     guided = engine != "random"
     run = lf.json(

@@ -97,6 +97,7 @@ def test_a_project_uses_the_installed_package(tmp_path, languages, suffix, optio
     )
 
 
+@pytest.mark.slow
 def test_a_project_fetches_it_from_git(tmp_path):
     origin = copy_checkout(tmp_path / "origin")
     commit_all(origin)
@@ -110,6 +111,7 @@ FetchContent_MakeAvailable(layoutfuzz)"""
     assert not (folder / "installed").exists(), "a subproject must not install itself"
 
 
+@pytest.mark.slow
 def test_ci_turns_red_for_a_regression_and_the_installation_outlives_its_checkout(tmp_path):
     """One test, as both need a build of a checkout that can be changed and removed."""
     checkout = copy_checkout(tmp_path / "check out")

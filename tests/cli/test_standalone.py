@@ -141,6 +141,7 @@ def contract(sanitizer_flags):
 SERVICE = {"ASAN_OPTIONS": "handle_abort=2:handle_segv=2:handle_sigfpe=2:detect_leaks=1"}
 
 
+@pytest.mark.slow
 def test_the_clusterfuzzlite_script_builds_a_fuzzer_for_each_builtin_target(lf):
     out, work = lf.folder / "out", lf.folder / "work"
     out.mkdir()

@@ -87,6 +87,7 @@ def survey(lf, text, *options):
     return found
 
 
+@pytest.mark.slow
 def test_it_finds_each_contract_and_nothing_more(lf, all_kernels):
     surveys = lf.json("survey", lf.write("k.c", all_kernels), *OPTIONS)["surveys"]
     assert [found["where"] for found in surveys] == list(CONTRACTS)

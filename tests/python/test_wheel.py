@@ -38,6 +38,7 @@ def run(*command, cwd):
 
 
 @pytest.mark.parametrize("source", ["wheel", "git"])
+@pytest.mark.slow
 def test_check_the_command_and_the_plugin_work_with_the_checkout_gone(source, tmp_path):
     clone, bin_folder = copy_checkout(tmp_path / "clone"), tmp_path / "an env/bin"
     # Our own pip fills the environment, as giving it a pip of its own takes seconds.
