@@ -1,0 +1,1 @@
+"""Catalogs of example calls, with which to measure layoutfuzz.check()."""
