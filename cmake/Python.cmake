@@ -1,5 +1,6 @@
 # The core as a library for Python's ctypes. It needs no Python to build, and serves every version.
-add_library(lf_python MODULE python/native/bridge.c python/native/run.c fuzz/engine/unguided.c)
+file(GLOB bridge_sources CONFIGURE_DEPENDS python/native/*.c)
+add_library(lf_python MODULE ${bridge_sources} fuzz/engine/unguided.c)
 target_link_libraries(lf_python PRIVATE lf_core)
 # Symbolic, or the interpreter's own functions of the same names would be called.
 target_link_options(lf_python PRIVATE LINKER:-Bsymbolic LINKER:--as-needed)

@@ -45,4 +45,9 @@ void *must(void *allocation) __attribute__((returns_nonnull));
 #define AUTO_FREE __attribute__((cleanup(free_pointed_to)))
 static inline void free_pointed_to(void *pointer) { free(*(void **)pointer); }
 
+/* Makes room for one more item at the end of a list on the heap, and gives its place. */
+#define LIST_PUSH(items, count)                                                                    \
+  ((items) = must(realloc((void *)(items), (size_t)((count) + 1) * sizeof(__typeof__(*(items))))), \
+   &(items)[(count)++])
+
 #endif

@@ -13,7 +13,7 @@ bool campaign_choose_targets(campaign *job, error *err) {
                      job->collection.kind != NULL, err);
   job->cases = (case_list){&job->chosen,
                            o->globs.count && job->chosen.count == 1 ? job->chosen.items[0] : NULL,
-                           job->program.built_in, .log = o->log};
+                           job->program.built_in, .log = o->log, .executor = &job->executor};
   if (job->executor.target_count) return matched;
   const string_list *names = &o->source.names;
   return FAIL(err, "%s %s no targets; add a line such as\n    %s",

@@ -1,59 +1,66 @@
-/* Fuzzes the chosen targets, one after another, and adds each to a summary. */
+/* Fuzzes the chosen targets, one after another, and adds each to a summary.
+ *
+ * An example's variations are fuzzed in its turn, and count as its own. Those that have the same
+ * operands share their findings, so a fault that shows in many is investigated once. Nearly always
+ * that is all of them; it is not if the number of results follows the shapes. */
 #include "fuzz/campaign/steps.h"
 
+#include "fuzz/campaign/progress.h"
 #include "fuzz/campaign/run_summary.h"
+#include "fuzz/campaign/variation_plan.h"
+#include "fuzz/worker/variations.h"
 
-#include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 
 enum { MOST_SEED_ELEMENTS = 1 << 14 };
 
+/* When each stage must be over, by seconds_now(). The last is that of the explanations. */
+typedef struct {
+  double fuzzing, triage, all;
+} deadlines;
+
+static deadlines deadlines_until(double end) {
+  const double now = seconds_now(), left = fmax(end - now, 0);
+  return (deadlines){now + 0.7 * left, now + 0.85 * left, now + 0.97 * left};
+}
+
+static deadlines earlier_of(deadlines a, deadlines b) {
+  return (deadlines){fmin(a.fuzzing, b.fuzzing), fmin(a.triage, b.triage), fmin(a.all, b.all)};
+}
+
 typedef struct {
   campaign *job;
   const fuzz_plan *plan;
-  run_store *store;
-  json_t *summary;
-  int announced;   /* of the present target's witnesses */
-  double shown_at; /* the second of its turn at which its counts were last shown */
+  progress progress;
+  bool cases_are_own;
+  deadlines ends;
 } fuzzing;
 
-static void print_counts(FILE *log, const findings *f, const tally *so_far, double seconds) {
-  int known = 0, fresh = 0;
-  for (const finding_entry *e = f->entries; e < f->entries + f->entry_count; e++)
-    if (e->found_after) ++*(e->known ? &known : &fresh);
-  remark(log, "%s%s: %" PRIu64 " cases, %.0f/s, failing layouts: %d new, %d known", line_start(log),
-         f->target->name, so_far->cases, (double)so_far->cases / fmax(seconds, 1e-3), fresh, known);
-}
+/* The turn of one listed target. */
+typedef struct {
+  fuzzing *run;
+  const turn *given;
+  fuzz_plan plan;
+  variation_plan variations;
+  findings **groups; /* one for each list of operands; the listed target's first */
+  int group_count;
+  worker_process idle;
+  double began, share_left;
+  fuzz_result sum;
+  deadlines ends;
+  bool was_cut; /* by those */
+} target_turn;
 
-/* Saves a checkpoint, so that a killed run loses no finding. An error is ignored here, as the
- * checkpoint at the end of the target reports it. */
-static void save_so_far(const fuzzing *run, const findings *f, const tally *so_far) {
-  error later;
-  json_auto_t *summary = summary_so_far(run->summary, run->job, f, so_far);
-  run_store_checkpoint(run->store, summary, &later);
-  run->store->findings_saved = SIZE_MAX; /* they are yet to be explained */
-}
-
-/* Names each new witness at once. The counts are updated in place on a terminal, and printed every
- * ten seconds elsewhere. */
-static void show_progress(void *context, const findings *f, const tally *so_far, double seconds) {
-  fuzzing *run = context;
-  FILE *log = run->job->settings->log;
-  const target *t = f->target;
-  if (run->store && run->announced < f->entry_count) save_so_far(run, f, so_far);
-  for (; run->announced < f->entry_count; run->announced++) {
-    const finding_entry *e = &f->entries[run->announced];
-    if (e->known || e->superseded) continue;
-    remark(log, "%s%s, variant %s: %s with %s\n", line_start(log), t->name,
-           t->variants[e->witness.cause.variant].name, VERDICT_NAMES[e->witness.outcome.verdict],
-           cause_text(&t->sig, &e->witness.cause).text);
-  }
-  const bool is_terminal = *line_start(log);
-  if (seconds - run->shown_at < (is_terminal ? 0.1 : 10)) return;
-  run->shown_at = seconds;
-  print_counts(log, f, so_far, seconds);
-  if (!is_terminal) remark(log, "\n");
+static void on_progress(void *context, const findings *f, const tally *so_far, double seconds) {
+  target_turn *now = context;
+  fuzzing *run = now->run;
+  for (int i = run->progress.announced; i < f->entry_count; i++)
+    if (!f->entries[i].known)
+      run->ends.fuzzing =
+          fmin(run->ends.fuzzing, seconds_now() + run->job->settings->seconds_after_finding);
+  now->ends = earlier_of(now->ends, run->ends);
+  progress_show(&run->progress, f, so_far, now->sum.seconds + seconds);
 }
 
 /* This shard's cases, or -1 if they are too many to count. */
@@ -71,63 +78,179 @@ static void add_seed(seeding *seeds, const case_file *file) {
     if (layout_count(&file->c.tensors[i].layout) > MOST_SEED_ELEMENTS) return;
   for (int v = 0; v < file->target->variant_count; v++)
     if (file->expect[v] == VERDICT_HANG) return;
-  seeds->cases =
-      must(realloc(seeds->cases, (size_t)(seeds->case_count + 1) * sizeof *seeds->cases));
-  encode_case(sig, &file->c, &seeds->cases[seeds->case_count++]);
+  encode_case(sig, &file->c, LIST_PUSH(seeds->cases, seeds->case_count));
 }
 
-static bool learn_case(findings *f, const named_case *c, fuzz_plan *plan, json_t *fixed_cases,
-                       error *err) {
-  const int fixed_before = f->fixed;
-  if (!findings_learn(f, &c->file, c->name, err)) return false;
-  if (f->fixed > fixed_before) json_array_append_new(fixed_cases, text_to_json(c->name));
-  if (is_guided(plan->engine)) add_seed(&plan->seeds, &c->file);
+static findings *findings_of(target_turn *now, const target *t) {
+  for (int i = 0; i < now->group_count; i++)
+    if (have_same_operands(&now->groups[i]->target->sig, &t->sig)) return now->groups[i];
+  campaign *job = now->run->job;
+  findings *f = findings_new(&job->executor, t, job->settings->out);
+  f->triage_seconds = job->settings->triage_seconds;
+  f->triage_ends = now->ends.triage;
+  return *LIST_PUSH(now->groups, now->group_count) = f;
+}
+
+static bool learn_cases(target_turn *now, json_t *fixed_cases, error *err) {
+  const case_list *cases = &now->run->job->cases;
+  for (const named_case *c = cases->items; c < cases->items + cases->count; c++) {
+    if (*now->plan.interrupted || !is_same_example(c->file.target, now->given->target)) continue;
+    findings *f = findings_of(now, c->file.target);
+    const int fixed_before = f->fixed;
+    if (!findings_learn(f, &c->file, c->name, err)) return false;
+    if (f->fixed > fixed_before) json_array_append_new(fixed_cases, text_to_json(c->name));
+    if (is_guided(now->plan.engine)) add_seed(&now->plan.seeds, &c->file);
+  }
   return true;
 }
 
-static bool take_turn(void *context, const turn *next, double *seconds_used, error *err) {
-  const double began = seconds_now();
-  fuzzing *run = context;
-  campaign *job = run->job;
-  const target *t = next->target;
-  run->shown_at = run->announced = 0;
-  fuzz_plan plan = *run->plan;
-  plan.cases = next->cases;
-  plan.on_progress = show_progress;
-  plan.context = run;
-  findings *f = findings_new(&job->executor, t, job->settings->out);
-  json_auto_t *fixed_cases = json_array();
-  bool ran = true;
-  for (int i = 0; ran && !*plan.interrupted && i < job->cases.count; i++)
-    if (job->cases.items[i].file.target == t)
-      ran = learn_case(f, &job->cases.items[i], &plan, fixed_cases, err);
-  int64_t total =
-      plan.engine == ENGINE_EXHAUSTIVE ? plan_exhaustive(job->settings, &t->sig, &plan) : 0;
-  plan.seconds = fmax(next->seconds - (seconds_now() - began), next->seconds / 2);
-  fuzz_result result = {0};
-  related_causes_apply(next->related, f);
-  ran = ran && supervise(&plan, f, &result, err);
-  related_causes_record(next->related, f);
-  if (total < 0 && result.ran_out && plan.cases > result.tally.cases)
-    total = (int64_t)result.tally.cases;
-  if (ran) {
-    print_counts(job->settings->log, f, &result.tally, result.seconds);
-    remark(job->settings->log, "\n");
-    summary_add(run->summary, job, &plan, &result, f, total, fixed_cases);
+static void add_result(target_turn *now, const target *t, const fuzz_result *result) {
+  fuzz_result *sum = &now->sum;
+  tally_add_by_name(&sum->tally, &now->given->target->sig, &result->tally, &t->sig);
+  sum->seconds += result->seconds;
+  sum->hang_seconds += result->hang_seconds;
+  sum->left_a_call |= result->left_a_call;
+  sum->seeded += result->seeded;
+  sum->ran_out = result->ran_out;
+}
+
+static bool fuzz_variation(target_turn *now, const planned_variation *v, findings *f, error *err) {
+  const bool is_listed = v == now->variations.items;
+  const double all = now->given->seconds,
+               spent = seconds_now() - now->began - now->sum.hang_seconds;
+  const double left = is_listed ? fmax(all - spent, all / 2) : all - spent;
+  fuzz_plan plan = now->plan;
+  plan.cases = v->cases;
+  plan.seconds = left * fmin(v->share / now->share_left, 1);
+  plan.brief_opening = !is_listed;
+  now->share_left -= v->share;
+  if (!is_listed && (left <= 0 || *plan.interrupted || seconds_now() > now->ends.fuzzing)) {
+    note_untried(&now->variations);
+    return true;
   }
-  free(plan.seeds.cases);
-  findings_free(f);
-  *seconds_used = seconds_now() - began - result.hang_seconds;
-  return ran && (!run->store || run_store_checkpoint(run->store, run->summary, err));
+  const target *first = f->target;
+  f->target = v->target;
+  f->earlier_cases = now->sum.tally.cases;
+  fuzz_result result;
+  const bool ran = supervise(&plan, f, &result, err);
+  f->target = first;
+  f->earlier_cases = 0;
+  now->was_cut |= !result.ran_out && isfinite(now->ends.fuzzing) && v->cases != UINT64_MAX &&
+                  !is_failure(f->outside.verdict);
+  add_result(now, v->target, &result);
+  if (is_failure(f->outside.verdict))
+    note_dropped(&now->variations, &f->outside);
+  else if (!is_listed)
+    note_tried(&now->variations, v->target, result.tally.cases);
+  outcome_clear(&f->outside);
+  return ran;
+}
+
+static bool fuzz_groups(target_turn *now, error *err) {
+  const variation_plan *plan = &now->variations;
+  related_causes *related = now->given->related;
+  for (int i = 0; i < plan->count; i++) findings_of(now, plan->items[i].target);
+  int lasting = 0;
+  bool ran = true;
+  for (int g = 0; g < now->group_count; g++) {
+    findings *f = now->groups[g];
+    now->run->progress.announced = 0;
+    related_causes_apply(related, f);
+    for (int i = 0; ran && i < plan->count; i++)
+      if (findings_of(now, plan->items[i].target) == f)
+        ran = fuzz_variation(now, &plan->items[i], f, err);
+    related_causes_record(related, f);
+    if (g == 0) lasting = related->count;
+  }
+  related->count = lasting; /* the others refer to variations, which do not outlast the turn */
+  worker_stop(&now->idle);
+  return ran;
+}
+
+/* Adds what the limits on time have kept from being checked to the target's entry. */
+static void note_time_limits(const target_turn *now, json_t *entry) {
+  json_t *sentences = json_object_get(entry, "not_checked");
+  if (now->sum.left_a_call)
+    json_array_append_new(sentences, json_string("A call had not returned when the time was up, so "
+                                                 "it may hang. Give the run more time."));
+  else if (now->was_cut)
+    json_array_append_new(sentences, json_string("The time was up before all cases had run."));
+  if (now->run->job->executor.ran_out_of_time)
+    json_array_append_new(sentences,
+                          json_string("Triage ran out of time, so a witness may not be the "
+                                      "simplest, and an explanation may lack parts."));
+}
+
+static void summarise(target_turn *now, int64_t total, json_t *fixed_cases) {
+  const fuzzing *run = now->run;
+  findings *own = now->groups[0];
+  if (total < 0 && now->sum.ran_out && now->plan.cases > now->sum.tally.cases)
+    total = (int64_t)now->sum.tally.cases;
+  for (int g = 1; g < now->group_count; g++) {
+    own->unconfirmed += now->groups[g]->unconfirmed;
+    own->fixed += now->groups[g]->fixed;
+  }
+  progress_end(&run->progress, own, &now->sum.tally, now->sum.seconds);
+  json_t *summary = run->progress.summary;
+  json_t *entry = summary_add(summary, run->job, &now->plan, &now->sum, own, total, fixed_cases);
+  json_object_set(entry, "variations", now->variations.summary); /* which ignores NULL */
+  for (int g = 0; g < now->group_count; g++)
+    summary_add_findings(summary, run->job, now->groups[g], now->ends.all);
+  note_time_limits(now, entry);
+}
+
+static bool take_turn(void *context, const turn *next, double *seconds_used, error *err) {
+  fuzzing *run = context;
+  executor *ex = &run->job->executor;
+  const int lasting_variations = ex->variation_count;
+  turn limited = *next;
+  target_turn now = {
+      run, &limited, *run->plan, .began = seconds_now(), .share_left = 1, .ends = run->ends};
+  if (next->target->seconds > 0)
+    now.ends = earlier_of(now.ends, deadlines_until(now.began + next->target->seconds));
+  limited.seconds = fmax(fmin(limited.seconds, now.ends.fuzzing - now.began), 0);
+  fuzz_plan *plan = &now.plan;
+  plan->cases = next->cases;
+  plan->on_progress = on_progress;
+  plan->context = &now;
+  plan->ends_at = &now.ends.fuzzing;
+  plan->idle = &now.idle;
+  run->progress.shown_at = 0;
+  ex->ran_out_of_time = false;
+  findings_of(&now, next->target);
+  json_auto_t *fixed_cases = json_array();
+  bool ran = learn_cases(&now, fixed_cases, err);
+  const bool is_exhaustive = plan->engine == ENGINE_EXHAUSTIVE;
+  const int64_t total =
+      is_exhaustive ? plan_exhaustive(run->job->settings, &next->target->sig, plan) : 0;
+  now.variations =
+      plan_variations(ex, &limited, hash_add(plan->seed, (uint64_t)plan->shard) >> 1,
+                      ran && !is_exhaustive && !*plan->interrupted, run->cases_are_own);
+  ran = ran && fuzz_groups(&now, err);
+  if (ran) summarise(&now, total, fixed_cases);
+  for (int g = 0; g < now.group_count; g++) findings_free(now.groups[g]);
+  free((void *)now.groups);
+  free(plan->seeds.cases);
+  variation_plan_free(&now.variations);
+  forget_variations(ex, lasting_variations);
+  *seconds_used = seconds_now() - now.began - now.sum.hang_seconds;
+  run_store *store = run->progress.store;
+  return ran && (!store || run_store_checkpoint(store, run->progress.summary, err));
 }
 
 bool fuzz_targets(campaign *job, const fuzz_plan *plan, schedule budget, run_store *store,
                   json_t *summary, error *err) {
+  const deadlines ends = deadlines_until(job->settings->ends_at);
+  budget.seconds = fmin(budget.seconds, ends.fuzzing - seconds_now());
   budget.targets = &job->chosen;
   budget.known = &job->cases;
   budget.interrupted = plan->interrupted;
   budget.take_turn = take_turn;
-  budget.context = &(fuzzing){job, plan, store, .summary = summary};
+  budget.context = &(fuzzing){job,
+                              plan,
+                              {job, store, .summary = summary},
+                              job->settings->cases_are_own || budget.cases_an_operand,
+                              ends};
   AUTO_LIST not_reached = {0};
   const bool ran = schedule_run(&budget, &not_reached, err);
   if (not_reached.count) json_object_set_new(summary, "not_reached", list_to_json(&not_reached));

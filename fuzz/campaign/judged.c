@@ -29,10 +29,12 @@ static bool can_be_drawn(const signature *sig, int index, traits trait) {
 
 /* Elements that share memory change an example's values, which can make every such case invalid: a
  * broadcast matrix is singular. The user never asked for those traits, and the reasons for the
- * skipped cases tell what happened, so they are not listed as unjudged. */
+ * skipped cases tell what happened, so they are not listed as unjudged. Nor is `swapped`, which any
+ * function may decline. */
 static traits asked_for(const target *t, int index, const tally *counts) {
   const bool values_failed = t->by_example && counts->skipped + counts->unstable > 0;
-  return t->sig.operands[index].allowed & ~(traits)(values_failed ? TRAITS_SHARING : 0);
+  const traits sharing = TRAITS_SHARING | (t->sig.rules.may_alias[index] ? TRAIT_ALIASED : 0);
+  return t->sig.operands[index].allowed & ~(TRAIT_SWAPPED | (values_failed ? sharing : 0));
 }
 
 static json_t *unjudged_traits(const target *t, const tally *counts) {

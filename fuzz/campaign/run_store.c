@@ -5,6 +5,7 @@
 #include "fuzz/report/run_file.h"
 #include "fuzz/report/shards.h"
 #include "fuzz/triage/findings.h"
+#include "fuzz/worker/variations.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -126,7 +127,8 @@ static bool fails_now(executor *c, const target *t, int variant, const json_t *j
   case_file file;
   error ignored;
   outcome out = {.verdict = VERDICT_OK};
-  if (case_from_json(json, t, &file, &ignored) && variant != NONE)
+  bool is_of_another;
+  if (case_of_example(c, json, t, &file, &is_of_another, &ignored) && variant != NONE)
     executor_judge(c, &file,
                    (query){variant, 0, RIGOUR_FULL, .fresh = true, .timeout = RECHECK_SECONDS},
                    &out);

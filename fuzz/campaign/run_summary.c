@@ -62,16 +62,21 @@ static void add_counts(json_t *json, const tally *counts, double seconds) {
                       "empty", (json_int_t)counts->empty, "seconds", round(seconds * 64) / 64));
 }
 
-static void add_findings(json_t *summary, campaign *job, const findings *f, bool explained) {
+static void explain_finding(json_t *json, campaign *job, const witness *shown, double ends_at) {
+  executor *ex = &job->executor;
+  ex->deadline = fmin(seconds_now() + job->settings->triage_seconds / 2, ends_at);
+  json_object_set_new(json, "explanation", explain_json(ex, shown, shown));
+  ex->deadline = 0;
+  if (job->program.kind->describes_calls) add_screen_and_script(json, ex, shown);
+}
+
+/* They are explained unless `ends_at` is NULL. */
+static void add_findings(json_t *summary, campaign *job, const findings *f, const double *ends_at) {
   int count;
   AUTO_FREE finding *groups = findings_group(f, &count);
   for (int i = 0; i < count; i++) {
     json_t *json = finding_json(job, &groups[i]);
-    const witness *shown = &groups[i].witnesses[0]->witness;
-    if (explained)
-      json_object_set_new(json, "explanation", explain_json(&job->executor, shown, shown));
-    if (explained && job->program.kind->describes_calls)
-      add_screen_and_script(json, &job->executor, shown);
+    if (ends_at) explain_finding(json, job, &groups[i].witnesses[0]->witness, *ends_at);
     json_array_append_new(json_object_get(summary, "findings"), json);
   }
 }
@@ -81,7 +86,7 @@ json_t *summary_so_far(const json_t *summary, campaign *job, const findings *f,
   json_t *copy = json_deep_copy(summary), *json = target_json(f->target);
   add_counts(json, counts, 0);
   json_array_append_new(json_object_get(copy, "targets"), json);
-  add_findings(copy, job, f, false);
+  add_findings(copy, job, f, NULL);
   return copy;
 }
 
@@ -104,7 +109,8 @@ static void add_what_was_judged(json_t *json, campaign *job, const findings *f,
   list_split(&not_checked, t->warnings, "\n");
   json_object_set_new(json, "not_checked", list_to_json(&not_checked));
   json_object_update_new(json, judged_json(t, counts));
-  if (counts->cases == counts->skipped + counts->unstable)
+  if (counts->cases == counts->skipped + counts->unstable && counts->cases &&
+      seconds_now() < job->settings->ends_at)
     json_object_set_new(json, "unjudged_because", why_unjudged(&job->executor, t));
 }
 
@@ -124,8 +130,13 @@ static void add_search(json_t *json, const fuzz_plan *plan, const fuzz_result *r
                                   "complete", (int64_t)result->tally.cases == total));
 }
 
-void summary_add(json_t *summary, campaign *job, const fuzz_plan *plan, const fuzz_result *result,
-                 const findings *f, int64_t total, json_t *fixed_cases) {
+void summary_add_findings(json_t *summary, campaign *job, const findings *f, double ends_at) {
+  add_findings(summary, job, f, &ends_at);
+}
+
+json_t *summary_add(json_t *summary, campaign *job, const fuzz_plan *plan,
+                    const fuzz_result *result, const findings *f, int64_t total,
+                    json_t *fixed_cases) {
   const target *t = f->target;
   const tally *counts = &result->tally;
   json_t *json = target_json(t), *survey = json_object();
@@ -137,8 +148,8 @@ void summary_add(json_t *summary, campaign *job, const fuzz_plan *plan, const fu
   add_search(json, plan, result, total);
   json_object_set(json, "fixed_cases", fixed_cases);
   json_array_append_new(json_object_get(summary, "targets"), json);
-  add_findings(summary, job, f, true);
   if (json_array_size(fixed_cases))
     json_object_set_new(summary, "accept_fixed",
                         next_command_json(job, "accept", WORDS("--fixed")));
+  return json;
 }

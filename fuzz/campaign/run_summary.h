@@ -12,10 +12,14 @@ json_t *target_json(const target *t);
  * unreached_ends. */
 json_t *judged_json(const target *t, const tally *counts);
 
-/* Adds one target's entry and its findings, explained. `total` is the count of all exhaustive
+/* Adds one target's entry, and lends it to the caller. `total` is the count of all exhaustive
  * cases. `fixed_cases` names the corpus's cases whose expected failures now pass. */
-void summary_add(json_t *summary, campaign *job, const fuzz_plan *plan, const fuzz_result *result,
-                 const findings *f, int64_t total, json_t *fixed_cases);
+json_t *summary_add(json_t *summary, campaign *job, const fuzz_plan *plan,
+                    const fuzz_result *result, const findings *f, int64_t total,
+                    json_t *fixed_cases);
+
+/* Adds its findings, explained as far as that can be done before `ends_at`. */
+void summary_add_findings(json_t *summary, campaign *job, const findings *f, double ends_at);
 
 /* A copy, with what an unfinished target has found. Nothing is run, so nothing is explained. */
 json_t *summary_so_far(const json_t *summary, campaign *job, const findings *f,

@@ -16,7 +16,7 @@ static bool are_parts_of_one_example(const target *a, const target *b) {
 
 static bool has_known_cases(const case_list *known, const target *t) {
   for (int i = 0; i < known->count; i++)
-    if (known->items[i].file.target == t) return true;
+    if (is_same_example(known->items[i].file.target, t)) return true;
   return false;
 }
 

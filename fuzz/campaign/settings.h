@@ -3,6 +3,8 @@
 #define FUZZ_CAMPAIGN_SETTINGS_H
 
 #include "fuzz/source/program.h"
+
+#include <math.h>
 #include <signal.h>
 
 /* A string is NULL, and a number negative, if it has no default and was not given. */
@@ -17,12 +19,18 @@ typedef struct {
   double seconds, timeout;
   int64_t cases, seed, jobs, max_rank, max_extent, max_stride, max_offset;
 
+  /* No option sets these. */
+  bool cases_are_own;           /* `cases` are an example's, and its variations get theirs on top */
+  double triage_seconds;        /* for one failure, and half as many for its explanation */
+  double seconds_after_finding; /* for which a run goes on after its first new one */
+  double ends_at;               /* by seconds_now(), for the whole run with its triage */
+
   const char *program_name;          /* that starts the commands which a result suggests */
   FILE *log;                         /* for progress and remarks, or NULL */
   volatile sig_atomic_t interrupted; /* set at any time, it ends the run early and in order */
 } settings;
 
-enum { DEFAULT_SECONDS = 30, DEFAULT_TIMEOUT = 10 };
+enum { DEFAULT_SECONDS = 30, DEFAULT_TIMEOUT = 10, DEFAULT_TRIAGE_SECONDS = 30 };
 
 static inline settings default_settings(const char *program_name, FILE *log) {
   return (settings){.source.build = BUILD_ANY,
@@ -36,6 +44,9 @@ static inline settings default_settings(const char *program_name, FILE *log) {
                     .max_extent = -1,
                     .max_stride = -1,
                     .max_offset = -1,
+                    .triage_seconds = DEFAULT_TRIAGE_SECONDS,
+                    .seconds_after_finding = INFINITY,
+                    .ends_at = INFINITY,
                     .program_name = program_name,
                     .log = log};
 }

@@ -5,6 +5,7 @@
 
 #include "fuzz/campaign/review.h"
 #include "fuzz/engine/snapshot.h"
+#include "fuzz/worker/protocol.h"
 #include "fuzz/worker/soundness.h"
 
 #include <math.h>
@@ -58,6 +59,27 @@ static bool prepare_engine(supervisor *s, int index, error *err) {
   return workspace_prepare(&s->workspace, index, with_seeds, err);
 }
 
+static bool take_idle_worker(supervisor *s, int index) {
+  worker_process *idle = s->plan->idle;
+  if (!idle || index > 0 || worker_has_ended(idle) || !idle->pid ||
+      !send_descriptor(idle->exit_notice, s->run_fd))
+    return false;
+  s->records[index].process = *idle;
+  *idle = (worker_process){0};
+  return true;
+}
+
+/* Only a worker that has a socket can be given another run. */
+static void leave_idle_worker(supervisor *s) {
+  slot_record *r = s->records;
+  if (!s->plan->idle || !r->process.exit_notice || !r->trusted->done ||
+      r->trusted->sandbox.tainted || s->run->slots[0].must_restart)
+    return;
+  worker_stop(s->plan->idle);
+  *s->plan->idle = r->process;
+  r->process = (worker_process){0};
+}
+
 static bool start_worker(supervisor *s, int index, error *err) {
   executor *ex = s->findings->executor;
   slot_record *r = &s->records[index];
@@ -65,6 +87,7 @@ static bool start_worker(supervisor *s, int index, error *err) {
   if (!prepare_engine(s, index, err)) return false;
   r->cases_at_start = own->tally.cases;
   r->stalled = 0;
+  if (take_idle_worker(s, index)) return true;
   const path folder = slot_folder(&s->workspace, index);
   worker_order order = {s->run_fd, index, .output = s->output.write_end};
   list_addf(&order.environment, SLOT_FOLDER_VARIABLE "=%s", folder.text);
@@ -212,7 +235,8 @@ static void open_shared_run(supervisor *s) {
   const target *t = s->findings->target;
   shared_run *run = shared_run_new(plan->jobs, ex->timeout, *executor_cost(ex, t), &s->run_fd);
   run->engine = plan->engine;
-  run->target = (int)(t - ex->targets);
+  run->target = t->number;
+  run->brief_opening = plan->brief_opening;
   run->sig = t->sig;
   run->seed = plan->seed;
   run->shard = plan->shard;
@@ -244,6 +268,7 @@ static bool watch_workers(supervisor *s, error *err) {
   const fuzz_plan *plan = s->plan;
   fuzz_result *result = s->result;
   const double began = seconds_now();
+  double progress_at = began; /* when a call was last seen to start */
   for (;;) {
     bool any_left = false, any_given_up = false;
     double call_may_take = 0; /* of one that may be a first hang */
@@ -255,6 +280,7 @@ static bool watch_workers(supervisor *s, error *err) {
       const sandbox_state *sandbox = &r->trusted->sandbox;
       const uint64_t calls = sandbox->calls;
       if (!check_slot(s, i, err)) return false;
+      if (!sandbox->in_call || sandbox->calls != calls) progress_at = seconds_now();
       if (sandbox->in_call && sandbox->calls == calls && s->findings->seen_count == 0)
         call_may_take = fmax(call_may_take, call_limit(&sandbox->limits, false));
     }
@@ -272,7 +298,14 @@ static bool watch_workers(supervisor *s, error *err) {
     const double over = result->seconds - s->review.hang_seconds - plan->seconds;
     const bool may_stop =
         result->tally.cases > 0 && (call_may_take == 0 || over > call_may_take + 1);
-    if (!any_left || *plan->interrupted || (over >= 0 && may_stop)) return true;
+    if (!any_left || *plan->interrupted || (over >= 0 && may_stop) ||
+        is_failure(s->findings->outside.verdict))
+      return true;
+    if (plan->ends_at && seconds_now() > *plan->ends_at) {
+      result->left_a_call =
+          seconds_now() - progress_at > 1 + 3 * s->records->trusted->sandbox.limits.cost;
+      return true;
+    }
     if (result->seconds > 90 && result->tally.cases == 0)
       return FAIL(err, "target '%s': no case has run\n%s", s->findings->target->name,
                   s->output.tail);
@@ -290,6 +323,7 @@ bool supervise(const fuzz_plan *plan, findings *f, fuzz_result *result, error *e
   open_shared_run(&s);
   output_pipe_open(&s.output);
   bool ran = watch_workers(&s, err);
+  leave_idle_worker(&s);
   for (int i = 0; i < plan->jobs; i++) worker_stop(&s.records[i].process);
   for (int i = 0; i < plan->jobs && ran; i++) {
     if (!update_snapshot(&s, i))

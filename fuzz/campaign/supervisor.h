@@ -11,11 +11,14 @@ typedef struct {
   engine engine;
   uint64_t seed;
   int jobs, shard, shard_count;
-  bool is_split, seed_was_drawn, opening;
+  bool is_split, seed_was_drawn, opening, brief_opening;
   bounds bounds;
   seeding seeds;
   double seconds; /* INFINITY for no limit */
   uint64_t cases; /* UINT64_MAX for no limit */
+  const double
+      *ends_at; /* by seconds_now(), whatever is running; or NULL. It may change meanwhile */
+  worker_process *idle; /* if not NULL, a worker to use again, and the place to leave one in */
   const volatile sig_atomic_t *interrupted;
   void (*on_progress)(void *context, const findings *f, const tally *so_far, double seconds);
   void *context;
@@ -26,6 +29,7 @@ typedef struct {
   double seconds;
   double hang_seconds; /* of those, spent waiting for hangs, which the limit does not count */
   bool ran_out;        /* the engine had no more cases, or the quota was reached */
+  bool left_a_call;    /* at `ends_at`, one had been running for longer than any before it */
   int seeded;          /* inputs of the pool that the engine started from */
 } fuzz_result;
 

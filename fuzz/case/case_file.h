@@ -10,7 +10,7 @@
 #include "oracle/model/verdict.h"
 #include "oracle/signature/solve.h"
 
-enum { CASE_FORMAT = 1, MAX_STORED_VALUES = 4096 };
+enum { CASE_FORMAT = 1, MAX_STORED_VALUES = 4096, MAX_VARIED_VALUES = 1 << 16 };
 
 #define MAX_CASE_FILE_BYTES ((size_t)256 << 20)
 

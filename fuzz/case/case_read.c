@@ -99,9 +99,9 @@ static bool read_symbols(const signature *sig, const json_t *json, const char *k
 }
 
 static bool read_binding(const signature *sig, const json_t *json, binding *b, error *err) {
-  static const char *const keys[] = {"dtype",         "shape",       "strides",      "offset",
-                                     "values",        "byte_offset", "fill",         "alias",
-                                     "storage_bytes", "conj",        "byte_strides", "neg"};
+  static const char *const keys[] = {"dtype",        "shape", "strides",  "offset",        "values",
+                                     "byte_offset",  "fill",  "alias",    "storage_bytes", "conj",
+                                     "byte_strides", "neg",   "readonly", "swapped"};
   const char *names[MAX_TENSORS];
   for (int i = 0; i < sig->operand_count; i++) names[i] = sig->operands[i].name;
   const json_t *tensors = member(json, "tensors");
@@ -123,12 +123,28 @@ static bool read_binding(const signature *sig, const json_t *json, binding *b, e
          read_symbols(sig, json, "dims", false, &goal, b, err) && bind_given(sig, &goal, b, err);
 }
 
-static bool read_dtype(const json_t *json, const dtype_choice *choice, dtype *type, error *err) {
+/* Case files of examples may name a wide unsigned dtype as the signed one of its size. */
+static bool is_shown_as_signed(const target *t, dtype own, dtype named) {
+  return t->by_example && DTYPES[own].kind == KIND_UNSIGNED && DTYPES[own].bytes > 1 &&
+         DTYPES[named].kind == KIND_SIGNED && DTYPES[named].bytes == DTYPES[own].bytes;
+}
+
+/* The dtype in which the file writes the numbers of a tensor that has the dtype `own`. */
+static dtype written_dtype(const target *t, const json_t *tensor, dtype own) {
+  dtype named;
+  return dtype_from_name(text_at(tensor, "dtype"), &named) && is_shown_as_signed(t, own, named)
+             ? named
+             : own;
+}
+
+static bool read_dtype(const target *t, const json_t *json, const dtype_choice *choice, dtype *type,
+                       error *err) {
   if (!json_is_string(json)) return FAIL(err, "dtype: expected a string, not %s", json_kind(json));
   const char *name = json_string_value(json);
   const bool known = dtype_from_name(name, type);
   phrase allowed = {""};
   for (int i = 0; i < choice->count; i++) {
+    if (known && is_shown_as_signed(t, choice->options[i], *type)) *type = choice->options[i];
     if (known && choice->options[i] == *type) return true;
     APPEND(allowed.text, "%s%s", i ? "|" : "", DTYPES[choice->options[i]].name);
   }
@@ -136,14 +152,15 @@ static bool read_dtype(const json_t *json, const dtype_choice *choice, dtype *ty
               known ? "not allowed" : "no dtype", allowed.text);
 }
 
-static bool read_dtypes(const signature *sig, const json_t *tensors, test_case *c, error *err) {
+static bool read_dtypes(const target *t, const json_t *tensors, test_case *c, error *err) {
+  const signature *sig = &t->sig;
   for (int choice = 0; choice < sig->choice_count; choice++) {
     dtype shared = sig->choices[choice].options[0], type = shared;
     const char *set_by = NULL;
     for (const operand *o = sig->operands; o < sig->operands + sig->operand_count; o++) {
       const json_t *given = member(member(tensors, o->name), "dtype");
       if (o->choice != choice || !given) continue;
-      if (!read_dtype(given, &sig->choices[choice], &type, err)) return in_tensor(o->name, err);
+      if (!read_dtype(t, given, &sig->choices[choice], &type, err)) return in_tensor(o->name, err);
       if (set_by && type != shared)
         return FAIL(err, "tensors.%s.dtype: it is %s, but must be the same as that of '%s', %s",
                     o->name, DTYPES[type].name, set_by, DTYPES[shared].name);
@@ -202,7 +219,7 @@ static bool read_offset(const json_t *json, layout *l, error *err) {
               least / unit);
 }
 
-static bool read_storage(const json_t *json, case_tensor *t, error *err) {
+static bool read_storage(const json_t *json, dtype written, case_tensor *t, error *err) {
   if (!read_integer(json, "storage_bytes", &t->storage_bytes, err) ||
       !to_bytes(&t->storage_bytes, 1, "storage_bytes", err))
     return false;
@@ -210,9 +227,11 @@ static bool read_storage(const json_t *json, case_tensor *t, error *err) {
     return FAIL(err, "storage_bytes: the elements need %" PRId64, layout_end(&t->layout));
   const json_t *fill = member(json, "fill");
   t->has_fill = fill != NULL;
-  if (fill && !element_from_json(fill, fill_dtype(t->type), t->fill, 0, err))
+  if (fill && !element_from_json(fill, fill_dtype(written), t->fill, 0, err))
     return FAIL_AT(err, "fill");
-  return read_flag(json, "conj", &t->conj, err) && read_flag(json, "neg", &t->neg, err);
+  return read_flag(json, "conj", &t->conj, err) && read_flag(json, "neg", &t->neg, err) &&
+         read_flag(json, "readonly", &t->readonly, err) &&
+         read_flag(json, "swapped", &t->swapped, err);
 }
 
 static bool read_alias(const signature *sig, const json_t *json, int index, test_case *c,
@@ -220,14 +239,16 @@ static bool read_alias(const signature *sig, const json_t *json, int index, test
   if (!json) return true;
   int other = json_is_string(json) ? signature_operand(sig, json_string_value(json)) : NONE;
   if (other == NONE || other == index) return FAIL(err, "alias: expected another tensor's name");
-  const bool from_output = is_written(&sig->operands[index]);
+  /* Either may name the other. Of two inputs, the earlier holds the storage. */
+  const bool both_read = !is_written(&sig->operands[index]) && !is_written(&sig->operands[other]);
+  const bool from_output = both_read ? index > other : is_written(&sig->operands[index]);
   const int output = from_output ? index : other, input = from_output ? other : index;
-  if (!is_written(&sig->operands[output]) || is_written(&sig->operands[input]))
+  if (both_read ? !sig->rules.may_alias[output] : is_written(&sig->operands[input]))
     return FAIL(err, "alias: only an output and an input can share storage");
   for (int i = 0; i < sig->operand_count; i++)
     if (i != output && c->tensors[i].alias == input)
-      return FAIL(err, "alias: two outputs cannot share the storage of '%s'",
-                  sig->operands[input].name);
+      return FAIL(err, "alias: two %s cannot share the storage of '%s'",
+                  both_read ? "tensors" : "outputs", sig->operands[input].name);
   c->tensors[output].alias = input;
   return true;
 }
@@ -264,7 +285,8 @@ static bool check_integers(const target *t, const test_case *c, int index, error
   return true;
 }
 
-static bool read_values(case_file *file, const json_t *list, int index, test_case *c, error *err) {
+static bool read_values(case_file *file, const json_t *json, int index, test_case *c, error *err) {
+  const json_t *list = member(json, "values");
   const signature *sig = &file->target->sig;
   const operand *o = &sig->operands[index];
   case_tensor *t = &c->tensors[index];
@@ -276,10 +298,10 @@ static bool read_values(case_file *file, const json_t *list, int index, test_cas
     return FAIL(err, "values: expected a flat list of %" PRId64 " for the shape %s, not of %zu",
                 count, tuple_text(t->layout.shape, t->layout.rank, 1).text, json_array_size(list));
   void *values = must(malloc((size_t)tensor_bytes(t) + 1));
-  file->owned = must(realloc(file->owned, (size_t)(file->owned_count + 1) * sizeof(void *)));
-  t->values = file->owned[file->owned_count++] = values;
+  t->values = *LIST_PUSH(file->owned, file->owned_count) = values;
+  const dtype written = written_dtype(file->target, json, t->type);
   for (int64_t i = 0; i < count; i++)
-    if (!element_from_json(json_array_get(list, (size_t)i), t->type, values, i, err))
+    if (!element_from_json(json_array_get(list, (size_t)i), written, values, i, err))
       return FAIL_AT(err, "values[%" PRId64 "]", i);
   const char *broken = broken_order(sig, c, index, values);
   if (broken)
@@ -316,9 +338,10 @@ static void complete_layouts(const signature *sig, const json_t *tensors, test_c
 }
 
 static bool read_case(case_file *file, const json_t *json, test_case *c, error *err) {
-  static const char *const keys[] = {
-      "layoutfuzz", "target", "seed",        "scalars",  "tensors",   "expect",        "note",
-      "dims",       "before", "value_style", "symptoms", "sanitized", "library_frames"};
+  static const char *const keys[] = {"layoutfuzz",     "target",      "seed",     "scalars",
+                                     "tensors",        "expect",      "note",     "dims",
+                                     "before",         "value_style", "symptoms", "sanitized",
+                                     "library_frames", "variation"};
   const signature *sig = &file->target->sig;
   const json_t *tensors = member(json, "tensors");
   const json_t *style_name = member(json, "value_style");
@@ -332,21 +355,22 @@ static bool read_case(case_file *file, const json_t *json, test_case *c, error *
     return FAIL_AT(err, "value_style");
   c->seed = (uint64_t)seed;
   c->style = (value_style)style;
-  if (!read_binding(sig, json, &c->bound, err) || !read_dtypes(sig, tensors, c, err)) return false;
+  if (!read_binding(sig, json, &c->bound, err) || !read_dtypes(file->target, tensors, c, err))
+    return false;
   case_make_plain(sig, c);
   for (int i = 0; i < sig->operand_count; i++) {
     const json_t *tensor = member(tensors, sig->operands[i].name);
     case_tensor *t = &c->tensors[i];
     if (!read_strides(tensor, &t->layout, err) || !read_offset(tensor, &t->layout, err) ||
-        !read_storage(tensor, t, err) || !read_alias(sig, member(tensor, "alias"), i, c, err))
+        !read_storage(tensor, written_dtype(file->target, tensor, t->type), t, err) ||
+        !read_alias(sig, member(tensor, "alias"), i, c, err))
       return in_tensor(sig->operands[i].name, err);
   }
   complete_layouts(sig, tensors, c);
   for (int i = 0; i < sig->operand_count; i++) {
     const char *name = sig->operands[i].name;
     if (!case_finish(sig, c, i, err)) return FAIL_AT(err, "tensors.%s", name);
-    if (!read_values(file, member(member(tensors, name), "values"), i, c, err))
-      return in_tensor(name, err);
+    if (!read_values(file, member(tensors, name), i, c, err)) return in_tensor(name, err);
   }
   return true;
 }
@@ -405,6 +429,8 @@ bool case_from_json(const json_t *json, const target *t, case_file *file, error 
   const json_t *note = member(json, "note");
   if (note && !json_is_string(note))
     return FAIL(err, "note: expected a string, not %s", json_kind(note));
+  if (member(json, "variation") && !t->by_example)
+    return FAIL(err, "variation: '%s' is declared by a signature, and not by an example", t->name);
   if (note) file->note = must(strdup(json_string_value(note)));
   return read_case(file, json, &file->c, err) && read_before(file, member(json, "before"), err) &&
          read_expect(file, json, err);

@@ -7,7 +7,8 @@ static json_t *dims_to_json(const int64_t *numbers, int count, int64_t unit) {
   return list;
 }
 
-static json_t *tensor_to_json(const signature *sig, const case_tensor *t, const void *drawn) {
+static json_t *tensor_to_json(const signature *sig, const case_tensor *t, const void *drawn,
+                              int64_t most_values) {
   const layout *l = &t->layout;
   const bool skewed = l->offset % l->item != 0, is_field = (t->traits | t->forced) & TRAIT_FIELD;
   json_t *json = json_pack(
@@ -17,6 +18,8 @@ static json_t *tensor_to_json(const signature *sig, const case_tensor *t, const 
       (json_int_t)(skewed ? l->offset : l->offset / l->item));
   if (t->conj) json_object_set_new(json, "conj", json_true());
   if (t->neg) json_object_set_new(json, "neg", json_true());
+  if (t->readonly) json_object_set_new(json, "readonly", json_true());
+  if (t->swapped) json_object_set_new(json, "swapped", json_true());
   if (t->storage_bytes) json_object_set_new(json, "storage_bytes", json_integer(t->storage_bytes));
   if (t->has_fill)
     json_object_set_new(json, "fill", element_to_json(fill_dtype(t->type), t->fill, 0));
@@ -24,7 +27,7 @@ static json_t *tensor_to_json(const signature *sig, const case_tensor *t, const 
     json_object_set_new(json, "alias", json_string(sig->operands[t->alias].name));
   /* Values that a file gave stay, however many they are: the seed would not bring them back. */
   const int64_t count = layout_count(l);
-  if (t->values || (drawn && count <= MAX_STORED_VALUES))
+  if (t->values || (drawn && count <= most_values))
     json_object_set_new(json, "values",
                         values_to_json(t->type, t->values ? t->values : drawn, count));
   return json;
@@ -47,8 +50,10 @@ static json_t *symbol_to_json(const signature *sig, const binding *b, int index)
   return integer_to_json(b->values[index].integer);
 }
 
-static void add_case(json_t *json, const signature *sig, const test_case *c,
-                     const value_set *inputs) {
+static void add_case(json_t *json, const target *t, const test_case *c, const value_set *inputs) {
+  const signature *sig = &t->sig;
+  /* No seed brings a variation's values back, as they follow from the example's. */
+  const int64_t most_values = t->is_varied ? MAX_VARIED_VALUES : MAX_STORED_VALUES;
   json_auto_t *scalars = json_object(), *dims = json_object(), *tensors = json_object();
   for (int i = 0; i < sig->symbol_count; i++) {
     const symbol *s = &sig->symbols[i];
@@ -59,8 +64,9 @@ static void add_case(json_t *json, const signature *sig, const test_case *c,
   for (int i = 0; i < sig->operand_count; i++) {
     const void *drawn = inputs && is_read(&sig->operands[i]) ? inputs->of[i] : NULL;
     json_object_set_new(tensors, sig->operands[i].name,
-                        is_absent(&c->bound, i) ? json_null()
-                                                : tensor_to_json(sig, &c->tensors[i], drawn));
+                        is_absent(&c->bound, i)
+                            ? json_null()
+                            : tensor_to_json(sig, &c->tensors[i], drawn, most_values));
   }
   json_object_set_new(json, "seed", integer_to_json((int64_t)c->seed));
   if (c->style != STYLE_GRID)
@@ -91,12 +97,13 @@ json_t *case_to_json(const case_file *file, const value_set *inputs) {
   json_t *json = json_pack("{siso}", "layoutfuzz", CASE_FORMAT, "target", text_to_json(t->name));
   if (file->note) json_object_set_new(json, "note", text_to_json(file->note));
   if (file->has_expect) add_expectations(json, file);
-  add_case(json, &t->sig, &file->c, inputs);
+  if (t->origin) json_object_set_new(json, "variation", json_loads(t->origin, 0, NULL));
+  add_case(json, t, &file->c, inputs);
   if (file->before_count) {
     json_t *before = json_array();
     for (int i = 0; i < file->before_count; i++) {
       json_t *earlier = json_pack("{so}", "target", text_to_json(t->name));
-      add_case(earlier, &t->sig, &file->before[i], NULL);
+      add_case(earlier, t, &file->before[i], NULL);
       json_array_append_new(before, earlier);
     }
     json_object_set_new(json, "before", before);

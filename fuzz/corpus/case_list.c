@@ -3,33 +3,15 @@
 
 #include "fuzz/explain/json_lists.h"
 #include "fuzz/generate/decode.h"
+#include "fuzz/worker/variations.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 static case_file *add_case(case_list *cases, const char *name) {
-  cases->items = must(realloc(cases->items, (size_t)(cases->count + 1) * sizeof *cases->items));
-  cases->items[cases->count] = (named_case){.name = must(strdup(name))};
-  return &cases->items[cases->count++].file;
-}
-
-/* One function may be checked under one name with examples of many shapes and dtypes. */
-static bool is_of_another_example(const json_t *json, const signature *sig) {
-  EACH_MEMBER(name, tensor, json_object_get(json, "tensors")) {
-    const int index = signature_operand(sig, name);
-    if (index == NONE) return true;
-    const json_t *shape = json_object_get(tensor, "shape");
-    layout l;
-    dtype type;
-    operand_shape(sig, &sig->operands[index], &sig->simplest, &l);
-    bool differs = json_is_array(shape) && json_array_size(shape) != (size_t)l.rank;
-    for (int d = 0; json_is_array(shape) && d < l.rank; d++)
-      differs |= json_integer_value(json_array_get(shape, (size_t)d)) != l.shape[d];
-    if (differs || (dtype_from_name(text_at(tensor, "dtype"), &type) &&
-                    type != sig->choices[sig->operands[index].choice].options[0]))
-      return true;
-  }
-  return false;
+  named_case *added = LIST_PUSH(cases->items, cases->count);
+  *added = (named_case){.name = must(strdup(name))};
+  return &added->file;
 }
 
 static bool add_parsed(case_list *cases, const char *name, const json_t *json, int *passed_over,
@@ -38,9 +20,11 @@ static bool add_parsed(case_list *cases, const char *name, const json_t *json, i
   for (int i = 0; i < cases->targets->all_count; i++)
     if (strcmp(wanted, cases->targets->all[i].name) == 0) {
       const target *t = &cases->targets->all[i];
-      if (!cases->targets->is_chosen[i] || case_from_json(json, t, add_case(cases, name), err))
+      bool is_of_another;
+      if (!cases->targets->is_chosen[i] ||
+          case_of_example(cases->executor, json, t, add_case(cases, name), &is_of_another, err))
         return true;
-      if (!passed_over || !t->by_example || !is_of_another_example(json, &t->sig)) return false;
+      if (!passed_over || !is_of_another) return false;
       case_file_free(&cases->items[--cases->count].file);
       free(cases->items[cases->count].name);
     }

@@ -15,6 +15,7 @@ typedef struct {
   const target *raw_target; /* a file of raw bytes is decoded as its input; may be NULL */
   bool built_in;            /* with built-in targets, an unknown name gets other advice */
   FILE *log;
+  executor *executor; /* which has the targets */
   named_case *items;
   int count;
 } case_list;

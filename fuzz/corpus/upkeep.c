@@ -41,10 +41,10 @@ static candidate *order_cases(const upkeep *u, int first, int end) {
   candidate *list = must(calloc((size_t)(end - first) + 1, sizeof *list));
   size_t count = 0;
   for (const named_case *c = u->loaded->items + first; c < u->loaded->items + end; c++)
-    if (c->file.target == u->target)
-      list[count++] =
-          (candidate){c->name, &c->file,
-                      always_stays(&c->file) ? -1 : total_elements(&u->target->sig, &c->file.c)};
+    if (is_same_example(c->file.target, u->target))
+      list[count++] = (candidate){
+          c->name, &c->file,
+          always_stays(&c->file) ? -1 : total_elements(&c->file.target->sig, &c->file.c)};
   qsort(list, count, sizeof *list, smallest_first);
   return list;
 }
@@ -91,9 +91,9 @@ static bool prune_inputs(upkeep *u, error *err) {
 
 /* Whether the corpus has it, or a case that was given before it. */
 static bool is_repeat(const upkeep *u, const case_file *file) {
-  const signature *sig = &u->target->sig;
+  const signature *sig = &file->target->sig;
   for (const named_case *c = u->loaded->items; &c->file != file; c++) {
-    if (c->file.target != u->target || case_hash(sig, &c->file.c) != case_hash(sig, &file->c))
+    if (c->file.target != file->target || case_hash(sig, &c->file.c) != case_hash(sig, &file->c))
       continue;
     json_auto_t *earlier = case_to_json(&c->file, NULL), *own = case_to_json(file, NULL);
     if (json_equal(earlier, own)) return true;

@@ -12,6 +12,8 @@ enum { MOST_REPEAT_DEATHS = 8 };
 
 static const char TOO_SLOW[] = "at the end of a range, a call takes longer than --timeout";
 
+static uint16_t explained_counts[1 << 14]; /* see times_explained() */
+
 void loop_open(loop *l, int run_fd, int slot_index) {
   shared_run *run = shared_run_map(run_fd);
   static target narrowed;
@@ -25,6 +27,8 @@ void loop_open(loop *l, int run_fd, int slot_index) {
               .stream_count = (uint64_t)run->shard_count * (uint64_t)run->slot_count,
               .seed = hash_name(run->seed, narrowed.name),
               .hand_over = post_sighting};
+  if (narrowed.origin) l->seed = hash_name(l->seed, narrowed.sig.text);
+  if (run->cause_count == 0) memset(explained_counts, 0, sizeof explained_counts);
   list_range_ends(&narrowed.sig, &l->ends);
   protect_other_slots(run, l->slot);
 }
@@ -122,6 +126,7 @@ void loop_begin(loop *l) {
 void loop_finish(loop *l) {
   l->slot->done = true;
   wake_supervisor(l->run);
+  if (l->leave) l->leave();
   /* AFL++ would start another, so wait for the supervisor to end this one. */
   for (;;) pause();
 }
@@ -136,11 +141,10 @@ test_case *loop_next(loop *l) {
 /* How often failures that look like this one have been explained. */
 static uint16_t *times_explained(const loop *l, const test_case *c, int variant,
                                  const outcome *out) {
-  static uint16_t counts[1 << 14];
   uint64_t hash = hash_add(hash_add(failure_kind(out), symptom_of(out)), (uint64_t)variant);
   for (int i = 0; i < l->target->sig.operand_count; i++)
     hash = hash_add(hash, c->tensors[i].traits);
-  return &counts[hash % COUNT_OF(counts)];
+  return &explained_counts[hash % COUNT_OF(explained_counts)];
 }
 
 /* For a failure: passes over it if known causes account for it, and else hands it over. After eight

@@ -17,7 +17,8 @@ typedef struct {
   /* Takes the slot's `sighting`, and returns once it has been looked into. */
   void (*hand_over)(const shared_run *run, worker_slot *slot);
   void (*count_feature)(unsigned feature); /* set by a guided engine; see features.c */
-  bool keeps_styles; /* never swaps a case's style of values for one that fares better */
+  void (*leave)(void); /* if not NULL, jumps out of the loop once the run is done */
+  bool keeps_styles;   /* never swaps a case's style of values for one that fares better */
 } loop;
 
 /* For a registered target. Sightings go to the supervisor. */
@@ -40,6 +41,10 @@ void next_random_input(loop *l, uint8_t *bytes);
 
 /* In worker.c: the whole life of a worker that fuzzes. */
 _Noreturn void run_worker(int run_fd, int slot_index);
+
+/* The same, but after each run it takes the next one's descriptor from the socket `orders`. An
+ * example has dozens of variations, and a fork can cost more than the cases of one. */
+_Noreturn void run_workers(int run_fd, int slot_index, int orders);
 
 /* libFuzzer or AFL++, whichever this worker is linked with. */
 _Noreturn void run_guided(loop *l);

@@ -60,6 +60,21 @@ void tally_add(tally *sum, const tally *part) {
   add_reasons(&sum->unstable_because, &part->unstable_because);
 }
 
+void tally_add_by_name(tally *sum, const signature *own, const tally *part,
+                       const signature *other) {
+  tally renumbered = *part;
+  renumbered.tried = (trait_tally){0};
+  for (int from = 0; from < other->operand_count; from++) {
+    const int to = signature_operand(own, other->operands[from].name);
+    if (to == NONE) continue;
+    memcpy(renumbered.tried.exercised[to], part->tried.exercised[from],
+           sizeof *part->tried.exercised);
+    for (int v = 0; v < MAX_VARIANTS; v++)
+      renumbered.tried.passed[v][to] = part->tried.passed[v][from];
+  }
+  tally_add(sum, &renumbered);
+}
+
 static bool reasons_are_sound(const reason_counts *reasons) {
   bool sound = reasons->count >= 0 && reasons->count <= MAX_REASONS;
   for (int i = 0; sound && i < MAX_REASONS; i++)

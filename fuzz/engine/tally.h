@@ -34,6 +34,9 @@ void tally_unstable(tally *t, const char *reason);
 
 void tally_add(tally *sum, const tally *part);
 
+/* The same for counts of another signature, whose operands are matched by name. */
+void tally_add_by_name(tally *sum, const signature *own, const tally *part, const signature *other);
+
 /* Whether the counts fit together. A tally lies in memory that a wild kernel can write, so call
  * this on a private copy before any other use. */
 bool tally_is_sound(const tally *t);

@@ -3,7 +3,9 @@
  */
 #include "fuzz/engine/loop.h"
 #include "fuzz/generate/opening.h"
+#include "fuzz/worker/protocol.h"
 
+#include <setjmp.h>
 #include <unistd.h>
 
 #define SLOW_CALL_SECONDS 0.5
@@ -66,16 +68,17 @@ static _Noreturn void run_random(void) {
   }
 }
 
-void run_worker(int run_fd, int slot_index) {
-  loop_open(&own, run_fd, slot_index);
+static _Noreturn void run_opened_loop(void) {
   sandbox_set_hooks((sandbox_hooks){.on_overwrite = rescue_case});
   const engine chosen = own.run->engine;
   const signature *sig = &own.target->sig;
   if (own.slot->opened && is_guided(chosen)) run_guided(&own);
   loop_begin(&own);
   if (!own.slot->opened) {
-    opening_visit(
-        &(opening_pass){sig, &own.ends, !own.target->by_example, run_opening_case, &(uint64_t){0}});
+    const target *t = own.target;
+    opening_visit(&(opening_pass){sig, &own.ends, !t->by_example, run_opening_case, &(uint64_t){0},
+                                  t->has_own_layouts ? t->own_layouts : NULL,
+                                  own.run->brief_opening});
     own.slot->opened = true;
     /* A guided engine starts from a process that has run nothing, as AFL++ forks it. */
     if (chosen != ENGINE_RANDOM) _exit(0);
@@ -83,4 +86,27 @@ void run_worker(int run_fd, int slot_index) {
   if (chosen == ENGINE_RANDOM) run_random();
   enumerate_cases(sig, own.run->bounds, INT64_MAX, run_enumerated_case, &(uint64_t){0});
   loop_finish(&own);
+}
+
+void run_worker(int run_fd, int slot_index) {
+  loop_open(&own, run_fd, slot_index);
+  run_opened_loop();
+}
+
+static jmp_buf run_done;
+
+static void leave_run(void) { longjmp(run_done, 1); }
+
+static void run_until_done(int run_fd, int slot_index) {
+  loop_open(&own, run_fd, slot_index);
+  close(run_fd);
+  own.leave = leave_run;
+  if (setjmp(run_done) == 0) run_opened_loop();
+  judge_free(own.judge);
+  shared_run_unmap(own.run);
+}
+
+void run_workers(int run_fd, int slot_index, int orders) {
+  for (; run_fd >= 0; run_fd = receive_descriptor(orders)) run_until_done(run_fd, slot_index);
+  _exit(0);
 }

@@ -121,6 +121,15 @@ static json_t *overread_json(executor *runner, const witness *failure, int index
 }
 
 const char *diagnose(executor *runner, const witness *failure, json_t *diagnoses) {
+  if (failure->outcome.fake_strides) {
+    json_array_append_new(
+        diagnoses,
+        diagnosis_json(
+            failure, "fake-strides", cause_operands(&failure->cause),
+            "the values are right, but a compiler trusts the fake kernel, and would misread them"));
+    return "make the fake kernel allocate its result as the real one does; empty_like() keeps its "
+           "argument's strides";
+  }
   for (int i = 0; i < signature_of(failure)->operand_count; i++)
     if (failure->outcome.verdict == VERDICT_REFUSED && failure->cause.needed[i] &&
         is_about_addresses(failure))
@@ -144,6 +153,7 @@ const char *usual_fix(const witness *failure) {
     const char *fix;
   } fixes[] = {
       {TRAIT_ALIASED, "copy the input first whenever its memory overlaps the output's"},
+      {TRAIT_SWAPPED, "convert to the machine's byte order before reading the storage"},
       {TRAIT_LAZY, "call resolve_conj() and resolve_neg() before reading the storage"},
       {TRAIT_FIELD, "do not divide a byte stride by the element's size; copy if it is no multiple"},
       {TRAIT_EMPTY, "handle an extent of 0 before any element is touched, and still write every "
@@ -161,11 +171,20 @@ const char *usual_fix(const witness *failure) {
   };
   const traits needed = cause_traits(&failure->cause);
 
+  if (failure->file.target->by_example && !needed &&
+      failure->outcome.verdict == VERDICT_WRONG_VALUE)
+    return "check the path that contiguous operands take, or else the reference";
   if (failure->file.target->by_example && !needed)
     return "the example fails as it was given, so check its arguments; if the function makes a "
            "view of its own, use reshape there";
   if (failure->outcome.verdict == VERDICT_INPUT_MODIFIED)
     return "work on a copy, or declare it inout";
+  if (failure->outcome.verdict == VERDICT_REFUSED && needed & TRAIT_READONLY)
+    return "ask for no write access to what is only read; in Cython, make the memoryview const";
+  for (int i = 0; i < signature_of(failure)->operand_count; i++)
+    if (failure->cause.needed[i] & TRAIT_ALIASED &&
+        !is_written(&signature_of(failure)->operands[i]))
+      return "two inputs at one address are the same only if their shapes and strides agree too";
   if (failure->outcome.verdict == VERDICT_REFUSED)
     return needed ? "copy the operand instead of refusing it, or state the limit in a where clause"
                   : "if the kernel makes a view of its own, use reshape there; if the case is "

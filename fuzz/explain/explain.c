@@ -4,7 +4,6 @@
 #include "oracle/model/relayout.h"
 
 #include <inttypes.h>
-#include <math.h>
 #include <string.h>
 
 static json_t *trait_names(traits set) {
@@ -43,6 +42,8 @@ static json_t *tensor_json(const signature *sig, const test_case *whole, int ind
   text_add(&strides, "%s", strides_text(view).text);
   if (tensor->alias != NONE)
     text_add(&strides, ", in the %s of %s", in_place ? "place" : "storage", holder);
+  if (tensor->readonly) text_add(&strides, ", not writable");
+  if (tensor->swapped) text_add(&strides, ", in the other byte order");
   json_t *made = json_sprintf("%s%s%s", in_place ? holder : recipe_for(view).text,
                               tensor->conj ? ".conj()" : "", tensor->neg ? "._neg_view()" : "");
   json_t *json = json_pack("{sssssssssoso}", "name", name, "dtype", type, "shape",
@@ -73,12 +74,6 @@ static int numbers_changed(const case_tensor *a, const case_tensor *b) {
   return changed;
 }
 
-static bool passes(executor *runner, const witness *failure, const case_file *file) {
-  outcome out;
-  executor_judge(runner, file, witness_query(failure, RIGOUR_FULL), &out);
-  return out.verdict == VERDICT_OK;
-}
-
 /* Removes each of an operand's blamed traits in turn, and then all its traits. Of the layouts that
  * pass, it returns the one that changes the fewest numbers, or JSON's null. */
 static json_t *nearest_passing(executor *runner, const witness *failure) {
@@ -96,7 +91,7 @@ static json_t *nearest_passing(executor *runner, const witness *failure) {
         case_remove_traits(sig, &file.c, i, without);
       const int changed = numbers_changed(&file.c.tensors[i], &failure->file.c.tensors[i]);
       if (file.c.tensors[i].traits == failure->file.c.tensors[i].traits || changed >= fewest ||
-          !passes(runner, failure, &file))
+          !case_passes(runner, failure, &file))
         continue;
       json_decref(nearest);
       nearest = tensor_json(sig, &file.c, i);
@@ -197,40 +192,6 @@ static void add_evidence(json_t *json, executor *runner, const witness *shown, u
              plain_operands_text(sig));
   json_object_update_new(
       json, json_pack("{sososo}", "frames", frames, "pictures", pictures, "values", tables));
-}
-
-/* What a reader must know of the values and the oracle to make sense of the failure. */
-static void add_circumstances(json_t *json, executor *runner, const witness *failure) {
-  static const char *const styles[STYLE_COUNT] = {
-      [STYLE_FULL] = "values that use every bit of their type",
-      [STYLE_ZEROS] = "zeros or equal numbers among the values",
-      [STYLE_TINY] = "values of tiny magnitude",
-      [STYLE_LARGE] = "values of large magnitude",
-      [STYLE_ENDS] = "values at the ends of their declared ranges",
-      [STYLE_SPARSE] = "values that are zero but for a few",
-      [STYLE_NONFINITE] = "NaN or infinities among the values"};
-  const signature *sig = &failure->file.target->sig;
-  case_file on_grid = failure->file;
-  on_grid.c.style = STYLE_GRID;
-  for (int i = 0; i < sig->operand_count; i++) on_grid.c.tensors[i].values = NULL;
-  if (failure->file.c.style != STYLE_GRID && passes(runner, failure, &on_grid))
-    SET_TEXT(json, "needs_values", "%s; on the usual ones this case passes",
-             styles[failure->file.c.style]);
-  if (failure->outcome.verdict == VERDICT_WRONG_VALUE && failure->outcome.accepting_rtol > 0) {
-    /* Rounded up to one digit, with room for the other cases of the same fault. */
-    const double unit = pow(10, floor(log10(2 * failure->outcome.accepting_rtol)));
-    SET_TEXT(json, "tolerance",
-             "the difference is small; if it is intended, rtol = %g would accept it",
-             ceil(2 * failure->outcome.accepting_rtol / unit) * unit);
-  }
-  TEXT_BUFFER(forms);
-  for (int i = 0; i < sig->operand_count; i++)
-    if (failure->outcome.plain.of[i] != PLAIN_ROW_MAJOR)
-      text_join(&forms, ", ", "%s %s", sig->operands[i].name,
-                PLAIN_FORM_NAMES[failure->outcome.plain.of[i]]);
-  if (forms.length)
-    SET_TEXT(json, "compared_with", "%s, as the kernel declines %s copies", forms.chars,
-             may_rule_out_row_major(sig) ? "the plainest" : "row-major");
 }
 
 json_t *explain_json(executor *runner, const witness *shown, const witness *reduced) {

@@ -1,4 +1,4 @@
-/* The parts of an explanation that diagnose.c and picture.c make. */
+/* The parts of an explanation that diagnose.c, circumstances.c and picture.c make. */
 #ifndef FUZZ_EXPLAIN_EXPLAIN_PARTS_H
 #define FUZZ_EXPLAIN_EXPLAIN_PARTS_H
 
@@ -13,6 +13,12 @@ json_t *operand_names(const signature *sig, uint32_t operands);
 
 /* What usually mends such a failure, when there is no diagnosis to say more. */
 const char *usual_fix(const witness *failure);
+
+/* Sets those keys of CIRCUMSTANCES that apply. */
+void add_circumstances(json_t *json, executor *runner, const witness *failure);
+
+/* Whether the witness's variant passes on this other case. */
+bool case_passes(executor *runner, const witness *failure, const case_file *file);
 
 /* "wrong", "unwritten", or NULL if that element of a written tensor is right or was not judged. */
 const char *element_mark(const witness *failure, const case_values *values, int index,

@@ -5,7 +5,10 @@
 
 enum { INDENT = 13 };
 
-const circumstance CIRCUMSTANCES[] = {{"compared_with", "oracle", "Compared with"},
+const circumstance CIRCUMSTANCES[] = {{"inner_operation", "inside", "Inner operation"},
+                                      {"blame", "blame", "Blame"},
+                                      {"variation", "varied", "Varied from the example"},
+                                      {"compared_with", "oracle", "Compared with"},
                                       {"needs_values", "needs", "Needs values"},
                                       {"tolerance", "tolerance", "Tolerance"},
                                       {0}};

@@ -33,7 +33,8 @@ static const struct {
      "    return raw.to(like.device)\n"},
     {"allocate", "numpy_bytes({size}, {fill})", "torch_bytes({size}, {fill}, {name})"},
     /* Views are made over flat storage, since DLPack and buffers change layouts in transit. */
-    {"make_view", "np.ndarray({shape}, {dtype}, {storage}, 128 + {byte_offset}, {byte_strides})",
+    {"make_view",
+     "np.ndarray({shape}, {view_dtype}, {storage}, 128 + {byte_offset}, {byte_strides})",
      "{storage}.view({dtype}).as_strided({shape}, {strides}, {offset}){lazy}.detach()"},
     {"assign", "{view}[{part}] = {source}", "{view}[{part}] = {source}"},
     {"same_bytes", "np.array_equal({storage}{filled}, {untouched}{filled})",
@@ -49,6 +50,8 @@ static const struct {
      "        np.testing.assert_allclose(got * 1, want * 1, rtol, atol)\n",
      "def assert_agrees(got, want, rtol, atol):\n"
      "    torch.testing.assert_close(got, want, rtol=rtol, atol=atol, equal_nan=True)\n"},
+    {"like_result", "np.asarray({want})",
+     "torch.as_tensor({want}).to({got}.dtype) if torch.is_tensor({got}) else {want}"},
     /* They open that helper if there are opaque, 8-bit floating or wide unsigned tensors. */
     {"rare_dtype_lines",
      "    if np.asarray(want).dtype.kind == \"V\":  # opaque bytes must be equal\n"
@@ -114,7 +117,7 @@ json_t *plan_from_worker(executor *ex, const witness *found, error *err) {
   AUTO_FREE char *text = NULL;
   outcome seen;
   executor_judge(ex, &(case_file){.target = found->file.target, .c = found->file.c},
-                 (query){.script = &text}, &seen);
+                 (query){.script = &text, .is_needed = true}, &seen);
   json_auto_t *plan = text ? json_loads(text, 0, NULL) : NULL;
   if (json_object_get(plan, "arguments")) return json_incref(plan);
   error_set(err, "the reproducer could not be written: %s%s\n%s", text_at(plan, "failure"),

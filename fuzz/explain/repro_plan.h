@@ -3,6 +3,7 @@
  * target.
  *
  *   preamble    imports and definitions
+ *   promise_checker  code that makes an operator raise if its fake kernel has other strides
  *   taken       the names that the script cannot use for variables of its own
  *   arguments   the parameters of run(), each an object:
  *                 name       its variable
@@ -11,9 +12,9 @@
  *                 framework  "numpy", say
  *                 tensor     the form that makes it of {values}, {dtype} and {shape}
  *                 dtypes     the framework's text for each of our dtypes
- *                 unsigned   it is unsigned, but travels as a signed type of its size
  *                 compared   its contents after the call are a result
  *   body        the statements of run()
+ *   reference_body  if there is a reference, those of run_reference(), which gives what is expected
  *   results     the expressions that run() returns, before the compared arguments
  *   has_texts   some results are strings
  *   has_bytes   some results are bytes

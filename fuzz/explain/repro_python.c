@@ -81,11 +81,11 @@ static void set_list(json_t *fields, const char *key, const int64_t *numbers, in
 static bool needs_own_storage(const operand *o) { return o->alignment || o->overread; }
 
 /* `bare` leaves out the float("...") or complex("...") around what has no exact literal. */
-static void write_element(text_buffer *out, const json_t *fields, dtype type, const void *values,
-                          int64_t index, bool bare) {
+static void write_element(text_buffer *out, dtype type, const void *values, int64_t index,
+                          bool bare) {
   if (dtype_is_exact(type)) {
     const int64_t integer = load_integer(type, values, index);
-    if (flag_at(fields, "unsigned") || DTYPES[type].kind == KIND_UNSIGNED)
+    if (DTYPES[type].kind == KIND_UNSIGNED)
       text_add(out, "%" PRIu64, (uint64_t)integer & UINT64_MAX >> (64 - 8 * DTYPES[type].bytes));
     else
       text_add(out, "%" PRId64, integer);
@@ -104,14 +104,13 @@ static void write_element(text_buffer *out, const json_t *fields, dtype type, co
 }
 
 /* False if the text has become too long. */
-static bool write_list(text_buffer *out, const json_t *fields, dtype type, const void *values,
-                       int64_t count) {
+static bool write_list(text_buffer *out, dtype type, const void *values, int64_t count) {
   const bool as_string = count > MOST_LISTED;
   const char *reader = dtype_is_exact(type) ? "int" : DTYPES[type].parts == 2 ? "complex" : "float";
   text_add(out, as_string ? "[*map(%s, \"\"\"\n" : "[", reader);
   for (int64_t i = 0; i < count && out->length < MOST_VALUE_CHARS; i++) {
     write_separator(out, i, as_string ? " " : ", ", as_string ? "\n" : ",\n    ");
-    write_element(out, fields, type, values, i, as_string);
+    write_element(out, type, values, i, as_string);
   }
   text_add(out, as_string ? "\"\"\".split())]" : "]");
   return out->length < MOST_VALUE_CHARS;
@@ -133,11 +132,11 @@ static void write_values(script *s, const repro_call *call, int index) {
   TEXT_BUFFER(list);
   if (!is_read(&call->sig->operands[index])) {
     text_add(&list, "[0] * %" PRId64, count);
-  } else if (!write_list(&list, fields, type, values, count)) {
+  } else if (!write_list(&list, type, values, count)) {
     list.length = 0;
-    write_list(&list, fields, type, values, REPEATED);
+    write_list(&list, type, values, REPEATED);
     text_add(&list, " * %" PRId64 " + ", count / REPEATED);
-    write_list(&list, fields, type, values, count % REPEATED);
+    write_list(&list, type, values, count % REPEATED);
     NOTE(s,
          "the %" PRId64 " values of %s are too many to hold, so the first %d repeat; a fault that "
          "needs the others will not show",
@@ -168,6 +167,8 @@ static void set_layout_fields(json_t *fields, const signature *sig, const test_c
   SET_TEXT(fields, "byte_offset", "%" PRId64, l->offset);
   SET_TEXT(fields, "lazy", "%s%s", tensor->conj ? ".conj()" : "",
            tensor->neg ? "._neg_view()" : "");
+  SET_TEXT(fields, "view_dtype", tensor->swapped ? "np.dtype(%s).newbyteorder()" : "%s",
+           text_at(fields, "dtype"));
   SET_TEXT(fields, "recipe", "%s%s", tensor->traits ? "  # " : "",
            tensor->traits ? recipe_for(l).text : "");
   /* PyTorch refuses to write to a broadcast dim, so only its first index is written. */
@@ -182,7 +183,7 @@ static void set_layout_fields(json_t *fields, const signature *sig, const test_c
 /* Whether a copy of the operand's values will do for it. */
 static bool is_ordinary(const signature *sig, const test_case *c, int index) {
   const case_tensor *tensor = &c->tensors[index];
-  return !tensor->conj && !tensor->neg && tensor->layout.offset == 0 &&
+  return !flags_of(tensor) && tensor->layout.offset == 0 &&
          has_row_major_strides(&tensor->layout) && !needs_own_storage(&sig->operands[index]);
 }
 
@@ -199,13 +200,14 @@ static bool make_plain_view(json_t *fields, const repro_call *call, const test_c
   if (!is_input && DTYPES[tensor->type].kind == KIND_BOOL) return false;
   if (needs_own_storage(&call->sig->operands[index]) || dtype_is_opaque(tensor->type)) return false;
   if (!json_object_get(fields, "full") || is_side_effect(seen->verdict) || needs_alignment ||
-      shown & TRAIT_MISALIGNED || has_byte_strides(l) || layout_end(l) > MOST_FILLED)
+      shown & (TRAIT_MISALIGNED | TRAIT_SWAPPED) || has_byte_strides(l) ||
+      layout_end(l) > MOST_FILLED)
     return false;
   const int pass = (seen->pass + (c != call->given)) % PASS_COUNT;
   const pattern *filler =
       is_input ? gap_filler(tensor->type, pass, index) : output_filler(tensor->type, pass);
   TEXT_BUFFER(text);
-  write_element(&text, fields, tensor->type, filler->bytes, 0, false);
+  write_element(&text, tensor->type, filler->bytes, 0, false);
   SET_TEXT(fields, "filler", "%s", text.chars);
   int64_t extents[MAX_RANK];
   recipe steps;
@@ -291,14 +293,17 @@ static void write_views(script *s, const repro_call *call, int holder, call_text
   const outcome *seen = &call->found->outcome;
   json_t *own = s->tensors[holder];
   bool is_shared = false;
-  for (int i = 0; i < sig->operand_count; i++) is_shared |= call->given->tensors[i].alias == holder;
+  for (int i = 0; i < sig->operand_count; i++) {
+    if (call->given->tensors[i].alias != holder) continue;
+    is_shared = true;
+    if (is_written(&sig->operands[i])) s->overwritten |= 1U << holder;
+  }
   const bool is_odd = is_shared || !is_ordinary(sig, call->given, holder);
   const bool watch_all = flag_at(s->plan, "watch_all");
   const bool absent = is_absent(&call->given->bound, holder);
   derive(own, "actual_on", absent ? "name" : "copy");
   const bool shows_fault = seen->operand == holder && seen->verdict != VERDICT_WRONG_VALUE;
   if (absent || (!is_odd && !watch_all && !shows_fault)) return;
-  if (is_shared && !is_written(&sig->operands[holder])) s->overwritten |= 1U << holder;
 
   set_layout_fields(own, sig, call->given, holder);
   const bool is_plain = s->plain && !is_shared && make_plain_view(own, call, call->given, holder);
@@ -317,6 +322,8 @@ static void write_views(script *s, const repro_call *call, int holder, call_text
     if (i != holder) set_layout_fields(fields, sig, call->given, i);
     write_view(&text->views, fields, text_at(fields, "own_view"), storage,
                is_read(&sig->operands[i]));
+    if (call->given->tensors[i].readonly)
+      expand(&text->views, fields, "{own_view}.flags.writeable = False\n");
     SET_TEXT(fields, "actual_on", "%s", text_at(fields, "own_view"));
     if (!checks_gaps) continue;
     /* With the same values written to both, the two storages can differ only in their gaps. */
@@ -366,6 +373,11 @@ static void write_comparison(script *s, const repro_call *call, text_buffer *out
            "    if isinstance({want}, str):\n"
            "        assert {got} == {want}, ({got}, {want})\n"
            "        continue\n");
+  if (length_at(s->plan,
+                "reference_body")) { /* whose results may be of another framework or dtype */
+    derive(fields, "converted", "like_result");
+    expand(out, fields, "    {want} = {converted}\n");
+  }
   expand(out, fields, "    {assertion}\n");
 }
 
@@ -384,14 +396,15 @@ static void write_call(void *context, const repro_call *call) {
     if (sig->symbols[symbol_index].is_bool)
       text_add(out, "%s", call->given->bound.values[symbol_index].integer ? "True" : "False");
     else
-      write_element(out, argument,
-                    sig->symbols[symbol_index].kind == SYMBOL_REAL ? DTYPE_F64 : DTYPE_I64,
+      write_element(out, sig->symbols[symbol_index].kind == SYMBOL_REAL ? DTYPE_F64 : DTYPE_I64,
                     call->given->bound.values, symbol_index, false);
     text_add(out, "\n");
   }
   for (int i = 0; i < sig->operand_count; i++)
     if (s->tensors[i]) write_twin(s, call, i);
-  expand(out, s->first_tensor, "{expected} = run(");
+  expand(out, s->first_tensor,
+         length_at(s->plan, "reference_body") ? "{expected} = run_reference("
+                                              : "{expected} = run(");
   write_arguments(out, s->plan, "expected_on");
   text_add(out, ")\n");
 
@@ -408,11 +421,12 @@ static void write_call(void *context, const repro_call *call) {
   text_free(&text.views), text_free(&text.checks), text_free(&text.storage_checks);
 }
 
-static void write_run(text_buffer *out, const script *s, const signature *sig) {
-  text_add(out, "def run(");
+static void write_run(text_buffer *out, const script *s, const signature *sig, const char *name,
+                      const char *body) {
+  text_add(out, "def %s(", name);
   write_arguments(out, s->plan, "name");
   text_add(out, "):\n");
-  EACH_AT(statement, s->plan, "body") text_add(out, "    %s\n", json_string_value(statement));
+  EACH_AT(statement, s->plan, body) text_add(out, "    %s\n", json_string_value(statement));
   TEXT_BUFFER(results);
   add_joined(&results, json_object_get(s->plan, "results"), ", ");
   EACH_AT(argument, s->plan, "arguments") {
@@ -429,8 +443,7 @@ static bool has_rare_dtypes(const script *s, const witness *found) {
   for (int n = 0; n <= found->file.before_count; n++)
     for (int i = 0; i < found->file.target->sig.operand_count; i++) {
       const dtype type = (n ? &found->file.before[n - 1] : &found->file.c)->tensors[i].type;
-      const bool is_unsigned =
-          DTYPES[type].kind == KIND_UNSIGNED || flag_at(s->tensors[i], "unsigned");
+      const bool is_unsigned = DTYPES[type].kind == KIND_UNSIGNED;
       const char *framework = text_at(s->first_tensor, "framework");
       if (dtype_is_opaque(type) || is_eight_bit_float(type) ||
           (is_unsigned && DTYPES[type].bytes > 1 && strcmp(framework, "numpy") != 0))
@@ -481,9 +494,14 @@ char *repro_in_python(executor *ex, const witness *found, const char *framework,
   const char *gap = plain ? "\n" : "\n\n";
   write_heading(&out, "#", found, plain);
   text_add(&out, "%s\n%s", text_at(plan, "preamble"), gap);
+  if (found->outcome.fake_strides) text_add(&out, "%s%s", text_at(plan, "promise_checker"), gap);
   EACH_MEMBER(text, unused, helpers) text_add(&out, "%s%s", text, gap);
-  write_run(&out, &s, &found->file.target->sig);
+  write_run(&out, &s, &found->file.target->sig, "run", "body");
   text_add(&out, "%s", gap);
+  if (length_at(plan, "reference_body")) {
+    write_run(&out, &s, &found->file.target->sig, "run_reference", "reference_body");
+    text_add(&out, "%s", gap);
+  }
   EACH_MEMBER(text, unused, notes) text_add(&out, "print(\"Left out: %s.\")\n", text);
   text_add(&out, "%sprint(\"ok\")\n", text_of(&s.calls));
   text_free(&s.calls);

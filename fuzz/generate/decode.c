@@ -62,7 +62,8 @@ static traits pick_trait(uint8_t byte, traits possible) {
   } weights[] = {{TRAIT_PERMUTED, 24},   {TRAIT_GAPPED, 16},  {TRAIT_UNIT, 14},
                  {TRAIT_OFFSET, 6},      {TRAIT_REVERSED, 7}, {TRAIT_BROADCAST, 6},
                  {TRAIT_OVERLAPPING, 5}, {TRAIT_ALIASED, 20}, {TRAIT_MISALIGNED, 8},
-                 {TRAIT_FIELD, 8},       {TRAIT_LAZY, 16}};
+                 {TRAIT_FIELD, 8},       {TRAIT_LAZY, 16},    {TRAIT_READONLY, 3},
+                 {TRAIT_SWAPPED, 4}};
   /* A huge layout costs system calls, so it is left mostly to the opening pass. */
   if (possible & TRAIT_HUGE && (byte == UINT8_MAX || possible == TRAIT_HUGE)) return TRAIT_HUGE;
   int total = 0;
@@ -95,12 +96,26 @@ static bool put_in_place(const signature *sig, test_case *c, int index, int inpu
   return false;
 }
 
-/* Puts an output into an input's storage: in place, a few elements off, or in its own layout. */
+/* Makes `l` the view of `other` that has its last two dims swapped, if it has that shape. */
+static void view_transposed(layout *l, const layout *other) {
+  layout swapped = *other;
+  const int last = other->rank - 1;
+  for (int d = last - 1; d >= 0 && d <= last; d++) {
+    swapped.shape[d] = other->shape[2 * last - 1 - d];
+    swapped.strides[d] = other->strides[2 * last - 1 - d];
+  }
+  if (layout_same_shape(l, &swapped)) *l = swapped;
+}
+
+/* Puts a tensor into an input's storage: in place, a few elements off, in its own layout or, if it
+ * is an input too, transposed. */
 static void draw_alias(const signature *sig, test_case *c, int index, rng r) {
   case_tensor *out = &c->tensors[index];
   operand_set free_inputs = sig->operands[index].may_alias & ~c->bound.absent;
-  for (int i = 0; i < sig->operand_count; i++)
+  for (int i = 0; i < sig->operand_count; i++) {
+    if (c->tensors[i].alias == index) return;
     if (c->tensors[i].alias != NONE) free_inputs &= ~operand_bit(c->tensors[i].alias);
+  }
   const int first = (int)rng_below(&r, sig->operand_count);
   for (int n = 0; n < sig->operand_count; n++) {
     const int input = (first + n) % sig->operand_count;
@@ -117,6 +132,8 @@ static void draw_alias(const signature *sig, test_case *c, int index, rng r) {
     if (form < 6 && same_type && layout_same_shape(&in->layout, &out->layout) &&
         !shares_addresses(in))
       out->layout = in->layout;
+    if (form < 2 && same_type && !is_written(&sig->operands[index]))
+      view_transposed(&out->layout, &in->layout);
     if (form == 4)
       out->layout.offset +=
           (1 + rng_below(&r, 3)) * offset_step(&sig->operands[index], out->layout.item);

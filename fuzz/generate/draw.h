@@ -32,8 +32,9 @@ typedef struct {
 
 void draw_binding(const signature *sig, const shape_draw *draw, binding *b);
 
-/* Two bytes for each trait decide its form: which dims, how wide a gap. */
-enum { DETAIL_BYTES = 2 * TRAIT_COUNT };
+/* Two bytes for each trait decide its form: which dims, how wide a gap. `readonly` and `swapped`,
+ * which come last, have one form only. */
+enum { DETAIL_BYTES = 2 * (TRAIT_COUNT - 2) };
 
 static inline rng trait_rng(const uint8_t *details, traits trait) {
   const int bit = __builtin_ctz(trait);

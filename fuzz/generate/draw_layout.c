@@ -39,7 +39,7 @@ traits possible_traits(const signature *sig, const test_case *c, int index) {
     if (!last_is_fixed(o, l, d)) ++*(l->shape[d] > 1 ? &free_long : &free_unit);
   }
   const int64_t count = layout_count(l);
-  traits possible = TRAIT_OFFSET;
+  traits possible = TRAIT_OFFSET | TRAIT_READONLY;
   if (free_long > 0) possible |= TRAIT_GAPPED | TRAIT_REVERSED | TRAIT_BROADCAST;
   if (free_long > 1 && !o->orders) possible |= TRAIT_PERMUTED;
   if (long_dims > 1) possible |= TRAIT_OVERLAPPING;
@@ -47,6 +47,7 @@ traits possible_traits(const signature *sig, const test_case *c, int index) {
   if (l->item > 1) possible |= TRAIT_MISALIGNED;
   if (l->item > 1 && free_long > 0) possible |= TRAIT_FIELD;
   if (!dtype_is_exact(t->type)) possible |= TRAIT_LAZY;
+  if (number_bytes(t->type) > 1) possible |= TRAIT_SWAPPED;
   if (count > 0) possible |= TRAIT_ALIASED | TRAIT_HUGE;
   return possible & o->allowed;
 }
@@ -302,6 +303,8 @@ static void draw_strides(const operand *o, traits wanted, const uint8_t *details
   layout_move_to(l, start * l->item + skew);
   if (wanted & TRAIT_FIELD) draw_field(&p, l, trait_rng(details, TRAIT_FIELD));
   if (wanted & TRAIT_LAZY) draw_lazy_bits(t, trait_rng(details, TRAIT_LAZY));
+  t->readonly = wanted & TRAIT_READONLY;
+  t->swapped = wanted & TRAIT_SWAPPED;
 }
 
 bool draw_layout(const signature *sig, test_case *c, int index, traits wanted,

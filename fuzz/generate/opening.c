@@ -1,10 +1,11 @@
 #include "fuzz/generate/opening.h"
 
+#include "oracle/model/relayout.h"
 #include "oracle/model/values.h"
 
 #include <string.h>
 
-enum { ROUNDS = 6, ATTEMPTS = 32 };
+enum { ROUNDS = 6, ATTEMPTS = 32, PASS_SEEDS = 1 << 16 };
 
 static bool is_steered(steering steer, int index) {
   return steer.operand == NONE || steer.operand == index;
@@ -77,10 +78,46 @@ static bool rank_literal(const signature *sig, opening_goal g, literal *out) {
   return false;
 }
 
+/* A tensor stays plain if the clauses rule its own layout out. */
+static bool take_own_layouts(const signature *sig, const case_tensor *own, test_case *c) {
+  for (int n = 0; n < sig->varied_count; n++) {
+    case_tensor *t = &c->tensors[sig->varied[n]];
+    const case_tensor plain = *t;
+    t->layout = own[sig->varied[n]].layout;
+    copy_flags(t, &own[sig->varied[n]], 0);
+    if (!case_follow(sig, c, sig->varied[n])) *t = plain;
+  }
+  for (int n = 0; n < sig->varied_count; n++) {
+    case_tensor *t = &c->tensors[sig->varied[n]];
+    const case_tensor apart = *t;
+    t->alias = own[sig->varied[n]].alias;
+    if (!case_finish(sig, c, sig->varied[n], NULL)) *t = apart;
+  }
+  return case_traits(sig, c) & ~(traits)TRAIT_EMPTY;
+}
+
+/* For a signature with fixed shapes. False if the form changes too few operands. */
+static bool take_form(const signature *sig, opening_goal g, test_case *c) {
+  const test_case plain = *c;
+  plain_forms forms = {0};
+  for (int n = 0; n < sig->varied_count; n++) {
+    const int i = sig->varied[n], least_rank = g.form == PLAIN_CHANNELS_LAST ? 3 : 2;
+    if (is_steered(g.steer, i) && c->tensors[i].layout.rank >= least_rank &&
+        sig->operands[i].allowed & TRAIT_PERMUTED)
+      forms.of[i] = (uint8_t)g.form;
+  }
+  return case_in_plain_forms(sig, &plain, &forms, c) && is_met(sig, c, g);
+}
+
 /* Draws until the shapes have room for the goal. */
 bool opening_draw(const signature *sig, const opening_goal *wanted, rng *r, test_case *c) {
   const opening_goal g = *wanted;
   if (g.end) return draw_case_at_end(sig, *g.end, g.just_inside, g.steer, r, c);
+  if (g.own_layouts || g.form) {
+    case_make_simplest(sig, c);
+    c->seed = (uint64_t)rng_below(r, PASS_SEEDS);
+    return g.form ? take_form(sig, g, c) : take_own_layouts(sig, g.own_layouts, c);
+  }
   const size_t fixed = decode_size(sig);
   uint8_t bytes[MAX_INPUT_BYTES];
   literal rank = {0};
@@ -128,7 +165,7 @@ static void try_pairs(const opening_pass *pass) {
 static void try_styles(const opening_pass *pass, int round) {
   const traits wanted = round % 2 ? TRAIT_PERMUTED : TRAIT_GAPPED;
   const int end = may_be_nonfinite(pass->sig) ? STYLE_COUNT : STYLE_NONFINITE;
-  for (int style = STYLE_GRID + 1; style < end && pass->varies_styles; style++)
+  for (int style = STYLE_GRID + 1; style < end && pass->draws_values; style++)
     for (int index = NONE; index < pass->sig->operand_count; index++)
       offer(pass, (opening_goal){{index, wanted}, .style = (value_style)style});
 }
@@ -150,9 +187,19 @@ static void try_range_ends(const opening_pass *pass, bool just_inside) {
   }
 }
 
+/* An example comes with layouts of its own. After those come the two orders that most often have a
+ * path to themselves, since a variation has too few cases to meet them by chance. */
+static void try_likeliest(const opening_pass *pass) {
+  if (pass->own_layouts) offer(pass, (opening_goal){{NONE, 0}, .own_layouts = pass->own_layouts});
+  for (int form = PLAIN_COLUMN_MAJOR; form <= PLAIN_CHANNELS_LAST; form++)
+    for (int index = NONE; index < pass->sig->operand_count; index++)
+      offer(pass, (opening_goal){{index, TRAIT_PERMUTED}, .form = (plain_form)form});
+}
+
 void opening_visit(const opening_pass *pass) {
-  for (int round = 0; round < ROUNDS; round++) {
+  for (int round = 0; round < (pass->is_brief ? 1 : ROUNDS); round++) {
     offer(pass, (opening_goal){.steer = {NONE, 0}});
+    if (round == 0 && !pass->draws_values) try_likeliest(pass);
     for (int bit = 0; bit < TRAIT_COUNT; bit++) try_on_each_operand(pass, 1U << bit, 0, false);
     try_formats(pass, round);
     try_styles(pass, round);

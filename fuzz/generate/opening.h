@@ -6,6 +6,7 @@
 
 #include "fuzz/generate/decode.h"
 #include "fuzz/generate/range_ends.h"
+#include "oracle/model/plain_layout.h"
 
 /* What one case of the pass is to have. */
 typedef struct {
@@ -13,16 +14,20 @@ typedef struct {
   int rank; /* or 0 for any */
   bool channels_last;
   value_style style;
-  const range_end *end; /* or NULL */
-  bool just_inside;     /* that end */
+  const range_end *end;           /* or NULL */
+  bool just_inside;               /* that end */
+  plain_form form;                /* if not row-major, the steered operands simply have this */
+  const case_tensor *own_layouts; /* if not NULL, each tensor has its layout from here */
 } opening_goal;
 
 typedef struct {
   const signature *sig;
   const range_end_list *ends;
-  bool varies_styles;
+  bool draws_values; /* false for an example, whose shapes and values are given */
   void (*visit)(const opening_goal *goal, void *context);
   void *context;
+  const case_tensor *own_layouts; /* see target, or NULL */
+  bool is_brief;                  /* each trait once, and no pairs: there are few cases to spend */
 } opening_pass;
 
 /* Visits the goals that the signature may allow, always in the same order. */

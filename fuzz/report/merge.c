@@ -87,6 +87,15 @@ static json_t *joined_bounds(json_t *kept, json_t *added) {
   return json_incref(kept);
 }
 
+/* Each run has explored by itself, so a variation that two of them tried counts twice. */
+static json_t *joined_variations(json_t *kept, json_t *added) {
+  json_array_extend(json_object_get(kept, "tried"), json_object_get(added, "tried"));
+  combine_key(kept, added, "dropped_because", sum);
+  combine_key(kept, added, "untried", sum);
+  if (flag_at(added, "out_of_time")) json_object_set_new(kept, "out_of_time", json_true());
+  return json_incref(kept);
+}
+
 /* A run that did not count by variant is taken to have judged its cases on each. */
 static void assume_judged_by_variant(json_t *entry, const json_t *other) {
   const json_t *theirs = json_object_get(other, "judged_by_variant");
@@ -125,6 +134,7 @@ static json_t *joined_targets(json_t *kept, json_t *added) {
   combine_key(kept, added, "variants", united_names);
   combine_key(kept, added, "fixed_cases", united_names);
   combine_key(kept, added, "exhaustive", joined_bounds);
+  combine_key(kept, added, "variations", joined_variations);
   combine_key(kept, added, "fixed", larger); /* each run replays the same corpus */
   EACH_MEMBER(key, value, added) combine_at(kept, key, value, NULL);
   json_object_del(kept, "digest"); /* it stands for the cases of one run */

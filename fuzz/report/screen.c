@@ -42,6 +42,20 @@ static void print_tried(const json_t *entry) {
   }
 }
 
+static void print_variations(const json_t *variations) {
+  if (!variations) return;
+  json_int_t dropped = 0;
+  EACH_MEMBER(reason, count, json_object_get(variations, "dropped_because")) {
+    dropped += json_integer_value(count);
+  }
+  TEXT_BUFFER(text);
+  text_add(&text, "%zu tried beside the example, %lld dropped", length_at(variations, "tried"),
+           dropped);
+  if (integer_at(variations, "untried"))
+    text_add(&text, ", %lld beyond the budget", integer_at(variations, "untried"));
+  print_field(stdout, "variations", "%s", text.chars);
+}
+
 /* The shard is [index, count], or NULL. */
 static void print_bounds(const json_t *bounds, json_int_t cases, const json_t *shard) {
   TEXT_BUFFER(text);
@@ -74,6 +88,7 @@ static void print_target(const json_t *entry, const json_t *shard) {
   if (integer_at(start, "inputs"))
     print_field(stdout, "resumed", "from %lld inputs of earlier runs", integer_at(start, "inputs"));
   print_tried(entry);
+  print_variations(json_object_get(entry, "variations"));
   if (json_object_get(entry, "exhaustive"))
     print_bounds(json_object_get(entry, "exhaustive"), cases, shard);
   print_reasons(target_reasons(entry));

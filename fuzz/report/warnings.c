@@ -111,6 +111,8 @@ static json_t *target_warnings(const json_t *entry) {
            put_alternatives(&ends, json_object_get(entry, "unreached_ends")));
   }
   json_array_extend(warnings, json_object_get(entry, "not_checked"));
+  if (flag_at(json_object_get(entry, "variations"), "out_of_time"))
+    warn(warnings, "The time was up before all variations of the example had been tried.");
   const json_int_t unconfirmed = integer_at(entry, "unconfirmed");
   if (unconfirmed)
     warn(warnings,

@@ -30,6 +30,7 @@ uint64_t failure_kind(const outcome *out) {
   if (out->verdict == VERDICT_REFUSED)
     return hash_add(hash_less_numbers(out->detail), VERDICT_REFUSED);
   if (out->verdict == VERDICT_CRASH) return hash_name(VERDICT_CRASH, out->function);
+  if (out->verdict == VERDICT_WRONG_VALUE && out->fake_strides) return VERDICT_WRONG_VALUE;
   return out->verdict == VERDICT_HANG ? VERDICT_HANG : 0;
 }
 
@@ -45,7 +46,10 @@ cause cause_of(const case_file *file, int variant, const outcome *out) {
   for (int i = 0; i < file->target->sig.operand_count; i++) {
     c.needed[i] = file->c.tensors[i].traits;
     for (int b = 0; b < file->before_count; b++) c.needed[i] |= file->before[b].tensors[i].traits;
-    if (file->target->by_example) c.needed[i] &= ~(traits)TRAIT_EMPTY; /* it has no other shape */
+    /* An example has no other shape. A variation is empty on purpose, but an operand that is
+     * nothing else is not at fault. */
+    if (file->target->by_example && (!file->target->is_varied || c.needed[i] == TRAIT_EMPTY))
+      c.needed[i] &= ~(traits)TRAIT_EMPTY;
   }
   return c;
 }

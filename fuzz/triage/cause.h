@@ -9,8 +9,8 @@
 uint64_t hash_less_numbers(const char *text);
 
 /* A number that tells kinds of failure apart: refusals by their text without its numbers, crashes
- * by their function, and hangs. All other failures share 0, since the build and the values can turn
- * one into another. */
+ * by their function, hangs, and fake strides. All other failures share 0, since the build and the
+ * values can turn one into another. */
 uint64_t failure_kind(const outcome *out);
 
 typedef struct {

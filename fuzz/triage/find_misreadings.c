@@ -289,8 +289,8 @@ static bool make_wrap_readable(const witness *w, test_case *c) {
 }
 
 bool is_about_addresses(const witness *w) {
-  return cause_operands(&w->cause) && !w->cause.costly &&
-         !(cause_traits(&w->cause) & (TRAIT_ALIASED | TRAIT_EMPTY | TRAIT_LAZY | TRAIT_FIELD));
+  return cause_operands(&w->cause) && !w->cause.costly && !w->outcome.fake_strides &&
+         !(cause_traits(&w->cause) & (TRAIT_ALIASED | TRAIT_EMPTY | TRAITS_OF_FLAGS | TRAIT_FIELD));
 }
 
 misreadings find_misreadings(executor *ex, const witness *w) {

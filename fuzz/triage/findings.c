@@ -1,6 +1,7 @@
 /* Turns a target's failures into stored witnesses, known or new. */
 #include "fuzz/triage/findings.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -66,14 +67,14 @@ static finding_entry *add_entry(findings *f, const witness *w, const char *case_
     else if (supersedes(&w->cause, &e->witness.cause))
       e->superseded = true;
   }
-  f->entries = must(realloc(f->entries, (size_t)(f->entry_count + 1) * sizeof *f->entries));
-  f->entries[f->entry_count] = added;
-  return &f->entries[f->entry_count++];
+  finding_entry *place = LIST_PUSH(f->entries, f->entry_count);
+  *place = added;
+  return place;
 }
 
 /* OUT/findings/TARGET/VARIANT-OPERANDS-KIND/TRAITS-HASH.json: a folder for each finding. */
 static path witness_path(const findings *f, const witness *w) {
-  const signature *sig = &f->target->sig;
+  const signature *sig = &w->file.target->sig;
   phrase folder;
   PRINT_TO(folder.text, "%s", f->target->variants[w->cause.variant].name);
   for (int i = 0; i < sig->operand_count; i++)
@@ -116,8 +117,7 @@ bool findings_learn(findings *f, const case_file *file, const char *name, error 
     witness_reduce(f->executor, &w);
     const bool expected = is_expected_failure(file, v, &as_stored);
     if (expected) {
-      f->expected = must(realloc(f->expected, (size_t)(f->expected_count + 1) * sizeof(cause)));
-      cause *known = &f->expected[f->expected_count++];
+      cause *known = LIST_PUSH(f->expected, f->expected_count);
       *known = w.cause;
       known->covers_callees = !file->library_frames;
       /* Expect the symptom that the file names, if it covers the one seen. A file that names none
@@ -170,14 +170,14 @@ static sighting_kind record(findings *f, witness *w, uint64_t after_cases, error
   const bool replaces = from_corpus && from_corpus->known == known && !from_corpus->superseded;
   if (replaces) from_corpus->superseded = true;
   finding_entry *added = add_entry(f, w, name.text, known);
-  added->found_after = after_cases;
+  added->found_after = f->earlier_cases + after_cases;
   const misreadings found = find_misreadings(f->executor, w);
   added->misreadings = misreading_kinds(&found);
   if (replaces) added->superseded = false;
   return SIGHTING_FIRST;
 }
 
-sighting_kind findings_investigate(findings *f, const sighting *s, bool *tainted, error *err) {
+static sighting_kind investigate(findings *f, const sighting *s, bool *tainted, error *err) {
   AUTO_WITNESS w;
   const double timeout = s->outcome.verdict == VERDICT_HANG ? 4 * HANG_PROBE_SECONDS : 0;
   const bool fails = begin_with_history(f, s, timeout, &w);
@@ -190,5 +190,18 @@ sighting_kind findings_investigate(findings *f, const sighting *s, bool *tainted
   /* A slow call is no failure, and nor is one that proved unstable. */
   f->unconfirmed += kind == SIGHTING_UNCONFIRMED && s->outcome.verdict != VERDICT_HANG &&
                     w.outcome.verdict != VERDICT_UNSTABLE && !w.outcome.excused;
+  return kind;
+}
+
+sighting_kind findings_investigate(findings *f, const sighting *s, bool *tainted, error *err) {
+  executor *ex = f->executor;
+  *tainted = true;
+  if (f->vetted != f->target && is_outside_contract(ex, f->target, s->variant, &f->outside))
+    return SIGHTING_OUTSIDE;
+  f->vetted = f->target;
+  outcome_clear(&f->outside);
+  if (f->triage_seconds > 0) ex->deadline = fmin(seconds_now() + f->triage_seconds, f->triage_ends);
+  const sighting_kind kind = investigate(f, s, tainted, err);
+  ex->deadline = 0;
   return kind;
 }

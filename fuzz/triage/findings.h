@@ -20,7 +20,7 @@ enum { MAX_CAUSES = 1024 };
 
 typedef struct {
   executor *executor;
-  const target *target;
+  const target *target; /* being fuzzed. Its variations that have its operands may take its place */
   const char *out_folder; /* NULL to write nothing */
   finding_entry *entries;
   int entry_count;
@@ -28,8 +28,13 @@ typedef struct {
   int expected_count;
   cause seen[MAX_CAUSES]; /* while fuzzing, both before and after shrinking */
   int seen_count;
-  int unconfirmed; /* failures that no fresh process showed again */
-  int fixed;       /* expected failures that now pass */
+  int unconfirmed;        /* failures that no fresh process showed again */
+  uint64_t earlier_cases; /* that ran on other variations */
+  const target *vetted;  /* the last variation that has proved to be within the kernel's contract */
+  outcome outside;       /* how the present one failed on plain layouts, if it is not */
+  double triage_seconds; /* for one failure; 0 for no limit */
+  double triage_ends;    /* for all of them, by seconds_now() */
+  int fixed;             /* expected failures that now pass */
 } findings;
 
 findings *findings_new(executor *ex, const target *t, const char *out_folder);
@@ -51,6 +56,7 @@ typedef enum {
   SIGHTING_FIRST,
   SIGHTING_REPEAT,
   SIGHTING_UNCONFIRMED,
+  SIGHTING_OUTSIDE, /* see is_outside_contract() */
   SIGHTING_ERROR
 } sighting_kind;
 

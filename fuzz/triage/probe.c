@@ -31,10 +31,22 @@ static bool fails_alike(const prober *p, const outcome *out) {
          (is_uncontained(p, out) && is_uncontained(p, &p->outcome));
 }
 
+bool is_outside_contract(executor *ex, const target *t, int variant, outcome *why) {
+  if (!t->is_varied) return false;
+  case_file plain = {.target = t};
+  case_make_simplest(&t->sig, &plain.c);
+  executor_judge(ex, &plain, (query){variant, 0, RIGOUR_FULL, .is_needed = true}, why);
+  /* A reference, or a fake kernel, shows that a call which the function takes has a wrong result.
+   */
+  const bool is_shown_wrong =
+      why->verdict == VERDICT_WRONG_VALUE && (t->reference || why->fake_strides);
+  return is_failure(why->verdict) && !is_shown_wrong;
+}
+
 bool probe_adopt(prober *p, const test_case *candidate) {
   /* A slow kernel gets a few more seconds, so that it has time for some probes. */
   const double extra = fmin(30 * *executor_cost(p->executor, p->file->target), 3);
-  if (seconds_now() > p->deadline + extra) return false;
+  if (seconds_now() > p->deadline + extra || !executor_has_time(p->executor)) return false;
   const test_case kept = *p->subject;
   *p->subject = *candidate;
   p->query.first_pass = p->outcome.pass;

@@ -20,6 +20,10 @@ typedef struct {
  * on the other side, to find out whether the results are wrong too. */
 void judge_in_full(executor *ex, const case_file *file, query q, outcome *out);
 
+/* Whether the target is a variation that fails on plain layouts, where its source saw no failure
+ * for want of guards. If so, none of its failures is a finding. */
+bool is_outside_contract(executor *ex, const target *t, int variant, outcome *why);
+
 /* Makes the candidate the subject if the file then fails in the same way, and tells whether it did.
  */
 bool probe_adopt(prober *p, const test_case *candidate);
@@ -29,7 +33,8 @@ bool probe_adopt(prober *p, const test_case *candidate);
 /* Takes away every earlier case, operand layout and trait that the failure does not need. */
 void reduce(prober *p);
 
-/* Lowers rank, extents, scalars, strides and offsets, while the same operands stay at fault. */
+/* Lowers rank, extents, scalars, strides and offsets, while the same operands stay at fault. The
+ * file of an example may end up with a smaller variation for its target. */
 void shrink(prober *p);
 
 #endif

@@ -16,8 +16,7 @@ void tester_free(proposal_tester *t) {
 }
 
 void tester_add_example(proposal_tester *t, const test_case *c) {
-  t->examples = must(realloc(t->examples, (size_t)(t->example_count + 1) * sizeof *c));
-  t->examples[t->example_count++] = *c;
+  *LIST_PUSH(t->examples, t->example_count) = *c;
 }
 
 bool tester_narrow(proposal_tester *t, const proposal *p) {
@@ -52,11 +51,7 @@ static test_result run_case(proposal_tester *t, const test_case *c, bool all_pas
   executor_judge(t->executor, &(case_file){.target = t->target, .c = *c}, q, &out);
   t->hangs += out.verdict == VERDICT_HANG;
   if (out.verdict == VERDICT_OK) return TEST_PASSED;
-  /* That skip is the storage's, and not the kernel's. */
-  const bool is_unmapped = out.verdict == VERDICT_SKIPPED &&
-                           has_trait(&t->target->sig, c, TRAIT_HUGE) &&
-                           strstr(out.detail, "too scattered");
-  if (out.verdict == VERDICT_UNSTABLE || out.excused || is_unmapped) return TEST_NOT_RUN;
+  if (out.verdict == VERDICT_UNSTABLE || out.excused || out.unmapped) return TEST_NOT_RUN;
   return out.verdict == VERDICT_SKIPPED || out.verdict == VERDICT_REFUSED || out.aborted
              ? TEST_DECLINED
              : TEST_FAILED;
@@ -119,8 +114,7 @@ static bool carry_example(const signature *sig, const test_case *example, test_c
     const case_tensor *from = &example->tensors[i];
     to->layout = from->layout;
     to->alias = from->alias;
-    to->conj = from->conj;
-    to->neg = from->neg;
+    copy_flags(to, from, 0);
   }
   for (int i = 0; i < sig->operand_count; i++)
     if (!case_finish(sig, c, i, NULL)) return false;

@@ -6,10 +6,10 @@
 #include <string.h>
 
 /* The rarer go first, so that of two traits that each suffice the commoner is left. */
-static const traits REMOVAL_ORDER[] = {TRAIT_LAZY,      TRAIT_FIELD,      TRAIT_HUGE,
-                                       TRAIT_ALIASED,   TRAIT_MISALIGNED, TRAIT_OFFSET,
-                                       TRAIT_UNIT,      TRAIT_REVERSED,   TRAIT_OVERLAPPING,
-                                       TRAIT_BROADCAST, TRAIT_GAPPED,     TRAIT_PERMUTED};
+static const traits REMOVAL_ORDER[] = {
+    TRAIT_SWAPPED,     TRAIT_READONLY,   TRAIT_LAZY,   TRAIT_FIELD,   TRAIT_HUGE,
+    TRAIT_ALIASED,     TRAIT_MISALIGNED, TRAIT_OFFSET, TRAIT_UNIT,    TRAIT_REVERSED,
+    TRAIT_OVERLAPPING, TRAIT_BROADCAST,  TRAIT_GAPPED, TRAIT_PERMUTED};
 
 /* Tries the subject without some traits on some operands, if it has them on at least `least`. */
 static bool try_without(prober *p, uint32_t operands, traits without, int least) {
@@ -26,8 +26,7 @@ static bool try_without(prober *p, uint32_t operands, traits without, int least)
 
 static bool try_filling(prober *p) {
   const signature *sig = &p->file->target->sig;
-  traits present = 0;
-  for (int i = 0; i < sig->operand_count; i++) present |= p->subject->tensors[i].traits;
+  const traits present = case_traits(sig, p->subject);
   for (int nth = 0; present & TRAIT_EMPTY && nth < MAX_RANK; nth++) {
     test_case candidate = *p->subject;
     if (case_fill_empty_dim(sig, &candidate, nth) && probe_adopt(p, &candidate)) return true;

@@ -32,9 +32,7 @@ void related_causes_record(related_causes *related, findings *f) {
                        same_key(&same, &e->witness.cause) &&
                        symptom_covers(same.symptom, e->witness.cause.symptom);
     }
-    related->items =
-        must(realloc(related->items, (size_t)(related->count + 1) * sizeof *related->items));
-    related->items[related->count++] =
+    *LIST_PUSH(related->items, related->count) =
         (struct related_cause){&f->target->sig, e->witness.cause, e->known};
   }
 }

@@ -147,7 +147,7 @@ static bool have_one_shape(const signature *sig, const operand *a, const operand
 static void allow_in_place(proposal_tester *t, proposal *p, int index) {
   const signature *sig = t->declared;
   const tensor_rule *r = &p->tensors[index];
-  if (!(r->forbidden & TRAIT_ALIASED)) return;
+  if (!(r->forbidden & TRAIT_ALIASED) || !is_written(&sig->operands[index])) return;
   for (int i = 0; next_operand(sig->operands[index].may_alias & ~r->in_place, &i); i++)
     if (have_one_shape(sig, &sig->operands[index], &sig->operands[i]))
       TRY_WITH(t, p, index, in_place, r->in_place | operand_bit(i));

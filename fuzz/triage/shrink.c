@@ -4,8 +4,11 @@
 #include "fuzz/triage/probe.h"
 
 #include "fuzz/generate/draw.h"
+#include "fuzz/worker/variations.h"
 #include "oracle/signature/solve.h"
+#include "support/json.h"
 
+#include <math.h>
 #include <string.h>
 
 static const signature *signature_of(const prober *p) { return &p->file->target->sig; }
@@ -72,6 +75,41 @@ static bool try_binding(prober *p, const binding *bound, int dropped) {
 static bool repair(const signature *sig, symbol_set fixed, binding *b) {
   unseen_dim(sig, b, b, 0);
   return !sig->needs_repair || binding_repair(sig, fixed, -1, b);
+}
+
+static bool try_variation(prober *p, const target *smaller) {
+  const prober before = *p;
+  const case_file kept = *p->file;
+  if (!have_same_operands(signature_of(p), &smaller->sig)) return false;
+  test_case rebuilt;
+  if (!case_in_manner_of(&smaller->sig, p->subject, &rebuilt))
+    case_make_simplest(&smaller->sig, &rebuilt);
+  p->file->target = smaller;
+  outcome why;
+  if ((try_candidate(p, &rebuilt) || try_redrawn(p, &rebuilt)) &&
+      !is_outside_contract(p->executor, smaller, p->query.variant, &why))
+    return true;
+  *p->file = kept;
+  *p = before;
+  return false;
+}
+
+/* An example's signature has no dim to lower, so its source makes smaller variations instead. */
+static bool lower_example(prober *p) {
+  const double end =
+      p->executor->deadline > 0 ? fmin(p->deadline, p->executor->deadline) : p->deadline;
+  const double left = end - seconds_now();
+  if (!p->file->target->can_vary || p->file->before_count || left <= 0 ||
+      !executor_has_time(p->executor))
+    return false;
+  json_auto_t *reply = ask_for_variations(p->executor, p->file->target, "smaller",
+                                          json_pack("{sf}", "seconds", left / 4));
+  size_t index;
+  const json_t *entry;
+  json_array_foreach(json_object_get(reply, "targets"), index, entry) {
+    if (try_variation(p, variation_named(p->executor, entry))) return true;
+  }
+  return false;
 }
 
 static bool drop_dims(prober *p) {
@@ -309,6 +347,7 @@ static bool lower_layouts(prober *p) {
 static void shrink_subject(prober *p) {
   simplify_values(p);
   try_grid(p, 1);
+  while (lower_example(p)) continue;
   for (bool changed = true; changed;) {
     changed = drop_dims(p);
     changed |= lower_symbols(p);

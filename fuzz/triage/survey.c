@@ -98,9 +98,9 @@ static bool reconsider_inner(contract *c, const findings *f, int variant, int in
 /* Forbids the rarest trait that the witness needs, which costs the kernel's users least. */
 static void forbid_one(contract *c, const witness *w) {
   static const traits rarest_first[] = {
-      TRAIT_HUGE,   TRAIT_FIELD,       TRAIT_LAZY,     TRAIT_MISALIGNED, TRAIT_ALIASED,
-      TRAIT_EMPTY,  TRAIT_OVERLAPPING, TRAIT_REVERSED, TRAIT_BROADCAST,  TRAIT_UNIT,
-      TRAIT_OFFSET, TRAIT_GAPPED,      TRAIT_PERMUTED};
+      TRAIT_SWAPPED,    TRAIT_READONLY, TRAIT_HUGE,   TRAIT_FIELD,       TRAIT_LAZY,
+      TRAIT_MISALIGNED, TRAIT_ALIASED,  TRAIT_EMPTY,  TRAIT_OVERLAPPING, TRAIT_REVERSED,
+      TRAIT_BROADCAST,  TRAIT_UNIT,     TRAIT_OFFSET, TRAIT_GAPPED,      TRAIT_PERMUTED};
   for (int t = 0; t < COUNT_OF(rarest_first); t++)
     for (int i = 0; i < MAX_TENSORS; i++) {
       if (!(w->cause.needed[i] & rarest_first[t])) continue;

@@ -14,7 +14,8 @@ witness witness_copy(const witness *w) {
 }
 
 static bool confirm(executor *ex, witness *w, int variant, int first_pass, double timeout) {
-  const query q = {variant, first_pass, RIGOUR_FULL, .fresh = true, .timeout = timeout};
+  const query q = {variant,       first_pass,         RIGOUR_FULL,
+                   .fresh = true, .timeout = timeout, .is_needed = true};
   judge_in_full(ex, &w->file, q, &w->outcome);
   w->cause = cause_of(&w->file, variant, &w->outcome);
   return is_failure(w->outcome.verdict);
@@ -90,6 +91,8 @@ bool witness_shrink(executor *ex, witness *w, double timeout) {
   /* Attempt 0 shrinks with quick runs in one process, and attempt 1 with full runs in fresh ones.
    * If neither result is confirmed, attempt 2 keeps the witness unshrunk. */
   for (int attempt = 0; attempt < 3; attempt++) {
+    /* It has been confirmed as it is. Only a hang has yet to be given the whole timeout. */
+    if (!hangs && !executor_has_time(ex)) return true;
     AUTO_WITNESS small = witness_copy(w);
     if (attempt < 2) {
       run_step(shrink, ex, &small, attempt ? RIGOUR_FULL : RIGOUR_PROBE, attempt,
@@ -110,8 +113,8 @@ bool witness_shrink(executor *ex, witness *w, double timeout) {
 
 bool draw_inputs(executor *ex, const target *t, const test_case *c, case_values *values,
                  outcome *out) {
-  executor_judge(ex, &(case_file){.target = t, .c = *c}, (query){.variant = NONE, .values = values},
-                 out);
+  executor_judge(ex, &(case_file){.target = t, .c = *c},
+                 (query){.variant = NONE, .values = values, .is_needed = true}, out);
   return values->has_inputs && out->verdict == VERDICT_OK;
 }
 

@@ -28,8 +28,10 @@ typedef struct {
   case_values *values; /* to be filled, or NULL */
   bool alone;          /* see judge_run_alone() */
   char **script;       /* if not NULL, gets the plan of a reproducer, for the caller to free */
-  bool is_probe;       /* varies a case that has run, so an excused call gets little time */
-  bool one_pass;       /* only `first_pass` */
+  bool locates;   /* then `script` gets the operation at fault instead; see target.can_locate */
+  bool is_needed; /* it is run even if the executor's deadline has passed */
+  bool is_probe;  /* varies a case that has run, so an excused call gets little time */
+  bool one_pass;  /* only `first_pass` */
 } query;
 
 /* How to start a worker that fuzzes. */
@@ -48,6 +50,9 @@ typedef struct {
                        error *err);
   phrase (*frame_text)(const executor *ex, const outcome *out, int frame);
   void (*stop)(executor *ex);
+  /* Passes a request of variations.h to the source, and adds the targets that it registers to
+   * `variations`. Gives the source's reply. Only needed if some target is `by_example`. */
+  json_t *(*vary)(executor *ex, const json_t *request);
 } executor_kind;
 
 struct executor {
@@ -55,19 +60,25 @@ struct executor {
   void *state;               /* the kind's own */
   int target_count;
   target *targets;
-  double *costs;      /* for each target; see call_limits */
-  string_list parts;  /* of a collection, which has no targets until some of these are opened */
-  double timeout;     /* the seconds after which a call has hung */
-  bool fresh_is_slow; /* a fresh process costs as much as many cases */
-  bool narrowed;      /* some target has another signature than it was registered with */
-  bool echo_output;   /* pass on what kernels print */
+  int variation_count;
+  target **variations; /* their numbers follow those of `targets` */
+  double *costs;       /* for each target and variation; see call_limits */
+  string_list parts;   /* of a collection, which has no targets until some of these are opened */
+  double timeout;      /* the seconds after which a call has hung */
+  bool fresh_is_slow;  /* a fresh process costs as much as many cases */
+  bool narrowed;       /* some target has another signature than it was registered with */
+  bool echo_output;    /* pass on what kernels print */
+  double deadline;     /* by seconds_now(), or 0. A query that would not end before it is skipped */
+  double last_seconds; /* that the last query took */
+  bool ran_out_of_time;    /* some query was skipped so */
   const char *last_output; /* the end of what the last case printed */
 };
 
+/* Whether there is time for one more query, and then for a needed one. */
+bool executor_has_time(executor *ex);
+
 /* The file's target is one of the executor's. */
-static inline void executor_judge(executor *ex, const case_file *file, query q, outcome *out) {
-  ex->kind->judge(ex, file, &q, out);
-}
+void executor_judge(executor *ex, const case_file *file, query q, outcome *out);
 
 /* "scale (kernel.c:12)" for a frame of an outcome; see address_text(). */
 static inline phrase executor_frame_text(const executor *ex, const outcome *out, int frame) {
@@ -76,7 +87,7 @@ static inline phrase executor_frame_text(const executor *ex, const outcome *out,
 
 /* The seconds that the longest call of one of the executor's targets has taken, or 0. */
 static inline double *executor_cost(const executor *ex, const target *t) {
-  return &ex->costs[t - ex->targets];
+  return &ex->costs[t->number];
 }
 
 static inline void executor_stop(executor *ex) {

@@ -2,6 +2,7 @@
 
 #include "fuzz/source/address_text.h"
 #include "fuzz/worker/soundness.h"
+#include "fuzz/worker/variations.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -23,9 +24,9 @@ typedef struct {
   const program *program;
   pid_t pid; /* 0 if another process started it */
   int socket;
-  int last_target;
-  bool used;        /* a process that has run something waits for the next request */
-  int unfit_target; /* 1 + the last target whose kernel failed only after its refusals, or 0 */
+  uint64_t last_name; /* a hash of that of the last target to be run */
+  bool used;          /* a process that has run something waits for the next request */
+  int unfit_target;   /* 1 + the last target whose kernel failed only after its refusals, or 0 */
   output_pipe output;
 } worker_link;
 
@@ -50,10 +51,10 @@ bool fork_executor_greet(executor *ex, greeting *hello, error *err) {
   ex->target_count = hello->target_count;
   ex->targets = must(calloc((size_t)ex->target_count + 1, sizeof *ex->targets));
   ex->costs = must(calloc((size_t)ex->target_count + 1, sizeof *ex->costs));
-  AUTO_FREE char *parts =
-      receive_all(link->socket, ex->targets, (size_t)ex->target_count * sizeof *ex->targets)
-          ? receive_text(link->socket, hello->parts_bytes)
-          : NULL;
+  bool alive = true;
+  for (int i = 0; alive && i < ex->target_count; i++)
+    alive = receive_target(link->socket, &ex->targets[i]);
+  AUTO_FREE char *parts = alive ? receive_text(link->socket, hello->parts_bytes) : NULL;
   if (!parts) return FAIL(err, "the worker died while it listed the targets");
   list_split(&ex->parts, parts, "\n");
   return true;
@@ -137,7 +138,7 @@ static bool exchange(executor *ex, const case_file *file, const query *q,
   worker_link *link = ex->state;
   const signature *sig = &file->target->sig;
   const test_case *c = &file->c;
-  const int index = (int)(file->target - ex->targets);
+  const int index = file->target->number;
   const request asked = {.target = index,
                          .query = *q,
                          .limits = limits_for(ex, file, q),
@@ -146,8 +147,9 @@ static bool exchange(executor *ex, const case_file *file, const query *q,
                          .refusals = *refusals,
                          .has_signature = ex->narrowed};
   /* What one target's kernel did to the process must not be put down to another's. */
-  bool alive = (!q->fresh && asked.target == link->last_target) || retire_child(link);
-  link->last_target = asked.target;
+  const uint64_t name = hash_name(0, file->target->name);
+  bool alive = (!q->fresh && name == link->last_name) || retire_child(link);
+  link->last_name = name;
   alive = alive && (link->used || send_all(link->socket, &(server_order){.kind = ORDER_JUDGE},
                                            sizeof(server_order)));
   alive = alive && send_all(link->socket, &asked, sizeof asked) &&
@@ -183,7 +185,7 @@ static reply ask_until_settled(executor *ex, const case_file *file, const query 
     link->used = !answer.retiring;
     const bool ended = answer.refusals.ended_process;
     const bool fails = !ended && (is_failure(answer.outcome.verdict) || answer.outcome.excused);
-    if (failed_before && !fails) link->unfit_target = 1 + (int)(file->target - ex->targets);
+    if (failed_before && !fails) link->unfit_target = 1 + file->target->number;
     if (answer.refusals.count <= known.count || !(ended || (fails && answer.outlived_refusal)))
       return answer;
     failed_before |= fails;
@@ -202,6 +204,29 @@ static void judge_case(executor *ex, const case_file *file, const query *q, outc
   if (out->verdict == VERDICT_CRASH) add_last_line(link->output.tail, out);
 }
 
+static json_t *vary(executor *ex, const json_t *asked) {
+  worker_link *link = ex->state;
+  AUTO_FREE char *text = must(json_dumps(asked, 0));
+  const int kept = ex->target_count + ex->variation_count;
+  const server_order given = {.kind = ORDER_VARY, .keep = kept, .parts_bytes = strlen(text)};
+  int count;
+  if (!retire_child(link) || !send_all(link->socket, &given, sizeof given) ||
+      !send_all(link->socket, text, given.parts_bytes) ||
+      !receive_all(link->socket, &count, sizeof count))
+    lost_worker(link);
+  ex->costs = must(realloc(ex->costs, ((size_t)count + 1) * sizeof *ex->costs));
+  for (int number = kept; number < count; number++) {
+    target *added = must(malloc(sizeof *added));
+    *LIST_PUSH(ex->variations, ex->variation_count) = added;
+    ex->costs[number] = 0;
+    if (!receive_target(link->socket, added)) lost_worker(link);
+  }
+  AUTO_FREE char *answer = receive_sized_text(link->socket);
+  if (!answer) lost_worker(link);
+  output_pipe_drain(&link->output, false);
+  return must(json_loads(answer, 0, NULL));
+}
+
 static phrase frame_text(const executor *ex, const outcome *out, int frame) {
   const program *p = ((const worker_link *)ex->state)->program;
   const int module = out->frames[frame].module;
@@ -216,13 +241,16 @@ static void stop(executor *ex) {
   close(link->socket);
   output_pipe_close(&link->output);
   free(link);
+  forget_variations(ex, 0);
+  free((void *)ex->variations);
+  for (int i = 0; i < ex->target_count; i++) free((void *)ex->targets[i].origin);
   free(ex->targets);
   free(ex->costs);
   list_free(&ex->parts);
 }
 
 static worker_link *begin(executor *ex, const program *p, double timeout) {
-  static const executor_kind kind = {judge_case, start_fuzzing, frame_text, stop};
+  static const executor_kind kind = {judge_case, start_fuzzing, frame_text, stop, vary};
   worker_link *link = must(calloc(1, sizeof *link));
   link->program = p;
   *ex = (executor){&kind, link, .timeout = timeout, .fresh_is_slow = p->kind->loads_slowly,

@@ -45,6 +45,26 @@ static struct msghdr message_in(message_buffer *e) {
                          .msg_controllen = sizeof e->control};
 }
 
+bool send_sized_text(int socket, const char *text) {
+  const size_t bytes = strlen(text);
+  return send_all(socket, &bytes, sizeof bytes) && send_all(socket, text, bytes);
+}
+
+char *receive_sized_text(int socket) {
+  size_t bytes;
+  return receive_all(socket, &bytes, sizeof bytes) ? receive_text(socket, bytes) : NULL;
+}
+
+bool send_target(int socket, const target *t) {
+  return send_all(socket, t, sizeof *t) && (!t->origin || send_sized_text(socket, t->origin));
+}
+
+bool receive_target(int socket, target *t) {
+  const bool received = receive_all(socket, t, sizeof *t), has_origin = received && t->origin;
+  t->origin = has_origin ? receive_sized_text(socket) : NULL;
+  return received && (!has_origin || t->origin);
+}
+
 bool send_descriptor(int socket, int fd) {
   message_buffer e;
   const struct msghdr message = message_in(&e);

@@ -17,15 +17,17 @@ typedef struct {
   error failure;
 } greeting;
 
-/* The last two come with file descriptors, and are answered with a process id. */
+/* ORDER_FUZZ and ORDER_PARTS come with file descriptors, and are answered with a process id. */
 typedef struct {
   enum {
     ORDER_JUDGE,
-    ORDER_FUZZ, /* fuzz in a child, given the shared run and a pipe to hold open while it lives */
-    ORDER_PARTS /* serve the parts named after this order in a child, given a socket */
+    ORDER_FUZZ,  /* fuzz in a child, given the shared run and a pipe to hold open while it lives */
+    ORDER_PARTS, /* serve the parts named after this order in a child, given a socket */
+    ORDER_VARY   /* answer the request of variations.h that follows, with new targets and a text */
   } kind;
   int slot;
-  size_t parts_bytes;
+  int keep;           /* so many of the registered targets, before variations are added */
+  size_t parts_bytes; /* of the text that follows */
 } server_order;
 
 typedef struct {
@@ -54,6 +56,14 @@ bool receive_all(int socket, void *bytes, size_t size);
 
 /* Text of a known size, for the caller to free. NULL if the socket has closed. */
 char *receive_text(int socket, size_t bytes);
+
+/* The same, for text that comes after its size. */
+bool send_sized_text(int socket, const char *text);
+char *receive_sized_text(int socket);
+
+/* The receiver owns the target's `origin`. */
+bool send_target(int socket, const target *t);
+bool receive_target(int socket, target *t);
 
 bool send_descriptor(int socket, int fd);
 int receive_descriptor(int socket); /* -1 if the socket has closed */

@@ -299,7 +299,7 @@ static void on_signal(int number, siginfo_t *info, void *context) {
 static void interrupt_if_overdue(void) {
   const uint64_t number = current.number;
   const unsigned began = current.began;
-  const double waited = (steps - began) * CLOCK_STEP;
+  const double waited = (int)(steps - began) * CLOCK_STEP;
   if (refusals.any && waited > 0) unlock_awaited_mutex(calling_thread_id);
   if (waited <= current.limit || stage != IN_CALL || number != current.number) return;
   /* A process that cannot be replaced is not ended on a mere suspicion. */
@@ -317,12 +317,23 @@ static void interrupt_if_overdue(void) {
   end_process();
 }
 
+#define MOST_PAUSE_SECONDS 300.0
+
+static volatile double paused_for; /* seconds; 0 while the clock runs */
+
+void sandbox_pause_clock(bool paused) { paused_for = paused ? CLOCK_STEP : 0; }
+
 /* Counts its own sleeps and reads no clock, so a suspended process is not taken for a hung one. It
  * is a thread because timer signals would cut a kernel's sleep short. */
 static void *time_calls(void *unused) {
   uint64_t watched = 0;
   for (double ending_for = 0;; steps++) {
-    if (stage == IN_CALL) interrupt_if_overdue();
+    if (paused_for > 0 && paused_for < MOST_PAUSE_SECONDS) {
+      paused_for += CLOCK_STEP;
+      current.began++;
+    } else if (stage == IN_CALL) {
+      interrupt_if_overdue();
+    }
     ending_for = stage == ENDING && current.number == watched ? ending_for + CLOCK_STEP : 0;
     watched = current.number;
     if ((steps & (steps - 1)) == 0) openmp_remove_file(calling_process); /* it may be killed */
@@ -440,7 +451,7 @@ static bool skip_to_save_time(lf_call *call) {
 static void note_cost(const lf_call *call) {
   static uint64_t excused_seed;
   if (call->excused) excused_seed = call->c->seed;
-  const double seconds = (steps - current.began + 1) * CLOCK_STEP, known = state->limits.cost;
+  const double seconds = (int)(steps - current.began + 1) * CLOCK_STEP, known = state->limits.cost;
   if (seconds > known && !(settings.fuzzing && known > 0 && call->c->seed == excused_seed))
     state->limits.cost = fmin(seconds, current.timeout);
 }
@@ -453,6 +464,7 @@ static void enter_call(lf_call *call) {
   current.cut_short = false;
   current.timeout = state->limits.timeout;
   current.limit = call_limit(&state->limits, call->excused);
+  paused_for = 0;
   current.began = steps;
   current.number++;
   state->calls++;

@@ -25,6 +25,9 @@ typedef struct {
 
 void sandbox_set_hooks(sandbox_hooks given);
 
+/* While a call compiles code just in time, it is not hung, and the wait is no part of its cost. */
+void sandbox_pause_clock(bool paused);
+
 /* From here on no fault belongs to a call, and no call is timed. */
 void sandbox_stop(void);
 

@@ -38,11 +38,11 @@ static void enter_phase(child_phase next) {
 }
 
 /* Lays the case out, and has the host describe the call in place of making it. */
-static void describe_call(judge *j, const test_case *c) {
+static void describe_call(judge *j, const test_case *c, lf_kernel describe) {
   const conditions under = conditions_for(0);
   outcome ignored;
   judge_load(j, c);
-  trial_run(&j->trials, own_host->describe_call, c, &under, &j->inputs, &j->actual, &ignored);
+  trial_run(&j->trials, describe, c, &under, &j->inputs, &j->actual, &ignored);
 }
 
 /* Reads all the cases before it runs any, so that a death leaves no request half read. */
@@ -58,7 +58,8 @@ static bool judge_request(int socket, judge *j, const request *asked, reply *ans
 
   enter_phase(CHILD_JUDGING);
   if (q->script) {
-    describe_call(j, &cases[asked->before_count].c);
+    describe_call(j, &cases[asked->before_count].c,
+                  q->locates ? own_host->locate_fault : own_host->describe_call);
     answer->script_bytes = strlen(own_host->last_plan());
     return true;
   }
@@ -154,7 +155,7 @@ static bool greet(int socket, const char *wanted_parts) {
   hello.parts_bytes = parts ? strlen(parts) : 0;
   bool sent = send_all(socket, &hello, sizeof hello);
   for (int i = 0; sent && i < hello.target_count; i++)
-    sent = send_all(socket, registered_target(i), sizeof(target));
+    sent = send_target(socket, registered_target(i));
   return parts && sent && send_all(socket, parts, hello.parts_bytes);
 }
 
@@ -204,12 +205,29 @@ static bool detach_child(int socket, const server_order *given) {
   setpgid(pid, pid);
   if (pid == 0) {
     close(socket);
-    if (given->kind == ORDER_FUZZ) own_host->run_worker(channel, given->slot);
+    if (given->kind == ORDER_FUZZ) own_host->run_worker(channel, given->slot, exit_notice);
     _exit(serve_parts(channel, parts));
   }
   close(channel);
   if (exit_notice != channel) close(exit_notice);
   return send_all(socket, &pid, sizeof pid);
+}
+
+static bool add_variations(int socket, const server_order *given) {
+  AUTO_FREE char *asked = receive_text(socket, given->parts_bytes);
+  if (!asked) return false;
+  unregister_from(given->keep);
+  const char *answer = own_host->vary(asked);
+  const int count = registered_count();
+  bool sent = send_all(socket, &count, sizeof count);
+  for (int i = given->keep; sent && i < count; i++)
+    sent = send_target(socket, registered_target(i));
+  return sent && send_sized_text(socket, answer);
+}
+
+static bool carry_out(int socket, const server_order *given) {
+  if (given->kind == ORDER_VARY) return add_variations(socket, given);
+  return given->kind == ORDER_JUDGE ? judge_in_child(socket) : detach_child(socket, given);
 }
 
 static int serve_parts(int socket, const char *parts) {
@@ -220,7 +238,7 @@ static int serve_parts(int socket, const char *parts) {
   void *first_use[1]; /* loads the unwinder once for all children */
   backtrace(first_use, 1);
   for (server_order given; receive_all(socket, &given, sizeof given);)
-    if (!(given.kind == ORDER_JUDGE ? judge_in_child(socket) : detach_child(socket, &given))) break;
+    if (!carry_out(socket, &given)) break;
   return 0;
 }
 

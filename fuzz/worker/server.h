@@ -14,11 +14,15 @@ typedef struct {
   pid_t (*fork)(void);
 
   /* For a source kind that `loads_slowly`: the fuzzing workers are forked too, and run this. */
-  void (*run_worker)(int run_fd, int slot);
+  void (*run_worker)(int run_fd, int slot, int orders); /* see run_workers() */
 
   /* For one that `describes_calls`. */
   lf_kernel describe_call; /* in place of making the call, writes its reproducer's plan */
+  lf_kernel locate_fault;  /* likewise, writes which operation inside the call is at fault */
   const char *(*last_plan)(void);
+
+  /* For one whose targets are `by_example`. See variations.h. */
+  const char *(*vary)(const char *request);
 } host;
 
 /* Answers until the socket closes. */

@@ -20,7 +20,8 @@ static bool tensor_is_sound(const signature *sig, const test_case *c, int index)
          memcmp(t->layout.shape, shaped.shape, (size_t)shaped.rank * sizeof *shaped.shape) == 0 &&
          (t->alias == NONE || is_index(t->alias, sig->operand_count)) &&
          is_index(t->storage_bytes, MAX_STORAGE_BYTES + 1) && is_bool(&t->conj) &&
-         is_bool(&t->neg) && is_bool(&t->has_fill) && !t->values;
+         is_bool(&t->neg) && is_bool(&t->readonly) && is_bool(&t->swapped) &&
+         is_bool(&t->has_fill) && !t->values;
 }
 
 static bool has_its_plain_strides(const signature *sig, const test_case *c) {
@@ -79,6 +80,7 @@ static bool outcome_is_sound(const outcome *out, const signature *sig, const tes
                place_is_sound(out, sig, c);
   sound = sound && is_index((int)out->excused, VERDICT_COUNT) && is_bool(&out->aborted) &&
           is_bool(&out->overflowed) && is_bool(&out->completed) && is_bool(&out->sanitized) &&
+          is_bool(&out->unmapped) && is_bool(&out->fake_strides) &&
           is_index((int)out->values, VALUES_WRONG + 1) && is_bool(&out->plain.page_aligned);
   for (int i = 0; sound && i < MAX_TENSORS; i++) sound = out->plain.of[i] < PLAIN_FORM_COUNT;
   for (int i = 0; sound && i < out->frame_count; i++)

@@ -44,7 +44,10 @@ void judge_call(judge *j, lf_kernel kernel, const test_case *c, conditions under
   trial_run(&j->trials, kernel, c, &under, &j->inputs, results, out);
   if (out->verdict == VERDICT_OK || out->verdict == VERDICT_UNSTABLE)
     find_unwritten(j, kernel, c, under, results, out);
-  if (out->verdict == VERDICT_REFUSED && j->target->may_refuse) out->verdict = VERDICT_SKIPPED;
+  /* No library promises to take the other byte order. */
+  if (out->verdict == VERDICT_REFUSED &&
+      (j->target->may_refuse || case_traits(&j->target->sig, c) & TRAIT_SWAPPED))
+    out->verdict = VERDICT_SKIPPED;
 }
 
 bool judge_try(judge *j, lf_kernel kernel, const test_case *c, conditions under,

@@ -36,6 +36,7 @@ static bool was_given_nonfinite(const judge *j) {
 /* `out` is ok, and both calls gave results. */
 static void compare_results(judge *j, outcome *out) {
   const target *t = j->target;
+  const bool fake_strides = out->fake_strides;
   if (has_wrong_form(j, out))
     recheck_form(j, out);
   else if (!outputs_agree(t, &j->copy, &j->expected, &j->actual, NULL))
@@ -44,6 +45,9 @@ static void compare_results(judge *j, outcome *out) {
     outcome_raise(out, VERDICT_UNSTABLE, NONE, 0, "an output is read before it is written");
   else if (!was_given_nonfinite(j) && outputs_are_all_nan(&t->sig, &j->copy, &j->actual))
     outcome_raise(out, VERDICT_UNSTABLE, NONE, 0, "every result is NaN, on plain layouts too");
+  /* Only now, so that it hides no wrong value. */
+  out->fake_strides = fake_strides && out->verdict == VERDICT_OK;
+  if (out->fake_strides) out->verdict = VERDICT_WRONG_VALUE;
 }
 
 /* `out` is a stray access or a changed input, in either call. The results are still compared, since

@@ -12,12 +12,15 @@ static void run_example(judge *j, outcome *out) {
     copy_values(&j->copy, outputs, &j->expected, &j->example_result);
     return;
   }
-  judge_call(j, j->kernel, &j->copy, oracle_conditions(j, j->pass), &j->expected, out);
+  const lf_kernel reference = j->target->reference, oracle = reference ? reference : j->kernel;
+  judge_call(j, oracle, copy_for(j, oracle), oracle_conditions(j, j->pass), &j->expected, out);
   out->on_copy = true;
-  if (j->departs_from_example && is_failure(out->verdict)) {
+  const bool may_be_invalid = j->departs_from_example || (reference && j->target->is_varied);
+  if (may_be_invalid && is_failure(out->verdict)) {
     out->excused = out->verdict;
     out->verdict = VERDICT_SKIPPED;
   }
+  if (reference) blame_target(out, "the reference");
   if (!is_the_example || out->verdict != VERDICT_OK || out->other_form) return;
   copy_values(&j->copy, outputs, &j->example_result, &j->expected);
   j->has_example_result = true;

@@ -40,7 +40,7 @@ void judge_load(judge *j, const test_case *c) {
 
 /* Whether the same elements share an address in both layouts, or none does now. */
 static bool shares_as_before(const case_tensor *now, const case_tensor *before) {
-  if (now->traits & TRAIT_ALIASED) return false;
+  if (now->traits & TRAIT_ALIASED || before->traits & TRAIT_ALIASED) return false;
   return !shares_addresses(now) ||
          memcmp(now->layout.strides, before->layout.strides,
                 (size_t)now->layout.rank * sizeof *now->layout.strides) == 0;

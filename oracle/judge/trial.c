@@ -13,7 +13,6 @@ conditions conditions_for(int pass) {
   return under;
 }
 
-/* Turns values into what a lazy tensor's storage holds for them, or back. */
 static void apply_lazy_bits(const case_tensor *t, void *values) {
   const int64_t size = number_bytes(t->type);
   unsigned char *last_byte = (unsigned char *)values + size - 1;
@@ -22,12 +21,34 @@ static void apply_lazy_bits(const case_tensor *t, void *values) {
       last_byte[i * size] ^= 0x80; /* so that NaNs keep their bits */
 }
 
+static void swap_bytes(dtype type, void *values, int64_t numbers) {
+  const int64_t size = number_bytes(type);
+  for (unsigned char *number = values; numbers-- > 0; number += size)
+    for (int64_t low = 0, high = size - 1; low < high; low++, high--) {
+      const unsigned char byte = number[low];
+      number[low] = number[high];
+      number[high] = byte;
+    }
+}
+
+/* Turns values into what the tensor's storage holds for them, or back. */
+static void apply_flags(const case_tensor *t, void *values) {
+  if (t->traits & TRAIT_LAZY) apply_lazy_bits(t, values);
+  if (t->swapped) swap_bytes(t->type, values, tensor_numbers(t));
+}
+
+static pattern as_stored(const case_tensor *t, pattern filler) {
+  if (t->swapped)
+    swap_bytes(t->type, filler.bytes, (int64_t)sizeof filler.bytes / number_bytes(t->type));
+  return filler;
+}
+
 static void put_values(trial_state *trials, const test_case *c, int index,
                        const value_set *inputs) {
   const case_tensor *t = &c->tensors[index];
-  if (t->traits & TRAIT_LAZY) {
+  if (t->traits & (TRAIT_LAZY | TRAIT_SWAPPED)) {
     inputs = copy_values(c, operand_bit(index), &trials->spare, inputs);
-    apply_lazy_bits(t, inputs->of[index]);
+    apply_flags(t, inputs->of[index]);
   }
   scatter(&t->layout, trials->bases[index], inputs->of[index]);
 }
@@ -35,7 +56,7 @@ static void put_values(trial_state *trials, const test_case *c, int index,
 static void take_values(const trial_state *trials, const test_case *c, int index, void *values) {
   const case_tensor *t = &c->tensors[index];
   gather(&t->layout, trials->bases[index], values);
-  if (t->traits & TRAIT_LAZY) apply_lazy_bits(t, values);
+  apply_flags(t, values);
 }
 
 static bool lay_out(trial_state *trials, const test_case *c, const conditions *under,
@@ -45,9 +66,9 @@ static bool lay_out(trial_state *trials, const test_case *c, const conditions *u
   for (int i = 0; i < sig->operand_count; i++) {
     const case_tensor *t = &c->tensors[i];
     if (t->alias != NONE) continue;
-    const pattern gaps = t->has_fill && under->own_fills >> i & 1
-                             ? pattern_of(t->fill, DTYPES[fill_dtype(t->type)].bytes)
-                             : *gap_filler(t->type, under->gaps[i], i);
+    const pattern gaps = as_stored(t, t->has_fill && under->own_fills >> i & 1
+                                          ? pattern_of(t->fill, DTYPES[fill_dtype(t->type)].bytes)
+                                          : *gap_filler(t->type, under->gaps[i], i));
     trials->bases[i] = trials->storage->open(trials->storage, sig, c, i, &gaps, under->at_end);
     if (!trials->bases[i]) return false;
   }
@@ -55,8 +76,9 @@ static bool lay_out(trial_state *trials, const test_case *c, const conditions *u
   for (int i = 0; i < sig->operand_count; i++) {
     const case_tensor *t = &c->tensors[i];
     trials->bases[i] = trials->bases[storage_holder(c, i)];
-    if (!is_read(&sig->operands[i]))
-      fill_elements(&t->layout, trials->bases[i], output_filler(t->type, under->outputs));
+    if (is_read(&sig->operands[i])) continue;
+    const pattern filler = as_stored(t, *output_filler(t->type, under->outputs));
+    fill_elements(&t->layout, trials->bases[i], &filler);
   }
   for (int i = 0; next_operand(sig->inputs, &i); i++) put_values(trials, c, i, inputs);
   return true;
@@ -68,7 +90,7 @@ static void check_input(trial_state *trials, const test_case *c, int index, cons
   const signature *sig = trials->sig;
   const case_tensor *t = &c->tensors[index];
   const char *should = original, *now = results->of[index];
-  for (int i = 0; i < sig->operand_count; i++) {
+  for (int i = 0; next_operand(sig->outputs, &i); i++) {
     if (c->tensors[i].alias != index) continue;
     /* Elements that are also an output's may change: replay that output over the original. */
     char *overwritten = value_set_reserve(&trials->spare, index, tensor_bytes(t));
@@ -131,6 +153,9 @@ static void note_status(const lf_call *call, lf_status status, outcome *out) {
   } else if (call->other_form && out->verdict == VERDICT_OK) {
     out->other_form = call->other_form;
     PRINT_TO(out->detail, "%s", call->message);
+  } else if (call->fake_strides && out->verdict == VERDICT_OK) {
+    out->fake_strides = true;
+    PRINT_TO(out->detail, "%s", call->message);
   } else if (status != LF_OK && call->message[0]) {
     outcome_raise(out, VERDICT_REFUSED, NONE, 0, "%s", call->message);
   } else if (status != LF_OK) {
@@ -145,14 +170,15 @@ void trial_run(trial_state *trials, lf_kernel kernel, const test_case *c, const 
   outcome_clear(out);
   value_set_fit(results, sig, c);
   if (!lay_out(trials, c, under, inputs)) {
-    outcome_raise(out, VERDICT_SKIPPED, NONE, 0, "the elements are too scattered to be mapped");
+    out->unmapped =
+        outcome_raise(out, VERDICT_SKIPPED, NONE, 0, "the elements are too scattered to be mapped");
     return;
   }
   call->sig = sig;
   call->bound = &c->bound;
   call->message[0] = '\0';
   call->c = c;
-  call->misused = call->unstable = call->span_too_wide = false;
+  call->misused = call->unstable = call->span_too_wide = call->fake_strides = false;
   call->other_form = call->spanned = 0;
   call->excused = under->excused;
   call->on_plain_layouts = under->on_plain_layouts;
@@ -168,7 +194,8 @@ void trial_run(trial_state *trials, lf_kernel kernel, const test_case *c, const 
   out->completed = status == LF_OK && !out->cut_short && !call->misused && !call->unstable;
 
   for (int i = 0; i < sig->operand_count; i++) take_values(trials, c, i, results->of[i]);
-  for (int i = 0; !under->may_modify && next_operand(sig->inputs & ~sig->outputs, &i); i++)
+  const operand_set only_read = sig->inputs & ~sig->outputs & ~sig->rules.backward;
+  for (int i = 0; !under->may_modify && next_operand(only_read, &i); i++)
     check_input(trials, c, i, inputs->of[i], results, out);
   for (int i = 0; next_operand(sig->rules.scratch, &i); i++)
     memset(results->of[i], 0, (size_t)tensor_bytes(&c->tensors[i]));

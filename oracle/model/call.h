@@ -22,9 +22,10 @@ struct lf_call {
   bool misused;             /* it asked for something that the signature lacks, or is broken */
   bool unstable;            /* its values cannot be judged, for the reason in `message` */
   uint64_t other_form;      /* not 0: a hash of the results' shapes, which are not as declared */
-  bool excused;             /* its inputs may be invalid, so it may die without blame */
-  bool on_plain_layouts;    /* it is the oracle's call, not the one that is judged */
-  sigjmp_buf escape;        /* leaves the kernel at once */
+  bool fake_strides; /* a result's strides are not those promised to a compiler; see `message` */
+  bool excused;      /* its inputs may be invalid, so it may die without blame */
+  bool on_plain_layouts; /* it is the oracle's call, not the one that is judged */
+  sigjmp_buf escape;     /* leaves the kernel at once */
 };
 
 /* Shows the kernel tensor `index`, laid out as `l` in the storage that starts at `base`. */

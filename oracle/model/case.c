@@ -21,7 +21,7 @@ void case_make_row_major(const signature *sig, test_case *c) {
     operand_shape(sig, &sig->operands[i], &c->bound, &t->layout);
     layout_make_plain(&t->layout);
     t->alias = NONE;
-    t->conj = t->neg = t->has_fill = false;
+    t->conj = t->neg = t->readonly = t->swapped = t->has_fill = false;
     t->storage_bytes = 0;
     t->traits = layout_count(&t->layout) || is_absent(&c->bound, i) ? 0 : TRAIT_EMPTY;
     t->forced = 0;
@@ -55,6 +55,8 @@ static bool explain_forbidden(const signature *sig, int index, traits forbidden,
   if (inexpressible)
     return FAIL(err, "the layout is %s, which the framework of '%s' cannot express",
                 traits_text(inexpressible, " and ").text, o->name);
+  if (is_written(o) && forbidden & TRAIT_READONLY)
+    return FAIL(err, "'%s' is written, so it cannot be readonly", o->name);
   if (is_written(o) && forbidden & TRAITS_SHARING)
     return FAIL(err, "'%s' is written, so its elements cannot share memory (it is %s)", o->name,
                 traits_text(forbidden & TRAITS_SHARING, " and ").text);
@@ -123,12 +125,17 @@ static bool check_alias(const signature *sig, const test_case *c, int index, err
   const operand *o = &sig->operands[index];
   const case_tensor *t = &c->tensors[index], *input = &c->tensors[t->alias];
   const char *name = sig->operands[t->alias].name;
-  if ((t->traits | input->traits) & TRAIT_LAZY)
-    return REJECT(err, "tensors that share storage cannot be conj or neg");
+  if ((flags_of(t) | flags_of(input)) & (TRAIT_LAZY | TRAIT_SWAPPED))
+    return REJECT(err, "tensors that share storage cannot be conj, neg or swapped");
   if (!(o->may_alias >> t->alias & 1))
     return REJECT(err, "the signature lacks '%s may alias %s'", o->name, name);
   if (is_absent(&c->bound, t->alias)) return REJECT(err, "'%s' is absent", name);
   const layout *a = &t->layout, *b = &input->layout;
+  if (input->alias != NONE) return REJECT(err, "'%s' lies in another's storage itself", name);
+  /* Elements that shared only some of their bytes would hold any number at all. */
+  if (!is_written(o) && (t->type != input->type || (t->traits | input->traits) & TRAIT_FIELD ||
+                         (a->offset - b->offset) % a->item))
+    return REJECT(err, "inputs that share storage must have one dtype, and share whole elements");
   return !(o->in_place >> t->alias & 1) ||
          (t->type == input->type && layout_same_shape(a, b) && a->offset == b->offset &&
           !strides_differ(a, b, true) && !strides_differ(a, b, false)) ||
@@ -144,13 +151,11 @@ bool case_finish(const signature *sig, test_case *c, int index, error *err) {
   const layout *l = &t->layout;
   t->traits = t->forced = 0;
   if (is_absent(&c->bound, index))
-    return (l->offset == 0 && l->strides[0] == l->item && t->alias == NONE && !t->conj &&
-            !t->neg) ||
+    return (l->offset == 0 && l->strides[0] == l->item && t->alias == NONE && !flags_of(t)) ||
            REJECT(err, "'%s' is absent, so it has no layout", o->name);
   if (!layout_fits(l))
     return REJECT(err, "the strides and offset are over the limit of 2^39 bytes of storage");
-  traits shown = layout_traits(l) | (t->alias == NONE ? 0 : TRAIT_ALIASED) |
-                 (t->conj || t->neg ? TRAIT_LAZY : 0);
+  traits shown = layout_traits(l) | (t->alias == NONE ? 0 : TRAIT_ALIASED) | flags_of(t);
   t->traits = shown;
   if (sig->constrained >> index & 1) {
     const layout_set all = case_layouts(sig, c);
@@ -167,6 +172,8 @@ bool case_finish(const signature *sig, test_case *c, int index, error *err) {
   if (shown & ~o->allowed) return explain_forbidden(sig, index, shown & ~o->allowed, err);
   if ((t->conj && !dtype_is_complex(t->type)) || (t->neg && dtype_is_exact(t->type)))
     return REJECT(err, "only a complex tensor can be conj, and only a floating one neg");
+  if (t->swapped && number_bytes(t->type) == 1)
+    return REJECT(err, "only numbers of several bytes can be swapped");
   for (int d = 0; d < l->rank && o->never_negative; d++)
     if (l->strides[d] < 0) return explain_forbidden(sig, index, TRAIT_REVERSED, err);
   if (o->inner_contiguous && l->rank > 0 && l->strides[l->rank - 1] != l->item)
@@ -183,7 +190,8 @@ uint64_t case_hash(const signature *sig, const test_case *c) {
   for (const case_tensor *t = c->tensors; t < c->tensors + sig->operand_count; t++) {
     for (int d = 0; d < t->layout.rank; d++)
       hash = (hash * odd + (uint64_t)t->layout.shape[d]) * odd + (uint64_t)t->layout.strides[d];
-    const int rest = t->neg << 17 | t->conj << 16 | (t->alias + 1) << 8 | (int)t->type;
+    const int rest = t->swapped << 19 | t->readonly << 18 | t->neg << 17 | t->conj << 16 |
+                     (t->alias + 1) << 8 | (int)t->type;
     hash = hash_add(hash * odd + (uint64_t)t->layout.offset, (uint64_t)rest);
   }
   return hash;

@@ -13,9 +13,11 @@ typedef struct {
    * `permuted` for a tensor that is column_major, is `forced` and not among the `traits`. So a
    * tensor without traits has the plainest layout. */
   traits traits, forced;
-  int alias;             /* the input whose storage this output shares, or NONE */
+  int alias;             /* the input whose storage it shares, or NONE */
   int64_t storage_bytes; /* 0 for no more than the elements need */
   bool conj, neg;        /* the storage holds the conjugates, or the negatives, of the values */
+  bool readonly;         /* the framework is told that it may not be written */
+  bool swapped;          /* the storage holds each number's bytes in the other order */
   bool has_fill;
   unsigned char fill[MAX_ITEM_BYTES]; /* one element, for the gaps */
   int64_t plain_strides[MAX_RANK];    /* of signature.constrained only: its plainest layout's */
@@ -43,6 +45,27 @@ void case_make_row_major(const signature *sig, test_case *c);
 
 static inline bool shares_addresses(const case_tensor *t) {
   return (t->traits | t->forced) & TRAITS_SHARING;
+}
+
+/* Those of TRAITS_OF_FLAGS that it has. */
+static inline traits flags_of(const case_tensor *t) {
+  return (t->conj || t->neg ? TRAIT_LAZY : 0) | (t->readonly ? TRAIT_READONLY : 0) |
+         (t->swapped ? TRAIT_SWAPPED : 0);
+}
+
+/* Gives `to` the flags of `from`, which may be the same tensor, less some. */
+static inline void copy_flags(case_tensor *to, const case_tensor *from, traits without) {
+  to->conj = from->conj && !(without & TRAIT_LAZY);
+  to->neg = from->neg && !(without & TRAIT_LAZY);
+  to->readonly = from->readonly && !(without & TRAIT_READONLY);
+  to->swapped = from->swapped && !(without & TRAIT_SWAPPED);
+}
+
+/* Of all its tensors together. */
+static inline traits case_traits(const signature *sig, const test_case *c) {
+  traits present = 0;
+  for (int i = 0; i < sig->operand_count; i++) present |= c->tensors[i].traits;
+  return present;
 }
 
 /* The case's layouts, for the functions of layout_clauses.h. */

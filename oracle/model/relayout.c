@@ -113,7 +113,7 @@ static void clear_traits(const signature *sig, test_case *c, int index) {
     layout_make_plain(&t->layout);
   }
   t->alias = NONE;
-  t->conj = t->neg = false;
+  copy_flags(t, t, TRAITS_OF_FLAGS);
   t->storage_bytes = 0;
   t->traits &= TRAIT_EMPTY;
 }
@@ -151,7 +151,7 @@ void case_remove_traits(const signature *sig, test_case *c, int index, traits wi
     if (!is_constrained(sig, index))
       rebuild(&sig->operands[index], &t->layout, &old, SAME_DIMS, without);
     if (without & TRAIT_ALIASED) t->alias = NONE;
-    if (without & TRAIT_LAZY) t->conj = t->neg = false;
+    copy_flags(t, t, without);
     t->storage_bytes = 0;
     if (case_conform(sig, c, index, without) && is_plainer(sig, c, index, before)) return;
     t->alias = alias;
@@ -184,8 +184,7 @@ static bool find_origins(const signature *sig, int index, const binding *old, co
 static bool carry_over(const signature *sig, int index, case_tensor *t, const case_tensor *old,
                        const int *origin, bool keep_strides) {
   t->alias = old->alias;
-  t->conj = old->conj;
-  t->neg = old->neg;
+  copy_flags(t, old, 0);
   if (keep_strides && old->traits & ~(traits)TRAIT_EMPTY) {
     for (int d = 0; d < t->layout.rank; d++) t->layout.strides[d] = old->layout.strides[origin[d]];
     layout_move_to(&t->layout, layout_start(&old->layout));
@@ -207,14 +206,28 @@ static bool has_larger_like(const signature *sig, const test_case *c, int index,
   return false;
 }
 
+/* The last step of carrying the layouts of `old` over to `c`. */
+static bool settle_carried(const signature *sig, test_case *c, const test_case *old,
+                           operand_set to_conform) {
+  for (int i = 0; next_operand(to_conform, &i); i++) {
+    if (has_larger_like(sig, old, i, to_conform)) continue;
+    conform(sig, c, i, merely_forced(sig, i, &old->tensors[i]));
+    move_tied(sig, c, i);
+  }
+  share_offsets(sig, c, NONE);
+  for (int i = 0; i < sig->operand_count; i++)
+    if (!case_finish(sig, c, i, NULL)) return false;
+  return true;
+}
+
 bool case_rebind(const signature *sig, test_case *c, const binding *bound, int dropped,
                  bool keep_strides) {
   if (!binding_check(sig, bound, true, NULL)) return false;
   test_case old;
   case_copy(sig, &old, c);
   c->bound = *bound;
-  case_make_plain(sig,
-                  c); /* and values go, as their ranges and preconditions may depend on any dim */
+  /* Values go too, as their ranges and preconditions may depend on any dim. */
+  case_make_plain(sig, c);
   operand_set to_conform = 0;
   for (int i = 0; i < sig->operand_count; i++) {
     int origin[MAX_RANK] = {0};
@@ -225,15 +238,28 @@ bool case_rebind(const signature *sig, test_case *c, const binding *bound, int d
       to_conform |= operand_bit(i);
     if (t->alias != NONE && is_absent(&c->bound, t->alias)) t->alias = NONE;
   }
-  for (int i = 0; next_operand(to_conform, &i); i++) {
-    if (has_larger_like(sig, &old, i, to_conform)) continue;
-    conform(sig, c, i, merely_forced(sig, i, &old.tensors[i]));
-    move_tied(sig, c, i);
-  }
-  share_offsets(sig, c, NONE);
+  return settle_carried(sig, c, &old, to_conform);
+}
+
+void case_make_simplest(const signature *sig, test_case *c) {
+  *c = (test_case){.bound = sig->simplest};
   for (int i = 0; i < sig->operand_count; i++)
-    if (!case_finish(sig, c, i, NULL)) return false;
-  return true;
+    c->tensors[i].type = sig->choices[sig->operands[i].choice].options[0];
+  case_make_plain(sig, c);
+}
+
+bool case_in_manner_of(const signature *sig, const test_case *old, test_case *c) {
+  case_make_simplest(sig, c);
+  c->seed = old->seed;
+  operand_set to_conform = 0;
+  for (int i = 0; i < sig->operand_count; i++) {
+    const int lost = old->tensors[i].layout.rank - c->tensors[i].layout.rank;
+    int origin[MAX_RANK] = {0};
+    for (int d = 0; d < c->tensors[i].layout.rank; d++) origin[d] = d + lost;
+    if (lost >= 0 && carry_over(sig, i, &c->tensors[i], &old->tensors[i], origin, false))
+      to_conform |= operand_bit(i);
+  }
+  return settle_carried(sig, c, old, to_conform);
 }
 
 bool case_fill_empty_dim(const signature *sig, test_case *c, int nth) {

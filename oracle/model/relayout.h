@@ -22,6 +22,13 @@ void case_remove_traits(const signature *sig, test_case *c, int index, traits wi
 bool case_rebind(const signature *sig, test_case *c, const binding *bound, int dropped,
                  bool keep_strides);
 
+/* The plain case that has the signature's simplest shapes and its first dtypes. */
+void case_make_simplest(const signature *sig, test_case *c);
+
+/* That case, but with each tensor laid out in the manner that it has in `old`, whose signature has
+ * the same operands. False if the result is invalid. */
+bool case_in_manner_of(const signature *sig, const test_case *old, test_case *c);
+
 /* Raises the case's nth zero extent to the least that is allowed. False if there is none, or the
  * result is invalid. */
 bool case_fill_empty_dim(const signature *sig, test_case *c, int nth);

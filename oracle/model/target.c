@@ -102,19 +102,33 @@ static bool is_unique(const target *t, error *err) {
   return true;
 }
 
-target *register_under(const lf_target *declared, const conventions *rules) {
-  if (first_error.text[0]) return NULL;
+static target *add_target(const lf_target *declared, const conventions *rules, bool is_listed,
+                          error *err) {
   target *t = must(malloc(sizeof *t));
-  error err;
-  if (!target_init(t, declared, rules, &err) || !is_unique(t, &err) ||
-      !add_refusal_pattern(t->refusal, getenv(REFUSAL_VARIABLE), REFUSAL_VARIABLE, &err)) {
-    first_error = err;
+  if (!target_init(t, declared, rules, err) || (is_listed && !is_unique(t, err)) ||
+      !add_refusal_pattern(t->refusal, getenv(REFUSAL_VARIABLE), REFUSAL_VARIABLE, err)) {
     free(t);
     return NULL;
   }
-  registry = must(realloc(registry, (size_t)(registry_count + 1) * sizeof(target *)));
-  registry[registry_count++] = t;
+  t->number = registry_count;
+  *LIST_PUSH(registry, registry_count) = t;
   return t;
+}
+
+target *register_under(const lf_target *declared, const conventions *rules) {
+  if (first_error.text[0]) return NULL;
+  error err;
+  target *t = add_target(declared, rules, true, &err);
+  if (!t) first_error = err;
+  return t;
+}
+
+target *register_variation(const lf_target *declared, const conventions *rules, error *err) {
+  return add_target(declared, rules, false, err);
+}
+
+void unregister_from(int number) {
+  while (registry_count > number) free(registry[--registry_count]);
 }
 
 void lf_register(const lf_target *declared) { register_under(declared, c_conventions()); }

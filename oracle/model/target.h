@@ -2,13 +2,16 @@
 #ifndef ORACLE_MODEL_TARGET_H
 #define ORACLE_MODEL_TARGET_H
 
-#include "oracle/signature/signature.h"
+#include "oracle/model/case.h"
+
+#include <string.h>
 
 enum { MAX_VARIANTS = 8, MAX_TARGET_NAME = 128, MAX_REFUSAL = 1024 };
 
 /* The front end gets a copy, in which the function pointers only tell what is present. */
 typedef struct {
   char name[MAX_TARGET_NAME];
+  int number; /* its place among the registered targets */
   char file[1024];
   signature sig;
   int line;
@@ -28,8 +31,23 @@ typedef struct {
   int function;       /* which of its source's functions this is, where all share one lf_kernel */
   const void *example[MAX_TENSORS];   /* each input's values in that call, row-major */
   operand_set gradients[MAX_TENSORS]; /* for each input, the output that is its gradient, if any */
-  char warnings[1024];                /* what its cases cannot check: a sentence a line */
+  double seconds;      /* that its turn may take, triage included; 0 for no limit of its own */
+  bool can_locate;     /* its source can tell which operation inside the kernel is at fault */
+  char warnings[1024]; /* what its cases cannot check: a sentence a line */
+
+  /* A variation is a target that a source makes from an example on request. It has the example's
+   * name, but other shapes, dtypes or values. */
+  bool can_vary;      /* it has variations to explore, and to shrink a failure with */
+  bool is_varied;     /* nobody has promised that the kernel takes its shapes, dtypes and values */
+  const char *origin; /* if so, JSON that tells its source how to make it again; borrowed */
+  bool has_own_layouts;
+  case_tensor own_layouts[MAX_TENSORS]; /* those of the recorded call, if any is not plain */
 } target;
+
+/* Whether they are one listed target, or variations of it. */
+static inline bool is_same_example(const target *a, const target *b) {
+  return strcmp(a->name, b->name) == 0;
+}
 
 bool target_init(target *t, const lf_target *declared, const conventions *rules, error *err);
 
@@ -45,6 +63,12 @@ int target_variant(const target *t, const char *name); /* its index, or NONE */
 
 /* As lf_register(). NULL on error; see registration_error(). */
 target *register_under(const lf_target *declared, const conventions *rules);
+
+/* The same for a variation, whose errors are the caller's alone. */
+target *register_variation(const lf_target *declared, const conventions *rules, error *err);
+
+/* Drops the targets that have this number or a later one. */
+void unregister_from(int number);
 
 /* What lf_register() has collected in this process. */
 int registered_count(void);

@@ -41,18 +41,20 @@ typedef enum { VALUES_UNKNOWN, VALUES_RIGHT, VALUES_WRONG } values_state;
 
 typedef struct {
   verdict verdict;
-  verdict excused;  /* of a skipped case: the failure on plain layouts that it stands for, or ok */
-  int operand;      /* in which the failure shows, or NONE */
-  int64_t position; /* there: a byte of the storage for stray-*, else a row-major index */
-  int pass;         /* the conditions under which it showed; see trial.h */
-  bool on_copy;     /* it was the run on contiguous copies that failed */
-  bool target_bug;  /* not a finding: the reference or the hook failed, or a name was wrong */
-  bool cut_short;   /* the kernel did not get to return */
-  bool fatal;       /* the process did not survive it */
-  bool aborted;     /* a crash on purpose: an assertion, abort() or exit() */
-  bool overflowed;  /* a crash on a result too large for its type, or a division by zero */
-  bool completed;   /* the kernel returned LF_OK, so there are results */
-  bool sanitized;   /* the process had AddressSanitizer */
+  verdict excused;   /* of a skipped case: the failure on plain layouts that it stands for, or ok */
+  int operand;       /* in which the failure shows, or NONE */
+  int64_t position;  /* there: a byte of the storage for stray-*, else a row-major index */
+  int pass;          /* the conditions under which it showed; see trial.h */
+  bool on_copy;      /* it was the run on contiguous copies that failed */
+  bool target_bug;   /* not a finding: the reference or the hook failed, or a name was wrong */
+  bool cut_short;    /* the kernel did not get to return */
+  bool fatal;        /* the process did not survive it */
+  bool aborted;      /* a crash on purpose: an assertion, abort() or exit() */
+  bool overflowed;   /* a crash on a result too large for its type, or a division by zero */
+  bool completed;    /* the kernel returned LF_OK, so there are results */
+  bool unmapped;     /* skipped, as its storage could not be mapped */
+  bool sanitized;    /* the process had AddressSanitizer */
+  bool fake_strides; /* see lf_call. Of a wrong-value: the values themselves are right */
   values_state values;
   plain_forms plain;   /* the layouts that the oracle ran on */
   double slight_error; /* of a wrong-value: the largest error, if a usual tolerance would miss it */

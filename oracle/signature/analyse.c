@@ -16,15 +16,41 @@ static symbol_set term_symbols(const signature *sig, const term *t) {
   return t->group == NONE ? sig->exprs[t->expr].symbols : 1U << t->group;
 }
 
+static bool has_value_clauses(const operand *o) {
+  return o->values.low != NONE || o->sorted || o->distinct || o->nonfinite;
+}
+
+/* Inputs in one storage take each other's values, so those must be alike. */
+static bool can_trade_values(const signature *sig, const operand *a, const operand *b) {
+  return !has_value_clauses(a) && !has_value_clauses(b) && may_share_a_dtype(sig, a, b);
+}
+
+/* Adds the aliases that the source has by default, for tensors of which no clause says more. */
+static void allow_usual_aliases(const parser *p) {
+  signature *sig = p->sig;
+  for (int i = 0; i < sig->operand_count; i++) {
+    operand *o = &sig->operands[i];
+    if (o->may_alias || p->not_aliased >> i & 1) continue;
+    const operand_set inputs =
+        sig->rules.may_alias[i] & sig->inputs & ~sig->outputs & ~p->not_aliased;
+    for (int k = 0; next_operand(inputs, &k); k++)
+      if (!is_read(o) || can_trade_values(sig, o, &sig->operands[k]))
+        o->may_alias |= operand_bit(k);
+    o->in_place = o->may_alias & sig->rules.in_place[i];
+    if (o->may_alias) o->allowed |= TRAIT_ALIASED;
+  }
+}
+
 /* Takes away the traits that a clause allows but the target's source cannot express. A tensor that
  * is returned gets its layout from the function, so clauses on that do not apply. */
 static bool keep_to_expressible(parser *p) {
   signature *sig = p->sig;
   operand_set returned = 0;
+  allow_usual_aliases(p);
   for (int i = 0; i < sig->operand_count; i++) {
     operand *o = &sig->operands[i];
     const traits expressible = sig->rules.expressible[i];
-    o->allowed &= expressible;
+    o->allowed &= expressible & ~(traits)(is_written(o) ? TRAIT_READONLY : 0);
     o->never_negative |= !(expressible & TRAIT_REVERSED);
     if (!(expressible & TRAIT_ALIASED)) o->may_alias = o->in_place = 0;
     if (!is_returned(sig, i)) {

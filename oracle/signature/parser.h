@@ -25,6 +25,7 @@ typedef struct {
   int part;                    /* the column at which the present declaration or clause starts */
   bool in_comparison;          /* so an expression may read strides */
   operand_set asks_misaligned; /* by a clause */
+  operand_set not_aliased;     /* likewise */
 
   /* For messages. */
   int end_of_operands, clause_count;

@@ -5,7 +5,7 @@
 #define USUAL_IN_C                                                                                 \
   (TRAIT_PERMUTED | TRAIT_GAPPED | TRAIT_OFFSET | TRAIT_UNIT | TRAIT_REVERSED | TRAIT_HUGE |       \
    TRAIT_EMPTY | TRAITS_SHARING)
-#define EXPRESSIBLE_IN_C (TRAITS_ALL & ~TRAIT_LAZY)
+#define EXPRESSIBLE_IN_C (TRAITS_ALL & ~TRAITS_OF_FLAGS)
 
 int signature_operand(const signature *sig, const char *name) {
   for (int i = 0; i < sig->operand_count; i++) {
@@ -13,6 +13,13 @@ int signature_operand(const signature *sig, const char *name) {
     if (known[0] == name[0] && strcmp(known, name) == 0) return i;
   }
   return NONE;
+}
+
+bool have_same_operands(const signature *a, const signature *b) {
+  bool same = a->operand_count == b->operand_count;
+  for (int i = 0; same && i < a->operand_count; i++)
+    same = strcmp(a->operands[i].name, b->operands[i].name) == 0;
+  return same;
 }
 
 int signature_symbol(const signature *sig, const char *name) {

@@ -151,13 +151,15 @@ typedef struct {
 /* What a target's source settles, where the signature's text does not. The arrays follow the
  * signature's order of tensors. */
 typedef struct {
-  traits usual[MAX_TENSORS];       /* generated unless a clause says otherwise */
-  traits expressible[MAX_TENSORS]; /* only `empty` for a result that is returned */
-  operand_set scratch;             /* the inout tensors whose final contents mean nothing */
-  operand_set backward;            /* the inputs that only a backward pass sees */
-  bool may_write_nothing;          /* no output is needed: an example that fails shows none */
-  bool may_copy_storage;           /* a call may copy a tensor's whole storage, gaps and all */
-  bool crash_ends_process;         /* a call cannot be left by a jump, as in an interpreter */
+  traits usual[MAX_TENSORS];          /* generated unless a clause says otherwise */
+  traits expressible[MAX_TENSORS];    /* only `empty` for a result that is returned */
+  operand_set may_alias[MAX_TENSORS]; /* as operand.may_alias, unless a clause says otherwise */
+  operand_set in_place[MAX_TENSORS];  /* likewise */
+  operand_set scratch;                /* the inout tensors whose final contents mean nothing */
+  operand_set backward;    /* the inputs that only a backward pass sees, and may overwrite */
+  bool may_write_nothing;  /* no output is needed: an example that fails shows none */
+  bool may_copy_storage;   /* a call may copy a tensor's whole storage, gaps and all */
+  bool crash_ends_process; /* a call cannot be left by a jump, as in an interpreter */
 } conventions;
 
 /* Those of a kernel that is written against layoutfuzz.h. */
@@ -211,6 +213,9 @@ typedef struct {
 bool signature_parse(signature *sig, const char *text, error *err);
 bool signature_parse_under(signature *sig, const char *text, const conventions *rules, error *err);
 
+/* Whether both have tensors of the same names, in the same order. */
+bool have_same_operands(const signature *a, const signature *b);
+
 /* Each gives an index, or NONE. */
 int signature_operand(const signature *sig, const char *name);
 int signature_symbol(const signature *sig, const char *name);
@@ -250,6 +255,14 @@ static inline int term_dims(const signature *sig, const binding *b, const term *
 static inline bool may_be_of_kind(const signature *sig, const operand *o, dtype_kind kind) {
   for (int n = 0; n < sig->choices[o->choice].count; n++)
     if (DTYPES[sig->choices[o->choice].options[n]].kind == kind) return true;
+  return false;
+}
+
+static inline bool may_share_a_dtype(const signature *sig, const operand *a, const operand *b) {
+  const dtype_choice *first = &sig->choices[a->choice], *second = &sig->choices[b->choice];
+  for (int i = 0; i < first->count; i++)
+    for (int k = 0; k < second->count; k++)
+      if (first->options[i] == second->options[k]) return true;
   return false;
 }
 

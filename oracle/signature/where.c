@@ -55,6 +55,7 @@ static bool parse_is_not(parser *p, const subject *s) {
       o->never_negative |= trait == TRAIT_REVERSED;
       if (trait == TRAIT_ALIASED) o->may_alias = o->in_place = 0;
     }
+    if (trait == TRAIT_ALIASED) p->not_aliased |= s->tensors;
   } while (parser_accept(p, "|"));
   return true;
 }
@@ -197,14 +198,6 @@ static bool allow_trait(parser *p, const subject *s, traits trait, int column) {
     }
   }
   return true;
-}
-
-static bool may_share_a_dtype(const signature *sig, const operand *a, const operand *b) {
-  const dtype_choice *first = &sig->choices[a->choice], *second = &sig->choices[b->choice];
-  for (int i = 0; i < first->count; i++)
-    for (int k = 0; k < second->count; k++)
-      if (first->options[i] == second->options[k]) return true;
-  return false;
 }
 
 /* Either of the two may be named first. */

@@ -5,8 +5,8 @@
 #include <stdlib.h>
 
 const char *const TRAIT_NAMES[TRAIT_COUNT] = {
-    "permuted", "gapped", "offset",     "unit",    "reversed", "broadcast", "overlapping",
-    "huge",     "empty",  "misaligned", "aliased", "field",    "lazy"};
+    "permuted", "gapped",     "offset",  "unit",  "reversed", "broadcast", "overlapping", "huge",
+    "empty",    "misaligned", "aliased", "field", "lazy",     "readonly",  "swapped"};
 
 phrase traits_text(traits set, const char *separator) {
   phrase out = {""};

@@ -21,9 +21,13 @@ enum {
   TRAIT_ALIASED = 1 << 10,
   TRAIT_FIELD = 1 << 11,
   TRAIT_LAZY = 1 << 12,
-  TRAIT_COUNT = 13,
+  TRAIT_READONLY = 1 << 13,
+  TRAIT_SWAPPED = 1 << 14,
+  TRAIT_COUNT = 15,
   TRAITS_ALL = (1 << TRAIT_COUNT) - 1,
   TRAITS_SHARING = TRAIT_BROADCAST | TRAIT_OVERLAPPING, /* elements at one address */
+  /* Those that only a framework's tensor object can have. They are no matter of addresses. */
+  TRAITS_OF_FLAGS = TRAIT_LAZY | TRAIT_READONLY | TRAIT_SWAPPED,
   /* Those that a tensor's strides decide, and not its offset or its shape. */
   TRAITS_OF_STRIDES =
       TRAIT_PERMUTED | TRAIT_GAPPED | TRAIT_UNIT | TRAIT_REVERSED | TRAITS_SHARING | TRAIT_FIELD,
@@ -35,7 +39,7 @@ extern const char *const TRAIT_NAMES[TRAIT_COUNT]; /* by bit number */
 
 phrase traits_text(traits set, const char *separator);
 
-/* All but `aliased` and `lazy`, which a layout alone does not show. The layout must fit. */
+/* All but `aliased` and TRAITS_OF_FLAGS, which a layout alone does not show. It must fit. */
 traits layout_traits(const layout *l);
 
 /* Whether the dims that move through memory do so in that order. */

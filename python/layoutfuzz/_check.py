@@ -5,24 +5,28 @@ from __future__ import annotations
 import contextlib
 import dataclasses
 import functools
+import math
 import os
+import re
 import shutil
 import tempfile
 import threading
-import time
 import warnings
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
+from time import monotonic
+from time import time as now
 from typing import Any
 
 from ._report import LayoutError, LayoutWarning, Report
 from ._runtime import campaign
 from ._targets.by_definition import reason_to_leave
 from ._targets.by_example import ExampleTarget
-from ._targets.declare import Target, example_target, settings_for
+from ._targets.declare import Target, example_target, seconds, set_search, settings_for
 
 FOLDER_PREFIX, KEPT_SECONDS = "layoutfuzz-check-", 7 * 24 * 3600
-MOST_NUMBER, MOST_SECONDS = 2**63 - 1, 1e9
+MOST_NUMBER = 2**63 - 1
+OBSERVING_PART = 0.4  # of `time`, at most, for the first runs of the example
 LONGEST_SHOWN = 1 << 15  # characters of a reproducer
 
 
@@ -31,7 +35,7 @@ def remove_old_witnesses() -> None:
     for folder in Path(tempfile.gettempdir()).glob(f"{FOLDER_PREFIX}*"):
         with contextlib.suppress(OSError):
             status = folder.lstat()
-            if status.st_uid == os.getuid() and status.st_mtime < time.time() - KEPT_SECONDS:
+            if status.st_uid == os.getuid() and status.st_mtime < now() - KEPT_SECONDS:
                 shutil.rmtree(folder)
 
 
@@ -55,18 +59,18 @@ def whole_number(name: str, given: Any, low: int) -> int:
     raise ValueError(f"{name} needs a whole number from {low} to {MOST_NUMBER}, not '{given}'")
 
 
-def seconds(name: str, given: Any) -> float:
-    with contextlib.suppress(ValueError):
-        if 0 < float(str(given)) < MOST_SECONDS:
-            return float(str(given))
-    raise ValueError(f"{name} needs a number of seconds above 0, not '{given}'")
-
-
 def unjudged(name: str, why: str) -> str:
     return f"no values of {name} could be judged: {why}"
 
 
-def fuzz(target: Target, cases: int | None, seed: int, corpus: Any, timeout: float) -> Report:
+def fuzz(
+    target: Target,
+    cases: int | None,
+    seed: int,
+    corpus: Any,
+    timeout: float,
+    began: float | None = None,
+) -> Report:
     """Witnesses stay in a temporary folder, so that they can be replayed and accepted."""
     budget = whole_number("cases", target.default_cases() if cases is None else cases, 1)
     seed, timeout = whole_number("seed", seed, 0), seconds("timeout", timeout)
@@ -76,7 +80,11 @@ def fuzz(target: Target, cases: int | None, seed: int, corpus: Any, timeout: flo
         warnings.warn(f"there is no corpus folder {corpus}", LayoutWarning, stacklevel=3)
     json = None
     try:
-        request = campaign.Request(timeout, cases=budget, seed=seed, out=out, corpus=corpus)
+        began, allowed = began or monotonic(), target.settings.seconds
+        target.settings.deadline = began + OBSERVING_PART * allowed
+        request = campaign.Request(
+            timeout, None, budget, seed, out, corpus, cases is None, began + allowed
+        )
         json, error, _ = run_fuzz(target, request)
     finally:
         if not (json and json["findings"]):
@@ -116,6 +124,10 @@ def check(
     ignore: str | Sequence[str] = (),
     device: Any = None,
     timeout: float = 10,
+    vary: str | Iterable[str] | None = None,
+    may_refuse: bool | str | re.Pattern[str] = False,
+    reference: Callable[..., Any] | None = None,
+    time: float | None = None,
 ) -> Report:
     """Calls fn(*args, **kwargs) with every tensor in many layouts, and compares the results with
     those on contiguous copies. The calls run in other processes, so the arguments never change.
@@ -130,9 +142,15 @@ def check(
     ignore: names of results, or of operands that the function may destroy, not to be compared.
     device: for PyTorch, where each call's operands are copied to.
     timeout: seconds after which a call has hung.
+    vary: what may differ from the example, out of "shapes", "dtypes" and "values"; all by default.
+    may_refuse: True, or a regular expression for the exceptions that only skip a case.
+    reference: a function with the same parameters, whose results are the expected ones.
+    time: seconds for the whole check, triage included.
     """
     __tracebackhide__ = True  # pytest then shows the caller's line
-    settings = settings_for(fn, name, rtol, atol, grad)
+    began, settings = monotonic(), settings_for(fn, name, rtol, atol, grad)
+    set_search(settings, vary, may_refuse, reference)
+    settings.seconds = math.inf if time is None else seconds("time", time)
     target = example_target(fn, args, kwargs, settings, where, ignore, device)
     reason = reason_to_leave(fn)
     if reason:
@@ -140,7 +158,7 @@ def check(
         warnings.warn(message, LayoutWarning, stacklevel=2)
         report = Report.from_json({"targets": [], "findings": []})
         return dataclasses.replace(report, warnings=[message])
-    report = fuzz(target, cases, seed, corpus, timeout)
+    report = fuzz(target, cases, seed, corpus, timeout, began)
     if raise_exception and report.new_findings:
         raise LayoutError(report)
     return report

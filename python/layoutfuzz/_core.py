@@ -1,4 +1,4 @@
-"""The C core, through ctypes. python/native/bridge.c is the other side.
+"""The C core, through ctypes. python/native/bridge.h describes the other side.
 
 Limits, dtypes, traits, statuses and the form of a call's tensors are all read from the library when
 this module is imported, so none of them is written down here.
@@ -6,6 +6,7 @@ this module is imported, so none of them is written down here.
 
 from __future__ import annotations
 
+import array
 import ctypes
 import functools
 import json
@@ -83,8 +84,9 @@ TENSORS, SYMBOLS = memory_at(*CONSTANTS["tensors"]), memory_at(*CONSTANTS["symbo
 INDEX = SimpleNamespace(**CONSTANTS["record"])
 RECORD = struct.Struct(f"{INDEX.length}q")
 pick_numbers = operator.itemgetter(
-    INDEX.storage, INDEX.storage_bytes, INDEX.dtype, INDEX.rank, INDEX.offset, INDEX.conj, INDEX.neg
+    INDEX.storage, INDEX.storage_bytes, INDEX.dtype, INDEX.rank, INDEX.offset
 )
+pick_flags = operator.itemgetter(INDEX.conj, INDEX.neg, INDEX.readonly, INDEX.swapped)
 
 
 def answer(status: str, text: str, other_form: int = 0) -> int:
@@ -97,16 +99,31 @@ def trait_bits(names: Sequence[str]) -> int:
     return sum({CONSTANTS["traits"][name] for name in names})
 
 
+def converted(data: bytes, dtype: str, to: str) -> bytes:
+    """Numbers of one dtype as the nearest of another. A complex element counts as two."""
+    count = len(data) * DTYPES[dtype].parts // ITEM_BYTES[dtype]
+    out = ctypes.create_string_buffer(count * ITEM_BYTES[to] // DTYPES[to].parts)
+    codes = DTYPE_NAMES.index(dtype), DTYPE_NAMES.index(to)
+    library().lfpy_convert(codes[0], data, codes[1], out, ctypes.c_int64(count))
+    return out.raw
+
+
 def pack(dtype: str, numbers: Sequence[Any]) -> bytes:
     """Python numbers as elements."""
-    if dtype == "bf16":  # `struct` has no format for it, but it is the upper half of an f32
-        return memoryview(pack("f32", numbers)).cast("H")[1::2].tobytes()
-    if dtype in EIGHT_BIT_FLOATS:
-        convert, code = library().lfpy_eight_bits, DTYPE_NAMES.index(dtype)
-        return bytes(convert(code, ctypes.c_double(number)) for number in numbers)
     if DTYPES[dtype].parts == 2:
         numbers = [part for number in numbers for part in (number.real, number.imag)]
+    if dtype in ROUNDOFF:
+        return converted(array.array("d", numbers).tobytes(), "f64", dtype)
     return struct.pack(f"{len(numbers)}{DTYPES[dtype].struct_format}", *numbers)
+
+
+def unpack(dtype: str, data: bytes) -> list[Any]:
+    """The reverse."""
+    if dtype not in ROUNDOFF:
+        count = len(data) // ITEM_BYTES[dtype]
+        return list(struct.unpack(f"{count}{DTYPES[dtype].struct_format}", data))
+    numbers = array.array("d", converted(data, dtype, "f64")).tolist()
+    return numbers if DTYPES[dtype].parts == 1 else list(map(complex, numbers[::2], numbers[1::2]))
 
 
 def byte_count(dtype: str, shape: Sequence[int]) -> int:
@@ -134,19 +151,21 @@ class Layout(NamedTuple):
     offset: int = 0
     conj: bool = False
     neg: bool = False
+    readonly: bool = False
+    swapped: bool = False
 
     @classmethod
     def from_record(cls, record: bytes | memoryview) -> Layout:
         numbers = RECORD.unpack(record)
-        storage, size, dtype, rank, offset, conj, neg = pick_numbers(numbers)
+        storage, size, dtype, rank, offset = pick_numbers(numbers)
         shape = numbers[INDEX.shape : INDEX.shape + rank]
         strides = numbers[INDEX.strides : INDEX.strides + rank]
-        fields = storage, size, DTYPE_NAMES[dtype], shape, strides, offset, conj, neg
+        fields = storage, size, DTYPE_NAMES[dtype], shape, strides, offset, *pick_flags(numbers)
         return tuple.__new__(cls, fields)  # quicker than the constructor, and most cases come here
 
     @property
     def is_contiguous(self) -> bool:
-        is_plain = not (self.offset or self.conj or self.neg)
+        is_plain = not (self.offset or self.conj or self.neg or self.readonly or self.swapped)
         return is_plain and self.strides == row_major(self.dtype, self.shape)
 
     def in_elements(self) -> tuple[tuple[int, ...], int]:
@@ -158,10 +177,23 @@ class Layout(NamedTuple):
         """At least 1, since a framework may refuse an empty buffer."""
         return self.storage_bytes // ITEM_BYTES[self.dtype] or 1
 
+    def record(self) -> bytes:
+        """For the library, less the storage."""
+        numbers = [0] * INDEX.length
+        numbers[INDEX.dtype], numbers[INDEX.rank] = DTYPE_NAMES.index(self.dtype), len(self.shape)
+        for key in ("offset", "conj", "neg", "readonly", "swapped"):
+            numbers[getattr(INDEX, key)] = getattr(self, key)
+        numbers[INDEX.shape : INDEX.shape + len(self.shape)] = self.shape
+        numbers[INDEX.strides : INDEX.strides + len(self.shape)] = self.strides
+        return RECORD.pack(*numbers)
+
     def scatter(self, values: bytes) -> None:
         """Copies row-major values to their places."""
-        rank = len(self.shape)
-        shape, strides = ((ctypes.c_int64 * rank)(*each) for each in (self.shape, self.strides))
-        storage, offset = ctypes.c_void_p(self.storage), ctypes.c_int64(self.offset)
-        item = ITEM_BYTES[self.dtype]
-        library().lfpy_scatter(storage, values, item, rank, shape, strides, offset)
+        library().lfpy_scatter(self.record(), ctypes.c_void_p(self.storage), values)
+
+    def gather(self, storage: bytes | None = None) -> bytes:
+        """The reverse, from its own storage or from another."""
+        values = ctypes.create_string_buffer(byte_count(self.dtype, self.shape))
+        source = ctypes.c_void_p(self.storage) if storage is None else storage
+        library().lfpy_gather(self.record(), source, values)
+        return values.raw

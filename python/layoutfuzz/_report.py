@@ -61,6 +61,8 @@ class Report:
     warnings: list[str] = dataclasses.field(default_factory=list)  # what the run does not prove
     skipped_because: dict[str, int] = dataclasses.field(default_factory=dict)  # cases, by reason
     unstable_because: dict[str, int] = dataclasses.field(default_factory=dict)
+    dropped_because: dict[str, int] = dataclasses.field(default_factory=dict)  # variations
+    variations: list[str] = dataclasses.field(default_factory=list, repr=False)  # those tried
 
     @classmethod
     def from_json(cls, json: dict[str, Any]) -> Report:
@@ -72,7 +74,13 @@ class Report:
         findings = [Finding.from_json(finding) for finding in json["findings"]]
         warnings = list(dict.fromkeys(line for t in targets for line in t.get("warnings", [])))
         reasons = [total(t.get(f"{key}_because", {}) for t in targets) for key in keys[1:]]
-        return cls(findings, cases, skipped, unstable, traits, json, warnings, *reasons)
+        varied = [t["variations"] for t in targets if "variations" in t]
+        dropped = total(some["dropped_because"] for some in varied)
+        tried = [one["signature"] for some in varied for one in some["tried"]]
+        counts = cases, skipped, unstable
+        return cls(
+            findings, *counts, traits, json, warnings, reasons[0], reasons[1], dropped, tried
+        )
 
     @property
     def new_findings(self) -> list[Finding]:

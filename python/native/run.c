@@ -1,16 +1,19 @@
 /* A campaign inside Python's own process, for check() and pytest. The caller has started the worker
  * that holds the target. layoutfuzz/_runtime/campaign.py is the other side. */
+#include "python/native/bridge.h"
+
 #include "fuzz/campaign/campaign.h"
 
 #include <fenv.h>
 #include <locale.h>
 #include <stdlib.h>
 
-#pragma GCC diagnostic ignored "-Wmissing-prototypes" /* only ctypes calls the LF_API functions */
-
 /* A wheel links the system's static Jansson, whose reference to `stdin` cannot go into a shared
  * library. cmake/Python.cmake points it here. Jansson only compares a stream with it. */
 FILE *__wrap_stdin;
+
+/* Somebody is waiting for this run, and one finding makes it fail. */
+enum { TRIAGE_SECONDS = 10, SECONDS_AFTER_FINDING = 10 };
 
 typedef struct {
   settings asked;
@@ -28,11 +31,12 @@ static bool open_and_run(void *context, error *err) {
 }
 
 /* Replays the case file `case_name`, or fuzzes if that is NULL. `program_name` and `source` go into
- * the commands that the result suggests, and `corpus` may be NULL. Gives JSON for lfpy_free():
+ * the commands that the result suggests, and `corpus` may be NULL. `seconds` bounds it all, and
+ * may be infinite. settings.h explains `cases_are_own`. Gives JSON for lfpy_free():
  * "result" or null, "error" or "", and "needs_new_process". Call it on a thread of its own. */
 LF_API char *lfpy_run(const char *program_name, const char *source, int worker_socket,
                       double timeout, const char *case_name, int64_t cases, int64_t seed,
-                      const char *out, const char *corpus) {
+                      const char *out, const char *corpus, int cases_are_own, double seconds) {
   /* The caller may write 1.5 as "1,5", or flush tiny numbers to zero. */
   const locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0), callers = uselocale(plain);
   fesetenv(FE_DFL_ENV);
@@ -45,6 +49,10 @@ LF_API char *lfpy_run(const char *program_name, const char *source, int worker_s
   asked->source.worker_socket = worker_socket;
   asked->timeout = timeout;
   asked->cases = cases;
+  asked->cases_are_own = cases_are_own;
+  asked->triage_seconds = TRIAGE_SECONDS;
+  asked->seconds_after_finding = SECONDS_AFTER_FINDING;
+  asked->ends_at = seconds_now() + seconds;
   asked->seed = seed;
   asked->out = out;
   asked->corpus = corpus;

@@ -49,6 +49,7 @@ scripted *scripted_start(const char *const *names, const char *signature_text, s
   for (; *names; names++) {
     target *t = &targets[s.executor.target_count++];
     *t = *target_of(signature_text, does_nothing);
+    t->number = (int)(t - targets);
     PRINT_TO(t->name, "%s", *names);
   }
   return &s;

@@ -93,7 +93,7 @@ static void so_do_the_opening_pass_and_the_exhaustive_engine(void **state) {
     target *t = target_of(current->signature, does_nothing);
     range_end_list ends;
     list_range_ends(&t->sig, &ends);
-    opening_visit(&(opening_pass){&t->sig, &ends, true, draw_goal, t});
+    opening_visit(&(opening_pass){&t->sig, &ends, true, draw_goal, .context = t});
     const int64_t count =
         enumerate_cases(&t->sig, (bounds){2, 2, 2, 1}, 2000000, check_enumerated, t);
     if (count < 20) fail_msg("%s: %d cases are enumerated", t->sig.text, (int)count);

@@ -1,7 +1,7 @@
-/* A broadcast or an overlap repeats an example's values. That can make ties, a singular matrix or a
- * repeated index, on which the kernel may fail whatever the layout. So the repeated values are
- * tried on control layouts that share nothing. If they fail there too, and the example's own values
- * pass there, the values are to blame and the case is not judged. */
+/* A broadcast, an overlap or an alias repeats an example's values. That can make ties, a singular
+ * matrix or a repeated index, on which the kernel may fail whatever the layout. So the repeated
+ * values are tried on control layouts that share nothing. If they fail there too, and the example's
+ * own values pass there, the values are to blame and the case is not judged. */
 #include "oracle/judge/recheck/nudge.h"
 #include "oracle/judge/recheck/recheck.h"
 
@@ -16,15 +16,16 @@ static bool unshare(const signature *sig, test_case *c, control_form form, bool 
   for (int i = 0; i < sig->operand_count; i++) {
     const case_tensor old = c->tensors[i];
     layout *l = &c->tensors[i].layout;
-    if (!(old.traits & TRAITS_SHARING) && !all) continue;
+    const bool shares = old.traits & (TRAITS_SHARING | TRAIT_ALIASED);
+    if (!shares && !all) continue;
     layout_make_plain(l);
     for (int64_t d = 0, stride = l->item; d < l->rank; stride *= l->shape[d++])
       l->strides[d] = form == COLUMN_MAJOR ? stride : l->strides[d] * factors[form];
     layout_move_to(l, 0);
     c->tensors[i].alias = NONE;
-    any |= (old.traits & TRAITS_SHARING) != 0;
+    any |= shares;
     if (case_finish(sig, c, i, NULL)) continue;
-    if (old.traits & TRAITS_SHARING) return false;
+    if (shares) return false;
     c->tensors[i] = old;
   }
   return any;

@@ -7,16 +7,16 @@ import keyword
 from typing import Any
 
 from .._core import ROUNDOFF
-from .._targets.call import Named, Slot, source_of
+from .._targets.call import Named, Node, Slot, source_of
 from .._targets.runner import Outline, Runner
-from ..adapters import Adapter, signed_name
+from ..adapters import Adapter
 from .source_text import HELPERS, SourceWriter
 
 BUILT_INS = (
     "abs bytes complex dict float getattr int isinstance len list map object print repr str type "
     "vars zip"
 )
-MODULES = "base64 mock np numpy paddle pickle random sys torch zlib"
+MODULES = "base64 copy mock np numpy paddle pickle random sys torch zlib"
 
 
 def plan_of(runner: Runner) -> str:
@@ -37,16 +37,18 @@ class Script:
     def describe(self, outline: Outline) -> dict[str, Any]:
         call, source = self.runner.call, self.source
         # The function comes first, so that no operand takes a name that it refers to.
-        source_of(call.node, source, lambda slot: "")
+        for node in filter(None, (call.node, outline.reference)):
+            source_of(node, source, lambda slot: "")
         for slot in outline.values:
             source(slot.holder)
         self.names = {slot: source.variable(slot.name) for slot in outline.values}
         # A call can have more tensors than the core varies. The others keep the example's values.
         fixed = {s: s.adapter for s in self.names if s.adapter and s not in self.runner.operands}
         body = [line for s, a in fixed.items() for line in self.fixed(s, a, outline.values[s])]
-        statements, gradients = self.statements(outline)
+        statements, gradients = self.statements(outline, call.node)
+        by_reference = outline.reference and body + self.statements(outline, outline.reference)[0]
         results = [*(f"repr({access})" for access in outline.others), *outline.results]
-        results += [self.names[slot] for slot in fixed if not slot.is_scratch]
+        results += [self.names[slot] for slot in fixed if not (slot.is_scratch or slot.is_reused)]
         if gradients:
             results.append(f"*[grad for grad in [{', '.join(gradients)}] if grad is not None]")
         source.imports += [adapter.import_line for adapter in call.adapters]
@@ -54,9 +56,11 @@ class Script:
         forms = getattr(getattr(self.runner, "facts", None), "forms", [])
         return {
             "preamble": f"# Seen with {versions}.\n{source.preamble()}",
+            "promise_checker": call.adapters[0].promise_checker(),
             "taken": sorted(source.taken),
             "arguments": [self.argument(slot) for slot in self.names if slot not in fixed],
             "body": body + statements,
+            "reference_body": by_reference or [],
             "results": results,
             "has_texts": bool(outline.others),
             "has_bytes": any(form.kind == "bytes" for form in forms),
@@ -86,16 +90,14 @@ class Script:
             return {"name": self.names[slot], "scalar": slot.name}
         natives = {name: adapter.native(name) for name in adapter.dtypes.values()}
         if slot.native is not None:
-            name = adapter.dtypes[slot.native]  # an example's case shows it as signed
-            natives = {name: slot.native, signed_name(name): slot.native}
+            natives = {slot.dtype: slot.native}
         return {
             "name": self.names[slot],
             "operand": self.runner.operands.index(slot),
             "framework": adapter.name,
             "tensor": adapter.literal,
             "dtypes": {name: adapter.spell_dtype(native) for name, native in natives.items()},
-            "unsigned": "uint" in str(slot.native),
-            "compared": not slot.is_scratch,
+            "compared": slot in self.runner.call.slots and not (slot.is_scratch or slot.is_reused),
         }
 
     def variable(self, part: Slot | Named) -> str:
@@ -107,7 +109,7 @@ class Script:
             text = f"{text}.{step}" if step.isidentifier() else f"getattr({text}, {step!r})"
         return text
 
-    def statements(self, outline: Outline) -> tuple[list[str], list[str]]:
+    def statements(self, outline: Outline, node: Node) -> tuple[list[str], list[str]]:
         """The statements that make the call and its backward pass, and the gradients after them."""
         names, lines, gradients = self.names, [], []
         for slot in self.runner.call.slots:
@@ -135,7 +137,7 @@ class Script:
                     gradient = f"None if {name} is None else {gradient}"
                 lines += tracking
                 gradients += [gradient] * slot.tracked
-        building, call = source_of(self.runner.call.node, self.source, self.variable)
+        building, call = source_of(node, self.source, self.variable)
         lines += [*building, f"result = {call}"]
         if outline.backward and (adapter := outline.backward[0][1].adapter):
             outputs = ", ".join(o if isinstance(o, str) else names[o] for o, _ in outline.backward)

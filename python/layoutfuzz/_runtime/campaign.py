@@ -6,6 +6,7 @@ import ctypes
 import functools
 import importlib
 import json
+import math
 import os
 import pickle
 import signal
@@ -14,6 +15,7 @@ import subprocess
 import sys
 import tempfile
 import threading
+import time
 import warnings
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -32,6 +34,8 @@ class Request(NamedTuple):
     seed: int = 0
     out: str | None = None
     corpus: str | os.PathLike[str] | None = None
+    cases_are_own: bool = False  # an example's variations get theirs on top
+    deadline: float = math.inf  # by time.monotonic()
 
 
 class Answer(NamedTuple):
@@ -45,8 +49,8 @@ def campaign_library() -> ctypes.CDLL:
     """A second handle on the core, whose calls let other threads run. See python/native/run.c."""
     library = ctypes.CDLL(_core.library()._name)
     text, number = ctypes.c_char_p, ctypes.c_int64
-    worker_and_timeout: list[Any] = [ctypes.c_int, ctypes.c_double]
-    library.lfpy_run.argtypes = [text, text, *worker_and_timeout, text, number, number, text, text]
+    pair: list[Any] = [ctypes.c_int, ctypes.c_double]
+    library.lfpy_run.argtypes = [text, text, *pair, text, number, number, text, text, *pair]
     library.lfpy_run.restype = ctypes.POINTER(ctypes.c_char)
     return library
 
@@ -107,7 +111,17 @@ def call_campaign(source: str, channel: socket.socket, request: Request) -> Answ
     library = campaign_library()
     descriptor, timeout = channel.fileno(), request.timeout
     text = library.lfpy_run(
-        program, file, descriptor, timeout, case, request.cases, request.seed, out, corpus
+        program,
+        file,
+        descriptor,
+        timeout,
+        case,
+        request.cases,
+        request.seed,
+        out,
+        corpus,
+        request.cases_are_own,
+        request.deadline - time.monotonic(),
     )
     answer = Answer(**json.loads(ctypes.string_at(text)))
     library.lfpy_free(text)

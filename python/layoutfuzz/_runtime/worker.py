@@ -9,6 +9,8 @@ from __future__ import annotations
 import gc
 import importlib
 import io
+import json
+import math
 import os
 import pickle
 import re
@@ -24,9 +26,13 @@ from typing import Any, NoReturn
 from .. import _core, adapters
 from .._repro.script import plan_of
 from .._sources import files
+from .._targets import compiling
 from .._targets.by_example import HangsInFork
-from .._targets.observe import die_with_parent, set_heap_byte
+from .._targets.isolated import die_with_parent
+from .._targets.locate import locate
+from .._targets.observe import set_heap_byte
 from .._targets.runner import Runner
+from .._variation.requests import reply_to
 
 # Takes the names of the wanted parts of a collection, or None. Gives the targets, and the names of
 # all the parts.
@@ -68,10 +74,10 @@ def keep_to_one_thread() -> None:
 
 
 def describe_failure(error: BaseException) -> str:
-    """A ValueError of ours is a message as it is. Any other error gets the user's frames."""
+    """An error of ours is a message as it is. Any other error gets the user's frames."""
     frames = traceback.extract_tb(error.__traceback__)
     theirs = [f for f in frames if not f.filename.startswith((str(_core.PACKAGE), "<frozen"))]
-    if not theirs and isinstance(error, ValueError):
+    if not theirs and isinstance(error, (TypeError, ValueError)):
         return str(error)
     lines = traceback.format_list(theirs[-6:]) + traceback.format_exception_only(type(error), error)
     advice = f"\nThis is {sys.executable}; set LAYOUTFUZZ_PYTHON to use another Python."
@@ -94,12 +100,13 @@ class Host:
             set_heap_byte()
             for target in targets:
                 for runner in target.runners(self.timeout):
-                    runner.register(len(self.runners))
+                    runner.register()
                     self.runners.append(runner)
         except BaseException as error:
             status = "LACKS_MODULE" if isinstance(error, ModuleNotFoundError) else "BROKEN"
             status = "NEEDS_NEW_PROCESS" if isinstance(error, HangsInFork) else status
             return _core.answer(status, describe_failure(error))
+        compiling.CLOCK.renew(min((r.settings.seconds for r in self.runners), default=math.inf) / 3)
         gc.set_threshold(50_000)  # cached views are many, and scanning them frees nothing
         gc.freeze()  # or each child's first collection would copy every page
         return _core.answer("OK", "".join(f"{name}\n" for name in parts))
@@ -112,6 +119,22 @@ class Host:
 
     def call(self, function: int) -> int:
         return self.runners[function]()
+
+    def call_reference(self, function: int) -> int:
+        return self.runners[function](is_reference=True)
+
+    def locate(self, function: int) -> int:
+        _core.library().lfpy_pause_clock(True)
+        return _core.answer("OK", json.dumps(locate(self.runners[function])))
+
+    def vary(self, text: bytes) -> int:
+        request = json.loads(text)
+        del self.runners[request["keep"] :]
+        try:
+            reply = reply_to(request, self.runners)
+        except Exception:
+            reply = {"error": traceback.format_exc()[-3000:]}
+        return _core.answer("OK", json.dumps(reply))
 
     def describe(self, function: int) -> int:
         return _core.answer("OK", plan_of(self.runners[function]))
@@ -126,8 +149,10 @@ def serve(socket: int, loader: Loader, timeout: float) -> NoReturn:
         socket,
         PYFUNCTYPE(c_int, c_char_p)(host.load),
         PYFUNCTYPE(c_int)(host.fork),
-        PYFUNCTYPE(c_int, c_int)(host.call),
-        PYFUNCTYPE(c_int, c_int)(host.describe),
+        *map(
+            PYFUNCTYPE(c_int, c_int), (host.call, host.call_reference, host.describe, host.locate)
+        ),
+        PYFUNCTYPE(c_int, c_char_p)(host.vary),
     )
     os._exit(status)
 

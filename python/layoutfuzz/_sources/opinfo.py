@@ -16,11 +16,13 @@ from torch.testing._internal.common_methods_invocations import op_db
 
 from .. import adapters
 from .._targets.by_definition import reason_for
-from .._targets.by_example import ExampleTarget
+from .._targets.declare import CAN_VARY
 from .._targets.example import Example
+from .._targets.example_runner import ExampleRunner
 from .._targets.observe import observe
 from .._targets.results import leaves_of
 from .._targets.runner import Runner, Settings
+from .._variation.requests import Variations
 
 # How many samples of each dtype a mode takes. An operator without f32 has another in its place.
 SAMPLES = {
@@ -116,10 +118,11 @@ def dtypes_for(op: Any, mode: str) -> dict[str, int]:
 class Operator:
     name: str
 
-    def runners_of(self, mode: str, label: str, sample: Any) -> list[Runner]:
+    def runners_of(self, mode: str, label: str, sample: Any, timeout: float) -> list[ExampleRunner]:
         """Empty for a sample that fails when contiguous, or that has no strides."""
         op, grad = OPERATORS[self.name], mode == "backward"
         settings = Settings(f"{self.name}/{mode}/{label}", grad=grad, may_refuse=states_a_limit)
+        settings.vary = frozenset(CAN_VARY)
         try:
             example = Example(*call_for(op, mode, sample), None)
             if grad:
@@ -130,15 +133,23 @@ class Operator:
         if isinstance(sample.input, torch.Tensor) and "input" not in example.names:
             example.slots[0].name = "input"
         facts = observe(example.node, example.slots)
-        return [] if facts.failed else ExampleTarget(settings, example).runners_for(facts)
+        return (
+            []
+            if facts.failed
+            else Variations(settings, example, None, facts, timeout).listed_runners()
+        )
 
     def runners(self, timeout: float) -> Iterator[Runner]:
         op = OPERATORS[self.name]
         for mode in SAMPLES:
+            explores = True  # the other samples would mostly come to the same variations
             for dtype, count in dtypes_for(op, mode).items():
                 samples = varied_samples(op, ADAPTER.native(dtype), mode == "backward")
-                made = (self.runners_of(mode, f"{dtype}.{n}", sample) for n, sample in samples)
+                made = (
+                    self.runners_of(mode, f"{dtype}.{n}", sample, timeout) for n, sample in samples
+                )
                 for runners in itertools.islice(filter(None, made), count):
+                    runners[0].explores, explores = explores, False
                     yield from runners
 
 

@@ -15,8 +15,8 @@ import types
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from .._core import LIMITS, MAX_ELEMENTS
-from ..adapters import Adapter, Unsupported, loaded, owner_of
+from .._core import LIMITS, MAX_ELEMENTS, Layout
+from ..adapters import Adapter, Misplaced, Unsupported, loaded, owner_of
 from .attributes import may_vary
 from .call import Slot, unique_name
 from .objects import attributes, has_fields, is_module, is_plain, is_users
@@ -24,11 +24,23 @@ from .results import holds_tensor
 from .walk import DEEPEST, NO_KEY, Member, Walk, attribute_members, item_members, reachable
 
 MOST_IN_OBJECTS = 64  # tensors
+MOST_SAMPLED = 1 << 13  # elements
 STANDARD = (list, tuple, dict, collections.OrderedDict, collections.defaultdict, collections.deque)
 
 
 class TooLarge(Unsupported):
-    """Inside an object this gives a warning, where other unsupported tensors give none."""
+    """Of too high a rank."""
+
+
+def corner_of(shape: tuple[int, ...]) -> tuple[int, ...]:
+    """A part of a tensor that is quick to read and still shows what its values are like: it has
+    whole rows, or square matrices, if they fit."""
+    corner = list(shape)
+    if math.prod(shape) > MOST_SAMPLED and shape[-2:-1] == shape[-1:]:
+        corner[-2:] = [min(shape[-1], 32)] * 2
+    for d, extent in enumerate(corner):
+        corner[d] = min(extent, max(MOST_SAMPLED // max(math.prod(corner[d + 1 :]), 1), 1))
+    return tuple(corner)
 
 
 def container_members(value: Any) -> list[Member] | None:
@@ -55,7 +67,7 @@ def needs_constructor(value: Any) -> bool:
 
 
 class Search(Walk):
-    """The first pass. A tensor that cannot be an operand is an error here."""
+    """The first pass. A tensor that cannot be an operand is passed as it is, with a warning."""
 
     def __init__(self, names: set[str], on_device: Callable[[Adapter], Adapter]) -> None:
         super().__init__()
@@ -97,14 +109,18 @@ class Search(Walk):
 
     def members(self, value: Any, path: str) -> list[Member] | None:
         if str(type(value).__module__).startswith("scipy.sparse"):
-            raise TypeError(f"{path} is a sparse matrix, which has no strides to vary")
+            self.left_out[path] = "it is a sparse matrix, which has no strides to vary"
+            return None
         return None if isinstance(value, collections.deque) else container_members(value)
 
     def add(self, tensor: Any, path: str, adapter: Adapter) -> Slot | None:
         try:
             return self.slot_for(tensor, path, adapter)
-        except Unsupported as error:
+        except (Misplaced, TooLarge) as error:
             raise TypeError(f"layouts cannot be tried on {path}: it is {error}") from None
+        except Unsupported as error:
+            self.left_out[path] = f"it is {error}"
+            return None
 
     def slot_for(self, tensor: Any, path: str, adapter: Adapter) -> Slot:
         if id(tensor) in self.slots:
@@ -112,10 +128,15 @@ class Search(Walk):
         dtype, shape = adapter.describe(tensor), tuple(tensor.shape)
         if len(shape) > LIMITS.MAX_RANK:
             raise TooLarge(f"of rank {len(shape)}, over the limit of {LIMITS.MAX_RANK}")
-        if math.prod(max(extent, 1) for extent in shape) > MAX_ELEMENTS:
-            raise TooLarge(f"of shape {shape}, over 2^24 elements")
         slot = Slot(unique_name(path, self.names), self.on_device(adapter), dtype=dtype)
-        slot.native, slot.shape, slot.values = tensor.dtype, shape, adapter.to_bytes(tensor)
+        slot.native, slot.shape = adapter.dtype_of(tensor), shape
+        if math.prod(max(extent, 1) for extent in shape) > MAX_ELEMENTS:
+            slot.corner = corner_of(shape)
+            slot.values = adapter.to_bytes(tensor[tuple(map(slice, slot.corner))])
+        else:
+            slot.values = adapter.to_bytes(tensor)
+            address, strides = adapter.layout_of(tensor)
+            slot.given = Layout(address, 0, dtype, shape, strides, **adapter.flags_of(tensor))
         slot.resident = tensor if adapter.is_parameter(tensor) else None
         slot.requires_grad = adapter.requires_grad(tensor)
         return self.slots.setdefault(id(tensor), slot)
@@ -135,11 +156,12 @@ class Search(Walk):
 
 
 class ObjectSearch(Search):
-    """The second pass. A tensor that cannot be an operand is passed as it is."""
+    """The second pass. Inside an object, only a tensor that is too large gives a warning."""
 
     def __init__(self, first: Search) -> None:
         super().__init__(first.names, first.on_device)
         self.first, self.slots = first, dict(first.slots)
+        self.left_out = dict(first.left_out)
 
     def add(self, tensor: Any, path: str, adapter: Adapter) -> Slot | None:
         is_full = len(self.slots) >= len(self.first.slots) + MOST_IN_OBJECTS
@@ -178,7 +200,12 @@ class ObjectSearch(Search):
             method = getattr(type(value.__self__), getattr(value, "__name__", ""), None)
             is_own = method is value.__func__ and not is_module(value.__self__)
             return [(NO_KEY, "{}.__self__", value.__self__)] if is_own else None
-        if is_module(value) or isinstance(value, type) or not holds_tensor(value):
+        if (
+            is_module(value)
+            or isinstance(value, type)
+            or path in self.left_out
+            or not holds_tensor(value)
+        ):
             return None
         if not is_plain(kind):
             if is_users(kind) and not isinstance(value, (Mapping, list, tuple)):

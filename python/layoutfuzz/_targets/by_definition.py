@@ -12,6 +12,7 @@ REASONS = {
     "it reinterprets the storage, whatever the strides were": r"resize(_as)?",
     "it is defined to refuse strides that cannot express its result": r"view(_as|_as_complex)?",
     "it reports the layout": r"is_contiguous|stride|storage_offset|data_ptr",
+    "it reports whether memory is shared": r"(may_share|shares)_memory|is_set_to",
 }
 
 

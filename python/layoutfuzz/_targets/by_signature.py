@@ -25,6 +25,7 @@ from .._core import (
     pack,
 )
 from ..adapters import Adapter, loaded, owner_of, signed_name
+from . import compiling
 from .call import Constant, Node, Slot, call_node, parameters_of
 from .results import NUMBER_DTYPES, Form, holds_tensor, leaves_of, read_as
 from .runner import Call, Outline, Runner, Settings, answer_other_form
@@ -219,4 +220,5 @@ class SignatureTarget:
 
     def runners(self, timeout: float) -> list[Runner]:
         self.adapter.prepare(self.settings.grad)
+        compiling.watch()
         return [SignatureRunner(self.settings, self.function, self.adapter, self.signature)]

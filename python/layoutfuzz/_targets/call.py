@@ -33,6 +33,10 @@ class Slot:
     native: Any = None  # the framework's dtype
     shape: tuple[int, ...] = ()
     values: bytes = b""
+    corner: tuple[int, ...] | None = None  # if it is too large to copy, the shape of `values`
+    given: Layout | None = None  # as the example has it; `storage` is its first element's address
+    is_reused: bool = False  # a backward pass writes over it
+    may_overlap: bool = False  # with the inputs, if it is written
     plainest: Layout | None = None  # at address 0; None if no clause bears on it
     resident: Any = None  # a parameter or a buffer: this tensor is passed, with its data replaced
     holder: Any = None  # the module that has it, and its path there
@@ -67,6 +71,25 @@ class Named:
 @dataclasses.dataclass(eq=False)
 class Constant:
     value: Any
+
+
+def mapped(call: Node, change: Callable[[Slot | Constant], Any]) -> Node:
+    """A copy of the tree, with each slot and each constant replaced by what `change` gives."""
+    copies: dict[Named, Named] = {}
+
+    def copy_of(node: Any) -> Any:
+        if isinstance(node, Node):
+            parts = [(key, copy_of(part)) for key, part in node.parts]
+            return Node(node.opening, parts, node.closing, node.head and copy_of(node.head))
+        if not isinstance(node, Named):
+            return change(node)
+        if node not in copies:
+            copies[node] = Named(node.name, copy_of(node.value))
+            copies[node].steps = [copy_of(step) for step in node.steps]
+        return copies[node]
+
+    copy: Node = copy_of(call)
+    return copy
 
 
 def source_of(

@@ -1,20 +1,22 @@
-"""An example's `where`: its clauses, and the plainest layouts that they leave."""
+"""An example's `where`: its clauses, the plainest layouts that they leave, and their values."""
 
 from __future__ import annotations
 
 import functools
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from .._core import ITEM_BYTES, Layout, ask, encode
-from ..adapters import signed_name
 from .call import Slot
 
 
+def type_text(dtype: str, shape: Sequence[int]) -> str:
+    return f"{dtype}[{', '.join(map(str, shape))}]"
+
+
 def declaration(name: str, dtype: str, shape: Sequence[int]) -> str:
-    """Stored cases show an example's wide unsigned tensors as signed, and must go on matching."""
-    return f"{name}: {signed_name(dtype)}[{', '.join(map(str, shape))}]"
+    return f"{name}: {type_text(dtype, shape)}"
 
 
 def split_clauses(where: str) -> list[str]:
@@ -73,6 +75,30 @@ def set_plainest(slots: Sequence[Slot], where: str) -> None:
             slot.plainest = Layout(
                 0, found["bytes"], slot.dtype, slot.shape, strides, found["offset"]
             )
+
+
+def is_about_values(clause: str) -> bool:
+    return bool(re.search(r"\bin\b|\b(sorted|distinct|nonfinite)\b", clause))
+
+
+def value_clauses(slot: Slot, where: str) -> dict[str, Any]:
+    """Its "range" or None, and whether it is "sorted" or "distinct", or may be "nonfinite"."""
+    tensor = declaration(slot.name, slot.dtype, [2] * len(slot.shape))
+    usable = tuple(
+        c for c in filter(is_about_values, split_clauses(where)) if plainest_layouts(tensor, (c,))
+    )
+    layouts = usable and plainest_layouts(tensor, usable)
+    return layouts[0]["values"] if layouts else {}
+
+
+def idle_clauses(where: str, reach: Callable[[Sequence[str]], Any]) -> list[str]:
+    """Those that change `reach` neither alone nor beside the others."""
+    clauses = split_clauses(where) if where else []
+    return [
+        clause.strip()
+        for k, clause in enumerate(clauses)
+        if reach([clause]) == reach([]) and reach(clauses[:k] + clauses[k + 1 :]) == reach(clauses)
+    ]
 
 
 def clauses_for_part(where: str, varied: Sequence[Slot], fixed: Iterable[Slot]) -> str:

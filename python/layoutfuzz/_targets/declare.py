@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import math
+import re
 import sys
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, TypeVar, Union
 
 from .. import adapters
 from .._core import PACKAGE
-from .by_example import ExampleTarget
+from .by_example import ExampleTarget, check_size
 from .by_signature import SignatureRunner, SignatureTarget
 from .example import Example
 from .runner import Settings
@@ -19,6 +21,15 @@ Target = Union[ExampleTarget, SignatureTarget]
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 DECLARED: list[Target] = []
+MOST_SECONDS = 1e9
+CAN_VARY = ("shapes", "dtypes", "values")
+
+
+def seconds(name: str, given: Any) -> float:
+    with contextlib.suppress(ValueError):
+        if 0 < float(str(given)) < MOST_SECONDS:
+            return float(str(given))
+    raise ValueError(f"{name} needs a number of seconds above 0, not '{given}'")
 
 
 def name_of(function: Any) -> str:
@@ -45,6 +56,34 @@ def settings_for(
     return Settings(name or name_of(function), file, line, rtol or 0, atol, grad=grad)
 
 
+def matches(pattern: re.Pattern[str], text: str) -> bool:
+    return pattern.search(text) is not None
+
+
+def refusal_test(may_refuse: Any) -> Callable[[str], bool] | None:
+    if not isinstance(may_refuse, (str, re.Pattern)):
+        return bool if may_refuse else None
+    try:
+        return functools.partial(matches, re.compile(may_refuse)) if may_refuse else None
+    except re.error as error:
+        raise ValueError(f"may_refuse {may_refuse!r} is no regular expression: {error}") from None
+
+
+def set_search(
+    settings: Settings, vary: str | Iterable[str] | None, may_refuse: Any, reference: Any
+) -> None:
+    if isinstance(vary, bool):
+        raise TypeError(f"vary takes a list of {', '.join(CAN_VARY)}; vary=() keeps to the example")
+    settings.vary = frozenset(
+        CAN_VARY if vary is None else [vary] if isinstance(vary, str) else vary
+    )
+    for unknown in settings.vary.difference(CAN_VARY):
+        raise ValueError(f"vary: there is no {unknown!r}; choose from: {', '.join(CAN_VARY)}")
+    if reference is not None and not callable(reference):
+        raise TypeError(f"the reference is a {type(reference).__name__}, not a callable")
+    settings.may_refuse, settings.reference = refusal_test(may_refuse), reference
+
+
 def example_target(
     function: Any,
     args: Any,
@@ -59,6 +98,8 @@ def example_target(
     settings.where = clauses.strip().removeprefix("where ")
     args = args if isinstance(args, (tuple, list)) else (args,)
     found = Example(function, args, kwargs or {}, None if device is None else str(device))
+    if "shapes" not in settings.vary:
+        check_size(found, 'vary lacks "shapes", so it cannot be made smaller')
     if settings.grad:
         found.choose_tracked()
     return ExampleTarget(settings, found)
@@ -76,9 +117,15 @@ def example(
     atol: float | None = None,
     ignore: str | Sequence[str] = (),
     device: Any = None,
+    vary: str | Iterable[str] | None = None,
+    may_refuse: bool | str | re.Pattern[str] = False,
+    reference: Callable[..., Any] | None = None,
+    time: float | None = None,
 ) -> None:
     """Declares what check() would test, as a target for the commands and for pytest."""
     settings = settings_for(fn, name, rtol, atol, grad)
+    set_search(settings, vary, may_refuse, reference)
+    settings.seconds = math.inf if time is None else seconds("time", time)
     DECLARED.append(example_target(fn, args, kwargs, settings, where, ignore, device))
 
 
@@ -90,7 +137,7 @@ def target(
     name: str | None = None,
     rtol: float | None = None,
     atol: float | None = None,
-    may_refuse: bool = False,
+    may_refuse: bool | str | re.Pattern[str] = False,
     device: Any = None,
 ) -> Callable[[Function], Function]:
     """Declares a function as a target whose shapes vary too. The function stays as it is.
@@ -106,7 +153,7 @@ def target(
 
     def declare(function: Function) -> Function:
         settings = settings_for(function, name, rtol, atol, grad)
-        settings.may_refuse = bool if may_refuse else None
+        settings.may_refuse = refusal_test(may_refuse)
         # Made only so that any error is raised at the declaration.
         SignatureRunner(settings, function, adapter, signature)
         DECLARED.append(SignatureTarget(settings, function, adapter, signature))

@@ -11,7 +11,7 @@ from typing import Any
 from .. import adapters
 from .._core import ROUNDOFF
 from .arguments import ObjectSearch, Search
-from .call import Node, call_node, names_and_defaults
+from .call import Constant, Node, Slot, call_node, mapped, names_and_defaults
 from .overwrite import scratch_slots
 from .rebuild import Rebuilder
 from .warning_text import sentences
@@ -46,6 +46,7 @@ class Example:
     def __init__(
         self, function: Any, args: Sequence[Any], kwargs: Mapping[str, Any], device: str | None
     ) -> None:
+        self.given_arguments = len(args), set(kwargs)  # less those of a partial function
         while isinstance(function, functools.partial):
             args, kwargs = [*function.args, *args], {**function.keywords, **kwargs}
             function = function.func
@@ -64,6 +65,11 @@ class Example:
         self.warnings = sentences("No layouts are tried on {}", search.left_out)
         for slot in scratch_slots(function, args, kwargs, search.slots_in):
             slot.is_scratch = True
+        for slot in self.slots:
+            slot.may_overlap = bool(slot.adapter and slot.adapter.allows_overlap(function))
+        if not self.slots and search.left_out:
+            path, why = next(iter(search.left_out.items()))
+            raise TypeError(f"layouts cannot be tried on {path}: {why}")
         if not self.slots:
             given = ", ".join(type(value).__name__ for value in [*args, *kwargs.values()])
             raise TypeError(
@@ -77,6 +83,24 @@ class Example:
         left_out = {slot.name: why for slot in self.slots[self.outside :]}
         other.warnings = self.warnings + sentences("No layouts are tried on {}", left_out)
         return other
+
+    def with_slots(self, slots: list[Slot]) -> Example:
+        """The same call on other tensors."""
+        other, replaced = copy.copy(self), dict(zip(self.slots, slots))
+        other.node = mapped(
+            self.node, lambda part: replaced.get(part, part) if isinstance(part, Slot) else part
+        )
+        other.slots, other.opens_objects = slots, False
+        return other
+
+    def call_of(self, function: Any) -> Node:
+        """The call of another function, on the arguments that the user gave."""
+        count, keywords = self.given_arguments
+        positional = [part for key, part in self.node.parts if key is None]
+        if len(positional) < count:  # the first has become the owner of a method
+            positional.insert(0, self.node.head.head)
+        named = {key.value: part for key, part in self.node.parts if key and key.value in keywords}
+        return call_node(Constant(function), positional[len(positional) - count :], named)
 
     def choose_tracked(self) -> None:
         """Tracks the slots that require a gradient or, if none does, all real and complex ones."""

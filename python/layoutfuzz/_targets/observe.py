@@ -8,7 +8,10 @@ The runs answer these questions, in this order, because each needs the answers b
 4. What does it return, and which outputs need an incoming gradient (a cotangent)?
 5. Which results differ from run to run, being random or uninitialised?
 6. Does it draw random numbers, and yet the same ones each time?
-7. Of the operands that it writes, which does it never read?
+7. Of the operands that it writes, which does it never read, and which does only the backward pass
+   use as scratch space?
+
+The first call also shows whether it changes any other argument; see state.py.
 """
 
 from __future__ import annotations
@@ -17,29 +20,28 @@ import contextlib
 import dataclasses
 import math
 import os
-import pickle
-import select
-import signal
+import time
 from collections.abc import Callable, Iterator
 from typing import Any
 
 from .._core import DTYPES, ROUNDOFF, byte_count, pack
 from ..adapters import loaded, owner_of
+from . import compiling
 from .call import Node, Slot
 from .contract import set_plainest
 from .copies import LIBC, Copy
+from .isolated import Died, Isolated
 from .results import Form, leaves_of, read, walk
 from .runner import Call, watch_random_draws
+from .state import snapshots
+
+NO_NUMBERS = "the function returns no numbers and writes no operand"
 
 
 def set_heap_byte(byte: int = 0x5A) -> None:
     """Has malloc fill what it hands out, so that a result cannot be right by reusing the last."""
     if hasattr(LIBC, "mallopt"):  # glibc only
         LIBC.mallopt(-6, byte)  # M_PERTURB
-
-
-def die_with_parent() -> None:
-    LIBC.prctl(1, signal.SIGKILL)  # PR_SET_PDEATHSIG
 
 
 def distinct_values(dtype: str, count: int, key: int) -> bytes:
@@ -67,6 +69,11 @@ class Facts:
     varying: set[int] = dataclasses.field(default_factory=set)  # leaves that differ between runs
     ignored: set[int] = dataclasses.field(default_factory=set)  # those, and returned operands
     unjudgeable: str = ""  # why no values can be compared
+    reused: list[int] = dataclasses.field(default_factory=list)  # see Slot.is_reused
+    unused: list[int] = dataclasses.field(default_factory=list)  # those on which no result depends
+    changed: list[int] = dataclasses.field(default_factory=list)  # see state.with_fresh_state()
+    seconds: float = math.inf  # of the quickest call
+    error: str = ""  # how the example failed
     seeds_itself: bool = False
     starts_threads: bool = False
     failed: bool = False
@@ -76,6 +83,7 @@ class Facts:
         """Brings the call's slots up to date."""
         for i, slot in enumerate(slots):
             slot.tracked, slot.requires_grad = i in self.tracked, i in self.requiring_grad
+            slot.is_reused = i in self.reused
             if self.resized.get(i, slot.shape) != slot.shape:
                 slot.shape = self.resized[i]
                 slot.plainest = None
@@ -84,11 +92,12 @@ class Facts:
             slot.role = "inout" if slot.is_scratch else role
 
     def cotangents(self, slots: list[Slot]) -> list[Slot]:
-        made, roles = [], iter(self.roles[len(slots) :])
+        """The core lets a backward pass write over them, so they stay inputs."""
+        made = []
         for k, (_, _, form) in enumerate(self.outputs):
             adapter = slots[self.tracked[0]].adapter
             assert adapter
-            slot = Slot(f"grad.{k}", adapter, next(roles, "input"), dtype=form.dtype)
+            slot = Slot(f"grad.{k}", adapter, dtype=form.dtype, is_reused=True)
             slot.native, slot.shape = adapter.native(form.dtype), form.shape
             slot.values = distinct_values(form.dtype, math.prod(form.shape), k)
             made.append(slot)
@@ -99,16 +108,24 @@ class Facts:
         roles = self.roles or ["inout"] * len(slots)
         kept = Facts(self.tracked, self.requiring_grad, self.resized, roles, outputs=self.outputs)
         kept.failed, kept.unjudgeable = True, f"the example failed at first ({how})"
+        kept.error = how
         return kept
 
 
-def run_example(call: Call, facts: Facts, values: list[Any]) -> list[Any]:
+def run_example(
+    call: Call, facts: Facts, values: list[Any], before_backward: Callable[[], object] = object
+) -> list[Any]:
     """Takes the values of the slots and the cotangents, and gives the leaves and the gradients."""
     result, collectors = call.forward(values)
     leaves = leaves_of(result)
     if not collectors:
         return leaves
-    outputs = [(values if is_slot else leaves)[i] for is_slot, i, _ in facts.outputs]
+    # What is left in a scratch operand means nothing, so no gradient comes from there.
+    outputs = [
+        (None if call.slots[i].is_scratch else values[i]) if is_slot else leaves[i]
+        for is_slot, i, _ in facts.outputs
+    ]
+    before_backward()
     return leaves + call.backward(outputs, values[len(call.slots) :], collectors)
 
 
@@ -120,6 +137,7 @@ class Observer:
         self.facts = Facts([i for i, slot in enumerate(slots) if slot.tracked])
         self.cotangents: list[Slot] = []
         self.copies: list[Copy] = []
+        self.first_leaves: list[tuple[Form, bytes]] = []
 
     @contextlib.contextmanager
     def prepared_call(self, replaced: dict[int, bytes]) -> Iterator[tuple[Call, list[Any]]]:
@@ -143,11 +161,16 @@ class Observer:
     def run(self, replaced: dict[int, bytes]) -> tuple[list[tuple[Form, bytes]], list[bytes]]:
         """The leaves, and what each operand then holds."""
         with self.prepared_call(replaced) as (call, values):
-            leaves = [read(leaf) for leaf in run_example(call, self.facts, values)]
+            began = time.perf_counter()
+            results = run_example(call, self.facts, values)
+            self.facts.seconds = min(self.facts.seconds, time.perf_counter() - began)
+            leaves = [read(leaf) for leaf in results]
         return leaves, [copy.memory.tobytes() for copy in self.copies]
 
     def roles_in_last_run(self) -> list[str]:
-        return ["inout" if copy.was_written() else "input" for copy in self.copies]
+        return [
+            "inout" if copy.was_written() else "input" for copy in self.copies[: len(self.slots)]
+        ]
 
     def find_resized(self) -> None:
         """PyTorch gives an empty `out` the shape that it needs."""
@@ -182,7 +205,7 @@ class Observer:
         facts.names += [f"{slots[i].name}.grad" for i in facts.tracked]
         facts.accesses = [access for _, access, _ in found]
         leaves = [leaf for _, _, leaf in found]
-        written = {id(value) for slot, value in zip(slots, values) if slot.role != "input"}
+        written = {id(v) for s, v in zip(slots, values) if s.role != "input" and not s.is_scratch}
         facts.ignored = {k for k, leaf in enumerate(leaves) if id(leaf) in written}
         outputs = [(False, k, leaf) for k, leaf in enumerate(leaves) if k not in facts.ignored]
         outputs += [(True, i, values[i]) for i, slot in enumerate(slots) if slot.needs_stand_in]
@@ -200,7 +223,7 @@ class Observer:
         facts = self.facts
         leaves, held = self.run({})
         roles = self.roles_in_last_run()
-        facts.forms = [form for form, _ in leaves]
+        facts.forms, self.first_leaves = [form for form, _ in leaves], leaves
         for byte in (0x11, 0xEE, 0x77):
             set_heap_byte(byte)
             for size in {len(data) for _, data in leaves}:
@@ -216,14 +239,14 @@ class Observer:
         varies = bool(facts.varying or facts.unjudgeable)
         compared = [form for k, form in enumerate(facts.forms) if k not in facts.ignored]
         if not any(form.is_informative for form in compared) and set(roles) == {"input"}:
-            facts.unjudgeable = "the function returns no numbers and writes no operand"
+            facts.unjudgeable = NO_NUMBERS
             if facts.varying:
                 facts.unjudgeable = "the results are random or uninitialised"
         return varies
 
     def draws_random_numbers(self) -> bool:
         draws: list[bool] = []
-        with contextlib.suppress(Exception), watch_random_draws(draws):
+        with contextlib.suppress(Exception), compiling.uncompiled(), watch_random_draws(draws):
             with self.prepared_call({}) as (call, values):
                 run_example(call, self.facts, values)
         return bool(draws)
@@ -240,10 +263,27 @@ class Observer:
             return all(compared({i: c * (len(slot.values) // len(c))}) == usual for c in contents)
         return False
 
-    def observe(self) -> Facts:
+    def sort_backward_write(self, i: int) -> None:
+        """For an operand that only the backward pass writes. If that adds to it, and uses it for
+        nothing else, its contents are a result. Otherwise they are what happened to be left."""
+        slot, (leaves, held) = self.slots[i], self.run({})
+        is_read = is_added_to = True
+        with contextlib.suppress(Exception):
+            others = [pack(slot.dtype, [n]) * math.prod(slot.shape) for n in (0, 1)]
+            runs = [self.run({i: values}) for values in others]
+            is_read = any(other != leaves for other, _ in runs)
+            is_added_to = any(other[i] != held[i] for _, other in runs)
+        if is_read or not is_added_to:
+            self.facts.roles[i] = "input"
+            self.facts.reused.append(i)
+            self.facts.unused += [i] * (not is_read)
+
+    def observe(self, watches_state: bool = False) -> Facts:
+        """With `watches_state`, it gives up once it finds that the call changes an object."""
         facts, threads = self.facts, len(os.listdir("/proc/self/task"))
         wanted, facts.tracked = facts.tracked, []
         requiring_grad = [i for i, slot in enumerate(self.slots) if slot.requires_grad]
+        before = snapshots(self.node, self.slots) if watches_state else []
         if any(0 in slot.shape for slot in self.slots):
             self.find_resized()
         try:
@@ -251,11 +291,24 @@ class Observer:
         except Exception:
             if not wanted and not requiring_grad:  # otherwise it may only lack its gradients
                 raise
+        after = snapshots(self.node, self.slots) if watches_state else []
+        facts.changed = [k for k, (was, now) in enumerate(zip(before, after)) if was != now]
+        if facts.changed:
+            return facts
         facts.roles, facts.requiring_grad = self.roles_in_last_run(), requiring_grad
+        forward_roles = facts.roles
         facts.tracked = [i for i in wanted if self.is_differentiable(i)] or wanted
         self.find_results()
         varies = self.find_variation()
         facts.seeds_itself = self.draws_random_numbers() and not varies
+        for i, slot in enumerate(self.slots):
+            if (
+                facts.tracked
+                and facts.roles[i] != forward_roles[i] == "input"
+                and slot.resident is None
+            ):
+                self.sort_backward_write(i)
+        facts.apply(self.slots)
         for i, slot in enumerate(self.slots):
             has_gradient = slot.tracked or slot.requires_grad
             if slot.role == "inout" and not has_gradient and not facts.unjudgeable:
@@ -273,41 +326,42 @@ def metadata(slot: Slot, tensor: Any) -> Any:
     return adapter.layout_of(tensor), tuple(tensor.shape), tensor.dtype, own
 
 
+def error_text(error: BaseException) -> str:
+    return f"{type(error).__name__}: {error}"
+
+
 def observe(
-    node: Node, slots: list[Slot], where: str = "", on_call: Callable[[], object] = object
+    node: Node,
+    slots: list[Slot],
+    where: str = "",
+    on_call: Callable[[], object] = object,
+    watches_state: bool = False,
 ) -> Facts:
     """An example that fails is no error here: the core will find that too, and report it."""
     observer = Observer(node, slots, where, on_call)
     try:
-        return observer.observe()
+        return observer.observe(watches_state)
     except (Exception, SystemExit) as error:
-        return observer.facts.after_failure(slots, f"{type(error).__name__}: {error}")
+        return observer.facts.after_failure(slots, error_text(error))
 
 
-def observe_in_child(node: Node, slots: list[Slot], where: str, timeout: float) -> Facts:
-    """Survives a crash or a hang. The child sends a dot before each call, so that the timeout holds
-    for one call, and at the end the facts."""
-    reading, writing = os.pipe()
-    pid = os.fork()
-    if pid == 0:
-        try:
-            die_with_parent()
-            facts = observe(node, slots, where, lambda: os.write(writing, b"."))
-            with open(writing, "wb") as pipe:
-                pipe.write(pickle.dumps(facts))
-        finally:
-            os._exit(0)
-    os.close(writing)
-    received, waiting = b"", select.poll()
-    waiting.register(reading, select.POLLIN)
-    while (answers := waiting.poll(1000 * timeout)) and (more := os.read(reading, 1 << 16)):
-        received += more
-    os.close(reading)
-    os.kill(pid, signal.SIGKILL)  # the core reaps it later; freeing its memory takes a while
+def observe_in_child(
+    node: Node,
+    slots: list[Slot],
+    where: str,
+    timeout: float,
+    deadline: float,
+    watches_state: bool = False,
+) -> Facts:
+    """Survives a crash or a hang. The timeout holds for each call."""
+    child: Isolated = Isolated(
+        lambda: observe(node, slots, where, child.note, watches_state), timeout, deadline
+    )
     try:
-        facts = pickle.loads(received.lstrip(b"."))
-    except (EOFError, pickle.UnpicklingError):
+        facts: Facts = child()
+    except Died as how:
         known = Facts([i for i, slot in enumerate(slots) if slot.tracked])
-        facts = known.after_failure(slots, "a crash" if answers else "a hang")
-        facts.hung = not answers
+        facts = known.after_failure(slots, str(how))
+        facts.hung = str(how) == "a hang"
+    child.close()
     return facts

@@ -131,6 +131,10 @@ def simplified(value: Any) -> tuple[str, Any]:
             return text, {name: value[name] for name in dtype.names}
         if getattr(dtype, "kind", "") in ("U", "S", "O", "T", "V") and hasattr(value, "tolist"):
             return "{}.tolist()", value.tolist()
+    elif hasattr(
+        type(value), "isnative"
+    ):  # NumPy's dtype, whose byte order may follow an operand's
+        return '{}.newbyteorder("=")', value.newbyteorder("=")
     elif isinstance(value, (set, frozenset)):
         if all(isinstance(item, numbers.Real) for item in value):
             return "sorted({})", sorted(value)
@@ -227,7 +231,7 @@ def opaque_form(leaf: Any) -> Form:
 def read(leaf: Any) -> tuple[Form, bytes]:
     adapter = owner_of(type(leaf))
     if adapter:
-        kind = str(leaf.dtype)
+        kind = str(adapter.dtype_of(leaf))
         try:
             dtype = adapter.describe(leaf)
         except Unsupported as error:

@@ -8,9 +8,10 @@ are slow to make, so a runner caches a maker for each layout, keyed by the bytes
 from __future__ import annotations
 
 import contextlib
-import ctypes
 import dataclasses
 import itertools
+import json
+import math
 import os
 import traceback
 import zlib
@@ -18,9 +19,11 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from .. import _core
-from .._core import LIMITS, RECORD, ROUNDOFF, TENSORS, Layout, answer, encode, trait_bits
+from .._core import LIMITS, OK, RECORD, ROUNDOFF, TENSORS, Layout, answer, encode, trait_bits
 from ..adapters import Unsupported, loaded
+from . import compiling
 from .call import Node, Slot, compile_call
+from .copies import Copy
 from .warning_text import packed
 
 MOST_CACHED = 8192  # layouts of one operand
@@ -43,6 +46,16 @@ class Settings:
     grad: bool = False
     ignore: Sequence[str] = ()
     may_refuse: Callable[[str], bool] | None = None  # whether an error with this text is a skip
+    vary: frozenset[str] = frozenset()  # of an example
+    reference: Callable[..., Any] | None = None
+    seconds: float = math.inf  # for its whole turn, triage included
+    deadline: float = math.inf  # by time.monotonic(), for running the example
+
+
+def refusal_text(error: BaseException) -> str:
+    """The rest of a long message is a stack or advice, which would split one finding into many."""
+    lines = [line.strip() for line in str(error).splitlines() if line.strip()][:2]
+    return f"{type(error).__name__}: {' '.join(lines)}".removesuffix(": ")
 
 
 def answer_other_form(forms: object, message: str) -> int:
@@ -107,47 +120,78 @@ class Runner:
     that the function returns."""
 
     signature: str
-    by_example = False
+    by_example = can_vary = False
+    origin: bytes | None = None  # see oracle/model/target.h
 
     def __init__(self, settings: Settings, call: Call, operands: Sequence[Slot | None]) -> None:
         self.settings, self.call, self.operands = settings, call, list(operands)
         self.reusable: set[Slot] = set()  # a call changes nothing about these tensor objects
         self.seeds_itself = False  # it draws random numbers, and the same ones each time
         self.warnings: list[str] = []
+        self.own_layouts: dict[Slot, tuple[Layout, Slot | None]] = {}  # and whose storage it is in
         records = [TENSORS[i * RECORD.size :][: RECORD.size] for i in range(len(operands))]
         self._tensors: list[tuple[memoryview, dict[bytes, Any]]] = [(r, {}) for r in records]
 
-    def register(self, number: int) -> None:
-        """Declares the target to the core, which will call it by this number."""
-        settings, gradients = self.settings, self.gradient_operands()
-        # The core borrows these values.
-        self._examples = [s.values if s and self.by_example else None for s in self.operands]
-        for i, (slot, example) in enumerate(zip(self.operands, self._examples)):
-            usual, opt_in, is_scratch = ["empty"], [], False  # of a result that is returned
+    def aliases_of(self, index: int) -> tuple[int, int]:
+        """Sets of operands, as bits: those whose storage this one may share, and those of them that
+        it shares exactly or not at all. Any two inputs may share, if nothing writes over them."""
+        able = [
+            i
+            for i, slot in enumerate(self.operands[: index + 1])
+            if slot in self.call.slots and slot.role == "input" and not slot.is_reused
+            if slot.adapter and "aliased" in slot.adapter.opt_in_traits
+        ]
+        if index not in able:
+            return 0, 0
+        return sum(1 << i for i in able[:-1] if self.can_trade_values(i, index)), 0
+
+    def can_trade_values(self, first: int, second: int) -> bool:
+        return True  # the core checks their clauses
+
+    def traits_of(self, slot: Slot) -> list[str]:
+        assert slot.adapter
+        return slot.adapter.traits
+
+    def add_tensors(self) -> None:
+        gradients = self.gradient_operands()
+        for i, slot in enumerate(self.operands):
+            usual, opt_in = ["empty"], []  # of a result that is returned
             if slot and slot.adapter:
-                usual, opt_in = slot.adapter.traits, slot.adapter.opt_in_traits
-                is_scratch = slot.is_scratch
-            is_cotangent = slot is not None and slot not in self.call.slots
+                usual, opt_in = self.traits_of(slot), slot.adapter.opt_in_traits
             _core.library().lfpy_add_tensor(
                 trait_bits(usual),
                 trait_bits(opt_in),
-                is_scratch,
-                is_cotangent,
+                bool(slot and slot.is_scratch),
+                slot is not None and slot not in self.call.slots,
                 gradients.get(i, -1),
-                example,
+                slot.values if slot and self.by_example else None,  # which the core borrows
+                *self.aliases_of(i),
             )
+            if slot in self.own_layouts:
+                layout, holder = self.own_layouts[slot]
+                alias = self.operands.index(holder) if holder else -1
+                _core.library().lfpy_add_own_layout(layout.record(), alias)
+
+    def register(self, is_listed: bool = True) -> None:
+        """Declares the target to the core, which will call it by its place among all targets."""
+        settings = self.settings
+        facts = {
+            "name": encode(settings.name).decode(),
+            "signature": encode(self.signature).decode(),
+            "line": settings.line,
+            "framework": self.call.adapters[0].name,
+            "warnings": packed(self.warnings).decode(),
+            "by_example": self.by_example,
+            "can_vary": self.can_vary,
+            "has_reference": settings.reference is not None,
+            "is_listed": is_listed,
+            "seconds": settings.seconds if settings.seconds < math.inf else 0,
+            "rtol": float(settings.rtol),
+            "atol": float(settings.atol),
+        }
+        self.add_tensors()
         _core.ask(
-            "lfpy_register",
-            encode(settings.name),
-            encode(self.signature),
-            os.fsencode(settings.file),
-            settings.line,
-            encode(self.call.adapters[0].name),
-            packed(self.warnings),
-            number,
-            self.by_example,
-            ctypes.c_double(settings.rtol),
-            ctypes.c_double(settings.atol),
+            "lfpy_register", json.dumps(facts).encode(), os.fsencode(settings.file), self.origin
         )
 
     def layouts(self) -> list[Layout]:
@@ -191,19 +235,24 @@ class Runner:
             made.append(make() if make else self._first_view(len(made), record))
         return made
 
-    def __call__(self) -> int:
+    def __call__(self, is_reference: bool = False) -> int:
         try:
             views = self.views()
             try:
-                if self.seeds_itself:
+                if is_reference:
+                    leaves = self.run_reference(views)
+                elif self.seeds_itself:
                     return self._run_watched(views)
-                leaves = self.run(views)
+                else:
+                    leaves = self.run(views)
             except (Exception, KeyboardInterrupt, SystemExit) as error:
                 return self._refusal(error)
             finally:
                 for finish in self.call.after_call:
                     finish()
-            return self.deliver(leaves, views)
+                promise = self.call.adapters[0].broken_promise()
+            status = self.deliver(leaves, views)
+            return answer("FAKE_STRIDES", promise) if promise and status == OK else status
         except Unsupported as error:
             return answer("BROKEN", f"the operand {error}")
         except Exception:
@@ -225,10 +274,9 @@ class Runner:
     def _refusal(self, error: BaseException) -> int:
         if isinstance(error, SystemExit):
             os._exit(error.code if isinstance(error.code, int) else int(error.code is not None))
-        # The rest of a long message is a stack or advice, which would split one finding into many.
-        lines = [line.strip() for line in str(error).splitlines() if line.strip()][:2]
-        text = f"{type(error).__name__}: {' '.join(lines)}".removesuffix(": ")
-        may_refuse = self.settings.may_refuse
+        if compiling.is_over_budget(error):
+            return answer("SKIP", compiling.REASON)
+        text, may_refuse = refusal_text(error), self.settings.may_refuse
         is_skip = isinstance(error, Skip) or (may_refuse and may_refuse(text))
         if is_skip or any(adapter.is_our_fault(error) for adapter in self.call.adapters):
             return answer("SKIP", text)
@@ -237,6 +285,21 @@ class Runner:
     def run(self, views: list[Any]) -> list[Any]:
         """Makes the call, and gives the leaves of its result and then the gradients."""
         raise NotImplementedError
+
+    def run_reference(self, views: list[Any]) -> list[Any]:
+        """The same for the reference, if the settings have one."""
+        raise NotImplementedError
+
+    def plain_views(self, views: list[Any]) -> list[Any]:
+        """Copies of them, in their plainest layouts."""
+        copies = list(views)
+        for i, (slot, layout) in enumerate(zip(self.operands, self.layouts())):
+            if slot and slot.adapter and views[i] is not None:
+                layout = slot.adapter.expressed(layout)
+                like = dataclasses.replace(slot, dtype=layout.dtype, shape=layout.shape)
+                like.native = slot.adapter.native(layout.dtype)
+                copies[i] = Copy(like, slot.adapter.to_bytes(views[i])).make()
+        return copies
 
     def deliver(self, leaves: list[Any], views: list[Any]) -> int:
         """Copies the leaves into the memory of the results, and gives the call's status."""
@@ -259,3 +322,4 @@ class Outline:
     backward: list[tuple[str | Slot, Slot]]  # each output, and its cotangent
     # As `results`, for leaves that are no numbers and are compared by their repr().
     others: list[str] = dataclasses.field(default_factory=list)
+    reference: Node | None = None

@@ -16,7 +16,7 @@ from typing import Any
 
 from .._core import DTYPES, OPAQUE, Layout
 
-NAMES = [module.name for module in pkgutil.iter_modules(__path__)]
+NAMES = [module.name for module in pkgutil.iter_modules(__path__) if module.name[0] != "_"]
 
 
 def dtype_names(column: str) -> dict[str, str]:
@@ -31,6 +31,10 @@ def signed_name(dtype: str) -> str:
 
 class Unsupported(Exception):
     """A tensor that has no strided layout, or no dtype that the core knows. The text says which."""
+
+
+class Misplaced(Unsupported):
+    """One that could be an operand, if it were given in another way."""
 
 
 class Adapter:
@@ -80,6 +84,18 @@ class Adapter:
         """The address of the first element, and the strides in bytes."""
         raise NotImplementedError
 
+    def flags_of(self, tensor: Any) -> dict[str, bool]:
+        """Those of a Layout's conj, neg, readonly and swapped that the framework has."""
+        return {}
+
+    def dtype_of(self, tensor: Any) -> Any:
+        """The framework's dtype, in the machine's byte order."""
+        return tensor.dtype
+
+    def allows_overlap(self, function: Any) -> bool:
+        """Whether the framework promises that this function's outputs may overlap its inputs."""
+        return False
+
     def checked(self, view: Any, layout: Layout) -> Any:
         """A framework may silently change a layout, and the case would then test another one."""
         got, asked = self.layout_of(view), (layout.storage + layout.offset, layout.strides)
@@ -122,6 +138,22 @@ class Adapter:
 
     def prepare(self, grad: bool) -> None:
         """In a worker, before its first call: make it safe to fork, and do slow imports once."""
+
+    # Operations inside a call.
+
+    def broken_promise(self) -> str:
+        """What an operation has done since the last such question, that it tells a compiler it does
+        not. Empty if there is nothing."""
+        return ""
+
+    def promise_checker(self) -> str:
+        """Source text after which such an operation raises."""
+        return ""
+
+    def comparing_operations(self, report: Callable[[str, bool], None]) -> Any:
+        """A context in which `report` gets each operation that meets an odd layout, and False. It
+        gets it again, and True, if that operation does something else on plain copies."""
+        return contextlib.nullcontext()
 
     # Randomness.
 

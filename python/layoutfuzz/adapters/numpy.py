@@ -10,11 +10,14 @@ import numpy as np
 from .._core import FIRST_ADDRESS, MEMORY, OPAQUE, Layout
 from . import Adapter, Unsupported, dtype_names
 
+READ_ONLY_MEMORY = MEMORY.toreadonly()
+
 
 class NumPy(Adapter):
     name, version, tensor_types = "numpy", np.__version__, (np.ndarray, np.generic)
-    traits = [*Adapter.traits, "reversed", "misaligned", "field"]
+    traits = [*Adapter.traits, "reversed", "misaligned", "field", "readonly", "swapped"]
     dtypes = {np.dtype(native): name for native, name in dtype_names("numpy_name").items()}
+    dtypes |= {native.newbyteorder(): name for native, name in dtypes.items()}
 
     def describe(self, tensor: Any) -> str:
         if isinstance(tensor, np.ndarray) and type(tensor) not in (np.ndarray, np.memmap):
@@ -33,13 +36,25 @@ class NumPy(Adapter):
 
     def viewer(self, layout: Layout, dtype: Any) -> Callable[[], Any]:
         start = layout.storage + layout.offset - FIRST_ADDRESS
-        return functools.partial(np.ndarray, layout.shape, dtype, MEMORY, start, layout.strides)
+        memory = READ_ONLY_MEMORY if layout.readonly else MEMORY
+        dtype = dtype.newbyteorder() if layout.swapped else dtype
+        return functools.partial(np.ndarray, layout.shape, dtype, memory, start, layout.strides)
+
+    def flags_of(self, tensor: Any) -> dict[str, bool]:
+        return {"readonly": not tensor.flags.writeable, "swapped": not tensor.dtype.isnative}
+
+    def dtype_of(self, tensor: Any) -> Any:
+        return tensor.dtype if tensor.dtype.isnative else tensor.dtype.newbyteorder("=")
+
+    def allows_overlap(self, function: Any) -> bool:
+        is_ufunc = isinstance(getattr(function, "__self__", function), np.ufunc)
+        return is_ufunc and function.__name__ != "at"
 
     def layout_of(self, tensor: Any) -> tuple[int, tuple[int, ...]]:
         return tensor.__array_interface__["data"][0], tensor.strides
 
     def to_bytes(self, tensor: Any) -> bytes:
-        data: bytes = tensor.tobytes()
+        data: bytes = (tensor if tensor.dtype.isnative else tensor.byteswap()).tobytes()
         return data
 
     def strided(self, result: Any) -> Any:

@@ -10,7 +10,7 @@ import numpy as np
 import paddle
 
 from .._core import DTYPES, EIGHT_BIT_FLOATS, FIRST_ADDRESS, MEMORY, Layout
-from . import Adapter, Unsupported, dtype_names
+from . import Adapter, Misplaced, Unsupported, dtype_names
 
 # Paddle names its dtypes as PyTorch does. It has no strided views of an unsigned type wider than a
 # byte, and its `uint16` is bfloat16.
@@ -59,7 +59,7 @@ class Paddle(Adapter):
         if not tensor.is_dense():
             raise Unsupported("a sparse or distributed tensor")
         if not tensor.place.is_cpu_place():
-            raise Unsupported(f"on {tensor.place}; give examples on the CPU")
+            raise Misplaced(f"on {tensor.place}; give examples on the CPU")
         return super().describe(tensor)
 
     def viewer(self, layout: Layout, dtype: Any) -> Callable[[], Any]:

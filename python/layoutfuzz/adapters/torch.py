@@ -2,16 +2,25 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
-from collections.abc import Callable, Sequence
+import importlib
+import inspect
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import torch
 
 from .._core import FIRST_ADDRESS, MEMORY, Layout
-from . import Adapter, Unsupported, dtype_names
+from . import Adapter, Misplaced, Unsupported, _torch_fakes, dtype_names
 
 NAMES = dtype_names("torch_name")
+BROKEN_PROMISES: list[str] = []
+
+
+@functools.cache
+def start_checking_fakes() -> None:
+    _torch_fakes.check_fake_kernels(BROKEN_PROMISES.append)
 
 
 @functools.lru_cache(maxsize=1024)
@@ -56,7 +65,7 @@ class PyTorch(Adapter):
         if type(tensor) not in (torch.Tensor, torch.nn.Parameter):
             raise Unsupported(f"a {type(tensor).__name__}, which is more than a plain tensor")
         if tensor.device.type != "cpu":
-            raise Unsupported(f"on {tensor.device}; give examples on the CPU, and device=")
+            raise Misplaced(f"on {tensor.device}; give examples on the CPU, and device=")
         return super().describe(tensor)
 
     def viewer(self, layout: Layout, dtype: Any) -> Callable[[], Any]:
@@ -67,6 +76,9 @@ class PyTorch(Adapter):
     def layout_of(self, tensor: Any) -> tuple[int, tuple[int, ...]]:
         item = tensor.element_size()
         return tensor.data_ptr(), tuple([stride * item for stride in tensor.stride()])
+
+    def flags_of(self, tensor: Any) -> dict[str, bool]:
+        return {"conj": tensor.is_conj(), "neg": tensor.is_neg()}
 
     def to_bytes(self, tensor: Any) -> bytes:
         if tensor.is_conj() or tensor.is_neg() or not tensor.is_cpu:
@@ -105,15 +117,31 @@ class PyTorch(Adapter):
 
     def prepare(self, grad: bool) -> None:
         torch.set_num_threads(1)  # a fork has lost OpenMP's threads, and would wait for them
+        start_checking_fakes()
         torch.set_grad_enabled(torch.is_grad_enabled() or grad)
         if grad and torch.version.cuda is None:  # with a GPU, autograd would start threads
             torch.ones(2, requires_grad=True).exp().backward(torch.ones(2))
 
+    def broken_promise(self) -> str:
+        problem = BROKEN_PROMISES[0] if BROKEN_PROMISES else ""
+        BROKEN_PROMISES.clear()
+        return problem
+
+    def promise_checker(self) -> str:
+        source = inspect.getsource(_torch_fakes).partition("import torch\n")[2].strip()
+        report = "def fail(problem):\n    raise AssertionError(problem)"
+        return f"from typing import Any\n\n{source}\n\n\n{report}\n\n\ncheck_fake_kernels(fail)\n"
+
+    def comparing_operations(self, report: Callable[[str, bool], None]) -> Any:
+        return importlib.import_module(f"{__package__}._torch_operations").Comparer(report)
+
     def random_state(self) -> Any:
         return self.to_bytes(torch.get_rng_state())
 
-    def watching(self, draws: list[bool]) -> Any:
-        return RandomDrawWatcher(draws)
+    @contextlib.contextmanager
+    def watching(self, draws: list[bool]) -> Iterator[None]:
+        with RandomDrawWatcher(draws):
+            yield
 
     def held_tensors(self, value: Any) -> list[tuple[str, Any]] | None:
         is_module = isinstance(value, torch.nn.Module)

@@ -1,0 +1,78 @@
+#include "fuzz/campaign/variation_plan.h"
+
+#include "fuzz/explain/json_lists.h"
+#include "fuzz/worker/variations.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/* The example itself gets the largest share, since most faults show on any shape. */
+#define OWN_SHARE 0.4
+#define EXPLORING_SHARE 0.25 /* of the time, at most */
+#define MOST_EXPLORING_SECONDS 10.0
+enum { LEAST_OWN_CASES = 100 };
+
+static void add_one(json_t *counts, const char *key) {
+  json_object_set_new(counts, key, json_integer(integer_at(counts, key) + 1));
+}
+
+static json_t *explore(executor *ex, const turn *next, uint64_t seed, uint64_t spare_cases) {
+  const double seconds = fmin(next->seconds * EXPLORING_SHARE, MOST_EXPLORING_SECONDS);
+  json_t *request = json_pack("{sIsf}", "seed", (json_int_t)seed, "seconds", seconds);
+  if (spare_cases <= INT64_MAX)
+    json_object_set_new(request, "cases", json_integer((json_int_t)spare_cases));
+  /* A turn that only the clock ends has time for more of them. */
+  if (next->cases == UINT64_MAX && isfinite(next->seconds))
+    json_object_set_new(request, "fuzzing_seconds", json_real(next->seconds));
+  return ask_for_variations(ex, next->target, "explore", request);
+}
+
+variation_plan plan_variations(executor *ex, const turn *next, uint64_t seed, bool explores,
+                               bool cases_are_own) {
+  variation_plan plan = {0};
+  *LIST_PUSH(plan.items, plan.count) = (planned_variation){next->target, next->cases, 1};
+  if (!next->target->can_vary || !explores) return plan;
+  const bool is_divided = !cases_are_own && next->cases != UINT64_MAX;
+  const double own_cases = fmax(OWN_SHARE * (double)next->cases, LEAST_OWN_CASES);
+  const double spare = fmax((double)next->cases - own_cases, 0);
+  json_auto_t *reply = explore(ex, next, seed, is_divided ? (uint64_t)spare : UINT64_MAX);
+  double asked = 0;
+  EACH_AT(entry, reply, "targets") asked += (double)integer_at(entry, "cases");
+  EACH_AT(entry, reply, "targets") {
+    const double part = (double)integer_at(entry, "cases") / asked;
+    const uint64_t cases = is_divided      ? (uint64_t)(spare * part)
+                           : cases_are_own ? (uint64_t)integer_at(entry, "cases")
+                                           : UINT64_MAX;
+    *LIST_PUSH(plan.items, plan.count) =
+        (planned_variation){variation_named(ex, entry), cases, (1 - OWN_SHARE) * part};
+    plan.items->share = OWN_SHARE;
+    if (is_divided) plan.items->cases -= cases;
+  }
+  plan.summary = json_pack("{s[]sOsOsO}", "tried", "dropped_because",
+                           json_object_get(reply, "dropped_because"), "untried",
+                           json_object_get(reply, "untried"), "out_of_time",
+                           json_object_get(reply, "out_of_time"));
+  return plan;
+}
+
+void note_tried(variation_plan *plan, const target *t, uint64_t cases) {
+  json_auto_t *origin = t->origin ? json_loads(t->origin, 0, NULL) : NULL;
+  json_array_append_new(json_object_get(plan->summary, "tried"),
+                        json_pack("{sosO*sI}", "signature", text_to_json(t->sig.text), "values",
+                                  json_object_get(origin, "values"), "cases", (json_int_t)cases));
+}
+
+void note_dropped(variation_plan *plan, const outcome *on_plain_layouts) {
+  add_one(json_object_get(plan->summary, "dropped_because"),
+          path_of("%s on plain layouts", VERDICT_NAMES[on_plain_layouts->verdict]).text);
+}
+
+void note_untried(variation_plan *plan) {
+  add_one(plan->summary, "untried");
+  json_object_set_new(plan->summary, "out_of_time", json_true());
+}
+
+void variation_plan_free(variation_plan *plan) {
+  free(plan->items);
+  json_decref(plan->summary);
+}

@@ -1,0 +1,100 @@
+/* What a reader must know beside the case to make sense of a failure: where inside the function it
+ * arises, how the case differs from the example, and what the values and the oracle have to do with
+ * it. Each sentence has a key in CIRCUMSTANCES. */
+#include "fuzz/explain/explain_parts.h"
+#include "fuzz/generate/draw.h"
+
+#include <math.h>
+#include <string.h>
+
+bool case_passes(executor *runner, const witness *failure, const case_file *file) {
+  outcome out;
+  executor_judge(runner, file, witness_query(failure, RIGOUR_FULL), &out);
+  return out.verdict == VERDICT_OK;
+}
+
+/* "inner" has the parts of the sentence: "operation", "file", "line" and "source", as known. */
+static void add_inner_operation(json_t *json, executor *runner, const witness *failure) {
+  const outcome *seen = &failure->outcome;
+  if (!failure->file.target->can_locate || seen->verdict == VERDICT_HANG || seen->fake_strides)
+    return;
+  AUTO_FREE char *text = NULL;
+  outcome ignored;
+  executor_judge(runner, &(case_file){.target = failure->file.target, .c = failure->file.c},
+                 (query){.script = &text, .locates = true}, &ignored);
+  json_auto_t *inner = text ? json_loads(text, 0, NULL) : NULL;
+  if (!*text_at(inner, "text")) return;
+  json_object_set(json, "inner_operation", json_object_get(inner, "text"));
+  json_object_del(inner, "text");
+  json_object_set(json, "inner", inner);
+}
+
+/* A wrong result on plain layouts is still a matter of layout if another one gives the right one.
+ */
+static void add_blame(json_t *json, executor *runner, const witness *failure) {
+  static const traits tried[] = {TRAIT_PERMUTED, TRAIT_GAPPED};
+  const signature *sig = &failure->file.target->sig;
+  if (!failure->file.target->reference || cause_operands(&failure->cause) ||
+      failure->outcome.verdict != VERDICT_WRONG_VALUE)
+    return;
+  for (int t = 0; t < COUNT_OF(tried); t++) {
+    case_file strided = failure->file;
+    for (int n = 0; n < sig->varied_count; n++)
+      draw_layout(sig, &strided.c, sig->varied[n],
+                  tried[t] & possible_traits(sig, &strided.c, sig->varied[n]),
+                  (uint8_t[DETAIL_BYTES]){0});
+    if (!(case_traits(sig, &strided.c) & tried[t]) || !case_passes(runner, failure, &strided))
+      continue;
+    SET_TEXT(json, "blame",
+             "the run on %s is the wrong one; on %s ones it agrees with the reference",
+             plain_operands_text(sig), traits_text(tried[t], "").text);
+    return;
+  }
+}
+
+static void add_variation(json_t *json, const target *t) {
+  json_auto_t *origin = t->origin ? json_loads(t->origin, 0, NULL) : NULL;
+  TEXT_BUFFER(changes);
+  EACH_MEMBER(name, now, json_object_get(origin, "tensors")) {
+    text_join(&changes, "; ", "%s is %s, not %s", name, json_string_value(now),
+              text_at(json_object_get(origin, "example"), name));
+  }
+  if (origin && !changes.length) text_add(&changes, "only the values differ");
+  if (origin) json_object_set_new(json, "variation", text_to_json(changes.chars));
+}
+
+void add_circumstances(json_t *json, executor *runner, const witness *failure) {
+  static const char *const styles[STYLE_COUNT] = {
+      [STYLE_FULL] = "values that use every bit of their type",
+      [STYLE_ZEROS] = "zeros or equal numbers among the values",
+      [STYLE_TINY] = "values of tiny magnitude",
+      [STYLE_LARGE] = "values of large magnitude",
+      [STYLE_ENDS] = "values at the ends of their declared ranges",
+      [STYLE_SPARSE] = "values that are zero but for a few",
+      [STYLE_NONFINITE] = "NaN or infinities among the values"};
+  const signature *sig = &failure->file.target->sig;
+  add_inner_operation(json, runner, failure);
+  add_blame(json, runner, failure);
+  add_variation(json, failure->file.target);
+  case_file on_grid = failure->file;
+  on_grid.c.style = STYLE_GRID;
+  for (int i = 0; i < sig->operand_count; i++) on_grid.c.tensors[i].values = NULL;
+  if (failure->file.c.style != STYLE_GRID && case_passes(runner, failure, &on_grid))
+    SET_TEXT(json, "needs_values", "%s; on the usual ones this case passes",
+             styles[failure->file.c.style]);
+  if (failure->outcome.verdict == VERDICT_WRONG_VALUE && failure->outcome.accepting_rtol > 0) {
+    /* Rounded up to one digit, with room for the other cases of the same fault. */
+    const double unit = pow(10, floor(log10(2 * failure->outcome.accepting_rtol)));
+    SET_TEXT(json, "tolerance",
+             "the difference is small; if it is intended, rtol = %g would accept it",
+             ceil(2 * failure->outcome.accepting_rtol / unit) * unit);
+  }
+  TEXT_BUFFER(forms);
+  for (int i = 0; i < sig->operand_count; i++)
+    if (failure->outcome.plain.of[i] != PLAIN_ROW_MAJOR)
+      text_join(&forms, ", ", "%s %s", sig->operands[i].name,
+                PLAIN_FORM_NAMES[failure->outcome.plain.of[i]]);
+  if (forms.length)
+    SET_TEXT(json, "compared_with", "%s, as the kernel declines %s copies", forms.chars,
+             may_rule_out_row_major(sig) ? "the plainest" : "row-major");
+}
