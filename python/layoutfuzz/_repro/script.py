@@ -16,7 +16,7 @@ BUILT_INS = (
     "abs bytes complex dict float getattr int isinstance len list map object print repr str type "
     "vars zip"
 )
-MODULES = "base64 mock np numpy paddle pickle random sys torch zlib"
+MODULES = "base64 mock mx np numpy paddle pickle random sys torch zlib"
 
 
 def plan_of(runner: Runner) -> str:

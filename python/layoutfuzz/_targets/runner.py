@@ -21,6 +21,7 @@ from .. import _core
 from .._core import LIMITS, RECORD, ROUNDOFF, TENSORS, Layout, answer, encode, trait_bits
 from ..adapters import Unsupported, loaded
 from .call import Node, Slot, compile_call
+from .results import leaves_of
 from .warning_text import packed
 
 MOST_CACHED = 8192  # layouts of one operand
@@ -61,6 +62,7 @@ class Call:
         self.tracked = [i for i, slot in enumerate(slots) if slot.tracked]
         self.untracked = [i for i, s in enumerate(slots) if s.requires_grad and not s.tracked]
         self.after_call = [a.after_call for a in self.adapters if a.after_call]
+        self.evaluators = [adapter.evaluate for adapter in loaded() if adapter.evaluate]
 
     def forward(self, values: list[Any]) -> tuple[Any, list[Any]]:
         """The result, and for each tracked slot the tensor that collects its gradient, or None."""
@@ -77,7 +79,10 @@ class Call:
             if self.slots[i].resident is None:
                 values[i] = values[i].detach()
             collectors.append(adapter.track(values[i], self.slots[i].needs_stand_in))
-        return self.function(values), collectors[: len(self.tracked)]
+        result = self.function(values)
+        for evaluate in self.evaluators:  # an error that this raises is the function's
+            evaluate([*values, *leaves_of(result)])
+        return result, collectors[: len(self.tracked)]
 
     def backward(
         self, outputs: list[Any], cotangents: list[Any], collectors: list[Any]

@@ -45,6 +45,8 @@ class Adapter:
     opt_in_traits = ["huge", "aliased"]
     dtypes: dict[Any, str]  # the core's name for each of the framework's dtypes
     after_call: Callable[[], None] | None = None
+    # In a lazy framework: computes those of the values that are its tensors, as a part of the call.
+    evaluate: Callable[[list[Any]], None] | None = None
 
     def describe(self, tensor: Any) -> str:
         """The core's dtype. Raises Unsupported if the tensor cannot be an operand."""
