@@ -4,6 +4,7 @@ Only a value that holds an operand is built anew for each call. Any other is pas
 """
 
 import collections
+import copy
 import dataclasses
 import types
 from collections.abc import Mapping
@@ -33,6 +34,12 @@ class Rebuilder:
             return self._container(value, members)
         if key in search.objects or (key in search.cyclic and dataclasses.is_dataclass(value)):
             return self._object(value, path, {name for name, _, _ in members})
+        if isinstance(value, dict) and callable(value):  # an MLX module: no constructor takes items
+            shallow = call_node(Constant(copy.copy), [Constant(value)], {})
+            named = self.named[key] = Named(path, shallow)
+            items = [(None, named), (None, self._container({}, members))]
+            named.steps = [Node("dict.update(", items, ")")]
+            return named
         if key in search.cyclic:  # it is made empty and then filled, so that it can hold itself
             named = self.named[key] = Named(path, self._container(value, []))
             is_mapping = isinstance(value, Mapping)
