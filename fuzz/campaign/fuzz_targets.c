@@ -49,6 +49,7 @@ typedef struct {
   double began, share_left;
   fuzz_result sum;
   deadlines ends;
+  uint64_t leftover_cases;
   bool was_cut; /* by those */
 } target_turn;
 
@@ -121,7 +122,7 @@ static bool fuzz_variation(target_turn *now, const planned_variation *v, finding
   const double left = is_listed ? fmax(all - spent, all / 2) : all - spent;
   fuzz_plan plan = now->plan;
   plan.cases = v->cases;
-  plan.seconds = left * fmin(v->share / now->share_left, 1);
+  plan.seconds = v->share > 0 ? left * v->share / fmax(now->share_left, v->share) : left;
   plan.brief_opening = !is_listed;
   now->share_left -= v->share;
   if (!is_listed && (left <= 0 || *plan.interrupted || seconds_now() > now->ends.fuzzing)) {
@@ -138,11 +139,24 @@ static bool fuzz_variation(target_turn *now, const planned_variation *v, finding
   now->was_cut |= !result.ran_out && isfinite(now->ends.fuzzing) && v->cases != UINT64_MAX &&
                   !is_failure(f->outside.verdict);
   add_result(now, v->target, &result);
-  if (is_failure(f->outside.verdict))
+  if (is_failure(f->outside.verdict)) {
     note_dropped(&now->variations, &f->outside);
-  else if (!is_listed)
+    if (v->cases != UINT64_MAX && !now->run->cases_are_own && v->target != now->given->target)
+      now->leftover_cases += v->cases - result.tally.cases;
+  } else if (v->target != now->given->target) {
     note_tried(&now->variations, v->target, result.tally.cases);
+  }
   outcome_clear(&f->outside);
+  return ran;
+}
+
+/* Those that dropped variations have left go to the example, so that a count of cases is met. */
+static bool spend_leftover_cases(target_turn *now, findings *f, error *err) {
+  const planned_variation rest = {now->given->target, now->leftover_cases, 0};
+  now->leftover_cases = 0;
+  now->plan.seed = ~now->plan.seed;
+  const bool ran = !rest.cases || fuzz_variation(now, &rest, f, err);
+  now->plan.seed = ~now->plan.seed;
   return ran;
 }
 
@@ -159,6 +173,7 @@ static bool fuzz_groups(target_turn *now, error *err) {
     for (int i = 0; ran && i < plan->count; i++)
       if (findings_of(now, plan->items[i].target) == f)
         ran = fuzz_variation(now, &plan->items[i], f, err);
+    if (ran && g == 0) ran = spend_leftover_cases(now, f, err);
     related_causes_record(related, f);
     if (g == 0) lasting = related->count;
   }

@@ -86,13 +86,46 @@ static bool works_in(const recheck *check, bool laid_out, dtype type) {
   return false;
 }
 
+/* Whether an exact or an f64 computation would hardly give this number if it fits in f32. */
+static bool fills_f32(double number) {
+  enum { FEW_BITS = 16 };
+  int exponent;
+  const double scaled = ldexp(frexp(number, &exponent), FEW_BITS);
+  return scaled != round(scaled) && (number != round(number) || fabs(number) > 0x1p24);
+}
+
+/* Integers cannot be scaled by so little, so there the results' own bits must tell. On other
+ * integers too, all of them fit in f32, and some have been rounded to fit. */
+static bool gives_f32(const recheck *check, bool laid_out) {
+  enum { ROUNDS = 16 };
+  const int64_t places = min64(check->count, MOST_PLACES);
+  bool was_rounded = false;
+  for (uint64_t round = 0; round < ROUNDS; round++) {
+    value_set *inputs = nudge_inputs(check, (nudge){.size = 0.25, .key = round});
+    trial_merge_shared(&check->judge->trials, check->laid_out, inputs);
+    if (!(laid_out ? run_laid_out(check, inputs) : run_variant_plain(check, inputs))) continue;
+    for (int64_t n = 0; n < places; n++) {
+      const int64_t at = sample(check, n, places)->at;
+      const double number = laid_out ? laid_out_number(check, at) : plain_number(check, at);
+      if (isfinite(number) && round_to(DTYPE_F32, number) != number) return false;
+      was_rounded |= isfinite(number) && fills_f32(number);
+    }
+  }
+  return was_rounded;
+}
+
+static bool both_work_in(const recheck *check, dtype type) {
+  if (check->has_floating_input) return works_in(check, false, type) && works_in(check, true, type);
+  return type == DTYPE_F32 && gives_f32(check, false) && gives_f32(check, true);
+}
+
 bool drop_by_shown_precision(recheck *check) {
   static const dtype narrower[] = {DTYPE_F32, DTYPE_BF16};
-  if (dtype_is_exact(check->type) || !check->has_floating_input) return true;
+  if (dtype_is_exact(check->type)) return true;
   for (int i = 0; i < COUNT_OF(narrower); i++) {
     const double roundoff = DTYPES[narrower[i]].roundoff;
     if (roundoff < 256 * check->roundoff) continue;
-    if (!works_in(check, false, narrower[i]) || !works_in(check, true, narrower[i])) break;
+    if (!both_work_in(check, narrower[i])) break;
     check->excusable *= sqrt(roundoff / check->roundoff);
     check->roundoff = roundoff;
   }

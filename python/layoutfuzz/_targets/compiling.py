@@ -78,7 +78,8 @@ def watch_dynamo() -> None:
             if hasattr(dynamo.config, name):
                 setattr(dynamo.config, name, 1 << 20)
     # A pool of compilers does not survive a fork.
-    importlib.import_module("torch._inductor.config").compile_threads = 1
+    inductor: Any = importlib.import_module("torch._inductor.config")
+    inductor.compile_threads = 1
     if hasattr(dynamo, "on_compile_start"):
         dynamo.on_compile_start(CLOCK.start)
         dynamo.on_compile_end(CLOCK.end)

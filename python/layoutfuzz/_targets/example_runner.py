@@ -82,7 +82,7 @@ def as_results(leaves: list[Any], facts: Facts) -> list[Any]:
             numbers = unpack(form.dtype, data)
             if DTYPES[usual.dtype].parts == 1 and not any(number.imag for number in numbers):
                 numbers = [number.real for number in numbers]
-            if usual.dtype not in ROUNDOFF and all(number == int(number) for number in numbers):
+            if usual.dtype not in ROUNDOFF and all(not n.imag and n.real % 1 == 0 for n in numbers):
                 numbers = list(map(int, numbers))
             try:
                 data = pack(usual.dtype, numbers)
@@ -90,6 +90,19 @@ def as_results(leaves: list[Any], facts: Facts) -> list[Any]:
                 raise ValueError(f"its {facts.names[k]} is {form}, not {usual}") from None
         results[k] = Converted(dataclasses.replace(usual, shape=form.shape), data)
     return results
+
+
+def is_widened(forms: list[Form], usual: list[Form]) -> bool:
+    """Whether they differ only in that some have a floating dtype that holds more."""
+
+    def holds_more(new: Form, old: Form) -> bool:
+        if not (new.dtype in ROUNDOFF and old.dtype) or new.shape != old.shape:
+            return False
+        is_finer = ROUNDOFF[new.dtype] < ROUNDOFF.get(old.dtype, 1)
+        return bool(is_finer and DTYPES[new.dtype].parts == DTYPES[old.dtype].parts)
+
+    changed = [(new, old) for new, old in zip(forms, usual) if new != old]
+    return len(forms) == len(usual) and bool(changed) and all(holds_more(*pair) for pair in changed)
 
 
 def declared(tensor: Slot | Output) -> str:
@@ -232,8 +245,11 @@ class ExampleRunner(Runner):
             else read(x)
             for k, x in enumerate(leaves)
         ]
-        if any(form.kind == "bytes" for form, _ in got) and any(t.swapped for t in self.layouts()):
-            return answer("SKIP", "a result is raw bytes, which may follow the byte order")
+        if any(layout.swapped for layout in self.layouts()):
+            if any(form.kind == "bytes" for form, _ in got):
+                return answer("SKIP", "a result is raw bytes, which may follow the byte order")
+            if is_widened([form for form, _ in got], facts.forms):
+                return answer("SKIP", "in the other byte order, the function works in a wider dtype")
         for k, operand, start, size in self.moves:
             data = got[k][1] if k < len(got) and got[k][0].dtype == facts.forms[k].dtype else b""
             start += views[operand].storage
@@ -283,5 +299,5 @@ class ExampleRunner(Runner):
                 if not (form.dtype or form.opaque or k in facts.ignored)
                 if form.is_informative or access != "result"
             ],
-            self.reference and self.reference.node,
+            self.reference.node if self.reference else None,
         )

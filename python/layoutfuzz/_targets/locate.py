@@ -10,6 +10,7 @@ from __future__ import annotations
 
 import collections
 import contextlib
+import itertools
 import linecache
 import math
 import sys
@@ -46,6 +47,13 @@ def innermost_line(steps: Iterable[tuple[FrameType, int]]) -> Line | None:
     return next(((f.f_code.co_filename, line) for f, line in steps if is_users_frame(f)), None)
 
 
+def line_now(frame: FrameType | None) -> Line | None:
+    """Beyond the runner's frames lie those of whoever called check()."""
+    runners = Runner.run.__code__.co_filename
+    steps = traceback.walk_stack(frame) if frame else []
+    return innermost_line(itertools.takewhile(lambda step: step[0].f_code.co_filename != runners, steps))
+
+
 def contents(value: Any) -> tuple[Any, bytes] | None:
     is_small = owner_of(type(value)) and math.prod(value.shape) <= MOST_ELEMENTS
     return read(value) if is_small else None
@@ -74,7 +82,7 @@ class Tracer:
     def __call__(self, frame: FrameType, event: str, arg: Any) -> Any:
         if not is_users_frame(frame):
             return None
-        last = innermost_line(traceback.walk_stack(frame.f_back)) if frame.f_back else None
+        last = line_now(frame.f_back)
         known: dict[str, tuple[Any, Line | None]] = {}  # each variable, and the line that set it
 
         def step(frame: FrameType, event: str, arg: Any) -> Any:
@@ -103,7 +111,7 @@ class Tracer:
 
 def by_operations(runner: Runner, child: Isolated) -> None:
     def report(operation: str, is_at_fault: bool) -> None:
-        place = operation, innermost_line(traceback.walk_stack(sys._getframe()))
+        place = operation, line_now(sys._getframe())
         child.note(place)
         if is_at_fault:
             found.append(place)

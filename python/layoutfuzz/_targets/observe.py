@@ -137,7 +137,7 @@ class Observer:
         self.facts = Facts([i for i, slot in enumerate(slots) if slot.tracked])
         self.cotangents: list[Slot] = []
         self.copies: list[Copy] = []
-        self.first_leaves: list[tuple[Form, bytes]] = []
+        self.also_written: set[int] = set()  # slots, whatever the runs show
 
     @contextlib.contextmanager
     def prepared_call(self, replaced: dict[int, bytes]) -> Iterator[tuple[Call, list[Any]]]:
@@ -168,9 +168,29 @@ class Observer:
         return leaves, [copy.memory.tobytes() for copy in self.copies]
 
     def roles_in_last_run(self) -> list[str]:
-        return [
-            "inout" if copy.was_written() else "input" for copy in self.copies[: len(self.slots)]
+        copies = enumerate(self.copies[: len(self.slots)])
+        return ["inout" if i in self.also_written or c.was_written() else "input" for i, c in copies]
+
+    def tries_to_write(self, readonly: list[int]) -> bool:
+        """As `x[x < 0] = 0` does, even with values on which it changes nothing."""
+        with self.prepared_call({}) as (call, values):
+            for i in readonly:
+                copy = self.copies[i]
+                values[i] = copy.adapter.viewer(copy.layout._replace(readonly=True), copy.slot.native)()
+            try:
+                call.forward(values)
+            except Exception as error:
+                return any(adapter.is_write_attempt(error) for adapter in call.adapters)
+        return False
+
+    def find_idle_writes(self) -> None:
+        inputs = [
+            i
+            for i, slot in enumerate(self.slots)
+            if self.facts.roles[i] == "input" and slot.adapter and "readonly" in slot.adapter.traits
         ]
+        for i in inputs if inputs and self.tries_to_write(inputs) else []:
+            self.also_written |= {i} if self.tries_to_write([i]) else set()
 
     def find_resized(self) -> None:
         """PyTorch gives an empty `out` the shape that it needs."""
@@ -223,7 +243,7 @@ class Observer:
         facts = self.facts
         leaves, held = self.run({})
         roles = self.roles_in_last_run()
-        facts.forms, self.first_leaves = [form for form, _ in leaves], leaves
+        facts.forms = [form for form, _ in leaves]
         for byte in (0x11, 0xEE, 0x77):
             set_heap_byte(byte)
             for size in {len(data) for _, data in leaves}:
@@ -295,8 +315,10 @@ class Observer:
         facts.changed = [k for k, (was, now) in enumerate(zip(before, after)) if was != now]
         if facts.changed:
             return facts
-        facts.roles, facts.requiring_grad = self.roles_in_last_run(), requiring_grad
-        forward_roles = facts.roles
+        facts.roles = self.roles_in_last_run()
+        self.find_idle_writes()
+        facts.roles = ["inout" if i in self.also_written else r for i, r in enumerate(facts.roles)]
+        forward_roles, facts.requiring_grad = facts.roles, requiring_grad
         facts.tracked = [i for i in wanted if self.is_differentiable(i)] or wanted
         self.find_results()
         varies = self.find_variation()

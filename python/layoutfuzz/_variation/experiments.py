@@ -220,13 +220,12 @@ class Trials:
             self.check_dtypes(spec)
         example = self.maker.example_for(spec)
         observer = Observer(example.node, example.slots, self.settings.where, self.note)
+        # Other values may give it nothing to write, and an empty tensor shows nothing at all.
+        observer.also_written = {i for i, role in enumerate(usual.roles) if role != "input"}
         facts = observer.observe()
         for i, role in enumerate(usual.roles):
-            # An empty tensor shows nothing. And the operands must keep their order, as outputs come last.
-            if 0 in spec.shapes[i] or (facts.roles[i] == "output" and role != "output"):
-                facts.roles[i] = role if 0 in spec.shapes[i] else "inout"
-        if facts.unjudgeable == NO_NUMBERS and set(facts.roles) != {"input"}:
-            facts.unjudgeable = ""
+            if facts.roles[i] == "output" and role != "output":
+                facts.roles[i] = "inout"  # outputs come last, and the operands must keep their order
         if not usual.unjudgeable and (facts.unjudgeable or (facts.varying and not usual.varying)):
             raise Dropped(
                 facts.unjudgeable

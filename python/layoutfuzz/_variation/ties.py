@@ -12,7 +12,6 @@ import collections
 import contextlib
 import dataclasses
 import itertools
-import math
 from collections.abc import Mapping, Sequence
 
 from .experiments import Dropped, Experiments
@@ -145,7 +144,7 @@ class Shapes:
                 reason = error
                 continue
             holds = self.experiments.holds
-            read = [i for i in group if roles[i] != "output" and math.prod(shapes[i])]
+            read = [i for i in group if roles[i] != "output" and 0 not in shapes[i]]
             if all(
                 holds("last_element_matters", spec, i)
                 or not holds("last_element_matters", self.spec, i)

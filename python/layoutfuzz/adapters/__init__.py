@@ -128,6 +128,11 @@ class Adapter:
         """How many in-place operations the tensor has had, those that changed nothing included."""
         return 0
 
+    def is_write_attempt(self, error: BaseException) -> bool:
+        """Whether the error says that a readonly tensor was to be written, and not merely that
+        someone wanted it to be writable."""
+        return False
+
     def is_our_fault(self, error: BaseException) -> bool:
         """Whether the error arose only because the framework does not own the memory."""
         return False

@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -71,6 +72,11 @@ class NumPy(Adapter):
     def overwrite_freed(self, size: int) -> None:
         if size < 1024:  # NumPy keeps such blocks itself, so malloc never fills them
             np.empty(size, np.uint8).fill(0x5B)
+
+    def is_write_attempt(self, error: BaseException) -> bool:
+        # Each check of NumPy's names what the array is to it. These two only hand out its memory.
+        found = isinstance(error, ValueError) and re.search(r"(.*) is read-only", str(error))
+        return bool(found and found[1] not in ("buffer source array", "WRITEBACKIFCOPY base"))
 
     def random_state(self) -> Any:
         state: Any = np.random.get_state(legacy=False)
