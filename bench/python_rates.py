@@ -70,7 +70,7 @@ def run_case(
 
 
 def with_check(subject: Subject, seed: int) -> int:
-    report = layoutfuzz.check(subject.function, subject.arguments, cases=30_000, seed=seed)
+    report = layoutfuzz.check(subject.function, subject.arguments, cases=30_000, seed=seed, vary=())
     return int(report.cases)
 
 

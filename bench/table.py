@@ -13,7 +13,7 @@ import zoo
 from founding import founding
 from measuring import Row
 from memory import memory
-from python_row import python
+from python_row import python, variation
 
 ROWS: dict[str, Callable[[], list[Row]]] = {
     "overhead": speed.overhead,
@@ -22,6 +22,7 @@ ROWS: dict[str, Callable[[], list[Row]]] = {
     "refusal": speed.refusal,
     "jobs": speed.jobs,
     "python": python,
+    "variation": variation,
     "memory": memory,
     "founding": founding,
     "zoo": zoo.zoo,

@@ -110,7 +110,7 @@ static void add_result(target_turn *now, const target *t, const fuzz_result *res
   tally_add_by_name(&sum->tally, &now->given->target->sig, &result->tally, &t->sig);
   sum->seconds += result->seconds;
   sum->hang_seconds += result->hang_seconds;
-  sum->left_a_call |= result->left_a_call;
+  sum->left_a_call |= result->left_a_call || findings_of(now, t)->suspects_hang;
   sum->seeded += result->seeded;
   sum->ran_out = result->ran_out;
 }

@@ -6,6 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum { WITH_VARIATIONS = 5 }; /* times as long as by itself, where each target has its own time */
+
 /* An example with many tensors has the parts NAME, NAME#2 and so on, which share operands. */
 static bool are_parts_of_one_example(const target *a, const target *b) {
   const char *mark = strrchr(b->name, '#');
@@ -39,7 +41,8 @@ bool schedule_run(const schedule *plan, string_list *not_reached, error *err) {
   double seconds_left = plan->seconds;
   bool ran = true;
   for (int i = 0; ran && i < count; i++) {
-    turn next = {order[i], plan->seconds_each, plan->cases, &related};
+    turn next = {order[i], plan->seconds_each * (order[i]->explores ? WITH_VARIATIONS : 1),
+                 plan->cases, &related};
     if (i > 0 && *plan->interrupted) {
       list_add(not_reached, next.target->name);
       continue;

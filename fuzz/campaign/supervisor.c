@@ -285,6 +285,7 @@ static bool watch_workers(supervisor *s, error *err) {
         call_may_take = fmax(call_may_take, call_limit(&sandbox->limits, false));
     }
     output_pipe_drain(&s->output, false);
+    const uint64_t cases_before = result->tally.cases;
     result->tally = total(s);
     result->seconds = seconds_now() - began;
     result->ran_out = !any_left && !any_given_up;
@@ -296,8 +297,12 @@ static bool watch_workers(supervisor *s, error *err) {
     }
     /* However short the time, one case runs, and a first hang is waited for. */
     const double over = result->seconds - s->review.hang_seconds - plan->seconds;
+    /* An example's variations have short turns, which must not end in the recheck of a failure. */
+    const bool is_in_case = s->findings->target->by_example &&
+                            result->tally.cases == cases_before &&
+                            over < s->findings->triage_seconds;
     const bool may_stop =
-        result->tally.cases > 0 && (call_may_take == 0 || over > call_may_take + 1);
+        result->tally.cases > 0 && !is_in_case && (call_may_take == 0 || over > call_may_take + 1);
     if (!any_left || *plan->interrupted || (over >= 0 && may_stop) ||
         is_failure(s->findings->outside.verdict))
       return true;

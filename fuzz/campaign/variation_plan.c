@@ -31,7 +31,7 @@ variation_plan plan_variations(executor *ex, const turn *next, uint64_t seed, bo
                                bool cases_are_own) {
   variation_plan plan = {0};
   *LIST_PUSH(plan.items, plan.count) = (planned_variation){next->target, next->cases, 1};
-  if (!next->target->can_vary || !explores) return plan;
+  if (!next->target->explores || !explores) return plan;
   const bool is_divided = !cases_are_own && next->cases != UINT64_MAX;
   const double own_cases = fmax(OWN_SHARE * (double)next->cases, LEAST_OWN_CASES);
   const double spare = fmax((double)next->cases - own_cases, 0);

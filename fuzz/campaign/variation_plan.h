@@ -16,7 +16,7 @@ typedef struct {
   json_t *summary; /* for the key "variations" of the target's entry, or NULL if it has none */
 } variation_plan;
 
-/* Has the source explore, if the target can vary and `explores`. With `cases_are_own`, the turn's
+/* Has the source explore, if both the target and the run do. With `cases_are_own`, the turn's
  * cases are the listed target's, and each variation gets those that its source asks for. */
 variation_plan plan_variations(executor *ex, const turn *next, uint64_t seed, bool explores,
                                bool cases_are_own);

@@ -29,27 +29,40 @@ static void add_inner_operation(json_t *json, executor *runner, const witness *f
   json_object_set(json, "inner", inner);
 }
 
-/* A wrong result on plain layouts is still a matter of layout if another one gives the right one.
- */
-static void add_blame(json_t *json, executor *runner, const witness *failure) {
+/* A trait that all operands can be given so that the case passes, or 0. */
+static traits trait_that_passes(executor *runner, const witness *failure, const case_file *plain) {
   static const traits tried[] = {TRAIT_PERMUTED, TRAIT_GAPPED};
-  const signature *sig = &failure->file.target->sig;
-  if (!failure->file.target->reference || cause_operands(&failure->cause) ||
-      failure->outcome.verdict != VERDICT_WRONG_VALUE)
-    return;
+  const signature *sig = &plain->target->sig;
   for (int t = 0; t < COUNT_OF(tried); t++) {
-    case_file strided = failure->file;
+    case_file strided = *plain;
     for (int n = 0; n < sig->varied_count; n++)
       draw_layout(sig, &strided.c, sig->varied[n],
                   tried[t] & possible_traits(sig, &strided.c, sig->varied[n]),
                   (uint8_t[DETAIL_BYTES]){0});
-    if (!(case_traits(sig, &strided.c) & tried[t]) || !case_passes(runner, failure, &strided))
-      continue;
+    if (case_traits(sig, &strided.c) & tried[t] && case_passes(runner, failure, &strided))
+      return tried[t];
+  }
+  return 0;
+}
+
+/* A wrong result on plain layouts is still a matter of layout if another one gives the right one.
+ * A shrunk variation may be too small to have another, so its example is asked too. */
+static void add_blame(json_t *json, executor *runner, const witness *failure) {
+  const target *t = failure->file.target;
+  if (!t->reference || cause_operands(&failure->cause) ||
+      failure->outcome.verdict != VERDICT_WRONG_VALUE)
+    return;
+  traits passing = trait_that_passes(runner, failure, &failure->file);
+  for (int i = 0; !passing && t->origin && i < runner->target_count; i++) {
+    case_file own = {.target = &runner->targets[i]};
+    if (!is_same_example(t, own.target)) continue;
+    case_make_simplest(&own.target->sig, &own.c);
+    if (!case_passes(runner, failure, &own)) passing = trait_that_passes(runner, failure, &own);
+  }
+  if (passing)
     SET_TEXT(json, "blame",
              "the run on %s is the wrong one; on %s ones it agrees with the reference",
-             plain_operands_text(sig), traits_text(tried[t], "").text);
-    return;
-  }
+             plain_operands_text(&t->sig), traits_text(passing, "").text);
 }
 
 static void add_variation(json_t *json, const target *t) {

@@ -158,6 +158,12 @@ static sighting_kind record(findings *f, witness *w, uint64_t after_cases, error
   witness_reduce(f->executor, w);
   const cause reduced = w->cause;
   if (was_seen(f, &reduced)) return SIGHTING_REPEAT;
+  if (w->outcome.verdict == VERDICT_HANG && timeout_for(f, w) == 0 && f->triage_ends > 0 &&
+      seconds_now() + f->executor->timeout > f->triage_ends) {
+    f->suspects_hang = true;
+    note_seen(f, &reduced);
+    return SIGHTING_REPEAT;
+  }
   if (!witness_shrink(f->executor, w, timeout_for(f, w))) return SIGHTING_UNCONFIRMED;
   note_seen(f, &reduced);
   note_seen(f, &w->cause);

@@ -34,6 +34,7 @@ typedef struct {
   outcome outside;       /* how the present one failed on plain layouts, if it is not */
   double triage_seconds; /* for one failure; 0 for no limit */
   double triage_ends;    /* for all of them, by seconds_now() */
+  bool suspects_hang;    /* a call that did not return could not be given the whole timeout */
   int fixed;             /* expected failures that now pass */
 } findings;
 

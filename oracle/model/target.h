@@ -34,10 +34,12 @@ typedef struct {
   double seconds;      /* that its turn may take, triage included; 0 for no limit of its own */
   bool can_locate;     /* its source can tell which operation inside the kernel is at fault */
   char warnings[1024]; /* what its cases cannot check: a sentence a line */
+  bool is_slow;        /* it has time for so few calls that rechecks must be brief */
 
   /* A variation is a target that a source makes from an example on request. It has the example's
    * name, but other shapes, dtypes or values. */
-  bool can_vary;      /* it has variations to explore, and to shrink a failure with */
+  bool explores;      /* its turn includes the variations that its source finds worth fuzzing */
+  bool can_vary;      /* it has smaller variations, to shrink a failure with */
   bool is_varied;     /* nobody has promised that the kernel takes its shapes, dtypes and values */
   const char *origin; /* if so, JSON that tells its source how to make it again; borrowed */
   bool has_own_layouts;

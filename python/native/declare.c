@@ -58,6 +58,8 @@ static void take_facts(target *t, const json_t *facts) {
   t->can_locate = true;
   t->seconds = json_number_value(json_object_get(facts, "seconds"));
   t->by_example = flag_at(facts, "by_example");
+  t->is_slow = flag_at(facts, "is_slow");
+  t->explores = flag_at(facts, "explores");
   t->can_vary = flag_at(facts, "can_vary");
   t->has_own_layouts = added.has_own_layouts;
   memcpy(t->own_layouts, added.own_layouts, sizeof t->own_layouts);

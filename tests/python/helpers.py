@@ -6,8 +6,9 @@ import sys
 import layoutfuzz
 
 
-def findings(*args, **kwargs):
-    return layoutfuzz.check(*args, raise_exception=False, **kwargs).findings
+def findings(*args, vary=(), **kwargs):
+    """On the example itself, unless the test is about its variations."""
+    return layoutfuzz.check(*args, raise_exception=False, vary=vary, **kwargs).findings
 
 
 def blamed(*args, **kwargs):

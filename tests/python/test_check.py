@@ -44,7 +44,7 @@ def test_a_failure_raises_with_the_explanation_and_the_reproducer():
 @pytest.mark.parametrize(
     "x, particular",
     [
-        (np.ones((2, 1, 3)), {"reversed", "misaligned", "field"}),
+        (np.ones((2, 1, 3)), {"reversed", "misaligned", "field", "swapped", "readonly"}),
         (torch.ones(2, 1, 3), set()),
         (torch.ones(2, 1, 3, dtype=torch.cfloat), {"lazy"}),
     ],
@@ -55,11 +55,10 @@ def test_the_default_budget_covers_each_trait_on_each_operand_alike_each_time(x,
         out[...] = x + y
 
     first, second = (layoutfuzz.check(add, (x, x * 2, x * 3)) for _ in range(2))
-    written = {"permuted", "gapped", "offset", "unit"} | particular
-    assert (
-        set(first.traits["x"]) == set(first.traits["y"]) == written | {"broadcast", "overlapping"}
-    )
-    assert set(first.traits["out"]) == written - {"lazy"}
+    written = {"permuted", "gapped", "offset", "unit", "empty"} | particular
+    assert set(first.traits["x"]) == written | {"broadcast", "overlapping"}
+    assert set(first.traits["y"]) == {*first.traits["x"], "aliased"}
+    assert set(first.traits["out"]) == written - {"lazy", "readonly"}
     assert first.json["targets"][0]["digest"] == second.json["targets"][0]["digest"]
     other = layoutfuzz.check(add, (x, x * 2, x * 3), seed=1, cases=first.cases)
     assert other.json["targets"][0]["digest"] != first.json["targets"][0]["digest"]

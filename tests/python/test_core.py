@@ -2,6 +2,7 @@
 
 import json
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -29,15 +30,23 @@ def test_each_row_of_the_table_is_the_frameworks_dtype_or_is_absent(framework, d
     assert len(adapter.to_bytes(tensor)) == _core.byte_count(dtype, [2])
 
 
-@pytest.mark.parametrize("native, shown", [("u1", "u8"), ("u2", "i16"), ("u8", "i64")])
-def test_a_case_of_an_example_shows_a_wide_unsigned_operand_as_signed(native, shown):
-    def function(x):
-        assert x.dtype == native
-        return x.ravel("K")
+@pytest.mark.parametrize("native, own, signed", [("u2", "u16", "i16"), ("u8", "u64", "i64")])
+def test_a_case_may_show_a_wide_unsigned_operand_as_signed(native, own, signed, tmp_path):
+    largest = np.iinfo(native).max
 
-    (finding,) = findings(function, (np.arange(6, dtype=native).reshape(2, 3),), cases=40)
-    with open(finding.case) as file:
-        assert (finding.verdict, json.load(file)["tensors"]["x"]["dtype"]) == ("wrong-value", shown)
+    def function(x):
+        return x.ravel("K" if largest in x else "C")
+
+    x = np.array([[1, 2], [3, largest]], native)
+    (finding,) = findings(function, (x,), name="f", cases=40)
+    case = json.loads(Path(finding.case).read_text())
+    assert case["tensors"]["x"]["dtype"] == own
+
+    case["tensors"]["x"].update(dtype=signed, values=[1, 2, 3, -1])
+    case["tensors"]["result"]["dtype"] = signed
+    (tmp_path / "old.json").write_text(json.dumps({**case, "expect": {"kernel": "wrong-value"}}))
+    (finding,) = findings(function, (x,), name="f", cases=1, corpus=tmp_path)
+    assert finding.known
 
 
 def test_a_signature_may_declare_an_unsigned_result_as_signed(tmp_path, monkeypatch):

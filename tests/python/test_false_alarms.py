@@ -21,7 +21,7 @@ ORDER = torch.tensor([[2, 0, 1], [1, 2, 0], [0, 1, 2]])
 
 def last_argmax_if_strided(x):
     """Either of two equal elements is right."""
-    return int(x.argmax() if x.flags.c_contiguous else len(x) - 1 - x[::-1].argmax())
+    return int(x.argmax() if x.flags.c_contiguous else x.size - 1 - x.ravel()[::-1].argmax())
 
 
 def scatter_in_memory_order(index, source):
@@ -38,7 +38,7 @@ def trace_of_one_triangle(m):
 
 
 def sloppy_if_strided(x):
-    return x.var(0) if x.flags.c_contiguous else (x * x).mean(0) - x.mean(0) ** 2
+    return x.var(0) if x.flags.c_contiguous else (abs(x * 1.0) ** 2).mean(0) - abs(x.mean(0)) ** 2
 
 
 def seeded_dropout(x):
@@ -90,7 +90,9 @@ SEEDED = {
         (t(4, 5),),
     ),
     "seeded, in NumPy": (
-        lambda o: np.copyto(o.T if o.flags.f_contiguous else o, np.random.default_rng(1).random(3)),
+        lambda o: np.copyto(
+            view := o.T if o.flags.f_contiguous else o, np.random.default_rng(1).random(view.shape)
+        ),
         (a((3, 3)),),
     ),
 }
@@ -116,11 +118,22 @@ UNJUDGED = {
 }
 
 
+# On other shapes or dtypes, these meet real bugs of some releases.
+ONLY_VALUES_VARY = {
+    "written with equal values",
+    "leave to destroy an input",
+    "statistics that take no gradient",
+    "a module",
+}
+
+
 @pytest.mark.parametrize("name", [*JUDGED, *GRADIENTS])
 def test_it_passes_and_its_values_are_judged(name):
     with warnings.catch_warnings():
         warnings.simplefilter("error", layoutfuzz.LayoutWarning)
-        report = layoutfuzz.check(*{**JUDGED, **GRADIENTS}[name], grad=name in GRADIENTS)
+        vary = "values" if name in ONLY_VALUES_VARY else None
+        call = {**JUDGED, **GRADIENTS}[name]
+        report = layoutfuzz.check(*call, grad=name in GRADIENTS, vary=vary)
     assert report.skipped + report.unstable < report.cases / 3
 
 

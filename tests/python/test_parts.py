@@ -31,7 +31,7 @@ def test_a_fault_that_needs_operands_of_two_parts_is_found():
     def function(xs):
         return xs[0] + are_transposed(xs[1], xs[16])
 
-    report = layoutfuzz.check(function, (XS[:18],), name="f", raise_exception=False)
+    report = layoutfuzz.check(function, (XS[:18],), name="f", raise_exception=False, vary=())
     assert [finding.operands for finding in report.findings] == [["xs.1", "xs.16"]]
     # Stored cases refer to these.
     first = {t["name"]: list(t["traits"]) for t in report.json["targets"][:2]}

@@ -128,7 +128,7 @@ def test_an_example_keeps_to_its_clauses_from_the_first_run(tmp_path):
     found = findings(padded_columns, (X, X.copy()), where=where + "out is like x", cases=200)
     assert {(f.verdict, *f.traits) for f in found} == {("wrong-value", "gapped")}
     with open(found[0].case) as case:
-        assert json.load(case)["tensors"]["x"]["dtype"] == "i32"
+        assert json.load(case)["tensors"]["x"]["dtype"] == "u32"
     assert "AssertionError: (array(" in run_script(found[0].reproducer, tmp_path).stderr
 
 

@@ -42,8 +42,8 @@ static void measure_noise(recheck *check) {
 }
 
 bool keep_steady(recheck *check) {
-  enum { ROUNDS = 6 };
-  for (uint64_t round = 0; round < ROUNDS && check->count; round++) {
+  const uint64_t rounds = check->judge->target->is_slow ? 3 : 6;
+  for (uint64_t round = 0; round < rounds && check->count; round++) {
     const nudge how = {WIDEST_NUDGE, ~round, .alike = true, .within_spread = true};
     const bool ran = run_both(check, nudge_inputs(check, how));
     EACH_DIFFERENCE(diff, check) {

@@ -9,7 +9,8 @@ recheck recheck_for(judge *j, int pass, rigour how) {
   check.inputs = &j->inputs;
   for (int i = 0; i < check.sig->operand_count; i++)
     check.elements += layout_count(&check.tensors[i].layout);
-  check.rounds = (how == RIGOUR_FULL ? 16 : 4) / (check.elements > VERY_LARGE_CASE ? 2 : 1);
+  check.rounds = (how == RIGOUR_FULL && !j->target->is_slow ? 16 : 4) /
+                 (check.elements > VERY_LARGE_CASE ? 2 : 1);
   for (int i = 0; next_operand(check.sig->inputs & ~j->laid_out.bound.absent, &i); i++)
     if (!dtype_is_exact(check.tensors[i].type)) check.quantities |= operand_bit(i);
   check.has_floating_input = check.quantities != 0;

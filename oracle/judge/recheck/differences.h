@@ -23,6 +23,7 @@ typedef struct {
   double moved_together, moved_singly; /* ties.c: as `moved`, with ties kept and with ties broken */
   uint8_t unmoved_rounds; /* terms.c: the rounds in which neither path's result changed */
   uint8_t steady_runs;    /* ordinary.c: the nudged runs in which `apart` stayed as it was */
+  bool is_wild;           /* ordinary.c: in some run it has dwarfed every result */
   uint8_t slot;           /* ordinary.c: its place among those that are watched */
 
   bool dropped; /* it leaves the list at the next differences_remain() */

@@ -59,9 +59,10 @@ value_set *typical_inputs(const recheck *check, uint64_t key) {
 
 /* Keeps those of the watched places at which the last runs differ as a fault would. That is so if
  * the difference stays as it is under nudges, or if it has the size that a narrower type gives.
- * Noise that is as large as the result is no such sign, because cancellation gives that. */
+ * Noise that is as large as the result is no such sign, because cancellation gives that. Noise that
+ * dwarfs every result is: it comes from bytes that are read in the wrong order or place. */
 static void keep_faulty(recheck *watched, double terms) {
-  enum { NUDGES = 4, STEADY_CHECKS = 2 };
+  enum { NUDGES = 4, STEADY_CHECKS = 2, DWARFING = 1 << 10 };
   /* A constant that should be 0, as among a transform's cosines, is off by roundings of the others.
    * A mask's -1e9 is no such constant, so the terms set a limit. */
   const double largest = largest_plain_number(watched);
@@ -70,10 +71,15 @@ static void keep_faulty(recheck *watched, double terms) {
     diff->dropped =
         !isfinite(diff->apart) || diff->apart <= fmax(allowed_for(watched, diff), floor);
   if (!differences_remain(watched) || !drop_by_nudges(watched, 0, NUDGES)) return;
+  const double wild = DWARFING * fmax(largest, 1);
+  EACH_DIFFERENCE(diff, watched) diff->is_wild = diff->apart > wild;
   for (uint64_t key = 0; key < STEADY_CHECKS; key++) {
     const bool ran = run_both(watched, nudge_inputs(watched, (nudge){0x1p-8, key, .alike = true}));
-    EACH_DIFFERENCE(diff, watched)
+    EACH_DIFFERENCE(diff, watched) {
       if (ran && fabs(change_in_difference(watched, diff)) <= diff->apart / 3) diff->steady_runs++;
+      const double apart = ran ? paths_apart(watched, diff->at) : 0;
+      diff->is_wild |= isfinite(apart) && apart > wild;
+    }
   }
   const double coarsest = coarsest_roundoff(watched);
   EACH_DIFFERENCE(diff, watched) {
@@ -81,7 +87,7 @@ static void keep_faulty(recheck *watched, double terms) {
     const double scale = fmax(coarsest / watched->roundoff, 1) * fmax(sqrt(terms) / 4, 1);
     const bool is_narrowed = diff->apart > NARROWED_ROUNDINGS * scale * rounding &&
                              diff->apart < fabs(diff->expected) / 8;
-    diff->dropped = diff->steady_runs < STEADY_CHECKS && !is_narrowed;
+    diff->dropped = diff->steady_runs < STEADY_CHECKS && !is_narrowed && !diff->is_wild;
   }
   differences_remain(watched);
 }

@@ -32,10 +32,25 @@ static bool run_experiments(recheck *check) {
   return check->count && settle_long_sums(check);
 }
 
+static bool is_large(const recheck *check, const difference *diff) {
+  enum { LARGE_MARGIN = 16 };
+  return diff->apart > LARGE_MARGIN * (allowed_for(check, diff) + diff->moved);
+}
+
+/* Whether it is of the result's own size, and far beyond what nudges have done. */
+static bool is_gross(const recheck *check, const difference *diff) {
+  (void)check;
+  return diff->apart > 16 * diff->moved + fmax(fabs(diff->expected), fabs(diff->actual)) / 8;
+}
+
+static bool is_no_tie(recheck *check) { return drop_tied_winners(check) && drop_other_ties(check); }
+
 /* Most faults give large differences that stay as they are under nudges. Those are no noise, so a
  * few of them and a few rounds are enough to show a fault. If they do, only they stay listed. */
-static bool shows_fault_quickly(recheck *check) {
-  enum { MOST_TRIED = 16, LARGE_MARGIN = 16, ROUNDS = 2 };
+static bool shows_fault_quickly(recheck *check,
+                                bool (*is_worth_trying)(const recheck *, const difference *),
+                                bool (*experiments)(recheck *)) {
+  enum { MOST_TRIED = 16, ROUNDS = 2 };
   if (dtype_is_exact(check->type) || check->rounds <= ROUNDS) return false;
   difference tried[MOST_TRIED];
   recheck few = *check;
@@ -46,11 +61,9 @@ static bool shows_fault_quickly(recheck *check) {
   for (int64_t n = 0; n < places; n++) {
     /* From first to last: of the two places that a tie swaps, only one may show it. */
     const difference *diff = sample_to_last(check, n, places);
-    if (isfinite(diff->apart) &&
-        diff->apart > LARGE_MARGIN * (allowed_for(check, diff) + diff->moved))
-      tried[few.count++] = *diff;
+    if (isfinite(diff->apart) && is_worth_trying(check, diff)) tried[few.count++] = *diff;
   }
-  if (!keep_steady(&few) || !run_experiments(&few)) return false;
+  if (!keep_steady(&few) || !experiments(&few)) return false;
   check->count = few.count;
   check->rounds = ROUNDS;
   memcpy(check->differences, few.differences, (size_t)few.count * sizeof *tried);
@@ -129,11 +142,9 @@ static void glance(recheck *check, outcome *out) {
   if (!explained) outcome_raise(out, VERDICT_WRONG_VALUE, where.operand, where.index, "%s", "");
 }
 
-/* Whether some difference is of the result's own size, and far beyond what nudges have done. */
-static bool is_gross(const recheck *check) {
+static bool any_is_gross(const recheck *check) {
   EACH_DIFFERENCE(diff, check)
-    if (diff->apart > 16 * diff->moved + fmax(fabs(diff->expected), fabs(diff->actual)) / 8)
-      return true;
+    if (is_gross(check, diff)) return true;
   return false;
 }
 
@@ -152,15 +163,20 @@ static void recheck_outputs(recheck *check, outcome *out) {
     wrong = dtype_is_opaque(check->type);
     if (wrong) break;
     /* A probe's verdict is confirmed later, so a large case is spared the costly experiments. */
-    if (j->how == RIGOUR_PROBE && check->elements > LARGE_CASE && is_gross(check)) {
+    if (j->how == RIGOUR_PROBE && check->elements > LARGE_CASE && any_is_gross(check)) {
       report_wrong(check, out);
       return;
     }
+    /* A slow kernel has no time for a hundred calls, and only a tie gives a difference that is
+     * gross and steady and yet no fault. */
+    wrong = j->target->is_slow && shows_fault_quickly(check, is_gross, is_no_tie);
+    if (wrong) break;
     const double roundoff = check->roundoff;
     if (!check->count || !drop_by_shown_precision(check) ||
         (check->roundoff > roundoff && !run_short_cuts(check)))
       continue;
-    wrong = drop_tied_winners(check) && (shows_fault_quickly(check) || run_experiments(check));
+    wrong = drop_tied_winners(check) &&
+            (shows_fault_quickly(check, is_large, run_experiments) || run_experiments(check));
   }
   if (!wrong && !check->unsettled && !may_be_random) return;
   /* A random result of many elements does not come out the same twice by chance. */

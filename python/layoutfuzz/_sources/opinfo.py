@@ -149,7 +149,7 @@ class Operator:
                     self.runners_of(mode, f"{dtype}.{n}", sample, timeout) for n, sample in samples
                 )
                 for runners in itertools.islice(filter(None, made), count):
-                    runners[0].explores, explores = explores, False
+                    runners[0].explores, explores = explores and runners[0].can_vary, False
                     yield from runners
 
 

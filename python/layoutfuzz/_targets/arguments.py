@@ -109,7 +109,7 @@ class Search(Walk):
 
     def members(self, value: Any, path: str) -> list[Member] | None:
         if str(type(value).__module__).startswith("scipy.sparse"):
-            self.left_out[path] = "it is a sparse matrix, which has no strides to vary"
+            self.left_out[path] = f"{path} is a sparse matrix, which has no strides to vary"
             return None
         return None if isinstance(value, collections.deque) else container_members(value)
 

@@ -57,7 +57,7 @@ class ExampleTarget:
         parts = min(turns * turns, turns + MOST_PAIRING_PARTS)  # an estimate
         elements = sum(math.prod(slot.shape) for slot in slots)
         if elements > LARGE and "shapes" in self.settings.vary:
-            elements = 0  # the core is given a small form, or else cuts the cases; see `origin`
+            elements = 0  # for a small form; see runners() for an example that has none
         return max(
             30 * (operands + 1), min(500 + 250 * operands, (1 << 24) // (elements * parts + 1))
         )

@@ -34,6 +34,9 @@ from .observe import Facts, run_example
 from .results import Form, read
 from .runner import Call, Outline, Runner, Settings, answer_other_form
 
+# A function is slow if a call takes so long, or if its time allows only so many.
+SLOW_SECONDS, FEW_CALLS = 0.05, 1500
+
 
 class Output(NamedTuple):
     """A returned tensor of the signature, and the leaves that fill it one after another."""
@@ -116,7 +119,6 @@ class ExampleRunner(Runner):
     # Set by _variation/requests.py.
     variations: Any = None
     spec: Any = None
-    explores = False
 
     def __init__(
         self,
@@ -132,6 +134,7 @@ class ExampleRunner(Runner):
         super().__init__(settings, call, [*varied, *[None] * len(outputs)])
         self.facts, self.every, self.varied, self.outputs = facts, every, varied, outputs
         self.seeds_itself, self.reusable = facts.seeds_itself, {every[i] for i in facts.reusable}
+        self.is_slow = facts.seconds > min(SLOW_SECONDS, settings.seconds / FEW_CALLS)
         self.order = [varied.index(slot) if slot in varied else -1 for slot in every]
         self.fixed = {slot: Copy(slot, slot.values) for slot in every if slot not in varied}
         self.signature, self.reference = self._write_signature(settings.where), reference
@@ -249,7 +252,9 @@ class ExampleRunner(Runner):
             if any(form.kind == "bytes" for form, _ in got):
                 return answer("SKIP", "a result is raw bytes, which may follow the byte order")
             if is_widened([form for form, _ in got], facts.forms):
-                return answer("SKIP", "in the other byte order, the function works in a wider dtype")
+                return answer(
+                    "SKIP", "in the other byte order, the function works in a wider dtype"
+                )
         for k, operand, start, size in self.moves:
             data = got[k][1] if k < len(got) and got[k][0].dtype == facts.forms[k].dtype else b""
             start += views[operand].storage

@@ -51,7 +51,9 @@ def line_now(frame: FrameType | None) -> Line | None:
     """Beyond the runner's frames lie those of whoever called check()."""
     runners = Runner.run.__code__.co_filename
     steps = traceback.walk_stack(frame) if frame else []
-    return innermost_line(itertools.takewhile(lambda step: step[0].f_code.co_filename != runners, steps))
+    return innermost_line(
+        itertools.takewhile(lambda step: step[0].f_code.co_filename != runners, steps)
+    )
 
 
 def contents(value: Any) -> tuple[Any, bytes] | None:

@@ -169,14 +169,18 @@ class Observer:
 
     def roles_in_last_run(self) -> list[str]:
         copies = enumerate(self.copies[: len(self.slots)])
-        return ["inout" if i in self.also_written or c.was_written() else "input" for i, c in copies]
+        return [
+            "inout" if i in self.also_written or c.was_written() else "input" for i, c in copies
+        ]
 
     def tries_to_write(self, readonly: list[int]) -> bool:
         """As `x[x < 0] = 0` does, even with values on which it changes nothing."""
         with self.prepared_call({}) as (call, values):
             for i in readonly:
                 copy = self.copies[i]
-                values[i] = copy.adapter.viewer(copy.layout._replace(readonly=True), copy.slot.native)()
+                values[i] = copy.adapter.viewer(
+                    copy.layout._replace(readonly=True), copy.slot.native
+                )()
             try:
                 call.forward(values)
             except Exception as error:

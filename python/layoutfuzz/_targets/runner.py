@@ -125,7 +125,7 @@ class Runner:
     that the function returns."""
 
     signature: str
-    by_example = can_vary = False
+    by_example = can_vary = explores = is_slow = False
     origin: bytes | None = None  # see oracle/model/target.h
 
     def __init__(self, settings: Settings, call: Call, operands: Sequence[Slot | None]) -> None:
@@ -188,6 +188,8 @@ class Runner:
             "warnings": packed(self.warnings).decode(),
             "by_example": self.by_example,
             "can_vary": self.can_vary,
+            "is_slow": self.is_slow,
+            "explores": self.explores,
             "has_reference": settings.reference is not None,
             "is_listed": is_listed,
             "seconds": settings.seconds if settings.seconds < math.inf else 0,
@@ -249,7 +251,7 @@ class Runner:
                 elif self.seeds_itself:
                     return self._run_watched(views)
                 else:
-                    leaves = self.run(views)
+                    leaves = self._run_or_show_write(views)
             except (Exception, KeyboardInterrupt, SystemExit) as error:
                 return self._refusal(error)
             finally:
@@ -262,6 +264,26 @@ class Runner:
             return answer("BROKEN", f"the operand {error}")
         except Exception:
             return answer("BROKEN", traceback.format_exc()[1 - LIMITS.MAX_DETAIL :])
+
+    def _run_or_show_write(self, views: list[Any]) -> list[Any]:
+        """A write to an input is one fault, whether or not that input is readonly. So if the write
+        changes anything once it is allowed, the core is left to see that."""
+        try:
+            return self.run(views)
+        except Exception as error:
+            layouts = {i: layout for i, layout in enumerate(self.layouts()) if layout.readonly}
+            if not (layouts and any(a.is_write_attempt(error) for a in self.call.adapters)):
+                raise
+            before, writable = [layout.gather() for layout in layouts.values()], list(views)
+            for i, layout in layouts.items():
+                slot = self.operands[i]
+                assert slot and slot.adapter
+                dtype = slot.adapter.dtype_of(views[i])
+                writable[i] = slot.adapter.viewer(layout._replace(readonly=False), dtype)()
+            leaves = self.run(writable)
+            if before == [layout.gather() for layout in layouts.values()]:
+                raise
+            return leaves
 
     def _run_watched(self, views: list[Any]) -> int:
         """Random numbers fill a tensor in memory order, so even seeded ones follow its layout."""

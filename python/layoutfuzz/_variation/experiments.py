@@ -86,13 +86,8 @@ class Trials:
     def __init__(
         self, maker: Maker, settings: Settings, root: Spec, usual: Facts, note: Callable[[], object]
     ) -> None:
-        self.maker, self.settings, self.root, self.usual, self.note = (
-            maker,
-            settings,
-            root,
-            usual,
-            note,
-        )
+        self.maker, self.settings, self.note = maker, settings, note
+        self.root, self.usual = root, usual
         self.usual_nonfinite: float | None = None
 
     def forward(
@@ -147,7 +142,7 @@ class Trials:
         return [form.shape for form, _ in self.results(self.maker.example_for(spec))]
 
     def last_element_matters(self, spec: Spec, i: int) -> bool:
-        """If not, the function may only have overlooked that the tensor is larger than it thinks."""
+        """If not, the function may only have overlooked that the tensor has grown."""
         usual, dtype = self.results(self.maker.example_for(spec)), spec.dtypes[i]
         numbers = unpack(dtype, self.maker.values(spec, i)[-ITEM_BYTES[dtype] * 256 :])
         size = max(map(abs, numbers), default=0) + 1
@@ -224,14 +219,16 @@ class Trials:
         observer.also_written = {i for i, role in enumerate(usual.roles) if role != "input"}
         facts = observer.observe()
         for i, role in enumerate(usual.roles):
+            # Outputs come last, and the operands must keep their order.
             if facts.roles[i] == "output" and role != "output":
-                facts.roles[i] = "inout"  # outputs come last, and the operands must keep their order
+                facts.roles[i] = "inout"
         if not usual.unjudgeable and (facts.unjudgeable or (facts.varying and not usual.varying)):
             raise Dropped(
                 facts.unjudgeable
                 if facts.unjudgeable == NO_NUMBERS
                 else "the same call gives different results"
             )
+        facts.unjudgeable = usual.unjudgeable  # even if a random function has no choice at size 1
         if not is_own and facts.seconds > max(SLOW_SECONDS, SLOWDOWN * usual.seconds):
             raise Dropped("it is far slower than the example")
         if self.settings.reference:
@@ -265,9 +262,8 @@ class Experiments:
         except (Dropped, Impossible) as reason:
             return str(reason), None
         except (Exception, SystemExit) as error:
-            return compiling.REASON if compiling.is_over_budget(error) else refusal_text(error)[
-                :200
-            ], None
+            is_over = compiling.is_over_budget(error)
+            return compiling.REASON if is_over else refusal_text(error)[:200], None
 
     def allow(self, seconds: float) -> None:
         self.child.deadline = time.monotonic() + seconds

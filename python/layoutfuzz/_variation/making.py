@@ -159,6 +159,8 @@ class Maker:
             return [round(max(min(number, room, most), least)) for number in numbers]
         if spec.values == NONFINITE and value_clauses(slot, self.where).get("nonfinite"):
             nature = dataclasses.replace(nature, nonfinite=(math.nan, math.inf, -math.inf))
+        if nature.mirror and DTYPES[slot.dtype].parts == 1 and not is_real:
+            dtype = "f64"  # only a real matrix is both symmetric and Hermitian
         return drawn(nature, shape, dtype, room, random.Random(f"{slot.name} {spec.values}"))
 
     def values(self, spec: Spec, i: int) -> bytes:

@@ -85,10 +85,11 @@ def note_matrices(nature: Nature, matrices: list[Matrix], tolerance: float) -> N
     above = [m[i][j] for m in matrices for i in range(n) for j in range(i + 1, n)]
     below = [m[j][i] for m in matrices for i in range(n) for j in range(i + 1, n)]
     slack = tolerance * max(abs(nature.low), abs(nature.high))
+    diagonal = [m[i][i] for m in matrices for i in range(n)]
     for kind, mirrored in (
         ("hermitian", [b.conjugate() for b in below]),
         ("symmetric", below),
-        ("skew", [-b for b in below]),
+        *[("skew", [-b for b in below])] * (not any(diagonal)),
     ):
         if not nature.mirror and all(
             a == b or abs(a - b) <= slack for a, b in zip(above, mirrored)
@@ -97,7 +98,7 @@ def note_matrices(nature: Nature, matrices: list[Matrix], tolerance: float) -> N
     fills = (0, -math.inf, *nature.levels)
     nature.upper, nature.lower = only_value(above, fills), only_value(below, fills)
     if nature.is_square:
-        nature.diagonal = only_value([m[i][i] for m in matrices for i in range(n)], (0, 1))
+        nature.diagonal = only_value(diagonal, (0, 1))
     if tolerance and not nature.levels:
         nature.definite = nature.mirror == "hermitian" and all(map(is_definite, matrices))
         nature.orthogonal = not nature.is_square and all(

@@ -1,5 +1,5 @@
-"""The variations that are worth trying. Each is proposed as a function that gives its Spec, or raises
-Dropped, so that no experiment is run for one that the budget does not reach."""
+"""The variations that are worth trying. Each is proposed as a function that gives its Spec, or
+raises Dropped, so that no experiment is run for one that the budget does not reach."""
 
 from __future__ import annotations
 
@@ -19,24 +19,8 @@ Proposal = Callable[[], Spec]
 MOST_TIES = 6  # that are tried one at a time
 MOST_ELEMENTS = 20_000  # of all operands, unless the example has more
 HIGH_RANK = 5  # memory formats and unrolled loops go up to here
-WIDTHS = (
-    5,
-    8,
-    9,
-    16,
-    17,
-    31,
-    32,
-    33,
-    64,
-    65,
-    128,
-    129,
-    256,
-    257,
-    513,
-    1025,
-)  # of vectors and tiles
+# Of vectors and tiles.
+WIDTHS = (5, 8, 9, 16, 17, 31, 32, 33, 64, 65, 128, 129, 256, 257, 513, 1025)
 REALS = ("f32", "f64", "bf16", "f16", "c128", "c64", "i64", "i32", "u8")
 COMPLEX = ("c64", "c128", "f64", "f32")
 INTEGERS = ("i64", "i32", "i16", "u8", "f64", "f32")

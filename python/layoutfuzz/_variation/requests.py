@@ -4,18 +4,19 @@ from __future__ import annotations
 
 import collections
 import contextlib
-import itertools
 import json
 import math
 import random
+import re
 from collections.abc import Iterator
 from typing import Any
 
+from .._core import DTYPES, ROUNDOFF
 from .._targets import compiling
 from .._targets.contract import value_clauses
 from .._targets.example import Example
 from .._targets.example_parts import runners_for
-from .._targets.example_runner import ExampleRunner
+from .._targets.example_runner import FEW_CALLS, ExampleRunner
 from .._targets.observe import Facts, observe_in_child
 from .._targets.runner import Runner, Settings
 from .declined import DeclinedRunner
@@ -26,7 +27,8 @@ from .ties import Shapes
 from .values import Impossible
 
 MOST_OWN_ELEMENTS = 1 << 22  # with which an example that was made small is still run as it is
-MIXTURES, MOST_MIXTURES, MIXTURES_A_SECOND = 4, 200, 4
+# Of shapes and dtypes drawn at random. A larger budget gets more.
+MIXTURES, MOST_MIXTURES, MIXTURES_A_SECOND, CASES_A_MIXTURE = 4, 200, 4, 500
 
 
 class Variations:
@@ -41,9 +43,8 @@ class Variations:
         self.maker = Maker(example, settings.where)
         self.root = (small or self.maker.own)._replace(shapes=spec_of(self.listed.slots).shapes)
         self.experiments = Experiments(self.maker, settings, self.root, facts, timeout)
-        self.how_told: str | None = (
-            None  # see Trials.told_shapes(); "" if the function does not tell
-        )
+        # See Trials.told_shapes(); "" if the function does not tell.
+        self.how_told: str | None = None
 
     def adopt(self, runner: ExampleRunner, spec: Spec) -> ExampleRunner:
         runner.variations, runner.spec = self, spec
@@ -56,11 +57,11 @@ class Variations:
         runners = [
             self.adopt(r, self.root) for r in runners_for(self.settings, self.listed, self.facts)
         ]
-        runners[0].explores = True
+        runners[0].explores = runners[0].can_vary
         if self.root != self.maker.own and self.maker.own.elements > MOST_OWN_ELEMENTS:
             runners[0].warnings.append(
-                f"The example has {self.maker.own.elements} elements, so only smaller forms of it are "
-                "run. A fault that needs its full size is missed."
+                f"The example has {self.maker.own.elements} elements, so only smaller forms of it "
+                "are run. A fault that needs its full size is missed."
             )
         return runners
 
@@ -119,11 +120,8 @@ class Variations:
             return spec
         kept = frozenset(slots)
         for i in slots:
-            kept -= (
-                {i}
-                if self.experiments.holds("check_finite", spec._replace(kept=kept - {i}))
-                else set()
-            )
+            if self.experiments.holds("check_finite", spec._replace(kept=kept - {i})):
+                kept -= {i}
         return spec._replace(kept=kept)
 
     def proposer(self, spec: Spec) -> Proposer:
@@ -132,11 +130,15 @@ class Variations:
             self.find_followers()
         shapes = Shapes(self.experiments, spec, self.how_told or "")
         dtypes = other_dtypes(spec, self.listed.slots, max(settings.rtol, settings.atol))
+        if settings.reference:  # which may well drop an imaginary part, or not round to integers
+            dtypes = [some for some in dtypes if kinds_of(some) == kinds_of(spec.dtypes)]
         return Proposer(
             shapes, shapes.ties() if varies_shapes else [], dtypes * ("dtypes" in settings.vary)
         )
 
     def proposals(self, seed: int, mixtures: int) -> Iterator[Proposal]:
+        if self.root != self.maker.own and self.maker.own.elements <= MOST_OWN_ELEMENTS:
+            yield lambda: self.maker.own
         vary, first = self.settings.vary, self.with_values(f"draw {seed}")
         if "values" in vary and len(first.kept) < len(first.shapes):
             yield lambda: first
@@ -150,58 +152,52 @@ class Variations:
             yield lambda: first._replace(values=f"draw {seed + 1}")
 
     def cases_for(self, runner: Runner, spec: Spec) -> int:
-        """Enough for each trait on each operand, and twice that for the example's own shapes."""
+        """Enough for each trait on each operand. The example's own shapes get twice that."""
         operands = sum(slot is not None for slot in runner.operands)
-        cases = min(12 + 18 * (operands + (operands > 1)), 150) * (
-            1 + (spec.shapes == self.root.shapes)
-        )
+        cases = min(12 + 18 * (operands + (operands > 1)), 150)
+        if spec.shapes == self.root.shapes:
+            cases *= 2
+        elif not all(map(math.prod, spec.shapes)):
+            cases = cases * 2 // 3  # fewer traits apply
         return max(min(cases, (1 << 20) // (spec.elements + 1)), 4 * (operands + 1))
 
     def explore(
-        self, request: dict[str, Any], of: ExampleRunner, registered: list[Runner]
+        self, request: dict[str, Any], name: str, registered: list[Runner]
     ) -> dict[str, Any]:
-        targets: list[dict[str, int]] = []
+        room = 2 * request.get("cases", math.inf)  # a variation is still worth half of its cases
+        if self.facts.seconds * FEW_CALLS > self.settings.seconds:  # the example needs them all
+            return {"targets": [], "dropped_because": {}, "untried": 1, "out_of_time": True}
+        mixtures = MIXTURES + MIXTURES_A_SECOND * request.get("fuzzing_seconds", 0)
+        mixtures += request.get("cases", 0) / CASES_A_MIXTURE
+        proposals = self.proposals(request["seed"] % 1000, int(min(mixtures, MOST_MIXTURES)))
+        targets: dict[Spec, dict[str, int]] = {}
         dropped: collections.Counter[str] = collections.Counter()
-        reply = {"targets": targets, "dropped_because": dropped, "untried": 0, "out_of_time": False}
-        # A variation is still worth half the cases that it asks for.
-        room, seen = 2 * request.get("cases", math.inf), {self.root}
-        mixtures = min(
-            MIXTURES
-            + int(MIXTURES_A_SECOND * request.get("fuzzing_seconds", 0))
-            + request.get("cases", 0) // 1000,
-            MOST_MIXTURES,
-        )
-        proposals: Iterator[Proposal] = self.proposals(request["seed"] % 1000, mixtures)
-        if self.root != self.maker.own and self.maker.own.elements <= MOST_OWN_ELEMENTS:
-            proposals = itertools.chain([lambda: self.maker.own], proposals)
-        if not of.explores or room <= 0:
-            return reply
-        untried = 0
+        seen, untried = {self.root}, 0
         try:
-            for propose in proposals:
+            for propose in proposals if room > 0 else []:
                 if room <= 0 or not self.experiments.has_time:
                     untried += 1
                     continue
                 try:
                     if (spec := propose()) not in seen:
                         seen.add(spec)
-                        number = self.number_of(spec, of.settings.name, registered)
-                        cases = self.cases_for(registered[number], spec)
-                        room -= cases
-                        targets.insert(
-                            len(targets)
-                            - (len(targets) > 0 and self.is_own(registered[targets[-1]["number"]])),
-                            {"number": number, "cases": cases},
-                        )
+                        number = self.number_of(spec, name, registered)
+                        targets[spec] = {
+                            "number": number,
+                            "cases": self.cases_for(registered[number], spec),
+                        }
+                        room -= targets[spec]["cases"]
                 except Dropped as reason:
                     dropped[str(reason)] += 1
         except OutOfTime:
             untried += 1
-        return reply | {"untried": untried, "out_of_time": untried > 0 and room > 0}
-
-    def is_own(self, runner: Runner) -> bool:
-        """The example at its real size runs last."""
-        return isinstance(runner, ExampleRunner) and runner.spec == self.maker.own
+        real_size_last = sorted(targets, key=lambda spec: spec == self.maker.own)
+        return {
+            "targets": [targets[spec] for spec in real_size_last],
+            "dropped_because": by_wording(dropped),
+            "untried": untried,
+            "out_of_time": untried > 0 and room > 0,
+        }
 
     def smaller(self, of: ExampleRunner, registered: list[Runner]) -> dict[str, Any]:
         numbers: list[int] = []
@@ -209,7 +205,8 @@ class Variations:
             is_large = of.spec == self.maker.own != self.root
             proposer = self.proposer(self.root if is_large else of.spec)
             proposals = proposer.to_shrink("shapes" in self.settings.vary, self.root.dtypes)
-            for propose in [lambda: self.root] if is_large else proposals:
+            to_root: list[Proposal] = [lambda: self.root]
+            for propose in to_root if is_large else proposals:
                 with contextlib.suppress(Dropped):
                     spec = propose()
                     if spec.dtypes != of.spec.dtypes or size_of(spec) < size_of(of.spec):
@@ -248,6 +245,19 @@ class Variations:
         return {"targets": [{"number": len(registered) - 1}]}
 
 
+def kinds_of(dtypes: tuple[str, ...]) -> list[tuple[bool, int]]:
+    return [(dtype in ROUNDOFF, DTYPES[dtype].parts) for dtype in dtypes]
+
+
+def by_wording(counts: dict[str, int]) -> dict[str, int]:
+    """Of reasons that differ only in their numbers, the first stands for all."""
+    first: dict[str, str] = {}
+    merged: collections.Counter[str] = collections.Counter()
+    for reason, count in counts.items():
+        merged[first.setdefault(re.sub(r"[\d, ]", "", reason), reason)] += count
+    return merged
+
+
 def size_of(spec: Spec) -> int:
     """Falls with each step of shrinking, for empty tensors too."""
     return sum(len(shape) + sum(shape) for shape in spec.shapes)
@@ -261,7 +271,7 @@ def reply_to(request: dict[str, Any], registered: list[Runner]) -> dict[str, Any
     try:
         if request["want"] == "explore":
             compiling.CLOCK.renew(2 * request["seconds"])
-            return variations.explore(request, of, registered)
+            return variations.explore(request, of.settings.name, registered)
         if request["want"] == "smaller":
             return variations.smaller(of, registered)
         return variations.for_case(request, of, registered)

@@ -1,8 +1,8 @@
 """Makes an example of real size small, without running it at that size.
 
-Each large extent gets a small one in its place, the same wherever it occurs. The function may insist
-on some, say because another argument names them, so those are kept in ever larger sets. Of the
-shapes that this gives, the smallest that the function takes wins.
+Each large extent gets a small one in its place, the same wherever it occurs. The function may
+insist on some, say because another argument names them, so those are kept in ever larger sets. Of
+the shapes that this gives, the smallest that the function takes wins.
 """
 
 from __future__ import annotations
