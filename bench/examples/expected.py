@@ -6,9 +6,24 @@ import layoutfuzz
 
 # The everyday calls that have a bug, and the traits that show it. docs/real-bugs.md has a
 # reproducer for each.
-TRUE_FINDINGS: dict[str, set[str]] = {}
+TRUE_FINDINGS = {
+    "F.embedding_bag": {"permuted", "gapped", "broadcast", "overlapping"},
+    "nn.PixelShuffle": {"unit"},
+    "np.einsum": {"empty"},
+    "spatial.distance.cdist": {"empty"},
+    "signal.resample": {"field"},
+    "fft.irfft": {"field"},
+    **{
+        f"np.linalg.{name}": {"field"}
+        for name in ("lstsq", "eig", "svd", "solve", "cholesky", "eigvalsh", "matrix_rank")
+    },
+    **{
+        f"linalg.{name}": {"field", "swapped"}
+        for name in ("cholesky", "svdvals", "solve", "qr", "pinv")
+    },
+}
 
-# How the name of a known bug's call ends, the trait that shows the bug, and whether it is a refusal.
+# How the name of a known bug's call ends, the trait that shows it, and whether it is a refusal.
 KNOWN_BUGS = {
     "`kron`, transposed": ("permuted", True),
     "`masked.median`, stride 0": ("broadcast", False),

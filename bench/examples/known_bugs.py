@@ -1,5 +1,4 @@
-"""A call for each row of the PyTorch table and of the NumPy and SciPy table of docs/real-bugs.md,
-named by the row's call and layout.
+"""Calls for bugs of PyTorch, NumPy and SciPy in docs/real-bugs.md, named by their call and layout.
 
 The examples give nothing away. Each is contiguous, with ordinary random values, the library's
 default dtype, and an everyday shape that is not the reproducer's. So some show their bug only with

@@ -39,7 +39,7 @@ class OutOfTime(Exception):
 
 
 class Dropped(Exception):
-    """The variation is outside the function's contract, or not worth its time. The text says why."""
+    """Says why a variation is outside the function's contract, or not worth its time."""
 
 
 def elements_of(forms: list[Form]) -> int:

@@ -88,14 +88,14 @@ class Proposer:
     def ranks(self) -> list[Proposal]:
         rank = max(map(len, self.spec.shapes))
         changes = [1, -1, *range(2, HIGH_RANK - rank + 1), *range(-2, -rank, -1)]
-        return [
-            functools.partial(self.with_rank, c)
-            for c in changes
-            if rank and rank + c <= LIMITS.MAX_RANK
-        ]
+        able = [change for change in changes if rank and rank + change <= LIMITS.MAX_RANK]
+        proposals: list[Proposal] = [functools.partial(self.with_rank, change) for change in able]
+        if sum(len(shape) == rank > 1 for shape in self.spec.shapes) > 1:  # as a vector by a matrix
+            proposals.append(functools.partial(self.shapes.with_rank, -1, False, only_first=True))
+        return proposals
 
     def siblings(self, ties: Sequence[Tie]) -> list[dict[Tie, int]]:
-        """Two operands' own extents on one dim may add up, and the sum is 1 only if one is empty."""
+        """Two operands' own extents on a dim may add up, and the sum is 1 only if one is empty."""
         return [
             {a: 1, b: 0}
             for a, b in itertools.combinations(ties, 2)

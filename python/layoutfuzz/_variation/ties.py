@@ -120,16 +120,16 @@ class Shapes:
             ties += filter(None, [self.with_follower(dims, stuck[k:])])
         return sorted(ties, key=lambda tie: min(tie.dims))
 
-    def with_rank(self, change: int, at_end: bool) -> Spec:
-        """Gives some operands more dims, or takes their first or last away. Raises Dropped."""
+    def with_rank(self, change: int, at_end: bool, only_first: bool = False) -> Spec:
+        """Gives some operands more dims, or takes their first or last away. Those that are written
+        go with the first operand. Raises Dropped."""
         shapes, roles = self.spec.shapes, self.experiments.usual.roles
         able = [i for i, shape in enumerate(shapes) if shape and i not in self.followers]
         highest = [i for i in able if len(shapes[i]) == max(len(shapes[k]) for k in able)]
         written = [i for i in able if roles[i] != "input"]
         reason = Dropped("no operand has a dim")
-        for group in dict.fromkeys(
-            map(frozenset, (highest, able, able[:1] + written, highest[:1]))
-        ):
+        groups = [highest, able, able[:1] + written, highest[:1]]
+        for group in dict.fromkeys(map(frozenset, groups[2:3] if only_first else groups)):
             added = ((2, 3) * 4)[: max(change, 0)]
             changed = {
                 i: shapes[i][: len(shapes[i]) + min(change, 0)] + added
