@@ -73,6 +73,7 @@ static void add_variation(json_t *json, const target *t) {
               text_at(json_object_get(origin, "example"), name));
   }
   if (origin && !changes.length) text_add(&changes, "only the values differ");
+  if (origin) text_add(&changes, " (vary=() keeps to the example)");
   if (origin) json_object_set_new(json, "variation", text_to_json(changes.chars));
 }
 

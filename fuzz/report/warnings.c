@@ -30,6 +30,7 @@ static const char *put_alternatives(text_buffer *to, const json_t *names) {
 static const char *advice_for(bool skipped, const char *reason) {
   if (strstr(reason, "NaN") || strstr(reason, "overflow"))
     return "A where clause can keep the values in a range that gives finite results.";
+  if (strstr(reason, "the time was up")) return "Give the run more time.";
   if (skipped) return "A where clause would spend the cases on what the kernel takes.";
   if (*reason && !strstr(reason, "different results") && !strstr(reason, "before it is written"))
     return "The Verdicts page of the manual explains the reasons.";
@@ -112,7 +113,8 @@ static json_t *target_warnings(const json_t *entry) {
   }
   json_array_extend(warnings, json_object_get(entry, "not_checked"));
   if (flag_at(json_object_get(entry, "variations"), "out_of_time"))
-    warn(warnings, "The time was up before all variations of the example had been tried.");
+    warn(warnings,
+         "Not all variations of the example were tried, as that would take too much time.");
   const json_int_t unconfirmed = integer_at(entry, "unconfirmed");
   if (unconfirmed)
     warn(warnings,

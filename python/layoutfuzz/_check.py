@@ -7,7 +7,6 @@ import dataclasses
 import functools
 import math
 import os
-import re
 import shutil
 import tempfile
 import threading
@@ -22,7 +21,7 @@ from ._report import LayoutError, LayoutWarning, Report
 from ._runtime import campaign
 from ._targets.by_definition import reason_to_leave
 from ._targets.by_example import ExampleTarget
-from ._targets.declare import Target, example_target, seconds, set_search, settings_for
+from ._targets.declare import Refusals, Target, example_target, seconds, set_search, settings_for
 
 FOLDER_PREFIX, KEPT_SECONDS = "layoutfuzz-check-", 7 * 24 * 3600
 MOST_NUMBER = 2**63 - 1
@@ -125,7 +124,7 @@ def check(
     device: Any = None,
     timeout: float = 10,
     vary: str | Iterable[str] | None = None,
-    may_refuse: bool | str | re.Pattern[str] = False,
+    may_refuse: Refusals = False,
     reference: Callable[..., Any] | None = None,
     time: float | None = None,
 ) -> Report:
@@ -143,7 +142,7 @@ def check(
     device: for PyTorch, where each call's operands are copied to.
     timeout: seconds after which a call has hung.
     vary: what may differ from the example, out of "shapes", "dtypes" and "values"; all by default.
-    may_refuse: True, or a regular expression for the exceptions that only skip a case.
+    may_refuse: the exceptions that only skip a case: True for all, or classes or patterns.
     reference: a function with the same parameters, whose results are the expected ones.
     time: seconds for the whole check, triage included.
     """

@@ -54,13 +54,13 @@ def test_the_default_budget_covers_each_trait_on_each_operand_alike_each_time(x,
     def add(x, y, out):
         out[...] = x + y
 
-    first, second = (layoutfuzz.check(add, (x, x * 2, x * 3)) for _ in range(2))
+    first, second = (layoutfuzz.check(add, (x, x * 2, x * 3), vary=["shapes"]) for _ in range(2))
     written = {"permuted", "gapped", "offset", "unit", "empty"} | particular
     assert set(first.traits["x"]) == written | {"broadcast", "overlapping"}
     assert set(first.traits["y"]) == {*first.traits["x"], "aliased"}
     assert set(first.traits["out"]) == written - {"lazy", "readonly"}
     assert first.json["targets"][0]["digest"] == second.json["targets"][0]["digest"]
-    other = layoutfuzz.check(add, (x, x * 2, x * 3), seed=1, cases=first.cases)
+    other = layoutfuzz.check(add, (x, x * 2, x * 3), vary=["shapes"], seed=1, cases=first.cases)
     assert other.json["targets"][0]["digest"] != first.json["targets"][0]["digest"]
 
 

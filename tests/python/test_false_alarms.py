@@ -26,6 +26,7 @@ def last_argmax_if_strided(x):
 
 def scatter_in_memory_order(index, source):
     """The indices are distinct, so the order cannot matter."""
+    assert index.shape == source.shape  # or broadcasting would repeat them
     out = np.zeros(source.size)
     for i, value in np.nditer([index, source]):
         out[i] = value
@@ -38,7 +39,9 @@ def trace_of_one_triangle(m):
 
 
 def sloppy_if_strided(x):
-    return x.var(0) if x.flags.c_contiguous else (abs(x * 1.0) ** 2).mean(0) - abs(x.mean(0)) ** 2
+    exact = x.var(0)
+    sloppy = (abs(x * 1.0) ** 2).mean(0) - abs(x.mean(0)) ** 2
+    return exact if x.flags.c_contiguous else sloppy.astype(exact.dtype)
 
 
 def seeded_dropout(x):

@@ -30,7 +30,7 @@ def test_is_not_takes_each(function, args, clause):
 
 def test_is_not_empty_leaves_those_variations_out():
     report = layoutfuzz.check(np.negative, (X,), where="all is not empty")
-    assert report.variations and not re.search(r"\b0\b", str(report.variations))
+    assert report.variations and not re.search(r"[\[ ]0[,\]]", str(report.variations))
 
 
 def test_to_refuse_the_other_byte_order_is_no_fault():

@@ -29,6 +29,9 @@ def test_may_refuse_takes_all_errors_or_those_that_match():
         assert [f.detail for f in findings(picky, (X,), may_refuse=pattern)] == [
             "ValueError: an accident"
         ]
+    assert not findings(picky, (X,), may_refuse=ValueError)
+    assert len(findings(picky, (X,), may_refuse=KeyError)) == 2
+    assert len(findings(picky, (X,), may_refuse=[KeyError, "accident"])) == 1
     with pytest.raises(ValueError, match="no regular expression"):
         findings(picky, (X,), may_refuse="(")
 
@@ -58,6 +61,11 @@ def test_a_reference_may_use_another_framework_and_more_precision():
         lambda x, dim: x.exp().sum(dim), (torch.rand(3, 4),), {"dim": 0}, reference=reference
     )
     assert len(report.variations) > 10 and report.skipped + report.unstable < report.cases / 10
+
+
+def test_a_reference_need_not_agree_at_another_rank():
+    report = layoutfuzz.check(lambda x: x.sum(-1), (X,), reference=lambda x: x.sum(1))
+    assert "at this rank, the reference computes something else" in report.dropped_because
 
 
 def test_a_reference_checks_gradients_too():
@@ -115,6 +123,13 @@ def misreads(x):
     return flat.cumsum()
 
 
+def raises_after_empty(x):
+    y = np.empty(x.shape)
+    y[...] = x
+    z = x.view(np.uint8) if x.flags.c_contiguous else np.frombuffer(x, np.uint8)
+    return y, z.size
+
+
 def crashes(x):
     y = x * 2
     x.flags.c_contiguous or ctypes.string_at(8)
@@ -127,8 +142,14 @@ def crashes(x):
         (block, torch.rand(3, 4), "aten.view.default", "z = y.view(-1)"),
         (misreads, X, None, 'flat = y.ravel("K")'),
         (crashes, X, None, "x.flags.c_contiguous or ctypes.string_at(8)"),
+        (
+            raises_after_empty,
+            X,
+            None,
+            "z = x.view(np.uint8) if x.flags.c_contiguous else np.frombuffer(x, np.uint8)",
+        ),
     ],
-    ids=["an operation", "a line", "a crash"],
+    ids=["an operation", "a line", "a crash", "an exception"],
 )
 def test_the_explanation_names_the_place_inside_the_function(function, x, operation, source):
     (finding,) = findings(function, (x,), where="x is dense", cases=30)

@@ -264,6 +264,25 @@ def test_an_example_of_real_size_is_made_small():
         findings(normalised, (activation, torch.ones(4096)))
 
 
+@pytest.mark.parametrize(
+    "shape, is_met",
+    [
+        ((8, 770, 4096), lambda shape: shape[1:2] == (770,)),
+        ((3, 5), lambda shape: len(shape) == 2 and shape[0] % 16 == shape[1] % 16 == 0),
+        ((3, 5), lambda shape: np.prod(shape) > 10_000),
+        ((2, 3, 4, 5), lambda shape: shape[:2] == (1, 1)),
+    ],
+    ids=["one large extent", "whole tiles", "many elements", "two leading ones"],
+)
+@pytest.mark.filterwarnings("ignore:The example has")
+def test_a_fault_that_needs_a_particular_size_is_found(shape, is_met):
+    def function(x):
+        return x.ravel("K" if is_met(x.shape) else "C")
+
+    x = np.broadcast_to(a(shape[-2:]).astype("f4"), shape).copy()
+    assert findings(function, (x,), vary="shapes")
+
+
 def test_a_large_example_also_runs_as_it_is_and_its_stored_cases_match(tmp_path):
     def function(x):
         return x.ravel("K" if x.shape == (300, 301) and x.flags.f_contiguous else "C")

@@ -15,9 +15,11 @@ from .._core import PACKAGE
 from .by_example import ExampleTarget, check_size
 from .by_signature import SignatureRunner, SignatureTarget
 from .example import Example
-from .runner import Settings
+from .runner import Settings, refusal_text
 
 Target = Union[ExampleTarget, SignatureTarget]
+Refusal = Union[str, re.Pattern[str], type[BaseException]]
+Refusals = Union[bool, Refusal, Sequence[Refusal]]
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 DECLARED: list[Target] = []
@@ -56,23 +58,32 @@ def settings_for(
     return Settings(name or name_of(function), file, line, rtol or 0, atol, grad=grad)
 
 
-def matches(pattern: re.Pattern[str], text: str) -> bool:
-    return pattern.search(text) is not None
+def is_allowed(allowed: list[Any], error: BaseException) -> bool:
+    return any(
+        one.search(refusal_text(error)) if isinstance(one, re.Pattern) else isinstance(error, one)
+        for one in allowed
+    )
 
 
-def refusal_test(may_refuse: Any) -> Callable[[str], bool] | None:
-    if not isinstance(may_refuse, (str, re.Pattern)):
-        return bool if may_refuse else None
-    try:
-        return functools.partial(matches, re.compile(may_refuse)) if may_refuse else None
-    except re.error as error:
-        raise ValueError(f"may_refuse {may_refuse!r} is no regular expression: {error}") from None
+def refusal_test(may_refuse: Any) -> Callable[[BaseException], bool] | None:
+    """Takes a regular expression, a class of exceptions, several of those, or a truth value."""
+    allowed: list[Any] = []
+    for one in may_refuse if isinstance(may_refuse, (list, tuple, set)) else [may_refuse]:
+        if isinstance(one, (str, re.Pattern)) and one:
+            try:
+                allowed.append(re.compile(one))
+            except re.error as error:
+                raise ValueError(f"may_refuse {one!r} is no regular expression: {error}") from None
+        elif one:
+            is_class = isinstance(one, type) and issubclass(one, BaseException)
+            allowed.append(one if is_class else BaseException)
+    return functools.partial(is_allowed, allowed) if allowed else None
 
 
 def set_search(
     settings: Settings, vary: str | Iterable[str] | None, may_refuse: Any, reference: Any
 ) -> None:
-    if isinstance(vary, bool):
+    if vary is not None and not isinstance(vary, Iterable):
         raise TypeError(f"vary takes a list of {', '.join(CAN_VARY)}; vary=() keeps to the example")
     settings.vary = frozenset(
         CAN_VARY if vary is None else [vary] if isinstance(vary, str) else vary
@@ -80,7 +91,7 @@ def set_search(
     for unknown in settings.vary.difference(CAN_VARY):
         raise ValueError(f"vary: there is no {unknown!r}; choose from: {', '.join(CAN_VARY)}")
     if reference is not None and not callable(reference):
-        raise TypeError(f"the reference is a {type(reference).__name__}, not a callable")
+        raise TypeError(f"the reference must be a callable, not {type(reference).__name__}")
     settings.may_refuse, settings.reference = refusal_test(may_refuse), reference
 
 
@@ -118,7 +129,7 @@ def example(
     ignore: str | Sequence[str] = (),
     device: Any = None,
     vary: str | Iterable[str] | None = None,
-    may_refuse: bool | str | re.Pattern[str] = False,
+    may_refuse: Refusals = False,
     reference: Callable[..., Any] | None = None,
     time: float | None = None,
 ) -> None:
@@ -137,7 +148,7 @@ def target(
     name: str | None = None,
     rtol: float | None = None,
     atol: float | None = None,
-    may_refuse: bool | str | re.Pattern[str] = False,
+    may_refuse: Refusals = False,
     device: Any = None,
 ) -> Callable[[Function], Function]:
     """Declares a function as a target whose shapes vary too. The function stays as it is.

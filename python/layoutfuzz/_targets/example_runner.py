@@ -79,6 +79,8 @@ def as_results(leaves: list[Any], facts: Facts) -> list[Any]:
     results = list(leaves)
     for k, (leaf, usual) in enumerate(zip(leaves, facts.forms)):
         form, data = read(leaf)
+        if usual.dtype and leaf is None and k not in facts.ignored:
+            raise ValueError(f"its {facts.names[k]} is None, not {usual}")
         if not (form.dtype and usual.dtype) or k in facts.ignored:
             continue
         if form.dtype != usual.dtype:

@@ -24,6 +24,7 @@ from ..adapters import owner_of
 from . import compiling
 from .isolated import Died, Isolated
 from .objects import is_library
+from .observe import set_heap_byte
 from .results import read
 from .runner import Runner
 
@@ -79,6 +80,7 @@ class Tracer:
     def __init__(self, child: Isolated, expected: dict[Any, Any] | None = None) -> None:
         self.child, self.expected = child, expected
         self.steps: dict[Any, Any] = {}
+        self.first_difference: Line | None = None
         self.visits: collections.Counter[Any] = collections.Counter()
 
     def __call__(self, frame: FrameType, event: str, arg: Any) -> Any:
@@ -107,8 +109,8 @@ class Tracer:
     def compare(self, key: Any, known: dict[str, tuple[Any, Line | None]]) -> None:
         self.steps[key] = known
         for name, (want, _) in (self.expected or {}).get(key, {}).items():
-            if name in known and differ(known[name][0], want):
-                raise Found(("", known[name][1]))
+            if not self.first_difference and name in known and differ(known[name][0], want):
+                self.first_difference = known[name][1]
 
 
 def by_operations(runner: Runner, child: Isolated) -> None:
@@ -127,21 +129,32 @@ def by_operations(runner: Runner, child: Isolated) -> None:
         raise Found(found[0])
 
 
+def traced(runner: Runner, operands: list[Any], tracer: Tracer) -> Tracer:
+    try:
+        with compiling.uncompiled():
+            sys.settrace(tracer)
+            runner.run(operands)
+    except Exception as error:
+        steps = list(traceback.walk_tb(error.__traceback__))[::-1]
+        raise Found(("", innermost_line(steps))) from None
+    finally:
+        sys.settrace(None)
+    return tracer
+
+
 def by_lines(runner: Runner, child: Isolated) -> None:
-    views, expected = runner.views(), None
-    for operands in (runner.plain_views(views), views):
-        tracer = Tracer(child, expected)
-        try:
-            with compiling.uncompiled():
-                sys.settrace(tracer)
-                runner.run(operands)
-        except Exception as error:
-            raise Found(
-                ("", innermost_line(list(traceback.walk_tb(error.__traceback__))[::-1]))
-            ) from None
-        finally:
-            sys.settrace(None)
-        expected = tracer.steps
+    """A variable that differs between two plain runs is uninitialised or random, and so no clue."""
+    views = runner.views()
+    first = traced(runner, runner.plain_views(views), Tracer(child)).steps
+    set_heap_byte(0xC3)
+    second = traced(runner, runner.plain_views(views), Tracer(child)).steps
+    expected = {
+        key: {name: was for name, was in known.items() if second.get(key, {}).get(name) == was}
+        for key, known in first.items()
+    }
+    tracer = traced(runner, views, Tracer(child, expected))  # an exception's own line comes first
+    if tracer.first_difference:
+        raise Found(("", tracer.first_difference))
 
 
 def search(method: Any, runner: Runner) -> Place:

@@ -137,7 +137,9 @@ class Observer:
         self.facts = Facts([i for i, slot in enumerate(slots) if slot.tracked])
         self.cotangents: list[Slot] = []
         self.copies: list[Copy] = []
-        self.also_written: set[int] = set()  # slots, whatever the runs show
+        # Whatever the runs show.
+        self.also_written: set[int] = set()  # slots
+        self.also_varying: set[int] = set()  # leaves
 
     @contextlib.contextmanager
     def prepared_call(self, replaced: dict[int, bytes]) -> Iterator[tuple[Call, list[Any]]]:
@@ -248,6 +250,7 @@ class Observer:
         leaves, held = self.run({})
         roles = self.roles_in_last_run()
         facts.forms = [form for form, _ in leaves]
+        facts.varying |= self.also_varying.intersection(range(len(leaves)))
         for byte in (0x11, 0xEE, 0x77):
             set_heap_byte(byte)
             for size in {len(data) for _, data in leaves}:

@@ -46,7 +46,7 @@ class Settings:
     where: str = ""
     grad: bool = False
     ignore: Sequence[str] = ()
-    may_refuse: Callable[[str], bool] | None = None  # whether an error with this text is a skip
+    may_refuse: Callable[[BaseException], bool] | None = None  # whether an error is a skip
     vary: frozenset[str] = frozenset()  # of an example
     reference: Callable[..., Any] | None = None
     seconds: float = math.inf  # for its whole turn, triage included
@@ -304,7 +304,7 @@ class Runner:
         if compiling.is_over_budget(error):
             return answer("SKIP", compiling.REASON)
         text, may_refuse = refusal_text(error), self.settings.may_refuse
-        is_skip = isinstance(error, Skip) or (may_refuse and may_refuse(text))
+        is_skip = isinstance(error, Skip) or (may_refuse and may_refuse(error))
         if is_skip or any(adapter.is_our_fault(error) for adapter in self.call.adapters):
             return answer("SKIP", text)
         return answer("REFUSED", text)

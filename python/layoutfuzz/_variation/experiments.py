@@ -18,7 +18,7 @@ from .._targets import compiling
 from .._targets.contract import set_plainest
 from .._targets.copies import Copy
 from .._targets.example import Example
-from .._targets.example_runner import as_results
+from .._targets.example_runner import Converted, as_results
 from .._targets.isolated import Died, Isolated
 from .._targets.observe import NO_NUMBERS, Facts, Observer, run_example
 from .._targets.results import Form, leaves_of, read
@@ -202,9 +202,16 @@ class Trials:
         with observer.prepared_call({}) as (_, values):
             call = Call(example.call_of(self.settings.reference), example.slots)
             try:
-                as_results(run_example(call, observer.facts, values), observer.facts)
+                expected = as_results(run_example(call, observer.facts, values), observer.facts)
             except Exception as error:
                 raise Dropped(f"the reference declines it ({refusal_text(error)})") from None
+        # Two functions that mean the same on matrices need not do so on a stack of them.
+        if [len(slot.shape) for slot in example.slots] == list(map(len, self.root.shapes)):
+            return
+        for k, (got, want) in enumerate(zip(observer.run({})[0], expected)):
+            if k not in observer.facts.ignored and isinstance(want, Converted):
+                if not agree(got, want, DTYPES[want.form.dtype].spacing):
+                    raise Dropped("at this rank, the reference computes something else")
 
     def facts(self, spec: Spec) -> tuple[Facts, list[bytes]]:
         """And the values, which the other side need not draw again."""
@@ -217,6 +224,7 @@ class Trials:
         observer = Observer(example.node, example.slots, self.settings.where, self.note)
         # Other values may give it nothing to write, and an empty tensor shows nothing at all.
         observer.also_written = {i for i, role in enumerate(usual.roles) if role != "input"}
+        observer.also_varying = usual.varying  # a tiny uninitialised result can look stable
         facts = observer.observe()
         for i, role in enumerate(usual.roles):
             # Outputs come last, and the operands must keep their order.

@@ -21,6 +21,7 @@ MOST_ELEMENTS = 20_000  # of all operands, unless the example has more
 HIGH_RANK = 5  # memory formats and unrolled loops go up to here
 # Of vectors and tiles.
 WIDTHS = (5, 8, 9, 16, 17, 31, 32, 33, 64, 65, 128, 129, 256, 257, 513, 1025)
+LONG = (1 << 14) + 1  # past the usual sizes of buffers and blocks; halved until it fits
 REALS = ("f32", "f64", "bf16", "f16", "c128", "c64", "i64", "i32", "u8")
 COMPLEX = ("c64", "c128", "f64", "f32")
 INTEGERS = ("i64", "i32", "i16", "u8", "f64", "f32")
@@ -122,6 +123,8 @@ class Proposer:
         yield from retyped[:1]
         yield from self.sizes(dict(zip(inner, (129, 65))), {tie: 33 for tie in ties})
         yield from ranks
+        # A fast path may need whole vectors or tiles.
+        yield from self.sizes({tie: 16 for tie in ties}, dict(zip(inner, (256, 64))))
         yield from self.sizes(*({tie: 0} for tie in ties), *self.siblings(ties))
         yield from retyped[1:]
         yield from self.sizes(*({tie: 129} for tie in inner), {tie: 10 for tie in ties})
@@ -130,6 +133,9 @@ class Proposer:
         )
         yield from self.sizes(
             *({tie: chance.choice(WIDTHS[-4:])} for tie in inner[:1]), {tie: 1 for tie in ties}
+        )
+        yield from self.sizes(
+            {tie: 1 for tie in inner[-2:]}, {tie: 4 for tie in ties}, dict(zip(inner, [LONG]))
         )
         # The kernels of 16-bit floats are mostly written apart from the others, with wide vectors.
         for dtypes in (some for some in self.dtypes if inner and "bf16" in some):

@@ -23,6 +23,7 @@ from .declined import DeclinedRunner
 from .experiments import Dropped, Experiments, OutOfTime
 from .making import NONFINITE, OWN, Maker, Spec, spec_of
 from .proposals import Proposal, Proposer, other_dtypes
+from .small import with_one_own_extent
 from .ties import Shapes
 from .values import Impossible
 
@@ -61,7 +62,7 @@ class Variations:
         if self.root != self.maker.own and self.maker.own.elements > MOST_OWN_ELEMENTS:
             runners[0].warnings.append(
                 f"The example has {self.maker.own.elements} elements, so only smaller forms of it "
-                "are run. A fault that needs its full size is missed."
+                "are run. A fault that needs several of its large extents at once is missed."
             )
         return runners
 
@@ -139,6 +140,8 @@ class Variations:
     def proposals(self, seed: int, mixtures: int) -> Iterator[Proposal]:
         if self.root != self.maker.own and self.maker.own.elements <= MOST_OWN_ELEMENTS:
             yield lambda: self.maker.own
+        if self.root != self.maker.own:
+            yield from map(proposal_of, with_one_own_extent(self.root, self.maker.own))
         vary, first = self.settings.vary, self.with_values(f"draw {seed}")
         if "values" in vary and len(first.kept) < len(first.shapes):
             yield lambda: first
@@ -243,6 +246,10 @@ class Variations:
             return {"error": f"the function does not take this variation: {why} ({error})"}
         registered.append(runner)
         return {"targets": [{"number": len(registered) - 1}]}
+
+
+def proposal_of(spec: Spec) -> Proposal:
+    return lambda: spec
 
 
 def kinds_of(dtypes: tuple[str, ...]) -> list[tuple[bool, int]]:

@@ -54,6 +54,18 @@ def candidates(own: Spec) -> list[Spec]:
     return sorted(smaller, key=lambda spec: (spec.elements, spec.shapes))
 
 
+def with_one_own_extent(small: Spec, own: Spec) -> list[Spec]:
+    """The small form with each large extent put back in turn, since a fault may need that one."""
+    specs = []
+    for extent in sorted({n for shape in own.shapes for n in shape if n > SMALL_EXTENT}):
+        shapes = tuple(
+            tuple(extent if old == extent else new for old, new in zip(theirs, ours))
+            for theirs, ours in zip(own.shapes, small.shapes)
+        )
+        specs.append(small._replace(shapes=shapes))
+    return [spec for spec in specs if spec.elements <= 4 * LARGE][-MOST_CHOICES:]
+
+
 def made_small(example: Example, settings: Settings, timeout: float) -> Spec | None:
     """None if the example is small already, or the function takes nothing smaller."""
     maker = Maker(example, settings.where)
