@@ -123,6 +123,8 @@ static bool fuzz_variation(target_turn *now, const planned_variation *v, finding
   fuzz_plan plan = now->plan;
   plan.cases = v->cases;
   plan.seconds = v->share > 0 ? left * v->share / fmax(now->share_left, v->share) : left;
+  plan.least_cases = v->least_cases;
+  plan.most_seconds = left;
   plan.brief_opening = !is_listed;
   now->share_left -= v->share;
   if (!is_listed && (left <= 0 || *plan.interrupted || seconds_now() > now->ends.fuzzing)) {
@@ -152,7 +154,7 @@ static bool fuzz_variation(target_turn *now, const planned_variation *v, finding
 
 /* Those that dropped variations have left go to the example, so that a count of cases is met. */
 static bool spend_leftover_cases(target_turn *now, findings *f, error *err) {
-  const planned_variation rest = {now->given->target, now->leftover_cases, 0};
+  const planned_variation rest = {now->given->target, now->leftover_cases, 0, 0};
   now->leftover_cases = 0;
   now->plan.seed = ~now->plan.seed;
   const bool ran = !rest.cases || fuzz_variation(now, &rest, f, err);

@@ -301,8 +301,10 @@ static bool watch_workers(supervisor *s, error *err) {
     const bool is_in_case = s->findings->target->by_example &&
                             result->tally.cases == cases_before &&
                             over < s->findings->triage_seconds;
-    const bool may_stop =
-        result->tally.cases > 0 && !is_in_case && (call_may_take == 0 || over > call_may_take + 1);
+    const bool has_too_few =
+        result->tally.cases < plan->least_cases && result->seconds < plan->most_seconds;
+    const bool may_stop = result->tally.cases > 0 && !has_too_few && !is_in_case &&
+                          (call_may_take == 0 || over > call_may_take + 1);
     if (!any_left || *plan->interrupted || (over >= 0 && may_stop) ||
         is_failure(s->findings->outside.verdict))
       return true;

@@ -16,6 +16,9 @@ typedef struct {
   seeding seeds;
   double seconds; /* INFINITY for no limit */
   uint64_t cases; /* UINT64_MAX for no limit */
+  /* It goes on past `seconds` until it has run `least_cases`, but not past `most_seconds`. */
+  uint64_t least_cases;
+  double most_seconds;
   const double
       *ends_at; /* by seconds_now(), whatever is running; or NULL. It may change meanwhile */
   worker_process *idle; /* if not NULL, a worker to use again, and the place to leave one in */

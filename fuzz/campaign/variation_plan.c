@@ -8,7 +8,9 @@
 
 /* The example itself gets the largest share, since most faults show on any shape. */
 #define OWN_SHARE 0.4
-#define EXPLORING_SHARE 0.25 /* of the time, at most */
+/* Of the time, at most. Exploring is a fixed amount of work, so it may take most of a short turn.
+ */
+#define EXPLORING_SHARE 0.6
 #define MOST_EXPLORING_SECONDS 10.0
 enum { LEAST_OWN_CASES = 100 };
 
@@ -30,7 +32,7 @@ static json_t *explore(executor *ex, const turn *next, uint64_t seed, uint64_t s
 variation_plan plan_variations(executor *ex, const turn *next, uint64_t seed, bool explores,
                                bool cases_are_own) {
   variation_plan plan = {0};
-  *LIST_PUSH(plan.items, plan.count) = (planned_variation){next->target, next->cases, 1};
+  *LIST_PUSH(plan.items, plan.count) = (planned_variation){next->target, next->cases, 1, 0};
   if (!next->target->explores || !explores) return plan;
   const bool is_divided = !cases_are_own && next->cases != UINT64_MAX;
   const double own_cases = fmax(OWN_SHARE * (double)next->cases, LEAST_OWN_CASES);
@@ -44,7 +46,8 @@ variation_plan plan_variations(executor *ex, const turn *next, uint64_t seed, bo
                            : cases_are_own ? (uint64_t)integer_at(entry, "cases")
                                            : UINT64_MAX;
     *LIST_PUSH(plan.items, plan.count) =
-        (planned_variation){variation_named(ex, entry), cases, (1 - OWN_SHARE) * part};
+        (planned_variation){variation_named(ex, entry), cases, (1 - OWN_SHARE) * part,
+                            (uint64_t)integer_at(entry, "cases")};
     plan.items->share = OWN_SHARE;
     if (is_divided) plan.items->cases -= cases;
   }

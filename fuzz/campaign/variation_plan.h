@@ -6,8 +6,9 @@
 
 typedef struct {
   const target *target;
-  uint64_t cases; /* UINT64_MAX for no limit */
-  double share;   /* of the turn's time; all add up to 1 */
+  uint64_t cases;       /* UINT64_MAX for no limit */
+  double share;         /* of the turn's time; all add up to 1 */
+  uint64_t least_cases; /* for which it may take more than that */
 } planned_variation;
 
 typedef struct {
