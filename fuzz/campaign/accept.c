@@ -74,6 +74,11 @@ static bool store_case(campaign *job, named_case *c, json_t *accepted, error *er
   }
   json_auto_t *json = complete_case_json(&job->executor, file);
   const path name = o->fixed ? path_of("%s", c->name) : choose_name(c, corpus_folder(o), json);
+  const program *p = &job->program;
+  const char *slash = strrchr(name.text, '/');
+  const path folder = slash ? path_of("%.*s", (int)(slash - name.text), name.text) : path_of(".");
+  if (p->kind->keep_call && !p->kind->keep_call(p, file->target->name, c->name, folder.text, err))
+    return false;
   if (!json_write_file(name.text, json, err)) return false;
   json_array_append_new(accepted, json_pack("{sososO}", "case", text_to_json(name.text), "from",
                                             text_to_json(c->name), "expect",

@@ -35,6 +35,15 @@ static bool open_collection(campaign *job, error *err) {
          campaign_choose_targets(job, err);
 }
 
+/* The worker looks there for the calls that were stored with their cases. */
+static void tell_where_cases_are(program *p, const settings *o) {
+  json_auto_t *places = list_to_json(&o->paths);
+  if (!o->no_corpus && is_directory(corpus_folder(o)))
+    json_array_append_new(places, text_to_json(corpus_folder(o)));
+  AUTO_FREE char *text = must(json_dumps(places, 0));
+  list_addf(&p->environment, "LAYOUTFUZZ_CASES=%s", text);
+}
+
 bool campaign_open(campaign *job, const settings *given, campaign_purpose purpose, error *err) {
   *job = (campaign){.settings = given, .purpose = purpose};
   source_request wanted = given->source;
@@ -44,6 +53,7 @@ bool campaign_open(campaign *job, const settings *given, campaign_purpose purpos
   for (int i = 0; i < given->refusals.count; i++)
     if (!add_refusal_pattern(refusal, given->refusals.items[i], "--refusal", err)) return false;
   if (!program_prepare(&job->program, &wanted, err)) return false;
+  if (job->program.kind->keep_call) tell_where_cases_are(&job->program, given);
   if (refusal[0]) list_addf(&job->program.environment, REFUSAL_VARIABLE "=%s", refusal);
   return (!job->program.measured.count || meter_open(&job->meter, &job->program, err)) &&
          fork_executor_start(&job->executor, &job->program, given->timeout, &job->greeting, err) &&

@@ -1,5 +1,7 @@
 /* Fuzzes a campaign, and stores its summary in the output folder. */
 #include "fuzz/campaign/steps.h"
+#include "fuzz/report/groups.h"
+#include "fuzz/report/reach.h"
 #include "fuzz/report/severity.h"
 #include "fuzz/report/warnings.h"
 
@@ -10,7 +12,7 @@ static void announce(const campaign *job, const fuzz_plan *plan) {
   const int count = job->collection.kind ? job->parts.count : job->chosen.count;
   const bool lacks_sanitizers = job->program.kind->is_compiled && job->program.build == BUILD_PLAIN;
   remark(o->log, "fuzzing %d %s%s with engine %s%s, seed %" PRIu64 "\n", count,
-         job->collection.kind ? "operator" : "target", count > 1 ? "s" : "",
+         job->collection.kind ? job->program.kind->part_word : "target", count > 1 ? "s" : "",
          ENGINE_NAMES[plan->engine], lacks_sanitizers ? " and no sanitizers" : "", plan->seed);
   if (lacks_sanitizers && !o->no_sanitizers && !o->engine &&
       !program_on_path(compiler_for(BUILD_LIBFUZZER, false)))
@@ -48,6 +50,8 @@ bool campaign_fuzz(campaign *job, json_t **summary, error *err) {
                       : fuzz_targets(job, &plan, budget, &store, result, err);
   json_object_set_new(result, "interrupted", json_boolean(o->interrupted));
   note_warnings(result);
+  note_reach(result);
+  complete_groups(result);
   rank_findings(result);
   if (json_array_size(json_object_get(result, "targets"))) {
     error later;

@@ -1,11 +1,15 @@
 #include "fuzz/campaign/run_summary.h"
 
+#include "fuzz/campaign/cause_group.h"
 #include "fuzz/campaign/suggest.h"
 #include "fuzz/explain/explain.h"
 #include "fuzz/explain/repro.h"
 
 #include <inttypes.h>
 #include <math.h>
+#include <string.h>
+
+enum { LONGEST_FOR_A_REPORT = 6000 }; /* characters of a reproducer */
 
 json_t *target_json(const target *t) {
   json_t *variants = json_array();
@@ -29,6 +33,9 @@ static void add_screen_and_script(json_t *json, executor *c, const witness *show
   AUTO_FREE char *script = repro_in_python(c, shown, NULL, false, &err);
   json_object_set_new(json, "screen", text_to_json(screen));
   json_object_set_new(json, "reproducer", text_to_json(script ? script : err.text));
+  AUTO_FREE char *plain = script ? repro_in_python(c, shown, NULL, true, &err) : NULL;
+  if (plain && strlen(plain) <= LONGEST_FOR_A_REPORT)
+    json_object_set_new(json, "short_reproducer", text_to_json(plain));
 }
 
 static json_t *finding_json(campaign *job, const finding *group) {
@@ -62,10 +69,13 @@ static void add_counts(json_t *json, const tally *counts, double seconds) {
                       "empty", (json_int_t)counts->empty, "seconds", round(seconds * 64) / 64));
 }
 
-static void explain_finding(json_t *json, campaign *job, const witness *shown, double ends_at) {
+static void explain_finding(json_t *json, campaign *job, const finding *found, double ends_at) {
+  const witness *shown = &found->witnesses[0]->witness;
   executor *ex = &job->executor;
   ex->deadline = fmin(seconds_now() + job->settings->triage_seconds / 2, ends_at);
-  json_object_set_new(json, "explanation", explain_json(ex, shown, shown));
+  json_t *explanation = explain_json(ex, shown, shown);
+  json_object_set_new(json, "explanation", explanation);
+  json_object_set_new(json, "group", cause_group(found, json_object_get(explanation, "origin")));
   ex->deadline = 0;
   if (job->program.kind->describes_calls) add_screen_and_script(json, ex, shown);
 }
@@ -76,7 +86,7 @@ static void add_findings(json_t *summary, campaign *job, const findings *f, cons
   AUTO_FREE finding *groups = findings_group(f, &count);
   for (int i = 0; i < count; i++) {
     json_t *json = finding_json(job, &groups[i]);
-    if (ends_at) explain_finding(json, job, &groups[i].witnesses[0]->witness, *ends_at);
+    if (ends_at) explain_finding(json, job, &groups[i], *ends_at);
     json_array_append_new(json_object_get(summary, "findings"), json);
   }
 }

@@ -1,5 +1,36 @@
 /* The command `accept`: adds cases to the corpus, as known. */
 #include "fuzz/cli/commands.h"
+#include "fuzz/report/groups.h"
+#include "fuzz/report/run_file.h"
+
+#include <string.h>
+#include <unistd.h>
+
+enum { GROUP_DIGITS = 16 };
+
+static bool is_group(const char *word) {
+  return strlen(word) == GROUP_DIGITS && strspn(word, "0123456789abcdef") == GROUP_DIGITS &&
+         access(word, F_OK) != 0;
+}
+
+bool add_cases_of_groups(options *o, error *err) {
+  AUTO_LIST given = o->run.paths;
+  o->run.paths = (string_list){0};
+  for (int i = 0; i < given.count; i++)
+    list_add(is_group(given.items[i]) ? &o->groups : &o->run.paths, given.items[i]);
+  if (!o->groups.count) return true;
+  AUTO_LIST folders = {0};
+  list_add(&folders, o->run.out);
+  json_auto_t *run = merge_runs(&folders, err);
+  for (int i = 0; run && i < o->groups.count; i++) {
+    json_auto_t *cases = cases_of_group(run, o->groups.items[i]);
+    if (!json_array_size(cases))
+      return FAIL(err, "%s has no group '%.100s'; name the run's folder with --out", o->run.out,
+                  o->groups.items[i]);
+    EACH_ITEM(name, cases) list_add(&o->run.paths, json_string_value(name));
+  }
+  return run != NULL;
+}
 
 static void print_accepted(const json_t *entry) {
   TEXT_BUFFER(expected);

@@ -10,6 +10,11 @@ typedef struct {
   const char *command;
   bool json, help, strict, dry_run, plain;
   const char *lang, *output, *html, *junit, *sarif, *markdown; /* NULL if not given */
+  string_list groups;                                          /* to accept */
+  /* Of `harvest`. */
+  string_list recorded_command;
+  bool doctests, with_private, append;
+  int64_t most_megabytes; /* 0 if not given */
 } options;
 
 /* `argv` starts after the command's name. */
@@ -25,7 +30,10 @@ void print_options(const char *command);
 typedef int command_function(const options *o, campaign *job, error *err);
 
 command_function run_list, run_fuzz, run_replay, run_shrink, run_explain, run_repro, run_survey,
-    run_accept, run_report, run_corpus, run_init;
+    run_accept, run_report, run_corpus, run_init, run_harvest;
+
+/* For `accept`, before its campaign opens: puts the case files of each group among the paths. */
+bool add_cases_of_groups(options *o, error *err);
 
 /* For `corpus`: its action `coverage`. The paths are those after the action. */
 bool corpus_coverage(const options *o, campaign *job, error *err);

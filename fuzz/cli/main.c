@@ -22,20 +22,22 @@ static const command_info COMMANDS[] = {
      TO_RUN_CASES},
     {"survey", "[SOURCE...]", "Find out which layouts each operand can take", run_survey,
      TO_RUN_CASES},
-    {"accept", "[SOURCE...] CASE|DIR...", "Add cases to the corpus, as known", run_accept,
+    {"accept", "[SOURCE...] CASE|DIR|GROUP...", "Add cases to the corpus, as known", run_accept,
      TO_RUN_CASES},
     {"report", "OUT_DIR...", "Turn runs into HTML, Markdown, JUnit or SARIF", run_report, NONE},
     {"corpus", "ACTION [SOURCE...] [DIR...]", "Keep up cases and inputs: merge, prune or coverage",
      run_corpus, NONE},
+    {"harvest", "MODULE... -o DIR [-- COMMAND]", "Record a Python library's calls, as a SOURCE",
+     run_harvest, NONE},
     {"init", "[DIR]", "Write an example target and its CMake lines", run_init, NONE},
 };
 
 static void print_usage(FILE *to) {
   fputs("layoutfuzz finds the memory layouts that break tensor kernels.\n\n", to);
   for (const command_info *c = COMMANDS; c < COMMANDS + COUNT_OF(COMMANDS); c++)
-    fprintf(to, "  layoutfuzz %-8s%-29s%s\n", c->name, c->arguments, c->summary);
+    fprintf(to, "  layoutfuzz %-8s%-30s%s\n", c->name, c->arguments, c->summary);
   fputs("  layoutfuzz COMMAND --help | --version\n\n"
-        "A SOURCE is a .c, .cpp, .so or .py file; with none, the built-in targets are used.\n"
+        "A SOURCE is a .c, .cpp, .so or .py file, or a harvest; with none, the built-in targets.\n"
         "Exit status: 0 nothing new, 1 a new finding, 2 bad usage or input.\n",
         to);
 }
@@ -70,6 +72,8 @@ static int dispatch(int argc, char **argv, error *err) {
   given.run = default_settings(argv[0], stderr);
   given.run.may_split = info->purpose == TO_FUZZ;
   if (!options_parse(&given, argc - 2, argv + 2, err)) return EXIT_BAD_INPUT;
+  if (!given.help && info->run == run_accept && !add_cases_of_groups(&given, err))
+    return EXIT_BAD_INPUT;
   if (!given.help) return run_command(info, err);
   printf("usage: layoutfuzz %s %s [OPTION...]\n\n%s.\n\n", info->name, info->arguments,
          info->summary);

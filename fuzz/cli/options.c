@@ -13,7 +13,7 @@
 #define WITH_TARGETS_BUT_CORPUS "list replay accept " FUZZING " " ONE_CASE
 #define WITH_TARGETS WITH_TARGETS_BUT_CORPUS " corpus"
 #define WITHOUT_PATHS "list " FUZZING
-#define EVERY WITH_TARGETS " report init"
+#define EVERY WITH_TARGETS " report init harvest"
 
 #define AT(member) .field = offsetof(options, member)
 
@@ -80,6 +80,18 @@ static const flag FLAGS[] = {
      "a summary for CI; printed if no file is asked for"},
     {"--junit", "FILE", TEXT, "report", AT(junit), "JUnit XML"},
     {"--sarif", "FILE", TEXT, "report", AT(sarif), "SARIF 2.1.0"},
+    {"--group", "ID", LIST, "accept", AT(groups), "all cases of that group; may be repeated"},
+    {"--out", "DIR", TEXT, "accept", AT(run.out), "of the run that has the group (layoutfuzz-out)"},
+    {"-o", "DIR", TEXT, "harvest", AT(output), "for the harvest; one that is there is replaced",
+     .alias = "--output"},
+    {"--doctests", NULL, SWITCH, "harvest", AT(doctests), "run the examples in the docstrings"},
+    {"--private", NULL, SWITCH, "harvest", AT(with_private), "also record private functions"},
+    {"--append", NULL, SWITCH, "harvest", AT(append), "add to the harvest that is in DIR"},
+    {"--max-mb", "N", INTEGER, "harvest", AT(most_megabytes), "the limit of disk, in MiB (512)", 1,
+     1 << 20},
+    {"-j", "N", INTEGER, "harvest", AT(run.jobs), "docstrings at a time (1)", 1, 256,
+     .alias = "--jobs"},
+    {"--timeout", "SECONDS", SECONDS, "harvest", AT(run.timeout), "for one docstring (10)"},
     {"--json", NULL, SWITCH, EVERY, AT(json), "print the result as JSON"},
     {"--help", NULL, SWITCH, EVERY, AT(help), "show this", .alias = "-h"},
 };
@@ -93,6 +105,8 @@ void print_options(const char *command) {
     if (is_among(command, f->commands))
       printf("  %-18s %s\n", path_of("%s %s", f->name, f->value ? f->value : "").text, f->help);
   if (is_among(command, WITH_TARGETS)) printf("  %-18s %s\n", "-- FLAG...", "go to the compiler");
+  if (is_among(command, "harvest"))
+    printf("  %-18s %s\n", "-- COMMAND...", "a command that runs Python, such as pytest");
 }
 
 static bool store(options *o, const flag *f, const char *text, error *err) {
@@ -167,8 +181,10 @@ bool options_parse(options *o, int argc, char **argv, error *err) {
   for (int at = 0; at < argc; at++) {
     const char *word = argv[at];
     if (strcmp(word, "--") == 0) {
-      while (++at < argc)
-        list_add(has_targets ? &o->run.source.compiler_flags : &o->run.paths, argv[at]);
+      string_list *rest = has_targets                       ? &o->run.source.compiler_flags
+                          : is_among(o->command, "harvest") ? &o->recorded_command
+                                                            : &o->run.paths;
+      while (++at < argc) list_add(rest, argv[at]);
     } else if (word[0] == '-' && word[1]) {
       if (!parse_flag(o, argc, argv, &at, err)) return false;
     } else {

@@ -13,7 +13,8 @@ bool case_passes(executor *runner, const witness *failure, const case_file *file
   return out.verdict == VERDICT_OK;
 }
 
-/* "inner" has the parts of the sentence: "operation", "file", "line" and "source", as known. */
+/* "inner" has the parts of the sentence: "operation", "file", "line" and "source", as known.
+ * "origin" is for fuzz/campaign/cause_group.c. */
 static void add_inner_operation(json_t *json, executor *runner, const witness *failure) {
   const outcome *seen = &failure->outcome;
   if (!failure->file.target->can_locate || seen->verdict == VERDICT_HANG || seen->fake_strides)
@@ -25,8 +26,10 @@ static void add_inner_operation(json_t *json, executor *runner, const witness *f
   json_auto_t *inner = text ? json_loads(text, 0, NULL) : NULL;
   if (!*text_at(inner, "text")) return;
   json_object_set(json, "inner_operation", json_object_get(inner, "text"));
+  json_object_set(json, "origin", json_object_get(inner, "origin"));
   json_object_del(inner, "text");
-  json_object_set(json, "inner", inner);
+  json_object_del(inner, "origin");
+  if (json_object_size(inner)) json_object_set(json, "inner", inner);
 }
 
 /* A trait that all operands can be given so that the case passes, or 0. */

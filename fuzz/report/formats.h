@@ -17,6 +17,7 @@ report_format write_html, write_markdown, write_junit, write_sarif;
 /* A copy of a merged report, ready for the formats:
  * - New findings come before known ones, as long lists are cut at their end.
  * - Each finding has a "detail", and only such "witnesses" as show another cause.
+ * - "groups" has the findings again, as one_for_each_group() gives them.
  * - Each target has its "reasons" (see target_reasons()), each with a "line" that says it all.
  * - Its "warnings" also tell of fixed failures, missing shards and an incomplete search.
  * - "warned" counts the targets that had warnings before that. */
@@ -27,6 +28,13 @@ extern const char *const FAILURE_MEANINGS[VERDICT_COUNT]; /* NULL for what is no
 /* "2 new findings, 1 known", and "3 targets, 900 cases, 2 runs". Neither needs escaping. */
 void put_headline(text_buffer *to, const json_t *report);
 void put_extent(text_buffer *to, const json_t *report);
+
+/* " in 3 groups", or nothing if each new finding is a group by itself. Returns the whole text. */
+const char *put_group_count(text_buffer *to, const json_t *report);
+
+/* "a, b and 5 more", into an empty buffer. It is not escaped. */
+enum { MOST_NAMES = 12 };
+const char *put_names(text_buffer *to, const json_t *names, size_t most);
 
 /* " (known)" for a known witness of a new finding, or else "". */
 const char *known_suffix(const json_t *found, const json_t *other);

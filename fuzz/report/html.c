@@ -1,6 +1,8 @@
 /* Makes the page by filling the slots of assets/page.html. */
 #include "fuzz/report/html.h"
 
+#include "fuzz/report/reach.h"
+
 #include <string.h>
 
 extern const char ASSET_PAGE_HTML[], ASSET_STYLE_CSS[]; /* see cmake/Assets.cmake */
@@ -27,6 +29,13 @@ static void put_warnings(text_buffer *to, const json_t *report) {
                json_string_value(warning));
   }
   if (count > MOST_UNFOLDED_WARNINGS) put_markup(to, "</details>\n");
+  json_auto_t *unreached = unreached_by_reason(report);
+  EACH_ITEM(row, unreached) {
+    TEXT_BUFFER(names);
+    put_markup(to, "<details><summary>Not reached (%lld): %s</summary><p>%s</p></details>\n",
+               (json_int_t)length_at(row, "names"), text_at(row, "reason"),
+               put_names(&names, json_object_get(row, "names"), SIZE_MAX));
+  }
 }
 
 static void put_runs(text_buffer *to, const json_t *report) {

@@ -117,14 +117,20 @@ static void put_card(text_buffer *to, const json_t *report, const json_t *found,
                known_suffix(found, other));
   }
   if (length_at(found, "witnesses")) put_markup(to, "</dd>\n");
+  TEXT_BUFFER(names);
+  put_field(to, "Same cause", put_names(&names, json_object_get(found, "same_cause"), SIZE_MAX));
+  put_field(to, "Group", text_at(found, "group"));
   put_field(to, "Usual fix", text_at(explanation, "fix"));
+  if (*text_at(found, "short_reproducer"))
+    put_markup(to, "<dt>Reproducer</dt><dd><pre class=\"next\">%s</pre></dd>\n",
+               text_at(found, "short_reproducer"));
   put_markup(to, "<dt>Next</dt><dd><pre class=\"next\">%s</pre></dd>\n</dl>\n</article>\n",
              text_at(found, "next"));
 }
 
 static void put_index(text_buffer *to, const json_t *report) {
   put_markup(to, "<ol class=\"index card\">\n");
-  EACH_AT(found, report, "findings") {
+  EACH_AT(found, report, "groups") {
     put_markup(to, "<li>");
     put_badges(to, found);
     put_markup(to,
@@ -139,6 +145,6 @@ static void put_index(text_buffer *to, const json_t *report) {
 void html_findings(text_buffer *to, const json_t *report) {
   if (!length_at(report, "findings"))
     put_markup(to, "<p class=\"card\">None. The tables below show which layouts were tried.</p>\n");
-  if (length_at(report, "findings") > 1) put_index(to, report);
-  EACH_AT(found, report, "findings") put_card(to, report, found, found_index + 1);
+  if (length_at(report, "groups") > 1) put_index(to, report);
+  EACH_AT(found, report, "groups") put_card(to, report, found, found_index + 1);
 }

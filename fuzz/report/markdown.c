@@ -1,6 +1,8 @@
 /* A summary for a CI job, in GitHub's Markdown. Each list stops at its limit, and escape.c cuts
  * each very long text, so that the whole stays under GitHub's 1 MiB. */
 #include "fuzz/report/formats.h"
+#include "fuzz/report/groups.h"
+#include "fuzz/report/reach.h"
 #include "fuzz/report/shards.h"
 
 enum { MOST_RUNS = 4, MOST_EXPLAINED = 10, MOST_ROWS = 50 };
@@ -35,23 +37,29 @@ static void put_findings_table(text_buffer *to, const json_t *report) {
   const char *heading =
       "| | severity | target | variant | verdict | with |\n|---|---|---|---|---|---|\n";
   size_t count = 0;
-  EACH_AT(found, report, "findings") {
+  EACH_AT(found, report, "groups") {
     if (!begin_row(to, &count, heading)) continue;
     text_add(to, "| %s | %s ", flag_at(found, "known") ? "known" : "**new**",
              text_at(found, "severity"));
-    put_escaped(to, AS_MARKDOWN_CELL, "| %s | %s | %s | %s |\n", text_at(found, "target"),
-                text_at(found, "variant"), text_at(found, "verdict"), text_at(found, "cause"));
+    put_escaped(to, AS_MARKDOWN_CELL, "| %s ", text_at(found, "target"));
+    if (length_at(found, "same_cause"))
+      text_add(to, "and %zu more ", length_at(found, "same_cause"));
+    put_escaped(to, AS_MARKDOWN_CELL, "| %s | %s | %s |\n", text_at(found, "variant"),
+                text_at(found, "verdict"), text_at(found, "cause"));
   }
   put_rest(to, count, MOST_ROWS);
 }
 
 static void put_new_findings(text_buffer *to, const json_t *report) {
-  const size_t count = (size_t)count_findings(report, NULL, false);
+  const size_t count = (size_t)count_groups(report, false);
   if (count) text_add(to, "\n### New findings\n");
   for (size_t i = 0; i < count && i < MOST_EXPLAINED; i++) {
-    AUTO_FREE char *text =
-        finding_text(json_array_get(json_object_get(report, "findings"), i), BRIEFLY);
+    const json_t *found = json_array_get(json_object_get(report, "groups"), i);
+    AUTO_FREE char *text = finding_text(found, BRIEFLY);
     put_escaped(to, AS_MARKDOWN_BLOCK, "\n%s\n", text);
+    if (*text_at(found, "short_reproducer"))
+      put_escaped(to, AS_MARKDOWN_BLOCK, "\nReproducer:\n\n%s\n",
+                  text_at(found, "short_reproducer"));
   }
   put_rest(to, count, MOST_EXPLAINED);
 }
@@ -77,6 +85,18 @@ static void put_warnings(text_buffer *to, const json_t *report) {
     if (begin_row(to, &count, "### Warnings\n\n"))
       put_escaped(to, AS_MARKDOWN, "- %s: %s\n", text_at(entry, "name"),
                   json_string_value(warning));
+  }
+  put_rest(to, count, MOST_ROWS);
+}
+
+static void put_unreached(text_buffer *to, const json_t *report) {
+  json_auto_t *rows = unreached_by_reason(report);
+  size_t count = 0;
+  EACH_ITEM(row, rows) {
+    TEXT_BUFFER(names);
+    if (begin_row(to, &count, "### Functions not reached\n\n"))
+      put_escaped(to, AS_MARKDOWN, "- %s: %s\n", text_at(row, "reason"),
+                  put_names(&names, json_object_get(row, "names"), MOST_NAMES));
   }
   put_rest(to, count, MOST_ROWS);
 }
@@ -112,6 +132,7 @@ void write_markdown(text_buffer *to, const json_t *report) {
   put_findings_table(to, report);
   put_new_findings(to, report);
   put_fixed(to, report);
+  put_unreached(to, report);
   put_warnings(to, report);
   put_targets_table(to, report);
   put_reasons(to, report);

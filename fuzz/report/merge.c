@@ -1,6 +1,8 @@
 /* Merges several runs (shards, engines, seeds) into one. Targets are matched by name and findings
  * by id. Where two match, each key is combined by its own function, and a key that only one of them
  * has is kept. */
+#include "fuzz/report/groups.h"
+#include "fuzz/report/reach.h"
 #include "fuzz/report/report.h"
 #include "fuzz/report/run_file.h"
 #include "fuzz/report/severity.h"
@@ -177,6 +179,22 @@ static json_t *joined_findings(json_t *kept, json_t *added) {
   return json_incref(shown);
 }
 
+static json_t *united_members(json_t *kept, json_t *added) {
+  return combine_members(kept, added, NULL);
+}
+
+/* Shards have the same modules. Other harvests have other functions, so their counts add up. */
+static json_t *joined_harvests(json_t *kept, json_t *added) {
+  bool is_same = true;
+  EACH_AT(name, added, "modules") {
+    is_same &= lists(json_object_get(kept, "modules"), json_string_value(name));
+  }
+  combine_key(kept, added, "public", is_same ? larger : sum);
+  combine_key(kept, added, "modules", united_names);
+  combine_key(kept, added, "unreached", united_members);
+  return json_incref(kept);
+}
+
 static void list_run(json_t *runs, const json_t *run, const char *folder) {
   static const char *const keys[] = {"engine", "seed",       "sanitizers",  "interrupted",
                                      "shard",  "seed_drawn", "accept_fixed"};
@@ -203,6 +221,7 @@ json_t *merge_runs(const string_list *folders, error *err) {
   json_auto_t *runs = json_array();
   json_auto_t *by_name = json_object();
   json_auto_t *by_id = json_object();
+  json_auto_t *others = json_object();
   bool interrupted = false;
   for (int i = 0; i < folders->count; i++) {
     if (was_named_before(folders, i)) continue;
@@ -211,6 +230,7 @@ json_t *merge_runs(const string_list *folders, error *err) {
     EACH_ITEM(run, in_folder) {
       list_run(runs, run, folders->items[i]);
       interrupted |= flag_at(run, "interrupted");
+      combine_key(others, run, "harvest", joined_harvests);
       index_items(by_name, json_object_get(run, "targets"), "name", joined_targets);
       index_items(by_id, json_object_get(run, "findings"), "id", joined_findings);
     }
@@ -220,6 +240,9 @@ json_t *merge_runs(const string_list *folders, error *err) {
                              text_at(first_run, "engine"), "seed", integer_at(first_run, "seed"),
                              "interrupted", interrupted, "runs", runs, "targets",
                              values_of(by_name), "findings", values_of(by_id));
+  json_object_update(merged, others);
+  note_reach(merged);
+  complete_groups(merged);
   note_missing_shards(merged);
   note_warnings(merged);
   rank_findings(merged);

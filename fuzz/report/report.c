@@ -83,6 +83,10 @@ json_int_t count_failed_operators(const json_t *report) {
   return (json_int_t)json_object_size(json_object_get(json_object_get(report, "sweep"), "failed"));
 }
 
+const char *part_word(const json_t *report) {
+  return json_object_get(report, "harvest") ? "function" : "operator";
+}
+
 static void add_reasons(json_t *by_wording, const char *kind, const json_t *counts) {
   EACH_MEMBER(text, count, counts) {
     TEXT_BUFFER(wording);

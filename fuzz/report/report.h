@@ -46,5 +46,6 @@ json_int_t count_warned_targets(const json_t *report);
 
 /* The parts of a sweep that ended in an error. */
 json_int_t count_failed_operators(const json_t *report);
+const char *part_word(const json_t *report); /* "operator", or "function" of a harvest */
 
 #endif

@@ -1,7 +1,11 @@
 /* Prints the result of a run for a terminal. */
 #include "fuzz/report/formats.h"
+#include "fuzz/report/groups.h"
+#include "fuzz/report/reach.h"
 
-enum { MOST_REASONS = 4, MOST_WARNED_IN_A_SWEEP = 5 };
+#include <string.h>
+
+enum { MOST_REASONS = 4, MOST_WARNED_IN_A_SWEEP = 5, MOST_UNREACHED = 8 };
 
 /* `name` goes before the text, unless it is empty. Both may come from the code under test. */
 static void print_warning(const char *name, const json_t *text) {
@@ -108,38 +112,72 @@ static void print_first_warnings(const json_t *summary) {
   print_rest(count, shown);
 }
 
+static void print_reach(const json_t *summary) {
+  TEXT_BUFFER(heading);
+  puts(put_reach(&heading, summary));
+  json_auto_t *rows = unreached_by_reason(summary);
+  EACH_ITEM(row, rows) {
+    if (row_index == MOST_UNREACHED) break;
+    TEXT_BUFFER(names);
+    print_field(stdout, "not", "%s: %s",
+                put_names(&names, json_object_get(row, "names"), MOST_NAMES),
+                text_at(row, "reason"));
+  }
+  print_rest(json_array_size(rows), MOST_UNREACHED);
+}
+
 static void print_sweep(const json_t *summary) {
   const json_t *progress = json_object_get(summary, "sweep");
   json_int_t judged = 0;
   EACH_AT(entry, summary, "targets") judged += judged_cases(entry);
   const json_int_t done = integer_at(progress, "done"), total = integer_at(progress, "operators");
-  printf("%lld of %lld operators: %zu targets, %lld cases, %.1f%% judged\n", done, total,
+  const bool is_harvest = json_object_get(summary, "harvest") != NULL;
+  if (is_harvest) print_reach(summary);
+  printf("%lld of %lld %s: %zu targets, %lld cases, %.1f%% judged\n", done, total,
+         is_harvest ? "recorded functions done in depth" : "operators",
          length_at(summary, "targets"), count_cases(summary),
          percent(judged, count_cases(summary)));
   print_reasons(summed_reasons(json_object_get(summary, "targets")));
   print_first_warnings(summary);
-  EACH_MEMBER(part, message, json_object_get(progress, "failed")) {
+  EACH_MEMBER(part, message, is_harvest ? NULL : json_object_get(progress, "failed")) {
     print_field(stdout, "warning", "%s: %s", part, json_string_value(message));
   }
   if (done < total) print_field(stdout, "INCOMPLETE", "the same command goes on from here");
 }
 
-static void print_finding(const json_t *found) {
+/* Unindented, so that it can be pasted. It holds text of the code under test. */
+static void print_reproducer(const char *script) {
+  if (*script) putchar('\n');
+  for (size_t length; *script; script += length + (script[length] != '\0')) {
+    length = strcspn(script, "\n");
+    TEXT_BUFFER(raw);
+    TEXT_BUFFER(line);
+    puts(put_escaped(&line, AS_LINE, "%s", text_add(&raw, "%.*s", (int)length, script)));
+  }
+}
+
+static void print_finding(const json_t *found, bool is_of_harvest) {
   printf("\n%s ", flag_at(found, "known") ? "known:" : "NEW:");
   print_explanation_briefly(stdout, json_object_get(found, "explanation"));
   json_auto_t *others = json_copy(json_object_get(found, "witnesses"));
   json_array_remove(others, 0); /* the one that has been explained */
   print_finding_end(stdout, found, others);
+  if (!is_of_harvest) return;
+  if (!length_at(found, "same_cause")) print_field(stdout, "group", "%s", text_at(found, "group"));
+  if (!flag_at(found, "known")) print_reproducer(text_at(found, "short_reproducer"));
 }
 
 static void print_totals(const json_t *summary) {
   const json_int_t fresh = count_findings(summary, NULL, false);
-  printf("\n%lld new finding%s, %lld known (engine %s, seed %lld)", fresh, plural(fresh),
-         count_findings(summary, NULL, true), text_at(summary, "engine"),
-         integer_at(summary, "seed"));
+  TEXT_BUFFER(groups);
+  printf("\n%lld new finding%s%s, %lld known (engine %s, seed %lld)", fresh, plural(fresh),
+         put_group_count(&groups, summary), count_findings(summary, NULL, true),
+         text_at(summary, "engine"), integer_at(summary, "seed"));
   const json_int_t warned = count_warned_targets(summary), failed = count_failed_operators(summary);
   if (warned) printf("; warnings for %lld target%s", warned, plural(warned));
-  if (failed) printf("; %lld operator%s could not be run", failed, plural(failed));
+  if (failed) printf("; %lld %s%s could not be run", failed, part_word(summary), plural(failed));
+  TEXT_BUFFER(reach);
+  if (json_object_get(summary, "harvest")) printf("; %s", put_reach(&reach, summary));
   puts(flag_at(summary, "interrupted") ? "; interrupted" : "");
 }
 
@@ -152,8 +190,10 @@ void print_run(const json_t *summary, const char *accept_command) {
   if (json_object_get(summary, "not_reached"))
     printf("Not reached: %s\n", add_joined(&names, json_object_get(summary, "not_reached"), ", "));
   /* New findings come last, so that they are still on the screen at the end. */
-  EACH_AT(found, summary, "findings") if (flag_at(found, "known")) print_finding(found);
-  EACH_AT(found, summary, "findings") if (!flag_at(found, "known")) print_finding(found);
+  json_auto_t *groups = one_for_each_group(json_object_get(summary, "findings"));
+  const bool is_harvest = json_object_get(summary, "harvest") != NULL;
+  EACH_ITEM(found, groups) if (flag_at(found, "known")) print_finding(found, is_harvest);
+  EACH_ITEM(found, groups) if (!flag_at(found, "known")) print_finding(found, is_harvest);
   print_totals(summary);
   if (*text_at(summary, "accept_fixed"))
     printf("Known failures are fixed. To expect them to pass: %s\n",

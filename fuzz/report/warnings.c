@@ -151,7 +151,12 @@ static bool no_target_has_warnings(const json_t *run, error *err) {
 static bool no_part_is_missing(const json_t *run, error *err) {
   const json_int_t failed = count_failed_operators(run);
   if (failed)
-    return FAIL(err, "--strict: %lld operator%s could not be run", failed, plural(failed));
+    return FAIL(err, "--strict: %lld %s%s could not be run", failed, part_word(run),
+                plural(failed));
+  const json_t *progress = json_object_get(run, "sweep");
+  if (json_object_get(run, "harvest") &&
+      integer_at(progress, "done") < integer_at(progress, "operators"))
+    return FAIL(err, "--strict: the time was up before all functions were done");
   TEXT_BUFFER(missing);
   return !count_missing_shards(run) || FAIL(err, "--strict: %s", put_missing_shards(&missing, run));
 }

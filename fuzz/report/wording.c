@@ -1,5 +1,7 @@
 /* What the screen and the four file formats say alike. */
 #include "fuzz/report/formats.h"
+#include "fuzz/report/groups.h"
+#include "fuzz/report/reach.h"
 #include "fuzz/report/shards.h"
 
 #include <string.h>
@@ -53,7 +55,22 @@ json_t *worded_report(const json_t *merged) {
                       sorted(json_object_get(report, "findings"), new_before_known));
   EACH_AT(entry, report, "targets") word_target(entry);
   EACH_AT(found, report, "findings") word_finding(found);
+  json_object_set_new(report, "groups", one_for_each_group(json_object_get(report, "findings")));
   return report;
+}
+
+const char *put_group_count(text_buffer *to, const json_t *report) {
+  const json_int_t groups = count_groups(report, false);
+  if (groups == count_findings(report, NULL, false)) return text_of(to);
+  return text_add(to, " in %lld group%s", groups, plural(groups));
+}
+
+const char *put_names(text_buffer *to, const json_t *names, size_t most) {
+  EACH_ITEM(name, names) {
+    if (name_index < most) text_join(to, ", ", "%s", json_string_value(name));
+  }
+  if (json_array_size(names) > most) text_add(to, " and %zu more", json_array_size(names) - most);
+  return text_of(to);
 }
 
 void put_headline(text_buffer *to, const json_t *report) {
@@ -62,6 +79,7 @@ void put_headline(text_buffer *to, const json_t *report) {
   const json_int_t warned = integer_at(report, "warned") - idle;
   const json_int_t missing = count_missing_shards(report);
   if (fresh) text_add(to, "%lld new finding%s", fresh, plural(fresh));
+  put_group_count(to, report);
   if (!fresh) text_add(to, "No new findings");
   if (known) text_add(to, ", %lld known", known);
   if (idle) text_add(to, "; no case ran for %lld target%s", idle, plural(idle));
@@ -75,6 +93,10 @@ void put_extent(text_buffer *to, const json_t *report) {
   const json_int_t targets = (json_int_t)length_at(report, "targets"), cases = count_cases(report);
   text_add(to, "%lld target%s, %lld case%s", targets, plural(targets), cases, plural(cases));
   if (length_at(report, "runs") > 1) text_add(to, ", %zu runs", length_at(report, "runs"));
+  if (json_object_get(report, "harvest")) {
+    text_add(to, "; ");
+    put_reach(to, report);
+  }
 }
 
 const char *known_suffix(const json_t *found, const json_t *other) {
@@ -88,6 +110,12 @@ void print_finding_end(FILE *to, const json_t *found, const json_t *others) {
     text_join(&causes, " | ", "%s%s", text_at(other, "cause"), known_suffix(found, other));
   }
   if (causes.length) print_field(to, "also with", "%s", causes.chars);
+  TEXT_BUFFER(names);
+  if (length_at(found, "same_cause")) {
+    print_field(to, "same cause", "%s",
+                put_names(&names, json_object_get(found, "same_cause"), MOST_NAMES));
+    print_field(to, "group", "%s", text_at(found, "group"));
+  }
   print_command(to, "next", "%s", text_at(found, "next"));
 }
 

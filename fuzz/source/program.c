@@ -1,7 +1,7 @@
 #include "fuzz/source/program.h"
 
 /* A request goes to the first kind that claims any of its names, and else to the last. */
-static const source_kind *const KINDS[] = {&PYTHON_SOURCE, &NATIVE_SOURCE};
+static const source_kind *const KINDS[] = {&HARVEST_SOURCE, &PYTHON_SOURCE, &NATIVE_SOURCE};
 enum { KIND_COUNT = sizeof KINDS / sizeof(const source_kind *) };
 
 static const source_kind *kind_for(const source_request *asked) {

@@ -5,6 +5,7 @@
 
 #include "fuzz/source/compile.h"
 #include "fuzz/source/installation.h"
+#include "support/json.h"
 
 typedef struct source_kind source_kind;
 
@@ -25,10 +26,21 @@ struct source_kind {
   bool is_compiled;           /* so it can have sanitizers and coverage */
   bool loads_slowly;          /* it takes seconds to load, and its large process is slow to fork */
   bool describes_calls;       /* its worker can tell a reproducer how to call a target */
+  const char *part_word;      /* what a part is called, if the SOURCE can be a collection */
+
+  /* Of a SOURCE of recorded calls. Else they are NULL. */
+
+  /* A new object: "id", "modules", "public" and "unreached". See docs/harvest.md. */
+  json_t *(*census)(const program *p);
+  /* Puts into `folder` what a case of this target needs, once the SOURCE itself has changed.
+   * `case_name` is the file that the case was read from. */
+  bool (*keep_call)(const program *p, const char *target_name, const char *case_name,
+                    const char *folder, error *err);
 };
 
-extern const source_kind NATIVE_SOURCE; /* .c, .cpp and .so files, and the built-in targets */
-extern const source_kind PYTHON_SOURCE; /* .py files and torch:opinfo */
+extern const source_kind NATIVE_SOURCE;  /* .c, .cpp and .so files, and the built-in targets */
+extern const source_kind PYTHON_SOURCE;  /* .py files and torch:opinfo */
+extern const source_kind HARVEST_SOURCE; /* a folder that `harvest` has made */
 
 struct program {
   const source_kind *kind;
@@ -49,6 +61,10 @@ void program_free(program *p);
 
 /* Whether a word of the command line is a SOURCE, and not a case file or a folder. */
 bool is_source_name(const char *name);
+
+/* In python_source.c: sets the program's worker, and the interpreters to try. `preferred` comes
+ * first unless the user has chosen one, and may be empty. */
+bool choose_python(program *p, const source_request *asked, const char *preferred, error *err);
 
 /* In sanitizer_options.c: adds ASAN_OPTIONS and its like to a program whose build is chosen. */
 void add_sanitizer_options(program *p);

@@ -23,13 +23,14 @@ static bool check_source(const char *name, int source_count, error *err) {
 }
 
 /* The first python3 on the PATH is often not the one that the system's packages are for. */
-static bool choose_interpreters(program *p, error *err) {
+static bool choose_interpreters(program *p, const char *preferred, error *err) {
   const char *chosen = getenv("LAYOUTFUZZ_PYTHON");
   if (chosen && *chosen) {
     list_add(&p->interpreters, chosen);
     return program_on_path(chosen) ||
            FAIL(err, "LAYOUTFUZZ_PYTHON names %s, which is no program", chosen);
   }
+  if (*preferred && program_on_path(preferred)) list_add(&p->interpreters, preferred);
   if (program_on_path("python3")) list_add(&p->interpreters, "python3");
   if (!getenv("VIRTUAL_ENV") && !getenv("CONDA_PREFIX") && program_on_path(SYSTEM_PYTHON))
     list_add(&p->interpreters, SYSTEM_PYTHON);
@@ -37,25 +38,32 @@ static bool choose_interpreters(program *p, error *err) {
          FAIL(err, "python3 is missing; install it, or set LAYOUTFUZZ_PYTHON");
 }
 
-static bool prepare(program *p, const source_request *asked, error *err) {
-  const string_list *sources = &asked->names;
+bool choose_python(program *p, const source_request *asked, const char *preferred, error *err) {
   if (asked->compiler_flags.count)
     return FAIL(err, "the flags after -- go to a C compiler, but the SOURCE is Python");
   if (asked->build == BUILD_LIBFUZZER || asked->build == BUILD_AFL)
     return FAIL(err, "Python targets give no coverage; use --engine random or exhaustive");
-  for (int i = 0; i < sources->count; i++) {
-    if (!check_source(sources->items[i], sources->count, err)) return false;
-    list_add(&p->modules, sources->items[i]);
-  }
   /* A wheel has this program inside the package; elsewhere the package is among its files. */
   p->worker = installed_path("share/layoutfuzz/python/layoutfuzz/_launch.py");
   if (access(p->worker.text, R_OK) != 0 && text_ends_with(installed_path("").text, "/_prefix/"))
     p->worker = installed_path("../_launch.py");
   if (access(p->worker.text, R_OK) != 0)
     return FAIL(err, "%s is missing. Install layoutfuzz again.", p->worker.text);
-  return choose_interpreters(p, err);
+  return choose_interpreters(p, preferred, err);
 }
 
-const source_kind PYTHON_SOURCE = {claims, prepare,
+static bool prepare(program *p, const source_request *asked, error *err) {
+  const string_list *sources = &asked->names;
+  for (int i = 0; i < sources->count; i++) {
+    if (!check_source(sources->items[i], sources->count, err)) return false;
+    list_add(&p->modules, sources->items[i]);
+  }
+  return choose_python(p, asked, "", err);
+}
+
+const source_kind PYTHON_SOURCE = {claims,
+                                   prepare,
                                    "@layoutfuzz.target(\"x: f32[M, N] -> y: f32[M, N]\")",
-                                   .loads_slowly = true, .describes_calls = true};
+                                   .loads_slowly = true,
+                                   .describes_calls = true,
+                                   .part_word = "operator"};

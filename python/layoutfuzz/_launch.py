@@ -1,4 +1,5 @@
 """Starts a worker: `python _launch.py serve TIMEOUT SOURCE...` or `... unpickle SOCKET TIMEOUT`.
+`... harvest ...` carries out the command `harvest`.
 
 It imports the package that this file lies in, even if another is installed, because the worker must
 be of the same build as the front end.
@@ -18,6 +19,8 @@ def main() -> None:
     assert spec and spec.loader
     package = sys.modules["layoutfuzz"] = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(package)
+    if sys.argv[1] == "harvest":
+        sys.exit(importlib.import_module("layoutfuzz._harvest.command").main(*sys.argv[2:]))
     importlib.import_module("layoutfuzz._runtime.worker").main(sys.argv[1:])
 
 

@@ -33,6 +33,7 @@ class Finding:
     reproducer: str = dataclasses.field(repr=False)
     json: dict[str, Any] = dataclasses.field(repr=False, compare=False)
     severity: str = ""  # high, medium or low
+    group: str = ""  # equal for findings that have one cause
 
     @classmethod
     def from_json(cls, json: dict[str, Any]) -> Finding:

@@ -52,7 +52,8 @@ class Script:
         if gradients:
             results.append(f"*[grad for grad in [{', '.join(gradients)}] if grad is not None]")
         source.imports += [adapter.import_line for adapter in call.adapters]
-        versions = ", ".join(f"{adapter.name} {adapter.version}" for adapter in call.adapters)
+        known = {adapter.name: adapter.version for adapter in call.adapters}
+        versions = ", ".join(f"{k} {v}" for k, v in (source.versions | known).items())
         forms = getattr(getattr(self.runner, "facts", None), "forms", [])
         return {
             "preamble": f"# Seen with {versions}.\n{source.preamble()}",

@@ -104,6 +104,7 @@ class SourceWriter:
         self.late_imports: list[str] = []
         self.definitions: list[str] = []
         self.blanks: dict[str, str] = {}  # a variable to fill in, and what it was
+        self.versions: dict[str, str] = {}  # of the installed packages that it imports
         self.taken = taken
         self.variables: dict[int, str] = {}
         self.bound: dict[str, Any] = {}
@@ -241,6 +242,8 @@ class SourceWriter:
         root = os.path.dirname(os.path.dirname(file) if is_package else file)
         if not file or "-packages" in root or root.startswith(sysconfig.get_path("stdlib")):
             self.imports.append(f"import {name}")
+            version = str(vars(sys.modules[package]).get("__version__", ""))
+            self.versions |= {package: version} if re.fullmatch(r"[\w.+-]+", version) else {}
             return name
         self.imports.append("import sys")
         self.set_up.append(f"sys.path.append({os.path.abspath(root)!r})")

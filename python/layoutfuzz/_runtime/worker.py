@@ -24,8 +24,9 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from .. import _core, adapters
+from .._harvest import hooks, orders
 from .._repro.script import plan_of
-from .._sources import files
+from .._sources import files, harvest
 from .._targets import compiling
 from .._targets.by_example import HangsInFork
 from .._targets.isolated import die_with_parent
@@ -144,6 +145,8 @@ def serve(socket: int, loader: Loader, timeout: float) -> NoReturn:
     output = DroppingOutput(2, "w", closefd=False)
     sys.stdout = sys.stderr = io.TextIOWrapper(output, errors="replace", write_through=True)
     os.set_inheritable(socket, False)
+    if orders.VARIABLE in os.environ:  # a suite that is being harvested has called check()
+        hooks.Hooks(orders.given_orders().hooks_library).stop()
     host = Host(loader, timeout)
     status = _core.library().lfpy_serve(
         socket,
@@ -173,4 +176,5 @@ def main(argv: list[str]) -> NoReturn:
         sent = sys.stdin.buffer.read()
         leave_caller()
         serve(int(argv[1]), from_pickle, float(argv[2]))
-    serve(3, from_source, float(argv[1]))
+    is_harvest = os.path.isdir(argv[2])
+    serve(3, harvest.Source(argv[2]) if is_harvest else from_source, float(argv[1]))

@@ -6,7 +6,6 @@ import contextlib
 import dataclasses
 import itertools
 import random
-import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -22,6 +21,7 @@ from .._targets.example_runner import ExampleRunner
 from .._targets.observe import observe
 from .._targets.results import leaves_of
 from .._targets.runner import Runner, Settings
+from .._targets.stated_limits import states_a_limit
 from .._variation.requests import Variations
 
 # How many samples of each dtype a mode takes. An operator without f32 has another in its place.
@@ -31,18 +31,13 @@ SAMPLES = {
     "inplace": {"f32": 3, "i64": 1},
     "out": {"f32": 6, "c64": 1, "i64": 1, "bf16": 1},
 }
+# How many of them get variations. The others would mostly come to the same ones. Most of the faults
+# found so far are in the writing of `out`, so that gets more.
+EXPLORING = {"forward": 1, "backward": 1, "inplace": 1, "out": 4}
 MOST_LOOKED_AT, MOST_ELEMENTS = 150, 20000
 
 ADAPTER = adapters.named("torch")
 OPERATORS = {".".join(filter(None, [op.name, op.variant_test_name])): op for op in op_db}
-
-
-def states_a_limit(error: str) -> bool:
-    """Whether the error names a layout that is needed. A failed view or assertion does not."""
-    is_accident = re.search(r"view size is not compatible|INTERNAL ASSERT|to be true", error)
-    return not is_accident and bool(
-        re.search(r"contiguous|memory.format|stride of|resolve_conj", error, re.I)
-    )
 
 
 def features(sample: Any) -> set[Any] | None:
@@ -142,14 +137,15 @@ class Operator:
     def runners(self, timeout: float) -> Iterator[Runner]:
         op = OPERATORS[self.name]
         for mode in SAMPLES:
-            explores = True  # the other samples would mostly come to the same variations
+            taken = 0
             for dtype, count in dtypes_for(op, mode).items():
                 samples = varied_samples(op, ADAPTER.native(dtype), mode == "backward")
                 made = (
                     self.runners_of(mode, f"{dtype}.{n}", sample, timeout) for n, sample in samples
                 )
                 for runners in itertools.islice(filter(None, made), count):
-                    runners[0].explores, explores = explores and runners[0].can_vary, False
+                    runners[0].explores &= taken < EXPLORING[mode]
+                    taken += 1
                     yield from runners
 
 

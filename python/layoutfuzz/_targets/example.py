@@ -77,10 +77,11 @@ class Example:
                 f"layout to try; tensors of {', '.join(adapters.NAMES)} are supported"
             )
 
-    def with_objects_as_given(self, why: str) -> Example:
+    def with_objects_as_given(self, why: str = "") -> Example:
+        """With a reason, there is a warning."""
         other = copy.copy(self)
         other.node, other.slots = self.outside_node, self.slots[: self.outside]
-        left_out = {slot.name: why for slot in self.slots[self.outside :]}
+        left_out = {slot.name: why for slot in self.slots[self.outside :] if why}
         other.warnings = self.warnings + sentences("No layouts are tried on {}", left_out)
         return other
 

@@ -38,10 +38,21 @@ from .state import snapshots
 NO_NUMBERS = "the function returns no numbers and writes no operand"
 
 
+class Heap:
+    can_be_filled = hasattr(LIBC, "mallopt")  # glibc only
+
+
 def set_heap_byte(byte: int = 0x5A) -> None:
     """Has malloc fill what it hands out, so that a result cannot be right by reusing the last."""
-    if hasattr(LIBC, "mallopt"):  # glibc only
+    if Heap.can_be_filled:
         LIBC.mallopt(-6, byte)  # M_PERTURB
+
+
+def stop_filling_heap() -> bool:
+    """For the rest of this process and its forks. False if it was not being filled."""
+    set_heap_byte(0)
+    was_filled, Heap.can_be_filled = Heap.can_be_filled, False
+    return was_filled
 
 
 def distinct_values(dtype: str, count: int, key: int) -> bytes:

@@ -18,7 +18,7 @@ from .._targets import compiling
 from .._targets.contract import set_plainest
 from .._targets.copies import Copy
 from .._targets.example import Example
-from .._targets.example_runner import Converted, as_results
+from .._targets.example_runner import FEW_CALLS, Converted, as_results
 from .._targets.isolated import Died, Isolated
 from .._targets.observe import NO_NUMBERS, Facts, Observer, run_example
 from .._targets.results import Form, leaves_of, read
@@ -237,7 +237,8 @@ class Trials:
                 else "the same call gives different results"
             )
         facts.unjudgeable = usual.unjudgeable  # even if a random function has no choice at size 1
-        if not is_own and facts.seconds > max(SLOW_SECONDS, SLOWDOWN * usual.seconds):
+        slow = min(SLOW_SECONDS, self.settings.seconds / FEW_CALLS / 4)
+        if not is_own and facts.seconds > max(slow, SLOWDOWN * usual.seconds):
             raise Dropped("it is far slower than the example")
         if self.settings.reference:
             self.check_reference(observer, example)

@@ -155,14 +155,18 @@ class Variations:
             yield lambda: first._replace(values=f"draw {seed + 1}")
 
     def cases_for(self, runner: Runner, spec: Spec) -> int:
-        """Enough for each trait on each operand. The example's own shapes get twice that."""
+        """Enough for each trait on each operand. The example's own shapes get twice that. A large
+        variation gets fewer, and so does a slow one if the time is limited."""
+        assert isinstance(runner, ExampleRunner)
         operands = sum(slot is not None for slot in runner.operands)
         cases = min(12 + 18 * (operands + (operands > 1)), 150)
         if spec.shapes == self.root.shapes:
             cases *= 2
         elif not all(map(math.prod, spec.shapes)):
             cases = cases * 2 // 3  # fewer traits apply
-        return max(min(cases, (1 << 20) // (spec.elements + 1)), 4 * (operands + 1))
+        cases = max(min(cases, (1 << 18) // (spec.elements + 1)), 8 * (operands + 1))
+        affordable = self.settings.seconds / FEW_CALLS * 3 / max(runner.facts.seconds, 1e-9)
+        return int(max(min(cases, affordable), 4 * (operands + 1)))
 
     def explore(
         self, request: dict[str, Any], name: str, registered: list[Runner]

@@ -162,6 +162,17 @@ class Adapter:
         gets it again, and True, if that operation does something else on plain copies."""
         return contextlib.nullcontext()
 
+    def plain_copy(self, tensor: Any) -> Any:
+        """In row-major order and the machine's byte order. None if it has no layout to change."""
+        return None
+
+    def is_odd(self, tensor: Any) -> bool:
+        """Whether it differs from its plain_copy() in more than its address."""
+        return False
+
+    def share_memory(self, tensor: Any, other: Any) -> bool:
+        return False
+
     # Randomness.
 
     def random_state(self) -> Any:

@@ -10,6 +10,7 @@ from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_flatten, tree_map
 
 from .._targets.by_definition import reason_for
+from . import named
 
 
 def is_strided(value: Any) -> bool:
@@ -25,12 +26,7 @@ def plain_copy(value: Any) -> Any:
 
 
 def is_odd(value: Any) -> bool:
-    if not is_strided(value):
-        return False
-    usual = torch.empty(value.shape, device="meta").stride()
-    return bool(
-        value.stride() != usual or value.storage_offset() or value.is_conj() or value.is_neg()
-    )
+    return is_strided(value) and named("torch").is_odd(value)
 
 
 def differ(got: Any, want: Any) -> bool:

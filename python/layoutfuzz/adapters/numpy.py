@@ -78,6 +78,17 @@ class NumPy(Adapter):
         found = isinstance(error, ValueError) and re.search(r"(.*) is read-only", str(error))
         return bool(found and found[1] not in ("buffer source array", "WRITEBACKIFCOPY base"))
 
+    def plain_copy(self, tensor: Any) -> Any:
+        is_plain = type(tensor) is np.ndarray and tensor.dtype in self.dtypes
+        return tensor.astype(self.dtype_of(tensor), order="C") if is_plain else None
+
+    def is_odd(self, tensor: Any) -> bool:
+        is_usual = tensor.flags.writeable and tensor.flags.aligned and tensor.dtype.isnative
+        return not is_usual or tensor.strides != np.empty_like(tensor, order="C").strides
+
+    def share_memory(self, tensor: Any, other: Any) -> bool:
+        return isinstance(other, np.ndarray) and np.may_share_memory(tensor, other)
+
     def random_state(self) -> Any:
         state: Any = np.random.get_state(legacy=False)
         return np.asarray(state["state"].get("key", 0)).tobytes(), state["state"].get("pos")

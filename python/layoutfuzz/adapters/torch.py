@@ -106,6 +106,16 @@ class PyTorch(Adapter):
     def write_count(self, tensor: Any) -> int:
         return 0 if tensor.is_inference() else int(tensor._version)
 
+    def plain_copy(self, tensor: Any) -> Any:
+        if tensor.is_nested or tensor.layout != torch.strided or tensor.is_quantized:
+            return None
+        return tensor.resolve_conj().resolve_neg().clone(memory_format=torch.contiguous_format)
+
+    def is_odd(self, tensor: Any) -> bool:
+        usual = torch.empty(tensor.shape, device="meta").stride()
+        is_lazy = tensor.is_conj() or tensor.is_neg()
+        return bool(tensor.stride() != usual or tensor.storage_offset() or is_lazy)
+
     def is_our_fault(self, error: BaseException) -> bool:
         return "is not resizable" in str(error)
 

@@ -1,0 +1,133 @@
+"""Which functions of a module are public, and by what name.
+
+Attributes are read from `__dict__`, since a module or a class may import or warn when it is asked.
+"""
+
+from __future__ import annotations
+
+import enum
+import importlib
+import re
+import sys
+import types
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+NO_PART_OF_THE_LIBRARY = re.compile(r"tests?|test_.*|.*_test|conftest|setup|__main__")
+NO_FUNCTIONS = (BaseException, enum.Enum)  # classes of these kinds
+
+
+class Function(NamedTuple):
+    name: str
+    value: Any  # the object that is called
+    owner: type | None = None  # of a method, whose first argument is then an instance or a class
+
+
+def package_of(name: object) -> str:
+    return str(name).partition(".")[0]
+
+
+def preference(name: str) -> tuple[Any, ...]:
+    """Sorts the names of one function, the best first."""
+    return "._" in name, name.count(".")
+
+
+def resolve(name: str) -> Any:
+    """Imports what it needs. A function may hide the module of its name, and is then preferred."""
+    first, *steps = name.split(".")
+    found, path = importlib.import_module(first), first
+    for count, step in enumerate(steps, 1):
+        path += f".{step}"
+        is_inner = count < len(steps)
+        if is_inner and path in sys.modules:
+            found = sys.modules[path]
+            continue
+        try:
+            found = getattr(found, step)
+        except AttributeError:
+            if not (is_inner and hasattr(found, "__path__")):
+                raise
+            found = importlib.import_module(path)
+    return found
+
+
+def is_function(value: Any) -> bool:
+    """A callable instance of a Python class is seen through that class's `__call__`."""
+    if issubclass(type(value), type):
+        return not issubclass(value, NO_FUNCTIONS)
+    calls = (vars(base)["__call__"] for base in type(value).__mro__ if "__call__" in vars(base))
+    return isinstance(next(calls, None), types.WrapperDescriptorType)
+
+
+def belongs_to(package: str, value: Any) -> bool:
+    """Compiled functions often name no module, or a private one beside the package."""
+    home = package_of(getattr(value, "__module__", None))
+    if home in sys.modules:
+        return home == package or home.startswith(f"_{package}")
+    maker = package_of(type(value).__module__)  # as NumPy is of a ufunc
+    members = getattr(sys.modules.get(maker), "__dict__", {})
+    return maker == package or members.get(getattr(value, "__name__", "")) is not value
+
+
+class Scope:
+    """The modules that were named, with all below them."""
+
+    def __init__(self, modules: Sequence[str], private: bool) -> None:
+        self.modules, self.private = modules, private
+
+    def allows(self, name: str) -> bool:
+        return not name.startswith("__" if self.private else "_") and name.isidentifier()
+
+    def has_module(self, name: str) -> bool:
+        for root in self.modules:
+            if name == root or name.startswith(f"{root}."):
+                steps = name[len(root) :].split(".")[1:]
+                if all(self.allows(s) and not NO_PART_OF_THE_LIBRARY.fullmatch(s) for s in steps):
+                    return True
+        return False
+
+    def submodules(self, name: str, module: Any) -> Iterator[tuple[str, Any]]:
+        """Those that it holds. A compiled module makes its own without any import."""
+        for key, value in list(vars(module).items()):
+            if type(value) is types.ModuleType and value.__name__ == f"{name}.{key}":
+                yield value.__name__, value
+
+    def exported(self, module: Any) -> list[str]:
+        held = vars(module)
+        listed = [] if self.private else held.get("__all__", [])
+        return [key for key in list(listed or held) if isinstance(key, str) and self.allows(key)]
+
+    def offers(self, name: str, value: Any) -> bool:
+        """Whether a module without `__all__` has it for its users, and not just for itself."""
+        home = str(getattr(value, "__module__", None))
+        is_below = any(f"{home}.".startswith(f"{root}.") for root in self.modules)
+        is_elsewhere = "." in home and not is_below and name not in self.modules
+        return belongs_to(package_of(name), value) and not is_elsewhere
+
+    def functions_in(self, name: str, module: Any) -> Iterator[Function]:
+        held = vars(module)
+        for key in self.exported(module):
+            value = held.get(key)
+            if is_function(value) and (key in held.get("__all__", ()) or self.offers(name, value)):
+                yield from self.with_methods(f"{name}.{key}", value)
+
+    def lazy_names(self, module: Any) -> list[str]:
+        """Those that it exports, but only imports when they are first used."""
+        return [key for key in self.exported(module) if key not in vars(module)]
+
+    def with_methods(self, name: str, value: Any) -> Iterator[Function]:
+        yield Function(name, value)
+        bases = value.__mro__ if isinstance(value, type) else ()
+        seen = set()
+        for base in bases:
+            is_own = base is value or belongs_to(package_of(name), base)
+            for key, member in list(vars(base).items()) if is_own else ():
+                if key in seen or not (self.allows(key) or key == "__call__"):
+                    continue
+                seen.add(key)
+                is_static = isinstance(member, (staticmethod, types.BuiltinFunctionType))
+                if isinstance(member, (staticmethod, classmethod)):
+                    member = member.__func__
+                is_slot = isinstance(member, (type, types.WrapperDescriptorType))
+                if is_function(member) and not is_slot:
+                    yield Function(f"{name}.{key}", member, None if is_static else base)

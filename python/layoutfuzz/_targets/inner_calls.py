@@ -1,0 +1,108 @@
+"""Lets an experiment take over the calls that a function makes. It is for a fork only.
+
+When some code first runs, the functions that it names are replaced by stand-ins: its globals, the
+members of modules among those, and the methods of its first argument.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import inspect
+import re
+import sys
+import types
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from .._harvest.public import is_function, package_of
+from .by_definition import follows_layout
+
+Handler = Callable[[Any, tuple[Any, ...], dict[str, Any]], Any]
+NOT_UNDER_TEST = {"layoutfuzz", "builtins", *getattr(sys, "stdlib_module_names", ())}
+
+
+def name_of(function: Any) -> str:
+    """The same in every process."""
+    function = inspect.unwrap(getattr(function, "function", function))
+    owner = getattr(function, "__self__", None)
+    home = owner.__name__ if inspect.ismodule(owner) else getattr(function, "__module__", None)
+    name = getattr(function, "__qualname__", None) or getattr(function, "__name__", None)
+    name = name or re.sub(r"0x\w+", "", repr(function))[:100]
+    line = f":{function.__code__.co_firstlineno}" if "<" in name and is_python(function) else ""
+    return f"{home}.{name}{line}" if home else str(name)
+
+
+def is_python(function: Any) -> bool:
+    return isinstance(inspect.unwrap(function), types.FunctionType)
+
+
+def is_under_test(frame: types.FrameType) -> bool:
+    return package_of(frame.f_globals.get("__name__", "layoutfuzz")) not in NOT_UNDER_TEST
+
+
+class StandIn:
+    def __init__(self, function: Any, handler: Handler) -> None:
+        self.function, self.handler = function, handler
+
+    def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
+        return self.handler(self.function, args, kwargs)
+
+    def __get__(self, instance: Any, owner: Any = None) -> Any:
+        return self if instance is None else types.MethodType(self, instance)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self.function, name)
+
+    def __getitem__(self, key: Any) -> Any:  # as of a Cython function with fused types
+        return StandIn(self.function[key], self.handler)
+
+    def __eq__(self, other: object) -> bool:
+        return bool(self.function == getattr(other, "function", other))
+
+    def __hash__(self) -> int:
+        return hash(self.function)
+
+
+def can_be_at_fault(value: Any) -> bool:
+    """If an operation is meant to follow the layout, the fault is its caller's."""
+    if isinstance(value, (type, StandIn)) or not is_function(value):
+        return False
+    home = package_of(getattr(value, "__module__", None))
+    return home not in NOT_UNDER_TEST and not follows_layout(value)
+
+
+def namespaces_of(frame: types.FrameType) -> Iterator[Any]:
+    """The modules and classes in which its code may look a function up."""
+    code = frame.f_code
+    modules = [sys.modules.get(frame.f_globals["__name__"])]
+    for module in modules:  # which grows
+        held = getattr(module, "__dict__", {})
+        inner = (held.get(name) for name in code.co_names)
+        modules += [m for m in inner if inspect.ismodule(m) and m not in modules]
+    yield from filter(None, modules)
+    if code.co_varnames[:1] == ("self",) and code.co_argcount:
+        yield from type(frame.f_locals["self"]).__mro__[:-1]
+
+
+@contextlib.contextmanager
+def handled_by(handler: Handler) -> Iterator[None]:
+    """`handler` gets the function and the arguments of each inner call, and must make it."""
+    seen = set()
+
+    def on_event(frame: types.FrameType, event: str, arg: Any) -> None:
+        if event != "call" or frame.f_code in seen:
+            return
+        seen.add(frame.f_code)
+        for namespace in namespaces_of(frame) if is_under_test(frame) else ():
+            for name in frame.f_code.co_names:
+                value = vars(namespace).get(name)
+                is_bound = isinstance(namespace, type) and type(value) is not types.FunctionType
+                if not is_bound and can_be_at_fault(value):
+                    with contextlib.suppress(AttributeError, TypeError):
+                        setattr(namespace, name, StandIn(value, handler))
+
+    sys.setprofile(on_event)
+    try:
+        yield
+    finally:
+        sys.setprofile(None)
