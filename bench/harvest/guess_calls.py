@@ -36,7 +36,14 @@ OPTIONS: dict[str, list[Any]] = {
     r"^axis|^dim|axes": [0, 1, -1, [0]],
     r"(?i)(list|sequence|tuple)\[(int|float)": [[1, 2], [2, 1, 3], [1, 0, 2]],
     r":.*float(?!.*(array|Tensor))|sigma|thresh|alpha|beta|gamma|scale|eps": [0.5, 2.0, 20.0],
-    r":.*\bint\b(?!.*(array|Tensor))|code|flag|type|mode|method|^(op|d[xy]|k|n):": [0, 1, 2, 3, 4, 8],
+    r":.*\bint\b(?!.*(array|Tensor))|code|flag|type|mode|method|^(op|d[xy]|k|n):": [
+        0,
+        1,
+        2,
+        3,
+        4,
+        8,
+    ],
 }
 
 
@@ -73,7 +80,9 @@ def required_parameters(function: Any) -> list[str]:
         if wanted:
             return [f"{p.name}:{'' if p.annotation is p.empty else p.annotation}" for p in wanted]
     call = re.match(r"\s*\w+\((.*)", function.__doc__ or "")
-    text = re.sub(r"(?<=\w)\[(?!,)[^\]]*\]+", lambda m: m[0].replace(",", ";"), call[1] if call else "")
+    text = re.sub(
+        r"(?<=\w)\[(?!,)[^\]]*\]+", lambda m: m[0].replace(",", ";"), call[1] if call else ""
+    )
     parts = re.split(r"\[,|\)|\*", text)[0].split(",")
     return [p.strip() + ":" * (":" not in p) for p in parts if re.search(r"\w", p) and "=" not in p]
 

@@ -5,8 +5,8 @@
 enum {
   /* Each of these needs care of its own, whereas one mistake about strides shows in many traits. */
   NOT_OF_STRIDES = TRAIT_SWAPPED | TRAIT_MISALIGNED | TRAIT_READONLY | TRAIT_LAZY | TRAIT_ALIASED,
-  /* Code that follows strides needs nothing more for these. */
-  SPECIAL_STRIDES = TRAIT_BROADCAST | TRAIT_OVERLAPPING | TRAIT_UNIT
+  /* Code that follows ordinary strides can still fail on these. */
+  SPECIAL_STRIDES = TRAIT_BROADCAST | TRAIT_OVERLAPPING | TRAIT_UNIT | TRAIT_FIELD
 };
 
 /* Sharing memory also gives two operands the same values, and beside another trait it is mostly
@@ -16,24 +16,23 @@ static traits telling_traits(const cause *c) {
   return all == TRAIT_ALIASED ? all : all & ~(traits)TRAIT_ALIASED;
 }
 
-static traits traits_of_all_witnesses(const finding *found) {
-  traits all = 0;
-  for (int i = 0; i < found->count; i++) all |= telling_traits(&found->witnesses[i]->witness.cause);
-  return all;
+static bool needs_special_strides(const finding *found) {
+  for (int i = 0; i < found->count; i++)
+    if (!(cause_traits(&found->witnesses[i]->witness.cause) & SPECIAL_STRIDES)) return false;
+  return true;
 }
 
 json_t *cause_group(const finding *found, const json_t *origin) {
   if (!origin) return NULL;
   const cause *shown = &found->witnesses[0]->witness.cause;
-  const traits all = traits_of_all_witnesses(found);
   const char *module = text_at(origin, "compiled_in");
   uint64_t key = hash_add(hash_name(shown->kind, text_at(origin, "key")),
                           telling_traits(shown) & NOT_OF_STRIDES);
   /* Compiled code has no line to tell two faults apart, but their diagnoses do. */
-  if (json_object_get(origin, "compiled_in")) key = hash_add(key, (uint64_t)found->label);
-  /* Functions of one compiled module that follow all other strides, and are all wrong on the same
-   * special ones, owe that to code which they share. */
-  if (*module && !shown->kind && all && !(all & ~(traits)SPECIAL_STRIDES))
-    key = hash_add(hash_name(0, module), all);
+  if (*module) key = hash_add(key, (uint64_t)found->label);
+  /* If functions of one compiled module follow all ordinary strides, and fail on the same special
+   * ones, the fault is taken to be in the code through which they all reach their arrays. */
+  if (*module && needs_special_strides(found))
+    key = hash_add(hash_name(0, module), cause_traits(shown) & SPECIAL_STRIDES);
   return json_sprintf("%016" PRIx64, key);
 }

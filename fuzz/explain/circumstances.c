@@ -24,9 +24,9 @@ static void add_inner_operation(json_t *json, executor *runner, const witness *f
   executor_judge(runner, &(case_file){.target = failure->file.target, .c = failure->file.c},
                  (query){.script = &text, .locates = true}, &ignored);
   json_auto_t *inner = text ? json_loads(text, 0, NULL) : NULL;
+  json_object_set(json, "origin", json_object_get(inner, "origin"));
   if (!*text_at(inner, "text")) return;
   json_object_set(json, "inner_operation", json_object_get(inner, "text"));
-  json_object_set(json, "origin", json_object_get(inner, "origin"));
   json_object_del(inner, "text");
   json_object_del(inner, "origin");
   if (json_object_size(inner)) json_object_set(json, "inner", inner);

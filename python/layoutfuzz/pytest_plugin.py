@@ -11,6 +11,7 @@ from typing import Any
 import pytest
 
 from ._check import fuzz
+from ._pytest_harvest import HarvestPlugin
 from ._runtime import campaign
 from ._targets.declare import DECLARED, Target
 
@@ -22,11 +23,22 @@ def pytest_addoption(parser: Any) -> None:
     group.addoption("--layoutfuzz-cases", type=int, metavar="N", help="cases for each target")
     group.addoption("--layoutfuzz-seed", type=int, default=0, metavar="N", help="which cases (0)")
     group.addoption("--layoutfuzz-corpus", metavar="DIR", help="of known cases")
+    group.addoption(
+        "--layoutfuzz-harvest",
+        action="append",
+        metavar="MODULE",
+        help="record the suite's calls to it, and fuzz them afterwards; may be repeated",
+    )
+    group.addoption("--layoutfuzz-time", metavar="SECONDS", help="for fuzzing that harvest")
     parser.addini("layoutfuzz_corpus", "of known cases, from the root folder", default="corpus")
 
 
 def pytest_configure(config: Any) -> None:
     config.addinivalue_line("markers", "layoutfuzz: fuzzes a target, or replays one of its cases")
+    modules = config.getoption("--layoutfuzz-harvest")
+    is_first_process = not hasattr(config, "workerinput")
+    if modules and is_first_process and not (config.option.collectonly or config.option.help):
+        config.pluginmanager.register(HarvestPlugin(config, modules))
 
 
 def corpus_for(config: Any, file: Path) -> Path | None:

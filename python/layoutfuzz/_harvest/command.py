@@ -42,7 +42,7 @@ class Harvest:
         self.is_new = not os.path.exists(f"{folder}/{INDEX}")
         if self.is_new and os.path.exists(folder) and os.listdir(folder):
             raise HarvestError(f"{folder} is no harvest, and is not empty; name another folder")
-        self.earlier = f"{folder}/earlier"
+        self.earlier, self.was_imported = f"{folder}/earlier", True
         modules = self.store.index()["modules"] if appends and not self.is_new else []
         if not (self.is_new or appends):
             shutil.rmtree(self.earlier, ignore_errors=True)
@@ -63,10 +63,13 @@ class Harvest:
         program = f"from _layoutfuzz_harvest.{module} import main; main(*{arguments})"
         environment = os.environ | self.orders.environment() | FOR_DOCTESTS
         quiet = subprocess.DEVNULL
-        subprocess.run([python, "-c", program], env=environment, stdin=quiet, stdout=quiet, **options)
+        subprocess.run(
+            [python, "-c", program], env=environment, stdin=quiet, stdout=quiet, **options
+        )
 
     def take_census(self) -> None:
         pythons = collections.Counter(facts["python"] for facts in self.store.pythons())
+        self.was_imported = bool(pythons)
         python = pythons.most_common(1)[0][0] if pythons else sys.executable
         self.store.write_index(self.store.index() | {"python": python})
         with contextlib.suppress(subprocess.TimeoutExpired, OSError):
@@ -77,7 +80,7 @@ class Harvest:
         for name in self.orders.modules:
             if name in unreached:
                 return f"{name}: {unreached[name]}"
-        if not self.store.pythons():
+        if not self.was_imported:
             return (
                 f"no Python process imported {' or '.join(self.orders.modules)}. It must be CPython "
                 "3.9 or later with the GIL, and must heed PYTHONPATH (so no -I, -E or -S)"
@@ -89,7 +92,7 @@ class Harvest:
         shutil.rmtree(self.store.calls, ignore_errors=True)
         os.unlink(f"{self.orders.folder}/{INDEX}")
         self.move(self.earlier, self.orders.folder)
-        os.rmdir(self.earlier)
+        shutil.rmtree(self.earlier, ignore_errors=True)
 
     def finish(self) -> dict[str, Any]:
         """Gives the index. Raises HarvestError if there is no call."""
@@ -179,7 +182,9 @@ def python_that_has(modules: list[str], pythons: list[str]) -> str:
 
 def main(request: str, hooks: str, folder: str, *command: str) -> int:
     try:
-        harvest_as_asked(json.loads(request) | {"hooks": hooks, "folder": folder, "command": command})
+        harvest_as_asked(
+            json.loads(request) | {"hooks": hooks, "folder": folder, "command": command}
+        )
     except (HarvestError, OSError, ValueError) as error:
         print(f"layoutfuzz: {error}", file=sys.stderr)
         return 2

@@ -6,7 +6,9 @@ Attributes are read from `__dict__`, since a module or a class may import or war
 from __future__ import annotations
 
 import enum
+import functools
 import importlib
+import inspect
 import re
 import sys
 import types
@@ -69,6 +71,16 @@ def belongs_to(package: str, value: Any) -> bool:
     return maker == package or members.get(getattr(value, "__name__", "")) is not value
 
 
+@functools.lru_cache(maxsize=1)
+def names_used_by(module: Any) -> set[str]:
+    """In the code of its own functions and methods. A package's are taken to be for its users."""
+    members = [] if "__path__" in vars(module) else list(vars(module).values())
+    members += [m for kind in members if type(kind) is type for m in vars(kind).values()]
+    functions = [inspect.unwrap(m) for m in members if type(m) is types.FunctionType]
+    own = [f for f in functions if getattr(f, "__globals__", None) is vars(module)]
+    return {name for function in own for name in function.__code__.co_names}
+
+
 class Scope:
     """The modules that were named, with all below them."""
 
@@ -97,18 +109,22 @@ class Scope:
         listed = [] if self.private else held.get("__all__", [])
         return [key for key in list(listed or held) if isinstance(key, str) and self.allows(key)]
 
-    def offers(self, name: str, value: Any) -> bool:
+    def offers(self, name: str, module: Any, key: str) -> bool:
         """Whether a module without `__all__` has it for its users, and not just for itself."""
+        value = vars(module)[key]
         home = str(getattr(value, "__module__", None))
         is_below = any(f"{home}.".startswith(f"{root}.") for root in self.modules)
-        is_elsewhere = "." in home and not is_below and name not in self.modules
-        return belongs_to(package_of(name), value) and not is_elsewhere
+        is_imported = "." in home and home != name and name not in self.modules
+        is_for_itself = is_imported and (not is_below or key in names_used_by(module))
+        return belongs_to(package_of(name), value) and (self.private or not is_for_itself)
 
     def functions_in(self, name: str, module: Any) -> Iterator[Function]:
         held = vars(module)
         for key in self.exported(module):
             value = held.get(key)
-            if is_function(value) and (key in held.get("__all__", ()) or self.offers(name, value)):
+            if is_function(value) and (
+                key in held.get("__all__", ()) or self.offers(name, module, key)
+            ):
                 yield from self.with_methods(f"{name}.{key}", value)
 
     def lazy_names(self, module: Any) -> list[str]:

@@ -13,7 +13,7 @@ from typing import Any
 from . import hooks
 from .calls import Outline, Unfit, is_traced, outline_of, pickled
 from .orders import Orders, given_orders
-from .public import Function, Scope, is_function, package_of, preference
+from .public import Function, Scope, belongs_to, is_function, package_of, preference
 from .store import Store
 
 # Recording may take this part of a process's time, and these seconds. Beyond that, it looks at ever
@@ -115,7 +115,8 @@ class Recorder:
             return
         for key in self.awaited[exporter].intersection(vars(module)):
             value = vars(module)[key]
-            if is_function(value) and package_of(getattr(value, "__module__", name)) in self.packages:
+            is_package = hasattr(sys.modules.get(f"{exporter}.{key}"), "__path__")  # as numpy.fft
+            if is_function(value) and belongs_to(package_of(name), value) and not is_package:
                 self.awaited[exporter].remove(key)
                 for function in self.scope.with_methods(f"{exporter}.{key}", value):
                     self.watch(function)

@@ -41,9 +41,13 @@ def loaded_call(name: str, record: Record, timeout: float) -> tuple[Any, Any, An
     signal.alarm(int(timeout) + 60)  # a hang then ends this process, which serves only this part
     try:
         args, kwargs = pickle.loads(record.pickle())
-        if record.header["method"]:
-            return getattr(args[0], record.header["method"]), args[1:], kwargs
-        return resolve(name), args, kwargs
+        method = record.header["method"]
+        if not method:
+            return resolve(name), args, kwargs
+        bound = getattr(args[0], method)
+        if getattr(bound, "__self__", None) is args[0] or not adapters.owner_of(type(args[0])):
+            return bound, args[1:], kwargs
+        return getattr(type(args[0]), method), args, kwargs  # or the tensor would be hidden
     except (Exception, SystemExit) as error:
         raise Unusable(f"it no longer loads ({refusal_text(error)}); harvest again") from None
     finally:
@@ -119,7 +123,8 @@ class HarvestedFunction:
                 continue
             # The other calls would mostly come to the same variations.
             runners[0].explores &= not (made or self.stage)
-            made += runners
+            # A module with many parameters has many parts, and the first has the arguments.
+            made += runners[:1] if self.stage and not is_known else runners
         if not made and self.is_alone:
             raise ValueError(reasons[0])
         if made and reasons:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import dataclasses
 import math
+import re
 import struct
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
@@ -98,9 +99,12 @@ def as_results(leaves: list[Any], facts: Facts) -> list[Any]:
 
 
 def is_widened(forms: list[Form], usual: list[Form]) -> bool:
-    """Whether they differ only in that some have a floating dtype that holds more."""
+    """Whether they differ only in that some have a floating dtype that holds more, or are a scalar
+    of the operand's dtype in place of a Python number."""
 
     def holds_more(new: Form, old: Form) -> bool:
+        if new.shape == old.shape == () and old.dtype in ("f64", "i64") and new.dtype:
+            return (new.dtype in ROUNDOFF) == (old.dtype in ROUNDOFF)
         if not (new.dtype in ROUNDOFF and old.dtype) or new.shape != old.shape:
             return False
         is_finer = ROUNDOFF[new.dtype] < ROUNDOFF.get(old.dtype, 1)
@@ -253,9 +257,12 @@ class ExampleRunner(Runner):
         if any(layout.swapped for layout in self.layouts()):
             if any(form.kind == "bytes" for form, _ in got):
                 return answer("SKIP", "a result is raw bytes, which may follow the byte order")
+            texts = [(new, old) for (new, _), old in zip(got, facts.forms) if not old.dtype]
+            if any(new != old and re.search(r"[<>][a-z]\d", new.kind) for new, old in texts):
+                return answer("SKIP", "a result is text that names the byte order")
             if is_widened([form for form, _ in got], facts.forms):
                 return answer(
-                    "SKIP", "in the other byte order, the function works in a wider dtype"
+                    "SKIP", "in the other byte order, the function works in another dtype"
                 )
         for k, operand, start, size in self.moves:
             data = got[k][1] if k < len(got) and got[k][0].dtype == facts.forms[k].dtype else b""

@@ -19,17 +19,29 @@ from .by_definition import follows_layout
 
 Handler = Callable[[Any, tuple[Any, ...], dict[str, Any]], Any]
 NOT_UNDER_TEST = {"layoutfuzz", "builtins", *getattr(sys, "stdlib_module_names", ())}
+HOMES: dict[int, str] = {}  # by id(), for the compiled functions that name no module
+
+
+def exporter_of(function: Any) -> str:
+    name = getattr(function, "__name__", "")
+    modules = list(sys.modules.items())
+    exporters = [key for key, m in modules if getattr(m, "__dict__", {}).get(name) is function]
+    return HOMES.setdefault(id(function), min(exporters, key=len, default=""))
+
+
+def home_of(function: Any) -> str:
+    owner = getattr(function, "__self__", None)
+    home = owner.__name__ if inspect.ismodule(owner) else getattr(function, "__module__", None)
+    return str(home or HOMES.get(id(function)) or exporter_of(function))
 
 
 def name_of(function: Any) -> str:
     """The same in every process."""
-    function = inspect.unwrap(getattr(function, "function", function))
-    owner = getattr(function, "__self__", None)
-    home = owner.__name__ if inspect.ismodule(owner) else getattr(function, "__module__", None)
-    name = getattr(function, "__qualname__", None) or getattr(function, "__name__", None)
-    name = name or re.sub(r"0x\w+", "", repr(function))[:100]
+    function = inspect.unwrap(function.function if isinstance(function, StandIn) else function)
+    name = getattr(function, "__qualname__" if is_python(function) else "__name__", None)
+    name = str(name or re.sub(r"0x\w+", "", repr(function))[:100])
     line = f":{function.__code__.co_firstlineno}" if "<" in name and is_python(function) else ""
-    return f"{home}.{name}{line}" if home else str(name)
+    return f"{home_of(function)}.{name}{line}".lstrip(".")
 
 
 def is_python(function: Any) -> bool:
@@ -98,6 +110,7 @@ def handled_by(handler: Handler) -> Iterator[None]:
                 value = vars(namespace).get(name)
                 is_bound = isinstance(namespace, type) and type(value) is not types.FunctionType
                 if not is_bound and can_be_at_fault(value):
+                    home_of(value)  # while its module still holds it
                     with contextlib.suppress(AttributeError, TypeError):
                         setattr(namespace, name, StandIn(value, handler))
 

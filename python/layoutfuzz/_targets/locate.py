@@ -69,7 +69,9 @@ def by_operations(runner: Runner, child: Isolated) -> None:
 
 
 def by_lines(runner: Runner, child: Isolated) -> None:
-    step = first_difference(runner, is_users_frame, lambda at: child.note(("", innermost_line([at]))))
+    step = first_difference(
+        runner, is_users_frame, lambda at: child.note(("", innermost_line([at])))
+    )
     raise Found(("", innermost_line([step] if step else [])))
 
 

@@ -3,7 +3,8 @@
 1. The case runs, and each inner call with an oddly laid out argument is also made on plain copies.
    One that then does something else is a suspect.
 2. The case runs again for each suspect, the innermost first, with only that one given plain copies.
-   The first that cures the failure is at fault. If none does, the function itself is.
+   The first that cures the failure is at fault. If none does, the function itself is. A suspect
+   that raises the case's exception, or crashes, needs no such test.
 3. If that is written in Python, the place is its line that raises, or that first sets a variable to
    something else than on plain copies.
 
@@ -15,13 +16,15 @@ from __future__ import annotations
 import contextlib
 import linecache
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from types import FrameType
 from typing import Any, NamedTuple
 
-from ..adapters import owner_of
+from .._harvest.public import is_function
+from ..adapters import NAMES, owner_of
 from . import compiling
-from .inner_calls import handled_by, is_python, is_under_test, name_of
+from .call import Constant
+from .inner_calls import handled_by, home_of, is_python, is_under_test, name_of
 from .isolated import Died, Isolated
 from .line_tracer import Step, contents, differ, first_difference
 from .results import leaves_of
@@ -37,6 +40,12 @@ class Suspect(NamedTuple):
     name: str
     odd: tuple[str, ...]  # the places or keywords of its oddly laid out arguments
     is_python: bool
+    module: str
+    is_certain: bool = False
+
+
+def suspect_for(function: Any, odd: Sequence[str]) -> Suspect:
+    return Suspect(name_of(function), tuple(odd), is_python(function), home_of(function))
 
 
 def outcome_of(call: Callable[[], Any], operands: list[Any]) -> Outcome:
@@ -98,8 +107,10 @@ class Experiment:
     def __init__(self, runner: Runner) -> None:
         self.runner, self.child = runner, Isolated(self.work, TIMEOUT)
         self.is_nested, self.compared = False, 0
+        self.error: Exception | None = None  # that the case raises
         self.suspects: list[Suspect] = []
-        self.running: list[Suspect] = []
+        self.running: list[Suspect] = []  # the innermost first
+        self.raisers: list[tuple[Suspect, Exception]] = []
 
     def work(self, step: str, *arguments: Any) -> Any:
         with compiling.uncompiled():
@@ -118,8 +129,13 @@ class Experiment:
         views = self.runner.views()
         plain = self.runner.plain_views(views)
         want = outcome_of(lambda: self.runner.run(plain), plain)
-        with handled_by(handler):
-            return are_different(outcome_of(lambda: self.runner.run(views), views), want)
+        try:
+            with handled_by(handler):
+                leaves = self.runner.run(views)
+        except Exception as error:
+            self.error = error
+            return want is not None
+        return are_different(outcome_of(lambda: leaves, views), want)
 
     def comparing(self, function: Any, args: Any, kwargs: Any) -> Any:
         if self.is_nested or self.compared > MOST_COMPARED:
@@ -131,22 +147,28 @@ class Experiment:
         if want is None:
             return function(*args, **kwargs)
         self.compared += 1
-        suspect, got = Suspect(name_of(function), tuple(arguments.odd), is_python(function)), None
-        self.running.insert(0, suspect)
-        self.child.note(self.suspects + self.running)
+        suspect = suspect_for(function, arguments.odd)
+        self.running.insert(0, suspect._replace(is_certain=True))
+        self.child.note(self.running)
         try:
             result = function(*args, **kwargs)
-            got = outcome_of(lambda: result, [value for value, _ in arguments.pairs])
-            return result
+        except Exception as error:
+            self.raisers.append((self.running[0], error))
+            self.suspects.append(suspect)
+            raise
         finally:
             self.running.pop(0)
-            self.suspects += [suspect] * are_different(got, want)
-            self.child.note(self.suspects + self.running)
+            self.child.note(self.running)
+        got = outcome_of(lambda: result, [value for value, _ in arguments.pairs])
+        self.suspects += [suspect] * are_different(got, want)
+        return result
 
     def find_suspects(self) -> list[Suspect] | None:
         """None if the failure does not show in the results, as a stray read need not."""
         self.child.note([])
-        return self.suspects if self.fails(self.comparing) else None
+        if not self.fails(self.comparing):
+            return None
+        return [one for one, error in self.raisers if error is self.error] or self.suspects
 
     def is_cured_by(self, name: str) -> bool:
         def handler(function: Any, args: Any, kwargs: Any) -> Any:
@@ -192,17 +214,43 @@ def place(step: Step | None) -> dict[str, Any] | None:
     }
 
 
+def compiled_place(culprit: Suspect) -> dict[str, Any]:
+    """A framework's kernels have little in common for being in one module."""
+    is_framework = culprit.module.partition(".")[0] in ("", *NAMES)
+    return {
+        "key": f"{culprit.name} {culprit.odd}",
+        "text": culprit.name,
+        "compiled_in": culprit.name if is_framework else culprit.module,
+    }
+
+
+def own_compiled_place(runner: Runner) -> dict[str, Any] | None:
+    """If the function under test is itself compiled, as it would be for a caller."""
+    node = runner.call.node
+    function = node.head.value if isinstance(node.head, Constant) else None
+    if not is_function(function) or is_python(function) or isinstance(function, type):
+        return None
+    names = [key.value if key else str(k) for k, (key, _) in enumerate(node.parts)]
+    odd = [
+        name
+        for name, (_, part) in zip(names, node.parts)
+        for slot, view in zip(runner.operands, runner.views())
+        if slot is part and view is not None and part.adapter and part.adapter.is_odd(view)
+    ]
+    return compiled_place(suspect_for(function, odd)) | {"text": ""}
+
+
 def find_origin(runner: Runner) -> dict[str, Any] | None:
     """For fuzz/campaign/cause_group.c. Equal for two failures that arise in one place: "key". Also
     "text" for people, and "compiled_in" if the place is a function of a compiled module."""
     suspects = Experiment(runner).result("find_suspects")
-    if suspects is None:
-        return None
-    tried = list(dict.fromkeys(suspects))[:MOST_SUSPECTS]
-    cures = (one for one in tried if Experiment(runner).result("is_cured_by", one.name))
+    tried = list(dict.fromkeys(suspects or []))[:MOST_SUSPECTS]
+    cures = (s for s in tried if s.is_certain or Experiment(runner).result("is_cured_by", s.name))
     culprit = next(cures, None)
     if culprit and not culprit.is_python:
-        key, module = f"{culprit.name} {culprit.odd}", culprit.name.rpartition(".")[0]
-        return {"key": key, "text": culprit.name, "compiled_in": module}
+        return compiled_place(culprit)
+    own = None if culprit else own_compiled_place(runner)
+    if own or suspects is None:
+        return own
     found: dict[str, Any] | None = Experiment(runner).result("find_line", culprit and culprit.name)
     return found

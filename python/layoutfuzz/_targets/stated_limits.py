@@ -4,22 +4,20 @@ from __future__ import annotations
 
 import re
 
-from .runner import refusal_text
-
 # These come from a framework or from generated code, so the function's author never chose them.
 ACCIDENT = re.compile(
-    r"view size is not compatible|INTERNAL ASSERT|to be true|^AssertionError$"
+    r"view size is not compatible|INTERNAL ASSERT|to be true"
     r"|(ndarray|Buffer|memoryview|underlying buffer) (is )?not \S*\s?contiguous"
     r"|not contiguous in the same dimension|is read-only|last axis must be contiguous"
 )
 LIMIT = re.compile(
     r"contiguous|memory.format|stride of|resolve_conj|layout of the output"
-    r"|(must|should|needs? to) be (a )?(writ|aligned|(in )?(C|F|Fortran).order)",
+    r"|(must|should|needs? to) be (a )?(writ|aligned|(in )?(C|F|Fortran).order)"
+    r"|(strided|read.?only) arrays? (are )?(not |un)supported|cannot .* with negative strides",
     re.IGNORECASE,
 )
 
 
 def states_a_limit(error: BaseException) -> bool:
     """Whether the error names a layout that is needed. A failed view or assertion does not."""
-    text = refusal_text(error)
-    return bool(LIMIT.search(text)) and not ACCIDENT.search(text)
+    return bool(LIMIT.search(str(error)[:2000])) and not ACCIDENT.search(str(error))
