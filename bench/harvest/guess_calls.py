@@ -64,12 +64,10 @@ def arrays() -> list[Any]:
     ]
 
 
-def converter_for(package: str) -> Callable[[Any], Any]:
+def converter_for(package: str) -> Any:
     if package == "mlx":
-        return importlib.import_module("mlx.core").array  # type: ignore[no-any-return]
-    if package.startswith(("torch", "kornia")):
-        return importlib.import_module("torch").tensor  # type: ignore[no-any-return]
-    return np.array
+        return importlib.import_module("mlx.core").array
+    return importlib.import_module("torch").tensor if package.startswith("torch") else np.array
 
 
 def required_parameters(function: Any) -> list[str]:

@@ -28,7 +28,7 @@ static bool open_collection(campaign *job, error *err) {
   job->collection = job->executor;
   job->executor = (executor){0};
   const bool takes_all = !o->globs.count && (job->purpose == TO_FUZZ || job->purpose == TO_LIST);
-  if (!choose_parts(o, &job->collection.parts, takes_all, &job->parts, err)) return false;
+  if (!choose_parts(job, takes_all, err)) return false;
   if (takes_all || job->purpose == TO_FUZZ) return true;
   fork_executor_open_parts(&job->collection, &job->parts, &job->executor);
   return fork_executor_greet(&job->executor, &job->greeting, err) &&
@@ -55,10 +55,12 @@ bool campaign_open(campaign *job, const settings *given, campaign_purpose purpos
   if (!program_prepare(&job->program, &wanted, err)) return false;
   if (job->program.kind->keep_call) tell_where_cases_are(&job->program, given);
   if (refusal[0]) list_addf(&job->program.environment, REFUSAL_VARIABLE "=%s", refusal);
-  return (!job->program.measured.count || meter_open(&job->meter, &job->program, err)) &&
-         fork_executor_start(&job->executor, &job->program, given->timeout, &job->greeting, err) &&
-         (job->executor.parts.count ? open_collection(job, err)
-                                    : campaign_choose_targets(job, err));
+  if ((job->program.measured.count && !meter_open(&job->meter, &job->program, err)) ||
+      !fork_executor_start(&job->executor, &job->program, given->timeout, &job->greeting, err))
+    return false;
+  if (job->executor.parts.count) return open_collection(job, err);
+  return given->exclusions.count ? FAIL(err, "--exclude is for a harvest or torch:opinfo; use -t")
+                                 : campaign_choose_targets(job, err);
 }
 
 void campaign_close(campaign *job) {

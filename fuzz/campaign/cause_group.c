@@ -26,10 +26,10 @@ json_t *cause_group(const finding *found, const json_t *origin) {
   if (!origin) return NULL;
   const cause *shown = &found->witnesses[0]->witness.cause;
   const char *module = text_at(origin, "compiled_in");
-  uint64_t key = hash_add(hash_name(shown->kind, text_at(origin, "key")),
-                          telling_traits(shown) & NOT_OF_STRIDES);
-  /* Compiled code has no line to tell two faults apart, but their diagnoses do. */
-  if (*module) key = hash_add(key, (uint64_t)found->label);
+  uint64_t key =
+      hash_add(hash_name(0, text_at(origin, "key")), telling_traits(shown) & NOT_OF_STRIDES);
+  /* Compiled code has no line to tell two faults apart, but their kinds and diagnoses do. */
+  if (*module) key = hash_add(hash_add(key, shown->kind), (uint64_t)found->label);
   /* If functions of one compiled module follow all ordinary strides, and fail on the same special
    * ones, the fault is taken to be in the code through which they all reach their arrays. */
   if (*module && needs_special_strides(found))

@@ -4,9 +4,10 @@
 
 #include <fnmatch.h>
 #include <string.h>
+#include <unistd.h>
 
 /* Files that cannot be read are left for the loader to explain. */
-static void note_parts_of_cases(const char *name, json_t *parts) {
+void note_parts_of_cases(const char *name, json_t *parts) {
   AUTO_LIST files = {0};
   error ignored;
   if (is_directory(name))
@@ -23,8 +24,24 @@ static void note_parts_of_cases(const char *name, json_t *parts) {
   }
 }
 
-bool choose_parts(const settings *o, const string_list *all, bool takes_all, string_list *wanted,
-                  error *err) {
+bool is_excluded(const settings *o, const char *part) {
+  for (int i = 0; i < o->exclusions.count; i++)
+    if (fnmatch(o->exclusions.items[i], part, 0) == 0) return true;
+  return false;
+}
+
+static bool no_part_matches(const campaign *job, const name_hint *hint, error *err) {
+  const source_kind *kind = job->program.kind;
+  json_auto_t *census = kind->census ? kind->census(&job->program) : NULL;
+  const char *why = text_at(json_object_get(census, "unreached"), hint->typed);
+  return *why ? FAIL(err, "the harvest has no call of %s: %s", hint->typed, why)
+              : FAIL(err, "no target matches '%s'; %s", hint->typed, hint_text(hint).text);
+}
+
+bool choose_parts(campaign *job, bool takes_all, error *err) {
+  const settings *o = job->settings;
+  const string_list *all = &job->collection.parts;
+  string_list *wanted = &job->parts;
   json_auto_t *chosen = json_object();
   for (int g = 0; g < o->globs.count; g++) {
     const path glob = part_of(o->globs.items[g]);
@@ -36,14 +53,19 @@ bool choose_parts(const settings *o, const string_list *all, bool takes_all, str
       json_object_set_new(chosen, all->items[i], json_true());
       matched = true;
     }
-    if (!matched) return FAIL(err, "no target matches '%s'; %s", glob.text, hint_text(&hint).text);
+    if (!matched) return no_part_matches(job, &hint, err);
   }
-  for (int i = 0; i < o->paths.count && !o->globs.count; i++)
+  for (int i = 0; i < o->paths.count && !o->globs.count; i++) {
+    if (access(o->paths.items[i], F_OK) != 0)
+      return FAIL(err, "there is no case file, folder or group %s", o->paths.items[i]);
     note_parts_of_cases(o->paths.items[i], chosen);
+  }
   if (!o->paths.count && !o->globs.count && !takes_all)
     note_parts_of_cases(corpus_folder(o), chosen);
   for (int i = 0; i < all->count; i++)
-    if (takes_all || json_object_get(chosen, all->items[i])) list_add(wanted, all->items[i]);
+    if ((takes_all || json_object_get(chosen, all->items[i])) && !is_excluded(o, all->items[i]))
+      list_add(wanted, all->items[i]);
+  if (!wanted->count && o->exclusions.count) return FAIL(err, "--exclude leaves no target");
   return wanted->count > 0 ||
          FAIL(err, "%s has many targets; name some with -t, or by their case files",
               o->source.names.items[0]);

@@ -191,7 +191,8 @@ static void note_time_limits(const target_turn *now, json_t *entry) {
     json_array_append_new(sentences, json_string("A call had not returned when the time was up, so "
                                                  "it may hang. Give the run more time."));
   else if (now->was_cut)
-    json_array_append_new(sentences, json_string("The time was up before all cases had run."));
+    json_array_append_new(
+        sentences, json_string("The time for this target was up before all of its cases had run."));
   if (now->run->job->executor.ran_out_of_time)
     json_array_append_new(sentences,
                           json_string("Triage ran out of time, so a witness may not be the "

@@ -10,9 +10,10 @@
 /* A string is NULL, and a number negative, if it has no default and was not given. */
 typedef struct {
   source_request source;
-  string_list globs;    /* that choose targets */
-  string_list paths;    /* of cases, or of folders of them */
-  string_list refusals; /* patterns for the messages of aborts that decline a case */
+  string_list globs;      /* that choose targets */
+  string_list exclusions; /* globs for the parts of a collection to leave out */
+  string_list paths;      /* of cases, or of folders of them */
+  string_list refusals;   /* patterns for the messages of aborts that decline a case */
   const char *engine, *shard, *out, *corpus, *variant, *note;
   bool no_corpus, no_opening, no_sanitizers, values, fixed;
   bool may_split; /* into shards, and draw a seed if none is given; else the seed is 0 */

@@ -11,10 +11,13 @@ extern const char *const ENGINE_NAMES[ENGINE_COUNT];
 /* plan.c: the build that the settings' engine needs. */
 bool choose_build(const settings *o, build_kind *build, error *err);
 
-/* collection.c: adds to `wanted` all parts, or those that the globs name, or those of the cases to
- * be loaded. */
-bool choose_parts(const settings *o, const string_list *all, bool takes_all, string_list *wanted,
-                  error *err);
+/* collection.c: the job's parts become all parts, or those that the globs name, or those of the
+ * cases to be loaded. */
+bool choose_parts(campaign *job, bool takes_all, error *err);
+bool is_excluded(const settings *o, const char *part);
+
+/* collection.c: sets a key of `parts` for the part of a case file, or of each case in a folder. */
+void note_parts_of_cases(const char *name, json_t *parts);
 
 /* plan.c: the plan of the whole run. The shard is that of the settings, or this task's place in a
  * Slurm job array. */

@@ -6,6 +6,7 @@
 #include "fuzz/campaign/steps.h"
 
 #include "fuzz/explain/json_lists.h"
+#include "fuzz/report/report.h"
 #include "fuzz/worker/fork_executor.h"
 
 #include <errno.h>
@@ -19,7 +20,7 @@
 
 /* Unless --cases is given. That is enough for each trait and most pairs on each operand. */
 enum { CASES_AN_OPERAND = 100, SECONDS_A_TARGET = 2, SECONDS_A_CALL = 1 /* of a harvest */ };
-enum { SECONDS_TO_STOP = 3 }; /* that a part gets to end in order, once the time is up */
+enum { SECONDS_TO_STOP = 2 }; /* that a part gets to end in order, once the time is up */
 
 /* How far a part has come. Its result is in a file with that ending, and the worker is
  * asked for PART/ENDING unless it is to be done. */
@@ -33,8 +34,8 @@ typedef struct {
   path folder;       /* of the parts' results */
   string_list parts; /* of this shard */
   double began;
-  int ended; /* parts, since then */
-  size_t findings;
+  int ended;    /* parts, since then */
+  json_t *seen; /* the ids of the findings since then, as keys */
 } sweep_state;
 
 static path part_file(const sweep_state *s, const char *part, stage reached) {
@@ -58,6 +59,7 @@ static path progress_folder(const campaign *job, const fuzz_plan *plan, const js
   if (census) hash = hash_name(hash, text_at(census, "id"));
   for (int i = 0; i < COUNT_OF(numbers); i++) hash = hash_add(hash, (uint64_t)numbers[i]);
   for (int i = 0; i < o->globs.count; i++) hash = hash_name(hash, o->globs.items[i]);
+  for (int i = 0; i < o->exclusions.count; i++) hash = hash_name(~hash, o->exclusions.items[i]);
   for (int i = 0; i < job->collection.parts.count; i++)
     hash = hash_name(hash, job->collection.parts.items[i]);
   return path_of("%s/sweep-%08x", o->out, (unsigned)hash);
@@ -114,9 +116,10 @@ static void end_part(sweep_state *s, const char *part, stage goal, bool was_stop
     json_write_file(part_file(s, part, DONE).text, result, &ignored);
   }
   s->ended += result != NULL;
-  s->findings += length_at(result, "findings");
   EACH_AT(found, result, "findings") {
-    if (!flag_at(found, "known"))
+    const bool is_first = !json_object_get(s->seen, text_at(found, "id"));
+    json_object_set_new(s->seen, text_at(found, "id"), json_true());
+    if (is_first && !flag_at(found, "known"))
       remark(log, "%s%s: %s with %s\n", line_start(log), text_at(found, "target"),
              text_at(found, "verdict"), text_at(found, "cause"));
   }
@@ -127,8 +130,8 @@ static void show_progress(const sweep_state *s, stage goal, int done) {
   const int total = s->parts.count;
   if (*line_start(log) || done % 10 == 0 || done == total)
     remark(log, "%s%s%d of %d %ss, %zu findings, %.0f s%s", line_start(log), HEADINGS[goal], done,
-           total, s->campaign->program.kind->part_word, s->findings, seconds_now() - s->began,
-           *line_start(log) && done < total ? "" : "\n");
+           total, s->campaign->program.kind->part_word, json_object_size(s->seen),
+           seconds_now() - s->began, *line_start(log) && done < total ? "" : "\n");
 }
 
 static bool has_reached(const sweep_state *s, const char *part, stage goal) {
@@ -150,7 +153,6 @@ static void run_parts(sweep_state *s, stage goal) {
   AUTO_FREE pid_t *pids = must(calloc((size_t)left.count + 1, sizeof *pids));
   int done = s->parts.count - left.count;
   double stopped_at = 0;
-  s->findings = 0;
   for (int next = 0, running = 0; running || (next < left.count && !must_stop(s)); usleep(5000)) {
     const bool stops_now = stopped_at == 0 && must_stop(s);
     if (stops_now) stopped_at = seconds_now();
@@ -226,15 +228,53 @@ static int resume(sweep_state *s, json_t *summary) {
     json_object_set(summary, "seed", json_object_get(result, "seed"));
   }
   if (begun)
-    remark(s->campaign->settings->log, "resuming: %d of %d %ss are done\n", done, s->parts.count,
-           s->campaign->program.kind->part_word);
+    remark(s->campaign->settings->log, "resuming: %d of %d %ss are done; the seed is %lld\n", done,
+           s->parts.count, s->campaign->program.kind->part_word, (long long)s->plan.seed);
   return done;
+}
+
+/* A run of some functions only must also know the groups that the corpus expects of the others.
+ * This replays those cases, and gives a new list of their groups. */
+static json_t *groups_known_elsewhere(const sweep_state *s) {
+  campaign *job = s->campaign;
+  const settings *given = job->settings;
+  json_auto_t *with_cases = json_object();
+  if (!given->no_corpus) note_parts_of_cases(corpus_folder(given), with_cases);
+  for (int i = 0; i < s->parts.count; i++)
+    if (has_reached(s, s->parts.items[i], FIRST_LOOK))
+      json_object_del(with_cases, s->parts.items[i]);
+  settings quiet = *given;
+  quiet.globs = (string_list){0};
+  quiet.log = NULL;
+  quiet.seconds = -1;
+  json_auto_t *seen = json_object();
+  sweep_state others = {job, s->plan, path_of("%s-known", s->folder.text), .seen = seen};
+  others.plan.cases = 1;
+  for (int i = 0; i < job->collection.parts.count; i++)
+    if (json_object_get(with_cases, job->collection.parts.items[i]))
+      list_add(&others.parts, job->collection.parts.items[i]);
+  quiet.cases = 1;
+  job->settings = &quiet;
+  run_parts(&others, FIRST_LOOK);
+  job->settings = given;
+  json_t *groups = json_array();
+  for (int i = 0; i < others.parts.count; i++) {
+    json_auto_t *result = whole_result(&others, others.parts.items[i]);
+    EACH_AT(found, result, "findings") {
+      if (flag_at(found, "known")) json_array_append(groups, json_object_get(found, "group"));
+    }
+  }
+  remove_tree(others.folder.text);
+  list_free(&others.parts);
+  return groups;
 }
 
 bool sweep(campaign *job, const fuzz_plan *plan, json_t *summary, error *err) {
   const source_kind *kind = job->program.kind;
   json_auto_t *census = kind->census ? kind->census(&job->program) : NULL;
-  sweep_state s = {job, *plan, progress_folder(job, plan, census), .began = seconds_now()};
+  json_auto_t *seen = json_object();
+  sweep_state s = {job, *plan, progress_folder(job, plan, census), .began = seconds_now(),
+                   .seen = seen};
   for (int i = plan->shard; i < job->parts.count; i += plan->shard_count)
     list_add(&s.parts, job->parts.items[i]);
   const int total = s.parts.count, resumed = resume(&s, summary);
@@ -244,7 +284,12 @@ bool sweep(campaign *job, const fuzz_plan *plan, json_t *summary, error *err) {
   /* With -t, the user has not asked about the rest of the library. */
   const bool is_whole = !job->settings->globs.count;
   if (is_whole) json_object_update(unreached, json_object_get(census, "unreached"));
+  for (int i = 0; is_whole && i < job->collection.parts.count; i++)
+    if (is_excluded(job->settings, job->collection.parts.items[i]))
+      SET_TEXT(unreached, job->collection.parts.items[i], "it was excluded");
   const int done = collect(&s, summary, failed, unreached);
+  const bool has_new = count_findings(summary, NULL, false) > 0;
+  json_auto_t *known = census && has_new ? groups_known_elsewhere(&s) : json_array();
   list_free(&s.parts);
   if (done == total) remove_tree(s.folder.text);
   json_object_set_new(summary, "sweep",
@@ -252,9 +297,9 @@ bool sweep(campaign *job, const fuzz_plan *plan, json_t *summary, error *err) {
                                 "failed", failed));
   if (census)
     json_object_set_new(summary, "harvest",
-                        json_pack("{sOsIsO}", "modules", json_object_get(census, "modules"),
+                        json_pack("{sOsIsOsO}", "modules", json_object_get(census, "modules"),
                                   "public", is_whole ? integer_at(census, "public") : 0,
-                                  "unreached", unreached));
+                                  "unreached", unreached, "known_groups", known));
   if (length_at(summary, "targets") || *plan->interrupted) return true;
   void *first = json_object_iter(failed);
   return first ? FAIL(err, "%s: %s", json_object_iter_key(first),

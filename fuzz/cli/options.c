@@ -30,6 +30,8 @@ typedef struct {
 static const flag FLAGS[] = {
     {"-t", "GLOB", LIST, WITH_TARGETS, AT(run.globs), "only these targets; may be repeated",
      .alias = "--target"},
+    {"--exclude", "GLOB", LIST, "fuzz", AT(run.exclusions),
+     "not these functions of a harvest; may be repeated"},
     {"--engine", "NAME", TEXT, "fuzz", AT(run.engine),
      "libfuzzer (the default if the code can be instrumented), afl, random, exhaustive"},
     {"--time", "SECONDS", SECONDS, FUZZING, AT(run.seconds), "shared among the targets (30)"},
@@ -145,7 +147,9 @@ static const flag *find_flag(const options *o, const char *name, error *err) {
     hint_consider(&hint, f->name);
   }
   error_set(err, "%s has no option %s; %s", o->command, name, hint_text(&hint).text);
-  if (name[1] != '-' && strchr("IDlLOWf", name[1]))
+  if (is_among(o->command, "harvest"))
+    APPEND(err->text, "\nThe command to record goes after --");
+  else if (name[1] != '-' && strchr("IDlLOWf", name[1]))
     APPEND(err->text, "\nCompiler flags go after --");
   return NULL;
 }

@@ -6,6 +6,9 @@
 
 void complete_groups(json_t *run) {
   json_auto_t *known = json_object();
+  EACH_AT(group, json_object_get(run, "harvest"), "known_groups") {
+    json_object_set_new(known, json_string_value(group), json_true());
+  }
   EACH_AT(found, run, "findings") {
     if (!*text_at(found, "group")) json_object_set(found, "group", json_object_get(found, "id"));
     if (flag_at(found, "known")) json_object_set_new(known, text_at(found, "group"), json_true());

@@ -84,7 +84,10 @@ static bool sort_sources(program *p, const string_list *sources, string_list *to
     if (is_library_name(name)) {
       if (!add_library(p, name, n, err)) return false;
     } else if (!is_code_name(name)) {
-      return FAIL(err, "%s: a SOURCE is a .c, .cpp, .so or .py file, or torch:opinfo", name);
+      return FAIL(
+          err,
+          "%s: a SOURCE is a .c, .cpp, .so or .py file, the folder of a harvest, or torch:opinfo",
+          name);
     } else if (access(name, R_OK) != 0) {
       return FAIL(err, "cannot read %s: %s", name, strerror(errno));
     } else {

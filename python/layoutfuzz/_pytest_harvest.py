@@ -5,6 +5,8 @@ from __future__ import annotations
 import os
 import subprocess
 import sys
+import time
+from collections.abc import Generator
 from typing import Any
 
 import pytest
@@ -14,7 +16,7 @@ from ._harvest import recorder
 from ._harvest.command import HOOKS_LIBRARY, MOST_MEGABYTES, Harvest, HarvestError, summary_text
 from ._harvest.orders import Orders
 
-FOLDER = "layoutfuzz-out/harvest"
+NAME, FOLDER = "layoutfuzz-harvest", "layoutfuzz-out/harvest"
 
 
 class HarvestPlugin:
@@ -33,6 +35,7 @@ class HarvestPlugin:
             self.patch.setenv(name, value)
         self.recorder = recorder.start()
         self.output: list[str] = []
+        self.has_failed = False
 
     def fuzz_command(self) -> list[str]:
         option = self.config.getoption
@@ -66,17 +69,34 @@ class HarvestPlugin:
         self.output.append(done.stdout + done.stderr * (done.returncode not in (0, 1)))
         return done.returncode
 
-    @pytest.hookimpl(trylast=True)  # type: ignore[untyped-decorator]
-    def pytest_sessionfinish(self, session: Any, exitstatus: int) -> None:
+    def stop_recording(self) -> None:
         if self.recorder:
             self.recorder.hooks.stop()
         self.patch.undo()
-        if exitstatus not in (pytest.ExitCode.OK, pytest.ExitCode.TESTS_FAILED):
-            self.harvest.discard()
-        elif self.fuzz():
-            session.exitstatus = pytest.ExitCode.TESTS_FAILED
+
+    @pytest.hookimpl(hookwrapper=True)  # type: ignore[untyped-decorator]
+    def pytest_runtestloop(self, session: Any) -> Generator[None, Any, None]:
+        """The fuzzing counts as one more test, unless the suite was stopped."""
+        was_stopped = (yield).excinfo
+        self.stop_recording()
+        if was_stopped:
+            return
+        began, self.has_failed = time.time(), self.fuzz() != 0
+        session.testscollected += 1
+        for phase in ("setup", "call", "teardown"):
+            fails = self.has_failed and phase == "call"
+            outcome, text = ("failed", "\n".join(self.output)) if fails else ("passed", None)
+            seconds = (time.time() - began) * (phase == "call")
+            place = (NAME, None, NAME)
+            report = pytest.TestReport(NAME, place, {}, outcome, text, phase, duration=seconds)
+            self.config.hook.pytest_runtest_logreport(report=report)
 
     def pytest_terminal_summary(self, terminalreporter: Any) -> None:
-        if self.output:
-            terminalreporter.section("layoutfuzz harvest")
+        if self.output and not self.has_failed:
+            terminalreporter.section(NAME)
             terminalreporter.write_line("\n".join(self.output).rstrip())
+
+    def pytest_unconfigure(self) -> None:
+        if not self.output:
+            self.stop_recording()
+            self.harvest.discard()

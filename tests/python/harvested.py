@@ -123,7 +123,8 @@ FILES = {
             lib.writes_a_file(tmp_path / "x", X)
 
         def test_a_subprocess():
-            subprocess.run([sys.executable, "-c", "import lib, numpy; lib.doubled(numpy.eye(3))"], check=True)
+            program = "import lib, numpy; lib.doubled(numpy.eye(3))"
+            subprocess.run([sys.executable, "-c", program], check=True)
     """,
 }
 PYTEST = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider"]

@@ -68,7 +68,10 @@ scipy.special.erf(x), scipy.linalg.blas.ddot(x[0], x[1])
 def test_a_module_of_pytorch_is_recorded_without_its_graph(lf):
     source = "import torch\nclass Net(torch.nn.Linear):\n  def forward(self, x): return x.view(-1)"
     write_library(lf.folder, **{"lib/nets.py": source})
-    program = "import torch, lib.nets\nlib.nets.Net(2, 2)(torch.ones(9999, 3, requires_grad=True).exp()[:2])"
+    program = """
+import torch, lib.nets
+lib.nets.Net(2, 2)(torch.ones(9999, 3, requires_grad=True).exp()[:2])
+"""
     (file,) = harvest(lf, program)["lib.nets.Net.forward"]
     assert len(zlib.decompress(file.read_bytes().partition(b"\n")[2])) < 9999
     done = lf("fuzz", "h", "--json", "--cases", 30, status=1, env=ENVIRONMENT)

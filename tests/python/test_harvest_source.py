@@ -85,6 +85,7 @@ def test_an_accepted_group_stays_known_in_a_new_harvest_of_other_calls(lf):
     record(lf, "x = np.random.random((2, 3, 5)); lib.flat_times_two(x)")
     run = fuzz(lf, "--cases", 100, status=0)
     assert groups_of(run) == GROUPS[:1] and all(f["known"] for f in run["findings"])
+    assert fuzz(lf, "--cases", 100, "-t", "lib.flat_times_two", status=0)["findings"][0]["known"]
     lf("replay", "h", env=ENVIRONMENT)
     record(lf, "x = np.random.random((2, 5)); lib.flat_plus_one(x), lib.own_fault(x)")
     new = [f for f in fuzz(lf, "--cases", 100)["findings"] if not f["known"]]
@@ -118,6 +119,39 @@ def test_a_function_in_trouble_costs_only_itself(lf):
     why = run["harvest"]["unreached"]
     assert "a hang" in why["lib.bad.hangs"] and "a crash" in why["lib.bad.crashes"]
     assert "no longer loads" in why["lib.bad.vanishes"] and "damaged" in why["lib.halves"]
+
+
+CALLABLES = """
+import functools, typing, numpy as np, torch
+class timed:
+    def __init__(self, f): functools.update_wrapper(self, f)
+    def __call__(self, *args): return self.__wrapped__(*args)
+@timed
+def decorated(x): return x.ravel("K")
+def _scaled(x, k): return x.flatten("K") * k
+partial = functools.partial(_scaled, k=2)
+squared = np.vectorize(lambda v: v * v, otypes=[float])
+Vector = typing.List[float]
+class Twice(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx, x): return x * 2
+    @staticmethod
+    def backward(ctx, g): return g.view(-1).view(g.shape) * 2
+"""
+
+
+def test_other_callables_and_backward_passes_are_fuzzed_too(lf):
+    write_library(lf.folder, **{"lib/more.py": CALLABLES})
+    calls = "m.decorated(x), m.partial(x), m.squared(x)"
+    calls += ", m.Twice.apply(torch.tensor(x).requires_grad_())"
+    record(lf, f"import torch, lib.more as m; x = np.random.random((2, 3)); {calls}")
+    run = fuzz(lf, "--cases", 60, "--exclude", "*squared")
+    names = {"lib.more.decorated", "lib.more.partial", "lib.more.Twice.apply"}
+    assert set(map(function_of, run["findings"])) == names
+    assert run["harvest"]["unreached"]["lib.more.squared"] == "it was excluded"
+    assert not any("Vector" in name for name in run["harvest"]["unreached"])
+    assert not any("FILL IN" in finding["reproducer"] for finding in run["findings"])
+    assert "never called" in fuzz(lf, "-t", "lib.doubled", status=2)
 
 
 def test_a_harvest_that_no_longer_loads_says_so(lf):
@@ -164,6 +198,7 @@ def test_pytest_does_both_steps(tmp_path, workers):
 
     done = run("faulty")
     assert done.returncode == 1 and "4 new findings in 3 groups" in done.stdout, done.stdout
+    assert "1 failed, 1 passed" in done.stdout.splitlines()[-1]
     done = run("subprocess")
     assert done.returncode == 0 and "1 of 14 public functions reached" in done.stdout, done.stdout
 

@@ -41,7 +41,7 @@ class Outline(NamedTuple):
 
 
 @functools.cache
-def is_tensor_class(kind: type) -> bool:
+def is_tensor_class(kind: Any) -> bool:
     return (str(kind.__module__).partition(".")[0], kind.__name__) in TENSOR_CLASSES
 
 
@@ -82,7 +82,7 @@ def outline_of(args: Sequence[Any], kwargs: Mapping[str, Any], is_method: bool) 
     features, shapes, names_a_file = set(), [], False
     for key, argument in (*enumerate(args), *kwargs.items()):
         for place, value in parts(argument, str(key)):
-            kind = type(value)
+            kind: Any = type(value)
             if not is_tensor_class(kind):
                 features.add(f"{place} is {option_text(value)}")
                 is_path = PATH.match(value) if kind is str else issubclass(kind, os.PathLike)
@@ -129,7 +129,7 @@ def pickler_class() -> Any:
 
     class Pickler(base):  # type: ignore[misc]
         def reducer_override(self, value: Any) -> Any:
-            kind = type(value)
+            kind: Any = type(value)
             if is_tensor_class(kind) and math.prod(value.shape) > MOST_BYTES:
                 raise Unfit(TOO_LARGE)
             if kind.__name__ == "Tensor" and kind.__module__ == "torch":
@@ -145,15 +145,22 @@ def pickler_class() -> Any:
     return Pickler
 
 
+def dumped(value: Any) -> bytes:
+    buffer = LimitedBuffer()
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        pickler_class()(buffer, 4).dump(value)
+    return buffer.getvalue()
+
+
 def pickled(args: Sequence[Any], kwargs: Mapping[str, Any]) -> bytes:
     """Raises Unfit."""
-    buffer = LimitedBuffer()
     try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            pickler_class()(buffer, 4).dump((args, kwargs))
+        return dumped((args, kwargs))
     except Unfit:
         raise
     except Exception as error:
-        raise Unfit(f"an argument cannot be pickled ({str(error)[:120]})") from None
-    return buffer.getvalue()
+        kinds = ", ".join(type(value).__name__ for value in (*args, *kwargs.values()))
+        raise Unfit(
+            f"an argument cannot be pickled ({str(error)[:120]}; they are {kinds})"
+        ) from None

@@ -31,7 +31,8 @@ class Census:
         try:
             module = self.modules[name] = module or importlib.import_module(name)
         except BaseException as error:  # pytest's exceptions, and SystemExit, are no Exception
-            self.failed[name] = f"{type(error).__name__}: {error}"[:200]
+            if "module export function" not in str(error):  # else it is a plain shared library
+                self.failed[name] = f"{type(error).__name__}: {error}"[:200]
             return
         for function in [*self.scope.functions_in(name, module), *self.lazy_functions(name)]:
             self.add(function)
@@ -62,10 +63,12 @@ class Census:
             with contextlib.suppress(Exception):
                 value = resolve(name)
                 reached |= {id(value), id(getattr(value, "__func__", value))}
+        owners = {name.rpartition(".")[0] for name in recorded}  # which need not take a tensor
+        named = owners.union(recorded)
         unreached = {
             function.name: store.why_unfit(function.name) or NEVER_CALLED
             for key, function in self.functions.items()
-            if key not in reached and function.name not in recorded
+            if key not in reached and function.name not in named
         }
         unreached |= {name: f"it cannot be imported ({why})" for name, why in self.failed.items()}
         packages = {name: sys.modules.get(name) for name in map(package_of, self.scope.modules)}

@@ -79,11 +79,13 @@ class Harvest:
         unreached = self.store.index().get("unreached", {})
         for name in self.orders.modules:
             if name in unreached:
-                return f"{name}: {unreached[name]}"
+                python = self.store.index()["python"]
+                advice = f"This is {python}; LAYOUTFUZZ_PYTHON chooses another."
+                return f"{name}: {unreached[name]}\n{advice}"
         if not self.was_imported:
             return (
-                f"no Python process imported {' or '.join(self.orders.modules)}. It must be CPython "
-                "3.9 or later with the GIL, and must heed PYTHONPATH (so no -I, -E or -S)"
+                f"no Python process imported {' or '.join(self.orders.modules)}. It must be "
+                "CPython 3.9 or later with the GIL, and must heed PYTHONPATH (so no -I, -E or -S)"
             )
         unfit = [f"{name}: {why}" for name in unreached if (why := self.store.why_unfit(name))]
         return unfit[0] if unfit else "no public function was called with a tensor"
@@ -175,7 +177,7 @@ def harvest_as_asked(asked: dict[str, Any]) -> None:
 
 def python_that_has(modules: list[str], pythons: list[str]) -> str:
     packages = [name.partition(".")[0] for name in modules]
-    test = f"from importlib.util import find_spec; raise SystemExit(not all(map(find_spec, {packages})))"
+    test = f"import importlib.util as u; raise SystemExit(not all(map(u.find_spec, {packages})))"
     able = (python for python in pythons if subprocess.run([python, "-c", test]).returncode == 0)
     return next(able, pythons[0])
 

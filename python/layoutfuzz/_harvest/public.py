@@ -15,7 +15,10 @@ import types
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-NO_PART_OF_THE_LIBRARY = re.compile(r"tests?|test_.*|.*_test|conftest|setup|__main__")
+NO_PART_OF_THE_LIBRARY = re.compile(
+    r"tests?|test_.*|.*_test|conftest|setup|__main__|externals?|vendor"
+)
+TYPE_MAKERS = {"typing", "typing_extensions", "unittest"}  # their callable objects compute nothing
 NO_FUNCTIONS = (BaseException, enum.Enum)  # classes of these kinds
 
 
@@ -23,6 +26,7 @@ class Function(NamedTuple):
     name: str
     value: Any  # the object that is called
     owner: type | None = None  # of a method, whose first argument is then an instance or a class
+    takes_context: bool = False  # PyTorch may put one before the arguments of the named function
 
 
 def package_of(name: object) -> str:
@@ -54,31 +58,36 @@ def resolve(name: str) -> Any:
 
 
 def is_function(value: Any) -> bool:
-    """A callable instance of a Python class is seen through that class's `__call__`."""
+    """Or a class, or a callable instance such as a partial function."""
     if issubclass(type(value), type):
         return not issubclass(value, NO_FUNCTIONS)
-    calls = (vars(base)["__call__"] for base in type(value).__mro__ if "__call__" in vars(base))
-    return isinstance(next(calls, None), types.WrapperDescriptorType)
+    return callable(value) and not issubclass(type(value), types.GenericAlias)
 
 
 def belongs_to(package: str, value: Any) -> bool:
-    """Compiled functions often name no module, or a private one beside the package."""
-    home = package_of(getattr(value, "__module__", None))
-    if home in sys.modules:
-        return home == package or home.startswith(f"_{package}")
-    maker = package_of(type(value).__module__)  # as NumPy is of a ufunc
-    members = getattr(sys.modules.get(maker), "__dict__", {})
-    return maker == package or members.get(getattr(value, "__name__", "")) is not value
+    """Compiled functions often name no module, or one beside the package: `_kernels`, `libpkg`."""
+    home, maker = package_of(getattr(value, "__module__", None)), package_of(type(value).__module__)
+    is_standard = home in getattr(sys, "stdlib_module_names", sys.builtin_module_names)
+    if home in sys.modules and (home != maker or issubclass(type(value), type)):
+        return home == package or (not is_standard and (home[0] == "_" or package in home))
+    # It names only its maker, as NumPy is of a ufunc. It is ours unless the maker has it.
+    members = getattr(sys.modules.get(maker), "__dict__", {}).values()
+    return maker == package or (maker not in TYPE_MAKERS and all(m is not value for m in members))
 
 
 @functools.lru_cache(maxsize=1)
 def names_used_by(module: Any) -> set[str]:
     """In the code of its own functions and methods. A package's are taken to be for its users."""
     members = [] if "__path__" in vars(module) else list(vars(module).values())
-    members += [m for kind in members if type(kind) is type for m in vars(kind).values()]
+    classes = [kind for kind in members if issubclass(type(kind), type)]
+    members += [member for kind in classes for member in vars(kind).values()]
     functions = [inspect.unwrap(m) for m in members if type(m) is types.FunctionType]
-    own = [f for f in functions if getattr(f, "__globals__", None) is vars(module)]
-    return {name for function in own for name in function.__code__.co_names}
+    codes = [f.__code__ for f in functions if getattr(f, "__globals__", None) is vars(module)]
+    for code in codes:  # which grows
+        codes += [inner for inner in code.co_consts if isinstance(inner, types.CodeType)]
+    own = [kind for kind in classes if kind.__module__ == module.__name__]
+    bases = {base.__name__ for kind in own for base in kind.__bases__}
+    return bases | {name for code in codes for name in code.co_names}
 
 
 class Scope:
@@ -114,17 +123,16 @@ class Scope:
         value = vars(module)[key]
         home = str(getattr(value, "__module__", None))
         is_below = any(f"{home}.".startswith(f"{root}.") for root in self.modules)
-        is_imported = "." in home and home != name and name not in self.modules
-        is_for_itself = is_imported and (not is_below or key in names_used_by(module))
-        return belongs_to(package_of(name), value) and (self.private or not is_for_itself)
+        has_home = "." in home and home != type(value).__module__
+        is_imported = has_home and home != name and name not in self.modules
+        return not is_imported or (is_below and key not in names_used_by(module))
 
     def functions_in(self, name: str, module: Any) -> Iterator[Function]:
         held = vars(module)
         for key in self.exported(module):
             value = held.get(key)
-            if is_function(value) and (
-                key in held.get("__all__", ()) or self.offers(name, module, key)
-            ):
+            is_own = is_function(value) and belongs_to(package_of(name), value)
+            if is_own and ("__all__" in held or self.private or self.offers(name, module, key)):
                 yield from self.with_methods(f"{name}.{key}", value)
 
     def lazy_names(self, module: Any) -> list[str]:
@@ -134,7 +142,12 @@ class Scope:
     def with_methods(self, name: str, value: Any) -> Iterator[Function]:
         yield Function(name, value)
         bases = value.__mro__ if isinstance(value, type) else ()
-        seen = set()
+        seen: set[str] = set()
+        for base in bases:
+            if (base.__module__, base.__name__) == ("torch.autograd.function", "Function"):
+                # Only `apply` can call its methods, and that is a new object at each use.
+                yield Function(f"{name}.apply", value.forward, takes_context=True)
+                return
         for base in bases:
             is_own = base is value or belongs_to(package_of(name), base)
             for key, member in list(vars(base).items()) if is_own else ():

@@ -41,12 +41,16 @@ class Watcher:
         if getattr(member, "__func__", member) is not function.value:
             return None
         watchers = self.recorder.watchers
+        if key == "__call__" and id(args[0]) in watchers:  # it is recorded under its own name
+            return None
         named = next((watchers[id(base)] for base in kind.__mro__ if id(base) in watchers), None)
-        return f"{named.function.name}.{key}" if named else function.name
+        return f"{named.function.name}.{key}" if named else None
 
     def before(self, /, *args: Any, **kwargs: Any) -> Callable[[], None] | None:
         recorder, began = self.recorder, perf_counter()
         try:
+            if self.function.takes_context and type(args[0]).__name__.endswith("Backward"):
+                args = args[1:]
             outline = outline_of(args, kwargs, bool(self.function.owner))
             name = outline and self.name_for(args)
             if not (outline and name) or (name, outline.features) in self.seen or is_traced():

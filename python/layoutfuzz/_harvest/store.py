@@ -107,7 +107,7 @@ class Store:
         return {record.file: frozenset(record.header["features"]) for record in records}
 
     def place_for(self, name: str, new: frozenset[str]) -> str | None:
-        """The file that a call would replace, "" if it would be added, or None if it adds nothing."""
+        """The file that a call would replace; "" to add it, or None if it shows nothing new."""
         kept = self.features_of(name)
         if kept and new <= frozenset().union(*kept.values()):
             return None

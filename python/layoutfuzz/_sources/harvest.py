@@ -76,15 +76,29 @@ class HarvestedFunction:
         function, args, kwargs = loaded_call(self.name, record, timeout)
         if reason := reason_to_leave(function, args, kwargs):
             raise Unusable(reason)
-        settings = settings_of(f"{self.name}/{record.id}", function)
-        try:
+
+        def runners_with(may_differentiate: bool) -> list[ExampleRunner]:
+            settings = settings_of(f"{self.name}/{record.id}", function)
             # Only the library decides which layouts its own objects hold.
             example = Example(function, args, kwargs, None).with_objects_as_given()
             if not example.slots:
                 raise TypeError("its only tensors are inside objects")
-            runners = ExampleTarget(settings, example).runners(timeout)
+            if may_differentiate and any(
+                s.requires_grad and s.resident is None for s in example.slots
+            ):
+                settings.grad = True
+                example.choose_tracked()
+            return ExampleTarget(settings, example).runners(timeout)
+
+        try:
+            runners = runners_with(True)
+            if runners[0].facts.failed and runners[0].settings.grad:
+                why, runners = runners[0].facts.error[:200], runners_with(False)
+                runners[0].warnings.append(
+                    f"The backward pass was not checked, as it fails ({why})."
+                )
             if runners[0].facts.error == "a crash" and observe.stop_filling_heap():
-                runners = ExampleTarget(settings, example).runners(timeout)
+                runners = runners_with(True)
                 runners[0].warnings.append(
                     "The call crashes if new heap memory holds junk, so it may read uninitialised "
                     "memory. That memory was left as it is."

@@ -13,7 +13,7 @@ REASONS = {
     "it reinterprets the storage, whatever the strides were": r"resize(_as)?",
     "it is defined to refuse strides that cannot express its result": r"view(_as|_as_complex)?",
     "it reports the layout": (
-        r"is_contiguous|isfortran|stride|storage_offset|data_ptr|byte_bounds|header_data\w+"
+        r"is_contiguous|isfortran|dim_order|stride|storage_offset|data_ptr|byte_bounds|header_data\w+"
     ),
     "it reads the bytes as they lie in memory": r"ndarray|frombuffer|[gs]etfield",
     "it reports whether memory is shared": r"(may_share|shares)_memory|is_set_to",

@@ -7,6 +7,7 @@ members of modules among those, and the methods of its first argument.
 from __future__ import annotations
 
 import contextlib
+import functools
 import inspect
 import re
 import sys
@@ -14,11 +15,12 @@ import types
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from .._harvest.public import is_function, package_of
+from .._harvest.public import package_of
 from .by_definition import follows_layout
 
 Handler = Callable[[Any, tuple[Any, ...], dict[str, Any]], Any]
 NOT_UNDER_TEST = {"layoutfuzz", "builtins", *getattr(sys, "stdlib_module_names", ())}
+WRAPPERS = (functools.partial, types.MethodType)
 HOMES: dict[int, str] = {}  # by id(), for the compiled functions that name no module
 
 
@@ -48,6 +50,16 @@ def is_python(function: Any) -> bool:
     return isinstance(inspect.unwrap(function), types.FunctionType)
 
 
+def is_built_in(value: Any) -> bool:
+    """Whether it is a function of any language, and no class or instance of a Python class."""
+    call = inspect.getattr_static(type(value), "__call__", None) if callable(value) else None
+    return isinstance(call, types.WrapperDescriptorType) and not isinstance(value, type)
+
+
+def is_compiled(value: Any) -> bool:
+    return is_built_in(value) and not is_python(value) and not isinstance(value, WRAPPERS)
+
+
 def is_under_test(frame: types.FrameType) -> bool:
     return package_of(frame.f_globals.get("__name__", "layoutfuzz")) not in NOT_UNDER_TEST
 
@@ -57,6 +69,8 @@ class StandIn:
         self.function, self.handler = function, handler
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
+        if not is_under_test(sys._getframe(1)):  # as when it is the function under test itself
+            return self.function(*args, **kwargs)
         return self.handler(self.function, args, kwargs)
 
     def __get__(self, instance: Any, owner: Any = None) -> Any:
@@ -77,7 +91,7 @@ class StandIn:
 
 def can_be_at_fault(value: Any) -> bool:
     """If an operation is meant to follow the layout, the fault is its caller's."""
-    if isinstance(value, (type, StandIn)) or not is_function(value):
+    if not is_built_in(value) or isinstance(value, WRAPPERS):
         return False
     home = package_of(getattr(value, "__module__", None))
     return home not in NOT_UNDER_TEST and not follows_layout(value)

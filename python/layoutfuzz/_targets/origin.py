@@ -20,11 +20,10 @@ from collections.abc import Callable, Sequence
 from types import FrameType
 from typing import Any, NamedTuple
 
-from .._harvest.public import is_function
 from ..adapters import NAMES, owner_of
 from . import compiling
 from .call import Constant
-from .inner_calls import handled_by, home_of, is_python, is_under_test, name_of
+from .inner_calls import handled_by, home_of, is_compiled, is_python, is_under_test, name_of
 from .isolated import Died, Isolated
 from .line_tracer import Step, contents, differ, first_difference
 from .results import leaves_of
@@ -228,14 +227,14 @@ def own_compiled_place(runner: Runner) -> dict[str, Any] | None:
     """If the function under test is itself compiled, as it would be for a caller."""
     node = runner.call.node
     function = node.head.value if isinstance(node.head, Constant) else None
-    if not is_function(function) or is_python(function) or isinstance(function, type):
+    if not is_compiled(function):
         return None
     names = [key.value if key else str(k) for k, (key, _) in enumerate(node.parts)]
     odd = [
         name
         for name, (_, part) in zip(names, node.parts)
         for slot, view in zip(runner.operands, runner.views())
-        if slot is part and view is not None and part.adapter and part.adapter.is_odd(view)
+        if slot and slot is part and view is not None and slot.adapter and slot.adapter.is_odd(view)
     ]
     return compiled_place(suspect_for(function, odd)) | {"text": ""}
 

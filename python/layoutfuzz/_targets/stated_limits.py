@@ -13,7 +13,8 @@ ACCIDENT = re.compile(
 LIMIT = re.compile(
     r"contiguous|memory.format|stride of|resolve_conj|layout of the output"
     r"|(must|should|needs? to) be (a )?(writ|aligned|(in )?(C|F|Fortran).order)"
-    r"|(strided|read.?only) arrays? (are )?(not |un)supported|cannot .* with negative strides",
+    r"|(strided|read.?only) arrays? (are )?(not |un)supported|cannot .* with negative strides"
+    r"|only supports strides",
     re.IGNORECASE,
 )
 

@@ -1,0 +1,32 @@
+"""`cost.py LAYOUTFUZZ PYTHON MODULE TESTS...` prints how much longer a suite takes when recorded."""
+
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+
+TURNS = 3
+
+
+def seconds(command: list[str], folder: str) -> float:
+    began = time.perf_counter()
+    subprocess.run(command, cwd=folder, check=True, stdout=subprocess.DEVNULL)
+    return time.perf_counter() - began
+
+
+def main() -> None:
+    layoutfuzz, python, module, *tests = sys.argv[1:]
+    suite = [python, "-m", "pytest", "-q", "-p", "no:cacheprovider", "--pyargs", *tests]
+    recorded = [layoutfuzz, "harvest", module, "-o", "calls", "--", *suite]
+    with tempfile.TemporaryDirectory() as folder:
+        turns = [(seconds(recorded, folder), seconds(suite, folder)) for _ in range(TURNS)]
+    ratios = [ours / alone for ours, alone in turns]
+    print(
+        f"{' '.join(tests)}: {statistics.median(ratios):.2f} ({min(ratios):.2f} to "
+        f"{max(ratios):.2f}) times the {statistics.median(t[1] for t in turns):.0f} s that it takes"
+    )
+
+
+if __name__ == "__main__":
+    main()
