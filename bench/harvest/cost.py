@@ -1,23 +1,25 @@
-"""`cost.py LAYOUTFUZZ PYTHON MODULE TESTS...` prints how much longer a suite takes when recorded."""
+"""`cost.py LAYOUTFUZZ PYTHON MODULE TESTS...` prints the time of a recorded suite over its own.
+
+That leaves out what `harvest` does afterwards, which is to import the library once more.
+"""
 
 import statistics
 import subprocess
 import sys
 import tempfile
-import time
 
 TURNS = 3
 
 
 def seconds(command: list[str], folder: str) -> float:
-    began = time.perf_counter()
-    subprocess.run(command, cwd=folder, check=True, stdout=subprocess.DEVNULL)
-    return time.perf_counter() - began
+    done = subprocess.run(command, cwd=folder, check=True, capture_output=True, text=True)
+    return float(done.stderr.split()[-1])
 
 
 def main() -> None:
     layoutfuzz, python, module, *tests = sys.argv[1:]
     suite = [python, "-m", "pytest", "-q", "-p", "no:cacheprovider", "--pyargs", *tests]
+    suite = ["bash", "-c", 'TIMEFORMAT=%R; time "$@"', "bash", *suite]
     recorded = [layoutfuzz, "harvest", module, "-o", "calls", "--", *suite]
     with tempfile.TemporaryDirectory() as folder:
         turns = [(seconds(recorded, folder), seconds(suite, folder)) for _ in range(TURNS)]

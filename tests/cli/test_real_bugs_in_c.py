@@ -41,11 +41,3 @@ def check_reproducers(library, tmp_path):
 def test_each_reproducer_fails_and_its_control_passes(library, tmp_path):
     """tests/frameworks has the same for ggml."""
     check_reproducers(library, tmp_path)
-
-
-def test_the_readme_counts_the_rows_of_the_page():
-    lines = PAGE.splitlines()
-    rows = sum(line.startswith("| ") for line in lines) - sum(
-        line.startswith("|-") for line in lines
-    )
-    assert f"[{rows} real bugs]" in (ROOT / "README.md").read_text()

@@ -18,7 +18,7 @@ from .store import Store
 
 # Recording may take this part of a process's time, and these seconds. Beyond that, it looks at ever
 # fewer of the calls of a function that shows nothing new.
-SHARE, FREE_SECONDS = 0.08, 0.05
+SHARE, FREE_SECONDS = 0.05, 0.05
 LONGEST_NAME = 110  # a target's name must also hold the id of a call
 
 

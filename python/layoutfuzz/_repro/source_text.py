@@ -21,6 +21,7 @@ import zlib
 from typing import Any
 
 from .. import adapters
+from .._targets.inner_calls import home_of
 from .._targets.objects import (
     allocator,
     attributes,
@@ -213,7 +214,7 @@ class SourceWriter:
             return self.import_module(value.__name__)
         if not callable(value) or getattr(value, "__name__", "") == "<lambda>":
             return ""
-        home = str(getattr(value, "__module__", None) or type(value).__module__)
+        home = home_of(value) or str(type(value).__module__)
         own_name = str(getattr(value, "__name__", ""))
         if home == "builtins" and getattr(sys.modules[home], own_name, None) is value:
             return own_name

@@ -42,6 +42,7 @@ def name_of(function: Any) -> str:
     function = inspect.unwrap(function.function if isinstance(function, StandIn) else function)
     name = getattr(function, "__qualname__" if is_python(function) else "__name__", None)
     name = str(name or re.sub(r"0x\w+", "", repr(function))[:100])
+    name = re.sub(r"^__pyx_fuse_\d+", "", name)  # Cython has one of these for each dtype
     line = f":{function.__code__.co_firstlineno}" if "<" in name and is_python(function) else ""
     return f"{home_of(function)}.{name}{line}".lstrip(".")
 

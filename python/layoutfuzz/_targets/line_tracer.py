@@ -100,8 +100,12 @@ class Tracer:
         return self
 
 
+def has_other_form(got: Contents, want: Contents) -> bool:
+    return bool((got[0].dtype, got[0].shape) != (want[0].dtype, want[0].shape))
+
+
 def is_other(name: str, got: Contents, want: Contents) -> bool:
-    return differ(got, want) or (name == "return" and got[0].shape != want[0].shape)
+    return differ(got, want) or (name == "return" and has_other_form(got, want))
 
 
 def first_difference(

@@ -25,7 +25,7 @@ from . import compiling
 from .call import Constant
 from .inner_calls import handled_by, home_of, is_compiled, is_python, is_under_test, name_of
 from .isolated import Died, Isolated
-from .line_tracer import Step, contents, differ, first_difference
+from .line_tracer import Step, contents, differ, first_difference, has_other_form
 from .results import leaves_of
 from .runner import Runner
 
@@ -60,7 +60,7 @@ def are_different(got: Outcome, want: Outcome) -> bool:
     if got is None or want is None:
         return want is not None
     pairs = [(a, b) for a, b in zip(got, want) if a and b]
-    return any(a[0].shape != b[0].shape or differ(a, b) for a, b in pairs)
+    return any(has_other_form(a, b) or differ(a, b) for a, b in pairs)
 
 
 class Arguments:

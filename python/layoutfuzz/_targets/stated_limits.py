@@ -11,7 +11,7 @@ ACCIDENT = re.compile(
     r"|not contiguous in the same dimension|is read-only|last axis must be contiguous"
 )
 LIMIT = re.compile(
-    r"contiguous|memory.format|stride of|resolve_conj|layout of the output"
+    r"contiguous|\bc.array|memory.format|stride of|resolve_conj|layout of the output"
     r"|(must|should|needs? to) be (a )?(writ|aligned|(in )?(C|F|Fortran).order)"
     r"|(strided|read.?only) arrays? (are )?(not |un)supported|cannot .* with negative strides"
     r"|only supports strides",

@@ -76,7 +76,8 @@ class NumPy(Adapter):
     def is_write_attempt(self, error: BaseException) -> bool:
         # Each check of NumPy's names what the array is to it. These two only hand out its memory.
         found = isinstance(error, ValueError) and re.search(r"(.*) is read-only", str(error))
-        return bool(found and found[1] not in ("buffer source array", "WRITEBACKIFCOPY base"))
+        is_write = found and found[1] not in ("buffer source array", "WRITEBACKIFCOPY base")
+        return bool(is_write or re.search(r"output argument.* read.?only", str(error)))
 
     def plain_copy(self, tensor: Any) -> Any:
         is_plain = type(tensor) is np.ndarray and tensor.dtype in self.dtypes

@@ -1,0 +1,15 @@
+"""SciPy 1.18.1: `linalg.solve`, `cholesky`, `eig`, `svd` and `qr` are wrong on a complex field."""
+
+import numpy as np
+import scipy.linalg
+
+
+def run(x):
+    return scipy.linalg.solve(x, [1, 2, 3])
+
+
+values = np.array([[4.0, 1, 2], [1, 5, 3], [2, 3, 9]])
+x = np.zeros(values.shape, "c16, f8")["f0"]  # one field of an array of records
+x[...] = values
+expected = run(x.copy())
+np.testing.assert_allclose(run(x), expected, atol=1e-6)

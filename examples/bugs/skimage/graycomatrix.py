@@ -1,0 +1,14 @@
+"""scikit-image 0.26.0: `feature.graycomatrix` rejects a read-only array."""
+
+import numpy as np
+import skimage.feature
+
+
+def run(x):
+    return skimage.feature.graycomatrix(x, [1], [0])
+
+
+x = (np.arange(1, 37).reshape(6, 6) * 7 % 11).astype("u1")
+x.flags.writeable = False
+expected = run(x.copy())
+np.testing.assert_allclose(run(x), expected, atol=1e-6)

@@ -1,0 +1,14 @@
+"""scikit-image 0.26.0: `transform.iradon_sart` rejects a read-only array."""
+
+import numpy as np
+import skimage.transform
+
+
+def run(x):
+    return skimage.transform.iradon_sart(x)
+
+
+x = (np.arange(1, 37).reshape(6, 6) * 7 % 11) / 11
+x.flags.writeable = False
+expected = run(x.copy())
+np.testing.assert_allclose(run(x), expected, atol=1e-6)
