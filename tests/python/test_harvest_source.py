@@ -223,3 +223,10 @@ for name, f in dict(a=a, b=b, ravel=by_name("ravel"), flatten=by_name("flatten")
 def test_the_targets_of_a_file_are_grouped_too_but_not_for_sharing_a_wrapper(lf):
     done = lf("fuzz", lf.write("k.py", SOURCE), "--json", "--cases", 60, status=1, env=ENVIRONMENT)
     assert groups_of(json.loads(done.stdout)) == [["a", "b"], ["flatten"], ["ravel"]]
+
+
+def test_the_limit_of_an_inner_compiled_function_is_not_the_functions_own(lf):
+    source = "import zlib\ndef summed(x): return zlib.crc32(memoryview(x).cast('B')) * 0 + x"
+    write_library(lf.folder, **{"lib/inner.py": source})
+    record(lf, "import lib.inner; lib.inner.summed(np.eye(2) + np.arange(2))")
+    assert "restricted to C-contiguous" in fuzz(lf, "--cases", 30)["findings"][0]["detail"]

@@ -27,7 +27,7 @@ from .._targets.example import Example
 from .._targets.example_runner import ExampleRunner
 from .._targets.isolated import OUT_OF_TIME
 from .._targets.runner import Settings, refusal_text
-from .._targets.stated_limits import states_a_limit
+from .._targets.stated_limits import states_its_own_limit
 
 CALL_SECONDS, OBSERVING_SECONDS = 30, 8  # for one call: its whole turn, and its first runs
 
@@ -55,7 +55,7 @@ def loaded_call(name: str, record: Record, timeout: float) -> tuple[Any, Any, An
 
 
 def settings_of(name: str, function: Any) -> Settings:
-    settings = Settings(name, may_refuse=states_a_limit, seconds=CALL_SECONDS)
+    settings = Settings(name, may_refuse=states_its_own_limit, seconds=CALL_SECONDS)
     settings.vary = frozenset(CAN_VARY)
     settings.deadline = time.monotonic() + OBSERVING_SECONDS
     with contextlib.suppress(AttributeError, ValueError):

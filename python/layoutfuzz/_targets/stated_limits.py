@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import dis
 import re
+
+from .inner_calls import is_under_test
 
 # These come from a framework or from generated code, so the function's author never chose them.
 ACCIDENT = re.compile(
@@ -22,3 +25,17 @@ LIMIT = re.compile(
 def states_a_limit(error: BaseException) -> bool:
     """Whether the error names a layout that is needed. A failed view or assertion does not."""
     return bool(LIMIT.search(str(error)[:2000])) and not ACCIDENT.search(str(error))
+
+
+def states_its_own_limit(error: BaseException) -> bool:
+    """If Python code passes a layout on to compiled code that rejects it, the limit is not that of
+    the function under test, which has failed to see to it."""
+    trace = error.__traceback__
+    while trace and trace.tb_next:
+        trace = trace.tb_next
+    if trace and is_under_test(trace.tb_frame):
+        # The frames that Cython makes up for its own `raise` have no instructions.
+        instruction = trace.tb_frame.f_code.co_code[trace.tb_lasti :][:1]
+        if instruction and "CALL" in dis.opname[instruction[0]]:
+            return False
+    return states_a_limit(error)
