@@ -230,3 +230,19 @@ def test_the_limit_of_an_inner_compiled_function_is_not_the_functions_own(lf):
     write_library(lf.folder, **{"lib/inner.py": source})
     record(lf, "import lib.inner; lib.inner.summed(np.eye(2) + np.arange(2))")
     assert "restricted to C-contiguous" in fuzz(lf, "--cases", 30)["findings"][0]["detail"]
+
+
+IN_PLACE = """
+import numpy as np
+def scaled(x, copy=True):
+    y = np.array(x, order="C") if copy else np.ascontiguousarray(x)
+    y = y if y.flags.writeable else y.copy()
+    y *= 2
+    return y
+"""
+
+
+def test_copy_false_lets_a_function_destroy_its_argument(lf):
+    write_library(lf.folder, **{"lib/inplace.py": IN_PLACE})
+    record(lf, "import lib.inplace as m; m.scaled(np.random.random((2, 3)), False)")
+    assert fuzz(lf, "--cases", 100, status=0)["harvest"]["reached"] == 1

@@ -26,6 +26,7 @@ from .._targets.declare import CAN_VARY
 from .._targets.example import Example
 from .._targets.example_runner import ExampleRunner
 from .._targets.isolated import OUT_OF_TIME
+from .._targets.overwrite import is_told_not_to_copy
 from .._targets.runner import Settings, refusal_text
 from .._targets.stated_limits import states_its_own_limit
 
@@ -83,6 +84,8 @@ class HarvestedFunction:
             example = Example(function, args, kwargs, None).with_objects_as_given()
             if not example.slots:
                 raise TypeError("its only tensors are inside objects")
+            for slot in example.slots if is_told_not_to_copy(function, args, kwargs) else ():
+                slot.is_scratch = True
             if may_differentiate and any(
                 s.requires_grad and s.resident is None for s in example.slots
             ):

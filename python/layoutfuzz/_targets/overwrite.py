@@ -1,11 +1,13 @@
 """Which operands a call may destroy, by NumPy's and SciPy's convention: overwrite_NAME=True."""
 
+import inspect
 import numbers
 import re
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from .call import Slot, names_and_defaults
+from .objects import attributes
 
 PREFIX = "overwrite_"
 MEANS_THE_INPUT = {"input", "inputs", "in", "data", "array", "arr", "tensor", "matrix", "values"}
@@ -73,3 +75,11 @@ def scratch_slots(
         elif len(flags) == 1 and word in MEANS_THE_INPUT and operands:
             scratch += operands[0]
     return scratch
+
+
+def is_told_not_to_copy(function: Any, args: Sequence[Any], kwargs: Mapping[str, Any]) -> bool:
+    """By `copy=False` or `copy_X=False`, which a method may have from its object. The function then
+    works in place on the layouts that suit it, and on a copy of the others."""
+    options = attributes(function.__self__) if inspect.ismethod(function) else {}
+    options |= dict(zip(names_and_defaults(function)[0], args)) | dict(kwargs)
+    return any(re.fullmatch(r"copy(_\w+)?", name) and v is False for name, v in options.items())
