@@ -1,5 +1,5 @@
-"""SciPy 1.18.1: `cluster.hierarchy.is_valid_im` calls a valid matrix invalid in the other byte
-order."""
+"""SciPy 1.18.1: `cluster.hierarchy.is_valid_im` and `is_valid_linkage` call a valid matrix invalid
+in the other byte order."""
 
 import numpy as np
 import scipy.cluster

@@ -18,7 +18,7 @@ from .store import Store
 
 # Recording may take this part of a process's time, and these seconds. Beyond that, it looks at ever
 # fewer of the calls of a function that shows nothing new.
-SHARE, FREE_SECONDS = 0.05, 0.05
+SHARE, FREE_SECONDS = 0.05, 0.1
 LONGEST_NAME = 110  # a target's name must also hold the id of a call
 
 
@@ -61,7 +61,7 @@ class Watcher:
             recorder.spent += now - began
             self.calls += 1
             if recorder.spent > FREE_SECONDS + SHARE * (now - recorder.began):
-                self.unwatched.value = self.calls // 2
+                self.unwatched.value = 2 * (self.calls - 1)
 
     def prepared(
         self, name: str, outline: Outline, args: tuple[Any, ...], kwargs: dict[str, Any]

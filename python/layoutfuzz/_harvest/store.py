@@ -85,10 +85,22 @@ def least_needed(kept: Sequence[frozenset[str]], new: frozenset[str]) -> int | N
     return best if count_without(best) > len(frozenset().union(*kept)) else None
 
 
+def place_among(kept: dict[str, frozenset[str]], new: frozenset[str]) -> str | None:
+    """The file that a call would replace; "" to add it, or None if it shows nothing new."""
+    if kept and new <= frozenset().union(*kept.values()):
+        return None
+    worthless = [file for file, features in kept.items() if not features]
+    if worthless or len(kept) < MOST_CALLS:
+        return worthless[0] if worthless else ""
+    index = least_needed(list(kept.values()), new)
+    return None if index is None else list(kept)[index]
+
+
 class Store:
     def __init__(self, folder: str) -> None:
         self.folder, self.calls = folder, f"{folder}/{CALLS}"
         self.noted_path: list[str] = []
+        self.features: dict[str, dict[str, frozenset[str]]] = {}  # as they were last read
 
     def files_of(self, name: str) -> list[str]:
         folder = f"{self.calls}/{name}"
@@ -103,19 +115,13 @@ class Store:
             return Record(file, json.loads(opened.readline()))
 
     def features_of(self, name: str) -> dict[str, frozenset[str]]:
-        records = map(self.record_in, self.files_of(name))
-        return {record.file: frozenset(record.header["features"]) for record in records}
-
-    def place_for(self, name: str, new: frozenset[str]) -> str | None:
-        """The file that a call would replace; "" to add it, or None if it shows nothing new."""
-        kept = self.features_of(name)
-        if kept and new <= frozenset().union(*kept.values()):
-            return None
-        covered = [file for file, features in kept.items() if not features]
-        if covered or len(kept) < MOST_CALLS:
-            return covered[0] if covered else ""
-        index = least_needed(list(kept.values()), new)
-        return None if index is None else list(kept)[index]
+        """By file. A file never changes, so each is read once."""
+        known = self.features.get(name, {})
+        self.features[name] = {
+            file: known.get(file) or frozenset(self.record_in(file).header["features"])
+            for file in self.files_of(name)
+        }
+        return self.features[name]
 
     @contextlib.contextmanager
     def locked(self) -> Iterator[int]:
@@ -128,8 +134,8 @@ class Store:
             os.close(descriptor)
 
     def wants(self, name: str, outline: Outline) -> bool:
-        with self.locked():
-            return self.place_for(name, outline.features) is not None
+        """Without a look at the disk, so add() may still decline the call."""
+        return place_among(self.features.get(name, {}), outline.features) is not None
 
     def add(self, name: str, method: str | None, outline: Outline, data: bytes, most: int) -> None:
         """The id does not depend on the values, so a new harvest gives most calls their old ones.
@@ -143,16 +149,19 @@ class Store:
         }
         content = json.dumps(header).encode() + b"\n" + zlib.compress(data, 1)
         with self.locked() as counter:
-            old = self.place_for(name, outline.features)
+            old = place_among(self.features_of(name), outline.features)
             if old is None:
                 return
             size = int(os.pread(counter, 32, 0) or 0) + len(content)
             size -= os.path.getsize(old) if old else 0
-            if size > (most // 2 if self.files_of(name) else most):
+            if size > (most // 2 if self.features[name] else most):
                 raise Unfit("the harvest had reached its limit of disk")
-            write(f"{self.calls}/{name}/{short_hash(header)}{ENDING}", content)
+            file = f"{self.calls}/{name}/{short_hash(header)}{ENDING}"
+            write(file, content)
+            self.features[name][file] = outline.features
             if old:
                 os.unlink(old)
+                del self.features[name][old]
             os.pwrite(counter, b"%20d" % size, 0)
 
     def note_unfit(self, name: str, why: str) -> None:

@@ -101,7 +101,7 @@ class Tracer:
 
 
 def has_other_form(got: Contents, want: Contents) -> bool:
-    return bool((got[0].dtype, got[0].shape) != (want[0].dtype, want[0].shape))
+    return bool(got[0] != want[0])
 
 
 def is_other(name: str, got: Contents, want: Contents) -> bool:

@@ -26,7 +26,7 @@ from .call import Constant
 from .inner_calls import handled_by, home_of, is_compiled, is_python, is_under_test, name_of
 from .isolated import Died, Isolated
 from .line_tracer import Step, contents, differ, first_difference, has_other_form
-from .results import leaves_of
+from .results import leaves_of, read
 from .runner import Runner
 
 TIMEOUT, MOST_SUSPECTS, MOST_COMPARED = 5, 6, 300
@@ -48,12 +48,12 @@ def suspect_for(function: Any, odd: Sequence[str]) -> Suspect:
 
 
 def outcome_of(call: Callable[[], Any], operands: list[Any]) -> Outcome:
-    """A flag or a count is left out, as it may well tell of the layout."""
+    """Of its tensors, floats and dtypes. A flag or a count may well tell of the layout."""
     try:
         leaves = [*leaves_of(call()), *operands]
     except Exception:
         return None
-    return [contents(leaf) for leaf in leaves]
+    return [read(leaf) if hasattr(leaf, "isnative") else contents(leaf) for leaf in leaves]
 
 
 def are_different(got: Outcome, want: Outcome) -> bool:

@@ -29,11 +29,11 @@ def states_a_limit(error: BaseException) -> bool:
 
 def states_its_own_limit(error: BaseException) -> bool:
     """If Python code passes a layout on to compiled code that rejects it, the limit is not that of
-    the function under test, which has failed to see to it."""
+    the function under test, which has failed to see to it. It cannot be asked to copy an output."""
     trace = error.__traceback__
     while trace and trace.tb_next:
         trace = trace.tb_next
-    if trace and is_under_test(trace.tb_frame):
+    if trace and is_under_test(trace.tb_frame) and not re.search(r"(?i)\bout(put)?\b", str(error)):
         # The frames that Cython makes up for its own `raise` have no instructions.
         instruction = trace.tb_frame.f_code.co_code[trace.tb_lasti :][:1]
         if instruction and "CALL" in dis.opname[instruction[0]]:
