@@ -9,19 +9,20 @@
 enum { MAX_VARIANTS = 8, MAX_TARGET_NAME = 128, MAX_REFUSAL = 1024 };
 
 /* The front end gets a copy, in which the function pointers only tell what is present. */
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): grouped by meaning, at 16 bytes */
 typedef struct {
   char name[MAX_TARGET_NAME];
   int number; /* its place among the registered targets */
   char file[1024];
-  signature sig;
   int line;
-  int variant_count;
+  signature sig;
   struct {
     char name[MAX_NAME];
     lf_kernel kernel;
   } variants[MAX_VARIANTS];
   lf_kernel reference, shape_inputs;
   double rtol, atol;
+  int variant_count;
   bool may_refuse;
   char refusal[MAX_REFUSAL]; /* the pattern in force: its own and --refusal's, joined; or "" */
 

@@ -136,7 +136,10 @@ def test_it_passes_and_its_values_are_judged(name):
         warnings.simplefilter("error", layoutfuzz.LayoutWarning)
         vary = "values" if name in ONLY_VALUES_VARY else None
         call = {**JUDGED, **GRADIENTS}[name]
-        report = layoutfuzz.check(*call, grad=name in GRADIENTS, vary=vary)
+        # SciPy's inv() has real bugs on these, and with integers; see docs/real-bugs.md.
+        is_buggy = call[0] is scipy.linalg.inv
+        where, vary = ("a is not swapped|field", "values") if is_buggy else (None, vary)
+        report = layoutfuzz.check(*call, grad=name in GRADIENTS, vary=vary, where=where)
     assert report.skipped + report.unstable < report.cases / 3
 
 

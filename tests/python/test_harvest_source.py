@@ -76,6 +76,7 @@ def test_every_command_takes_a_harvest(fuzzed):
     assert "ok" in lf("survey", "h", "-t", "lib.doubled", "--cases", 50, env=ENVIRONMENT).stdout
 
 
+@pytest.mark.slow
 def test_an_accepted_group_stays_known_in_a_new_harvest_of_other_calls(lf):
     write_library(lf.folder)
     record(lf, "lib.flat_plus_one(np.random.random((3, 4)))")
@@ -105,6 +106,7 @@ def vanishes(x): return x
 """
 
 
+@pytest.mark.slow
 def test_a_function_in_trouble_costs_only_itself(lf):
     write_library(lf.folder, **{"lib/bad.py": TROUBLE})
     calls = (
@@ -140,6 +142,7 @@ class Twice(torch.autograd.Function):
 """
 
 
+@pytest.mark.slow
 def test_other_callables_and_backward_passes_are_fuzzed_too(lf):
     write_library(lf.folder, **{"lib/more.py": CALLABLES})
     calls = "m.decorated(x), m.partial(x), m.squared(x)"
@@ -164,6 +167,7 @@ def test_a_harvest_that_no_longer_loads_says_so(lf):
     assert "damaged" in fuzz(lf, status=2)
 
 
+@pytest.mark.slow
 def test_short_runs_go_for_breadth_and_resume(lf):
     write_library(lf.folder)
     record(lf, "x = np.eye(3); lib.doubled(x), lib.doubled(x[0]), lib.halves(x), lib.warns(x)")

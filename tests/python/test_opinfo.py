@@ -16,6 +16,7 @@ def lf(tmp_path, monkeypatch):
 @pytest.mark.slow
 def test_a_sweep_covers_each_mode_resumes_and_reports_a_bug_once(lf):
     chosen = ["-t", "kron", "-t", "ne?", "-t", "bernoulli", "-t", "empty_like", "--seed", 1]
+    chosen += ["--cases", 100]  # which leaves none for variations
     first = lf.json("fuzz", "torch:opinfo", *chosen, "--time", 0.01)
     assert (first["sweep"]["done"], first["sweep"]["operators"]) == (1, 4)
     run = lf.json("fuzz", "torch:opinfo", *chosen, "-j", 2, status=1)
@@ -29,8 +30,9 @@ def test_a_sweep_covers_each_mode_resumes_and_reports_a_bug_once(lf):
     (finding,) = [f for f in run["findings"] if f["operands"] == ["input"]]
     assert "view size" in run_script(finding["reproducer"], lf.folder).stderr
     lf("accept", "torch:opinfo", "layoutfuzz-out/findings")
-    again = lf.json("fuzz", "torch:opinfo", "-t", "kron", "--seed", 1)
+    again = lf.json("fuzz", "torch:opinfo", "-t", "kron/forward/*", "--seed", 1)
     assert again["sweep"]["resumed"] == 0 and again["findings"]
+    assert any(t["variations"]["tried"] for t in again["targets"] if "variations" in t)
 
 
 def test_a_mistyped_operator_gets_the_nearest(lf):

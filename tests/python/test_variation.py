@@ -157,6 +157,7 @@ def reads_past_a_single_row(x):
         "shapes unchecked",
     ],
 )
+@pytest.mark.slow
 def test_what_fails_on_plain_layouts_is_dropped_and_counted(function, args, reason):
     report = quiet_check(function, args)
     assert any(reason in text for text in report.dropped_because)
@@ -275,6 +276,7 @@ def test_an_example_of_real_size_is_made_small():
     ids=["one large extent", "whole tiles", "many elements", "two leading ones"],
 )
 @pytest.mark.filterwarnings("ignore:The example has")
+@pytest.mark.slow
 def test_a_fault_that_needs_a_particular_size_is_found(shape, is_met):
     def function(x):
         return x.ravel("K" if is_met(x.shape) else "C")

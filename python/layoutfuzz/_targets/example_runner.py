@@ -103,8 +103,9 @@ def is_widened(forms: list[Form], usual: list[Form]) -> bool:
     of the operand's dtype in place of a Python number."""
 
     def holds_more(new: Form, old: Form) -> bool:
-        if new.shape == old.shape == () and old.dtype in ("f64", "i64") and new.dtype:
-            return (new.dtype in ROUNDOFF) == (old.dtype in ROUNDOFF)
+        is_scalar = new.shape == old.shape == () and old.dtype in ("f64", "i64") and new.dtype
+        if is_scalar and (new.dtype in ROUNDOFF) == (old.dtype in ROUNDOFF):
+            return True
         if not (new.dtype in ROUNDOFF and old.dtype) or new.shape != old.shape:
             return False
         is_finer = ROUNDOFF[new.dtype] < ROUNDOFF.get(old.dtype, 1)
