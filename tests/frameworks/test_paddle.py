@@ -15,7 +15,8 @@ def test_overlap_add_is_right_forward_and_backward(axis):
     report = layoutfuzz.check(paddle.signal.overlap_add, arguments, grad=True)
     assert report.skipped + report.unstable == 0
     tried = {"permuted", "gapped", "offset", "unit", "broadcast", "overlapping"}
-    assert set(report.traits["x"]) == set(report.traits["grad.0"]) == tried
+    for name in ("x", "grad.0"):
+        assert set(report.traits[name]) - {"empty"} == tried  # which only some variations are
 
 
 @pytest.mark.parametrize("dtype", ["float32", "bfloat16", "int64"])

@@ -30,9 +30,10 @@ def test_a_sweep_covers_each_mode_resumes_and_reports_a_bug_once(lf):
     (finding,) = [f for f in run["findings"] if f["operands"] == ["input"]]
     assert "view size" in run_script(finding["reproducer"], lf.folder).stderr
     lf("accept", "torch:opinfo", "layoutfuzz-out/findings")
-    again = lf.json("fuzz", "torch:opinfo", "-t", "kron/forward/*", "--seed", 1)
+    again = lf.json("fuzz", "torch:opinfo", "-t", "kron", "--seed", 1, "--cases", 100)
     assert again["sweep"]["resumed"] == 0 and again["findings"]
-    assert any(t["variations"]["tried"] for t in again["targets"] if "variations" in t)
+    varied = lf.json("fuzz", "torch:opinfo", "-t", "neg/inplace/f32*", "--seed", 1)
+    assert varied["targets"][0]["variations"]["tried"]
 
 
 def test_a_mistyped_operator_gets_the_nearest(lf):
