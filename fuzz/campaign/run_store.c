@@ -148,20 +148,13 @@ static bool may_still_fail(campaign *job, const json_t *json, bool can_judge) {
   return fails;
 }
 
-static bool has_finding(const json_t *run, const char *id) {
-  EACH_AT(json, run, "findings") {
-    if (strcmp(text_at(json, "id"), id) == 0) return true;
-  }
-  return false;
-}
-
 /* Reduces an old summary to the findings that would otherwise be lost, and their targets. */
 static void keep_only_open_findings(campaign *job, json_t *old, const json_t *summary) {
   const bool can_judge = flag_at(summary, "sanitizers") || !flag_at(old, "sanitizers");
   json_t *list = json_object_get(old, "findings"), *targets = json_object_get(old, "targets");
   for (size_t i = json_array_size(list); i-- > 0;) {
     const json_t *json = json_array_get(list, i);
-    if (flag_at(json, "known") || has_finding(summary, text_at(json, "id")) ||
+    if (flag_at(json, "known") || has_item(summary, "findings", "id", text_at(json, "id")) ||
         !may_still_fail(job, json, can_judge))
       json_array_remove(list, i);
   }

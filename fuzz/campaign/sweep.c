@@ -171,11 +171,6 @@ static void run_parts(sweep_state *s, stage goal) {
   }
 }
 
-static bool has_item(const json_t *result, const char *list, const char *key, const char *text) {
-  EACH_AT(item, result, list) if (strcmp(text_at(item, key), text) == 0) return true;
-  return false;
-}
-
 /* The result of the furthest stage, with whatever only the others have. NULL if there is none. */
 static json_t *whole_result(const sweep_state *s, const char *part) {
   json_t *whole = NULL;

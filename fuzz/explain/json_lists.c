@@ -1,8 +1,15 @@
 /* Joins, sorts and groups the items of JSON lists. */
 #include "fuzz/explain/json_lists.h"
 
+#include <string.h>
+
 size_t length_at(const json_t *object, const char *key) {
   return json_array_size(json_object_get(object, key));
+}
+
+bool has_item(const json_t *object, const char *list, const char *key, const char *text) {
+  EACH_AT(item, object, list) if (strcmp(text_at(item, key), text) == 0) return true;
+  return false;
 }
 
 const char *add_joined(text_buffer *text, const json_t *list, const char *separator) {

@@ -31,6 +31,9 @@
 /* The length of the list at a key. */
 size_t length_at(const json_t *object, const char *key);
 
+/* Whether the list at `list` has an item with this text at `key`. */
+bool has_item(const json_t *object, const char *list, const char *key, const char *text);
+
 /* Adds a list of strings to the text, and returns the whole text. */
 const char *add_joined(text_buffer *text, const json_t *list, const char *separator);
 

@@ -56,11 +56,10 @@ json_t *one_for_each_group(const json_t *all) {
   return entries;
 }
 
-json_int_t count_groups(const json_t *run, bool known) {
+json_int_t count_new_groups(const json_t *run) {
   json_auto_t *groups = json_object();
   EACH_AT(found, run, "findings") {
-    if (flag_at(found, "known") == known)
-      json_object_set_new(groups, text_at(found, "group"), json_true());
+    if (!flag_at(found, "known")) json_object_set_new(groups, text_at(found, "group"), json_true());
   }
   return (json_int_t)json_object_size(groups);
 }

@@ -51,7 +51,7 @@ static void put_findings_table(text_buffer *to, const json_t *report) {
 }
 
 static void put_new_findings(text_buffer *to, const json_t *report) {
-  const size_t count = (size_t)count_groups(report, false);
+  const size_t count = (size_t)count_new_groups(report);
   if (count) text_add(to, "\n### New findings\n");
   for (size_t i = 0; i < count && i < MOST_EXPLAINED; i++) {
     const json_t *found = json_array_get(json_object_get(report, "groups"), i);

@@ -8,7 +8,7 @@
  * was judged. Takes those out of "unreached", and adds the others that have targets. */
 void note_reach(json_t *run);
 
-/* "412 of 600 public functions were reached". Returns the whole text. */
+/* "412 of 600 public functions reached". Returns the whole text. */
 const char *put_reach(text_buffer *to, const json_t *run);
 
 /* A new list of {"reason", "names"}, the commonest reason first. What a reason says in parentheses

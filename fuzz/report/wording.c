@@ -60,7 +60,7 @@ json_t *worded_report(const json_t *merged) {
 }
 
 const char *put_group_count(text_buffer *to, const json_t *report) {
-  const json_int_t groups = count_groups(report, false);
+  const json_int_t groups = count_new_groups(report);
   if (groups == count_findings(report, NULL, false)) return text_of(to);
   return text_add(to, " in %lld group%s", groups, plural(groups));
 }

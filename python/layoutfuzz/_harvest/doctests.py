@@ -40,8 +40,7 @@ def docstrings(census: Census, scope: Scope) -> Iterator[tuple[list[str], dict[s
     seen = set()
     for name, value in documented:
         text = getattr(value, "__doc__", None)
-        is_wanted = any(f"{name}.".startswith(f"{root}.") for root in scope.modules)
-        if is_wanted and isinstance(text, str) and ">>>" in text and text not in seen:
+        if scope.covers(name) and isinstance(text, str) and ">>>" in text and text not in seen:
             seen.add(text)
             names = {key: sys.modules[m] for key, m in USUAL_NAMES.items() if m in sys.modules}
             names[package_of(name)] = sys.modules[package_of(name)]

@@ -99,6 +99,10 @@ class Scope:
     def allows(self, name: str) -> bool:
         return not name.startswith("__" if self.private else "_") and name.isidentifier()
 
+    def covers(self, name: str) -> bool:
+        """Whether a dotted name is one of the modules, or lies below one."""
+        return any(f"{name}.".startswith(f"{root}.") for root in self.modules)
+
     def has_module(self, name: str) -> bool:
         for root in self.modules:
             if name == root or name.startswith(f"{root}."):
@@ -122,10 +126,9 @@ class Scope:
         """Whether a module without `__all__` has it for its users, and not just for itself."""
         value = vars(module)[key]
         home = str(getattr(value, "__module__", None))
-        is_below = any(f"{home}.".startswith(f"{root}.") for root in self.modules)
         has_home = "." in home and home != type(value).__module__
         is_imported = has_home and home != name and name not in self.modules
-        return not is_imported or (is_below and key not in names_used_by(module))
+        return not is_imported or (self.covers(home) and key not in names_used_by(module))
 
     def functions_in(self, name: str, module: Any) -> Iterator[Function]:
         held = vars(module)

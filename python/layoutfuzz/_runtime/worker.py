@@ -26,7 +26,7 @@ from typing import Any, NoReturn
 from .. import _core, adapters
 from .._harvest import hooks, orders
 from .._repro.script import plan_of
-from .._sources import files, harvest
+from .._sources import files
 from .._targets import compiling
 from .._targets.by_example import HangsInFork
 from .._targets.isolated import die_with_parent
@@ -176,5 +176,7 @@ def main(argv: list[str]) -> NoReturn:
         sent = sys.stdin.buffer.read()
         leave_caller()
         serve(int(argv[1]), from_pickle, float(argv[2]))
-    is_harvest = os.path.isdir(argv[2])
-    serve(3, harvest.Source(argv[2]) if is_harvest else from_source, float(argv[1]))
+    loader: Loader = from_source
+    if os.path.isdir(argv[2]):  # imported only now, so that check() starts without it
+        loader = importlib.import_module("layoutfuzz._sources.harvest").Source(argv[2])
+    serve(3, loader, float(argv[1]))

@@ -51,14 +51,14 @@ def is_python(function: Any) -> bool:
     return isinstance(inspect.unwrap(function), types.FunctionType)
 
 
-def is_built_in(value: Any) -> bool:
+def is_function_object(value: Any) -> bool:
     """Whether it is a function of any language, and no class or instance of a Python class."""
     call = inspect.getattr_static(type(value), "__call__", None) if callable(value) else None
     return isinstance(call, types.WrapperDescriptorType) and not isinstance(value, type)
 
 
 def is_compiled(value: Any) -> bool:
-    return is_built_in(value) and not is_python(value) and not isinstance(value, WRAPPERS)
+    return is_function_object(value) and not is_python(value) and not isinstance(value, WRAPPERS)
 
 
 def is_under_test(frame: types.FrameType) -> bool:
@@ -92,7 +92,7 @@ class StandIn:
 
 def can_be_at_fault(value: Any) -> bool:
     """If an operation is meant to follow the layout, the fault is its caller's."""
-    if not is_built_in(value) or isinstance(value, WRAPPERS):
+    if not is_function_object(value) or isinstance(value, WRAPPERS):
         return False
     home = package_of(getattr(value, "__module__", None))
     return home not in NOT_UNDER_TEST and not follows_layout(value)

@@ -230,10 +230,11 @@ def own_compiled_place(runner: Runner) -> dict[str, Any] | None:
     if not is_compiled(function):
         return None
     names = [key.value if key else str(k) for k, (key, _) in enumerate(node.parts)]
+    operands = list(zip(runner.operands, runner.views()))
     odd = [
         name
         for name, (_, part) in zip(names, node.parts)
-        for slot, view in zip(runner.operands, runner.views())
+        for slot, view in operands
         if slot and slot is part and view is not None and slot.adapter and slot.adapter.is_odd(view)
     ]
     return compiled_place(suspect_for(function, odd)) | {"text": ""}
