@@ -158,6 +158,10 @@ static sighting_kind record(findings *f, witness *w, uint64_t after_cases, error
   witness_reduce(f->executor, w);
   const cause reduced = w->cause;
   if (was_seen(f, &reduced)) return SIGHTING_REPEAT;
+  if (witness_is_outside_contract(w)) {
+    f->outside = w->outcome;
+    return SIGHTING_OUTSIDE;
+  }
   if (w->outcome.verdict == VERDICT_HANG && timeout_for(f, w) == 0 && f->triage_ends > 0 &&
       seconds_now() + f->executor->timeout > f->triage_ends) {
     f->suspects_hang = true;

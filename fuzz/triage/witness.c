@@ -86,6 +86,23 @@ void witness_reduce(executor *ex, witness *w) {
   run_step(reduce, ex, w, RIGOUR_FULL, true, REDUCE_SECONDS);
 }
 
+/* A plain tensor is aligned, so some unguarded bytes follow it. Only an offset brings the guard
+ * page nearer, and so shows a read of those bytes that is made on any layout. */
+static bool reads_unguarded_bytes(const witness *w) {
+  const outcome *out = &w->outcome;
+  if (out->verdict != VERDICT_STRAY_READ || symptom_of(out) == SYMPTOM_WRONG ||
+      cause_traits(&w->cause) != TRAIT_OFFSET || out->operand == NONE)
+    return false;
+  const case_tensor *t = &w->file.c.tensors[out->operand];
+  const int64_t beyond = out->position - layout_end(&t->layout);
+  return beyond >= 0 && beyond < (-tensor_bytes(t) & (STORAGE_ALIGNMENT - 1));
+}
+
+bool witness_is_outside_contract(const witness *w) {
+  return w->file.target->is_varied && is_stray(w->outcome.verdict) &&
+         (w->outcome.on_copy || reads_unguarded_bytes(w));
+}
+
 bool witness_shrink(executor *ex, witness *w, double timeout) {
   const bool hangs = w->outcome.verdict == VERDICT_HANG;
   /* Attempt 0 shrinks with quick runs in one process, and attempt 1 with full runs in fresh ones.

@@ -25,6 +25,10 @@ void witness_reduce(executor *ex, witness *w);
  * fails, which leaves it as it was. */
 bool witness_shrink(executor *ex, witness *w, double timeout);
 
+/* Whether a reduced witness shows that its variation touches foreign memory on plain layouts too,
+ * where is_outside_contract() could not see that. */
+bool witness_is_outside_contract(const witness *w);
+
 witness witness_copy(const witness *w);
 void witness_free(witness *w);
 

@@ -180,7 +180,7 @@ static char *open_pages(guarded_storage *self, const signature *sig, const test_
   }
   r->gaps = *gaps;
 
-  int64_t bytes = 0, asked = 0, alignment = 64;
+  int64_t bytes = 0, asked = 0, alignment = STORAGE_ALIGNMENT;
   r->element_bytes = 0;
   for (int i = 0; i < sig->operand_count; i++) {
     if (storage_holder(c, i) != index) continue;

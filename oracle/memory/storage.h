@@ -14,6 +14,8 @@
 #include "oracle/memory/copy.h"
 #include "oracle/model/verdict.h"
 
+enum { STORAGE_ALIGNMENT = 64 }; /* in bytes, at least */
+
 typedef struct guarded_storage guarded_storage;
 
 /* An implementation has this as its first member. A storage serves one case at a time. */

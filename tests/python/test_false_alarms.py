@@ -1,7 +1,12 @@
 """Correct functions that tempt a false alarm. It runs on the old stack and the newest."""
 
 import copy
+import ctypes.util
+import os
+import subprocess
+import sys
 import warnings
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -186,3 +191,23 @@ def test_no_excuse_hides_a_bug_beside_it(function):
 )
 def test_rounding_hides_no_bug_in_values_of_an_odd_size(function, x):
     assert ("x", "permuted") in blamed(function, (x,))
+
+
+LOCKS = """
+import ctypes, sys, numpy as np, layoutfuzz
+openmp = ctypes.CDLL(sys.argv[1])
+def doubled(x):
+    lock = ctypes.byref(ctypes.c_void_p())
+    openmp.omp_init_lock(lock), openmp.omp_set_lock(lock), openmp.omp_destroy_lock(lock)
+    return x * 2
+doubled(1)
+layoutfuzz.check(doubled, [np.eye(2)], vary=(), cases=20)
+"""
+
+
+def test_a_lock_of_llvms_openmp_works_after_the_caller_has_used_one():
+    own = Path(sys.prefix, "lib/libomp.so")
+    runtime = own if own.exists() else ctypes.util.find_library("omp")
+    package = str(Path(layoutfuzz.__file__).parents[1])
+    environment = os.environ | {"PYTHONPATH": package}
+    subprocess.run([sys.executable, "-c", LOCKS, runtime], check=True, env=environment)

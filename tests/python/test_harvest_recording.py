@@ -146,3 +146,16 @@ def test_a_harvest_is_replaced_or_added_to_but_never_lost(lf):
 )
 def test_bad_usage_is_explained(lf, words, message):
     assert message in lf("harvest", *words, status=2, env=ENVIRONMENT).stderr
+
+
+def test_a_function_that_its_package_hides_is_recorded_only_if_a_user_calls_it(lf):
+    files = {
+        "kit/__init__.py": "__all__ = ['front']\nfrom .core import front",
+        "kit/core.py": "from . import steps\ndef front(x): return steps.shown(steps.inner(x))",
+        "kit/steps.py": "def inner(x): return x + 1\ndef shown(x): return x * 2",
+    }
+    write_library(lf.folder, **files)
+    program = "import kit; kit.front(np.eye(2)); kit.steps.shown(np.eye(2))"
+    assert set(harvest(lf, program, module="kit")) == {"kit.front", "kit.steps.shown"}
+    assert "--private" in lf.read("h/harvest.json")["unreached"]["kit.steps.inner"]
+    assert "kit.steps.inner" in harvest(lf, program, "--private", module="kit")

@@ -163,6 +163,22 @@ def test_what_fails_on_plain_layouts_is_dropped_and_counted(function, args, reas
     assert any(reason in text for text in report.dropped_because)
 
 
+def test_a_short_read_past_a_variation_is_not_blamed_on_the_offset_that_shows_it():
+    def reads_one_more(x):
+        if x.size == 1 and x.flags.aligned:
+            ctypes.string_at(x.ctypes.data, 2 * x.itemsize)
+        return x * 2
+
+    report = quiet_check(reads_one_more, (np.arange(8.0),), vary=["shapes"])
+    assert any("on plain layouts" in text for text in report.dropped_because)
+
+
+@pytest.mark.parametrize("dtype", [bool, int])
+def test_an_operand_that_another_mask_would_write_is_never_readonly(dtype):
+    report = layoutfuzz.check(np.place, (np.arange(4.0), np.zeros(4, dtype), [7.0]), vary=())
+    assert not report.findings
+
+
 def is_definite(m):
     return (
         np.allclose(m, m.swapaxes(-1, -2).conj(), atol=1e-2)

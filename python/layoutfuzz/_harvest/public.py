@@ -33,6 +33,11 @@ def package_of(name: object) -> str:
     return str(name).partition(".")[0]
 
 
+def is_library_code(module: object, package: str) -> bool:
+    first, *steps = str(module).split(".")
+    return first == package and not any(map(NO_PART_OF_THE_LIBRARY.fullmatch, steps))
+
+
 def preference(name: str) -> tuple[Any, ...]:
     """Sorts the names of one function, the best first."""
     return "._" in name, name.count(".")
@@ -110,6 +115,17 @@ class Scope:
                 if all(self.allows(s) and not NO_PART_OF_THE_LIBRARY.fullmatch(s) for s in steps):
                     return True
         return False
+
+    def is_unlisted(self, name: str) -> bool:
+        """Whether a function is only in a module that its package's `__all__` leaves out."""
+        module = name
+        while module and module not in sys.modules:
+            module = module.rpartition(".")[0]
+        package, _, key = module.rpartition(".")
+        listed: Any = getattr(sys.modules.get(package), "__dict__", {}).get("__all__", ())
+        if self.private or module in self.modules or "__path__" in vars(sys.modules[module]):
+            return False
+        return bool(listed) and key not in listed
 
     def submodules(self, name: str, module: Any) -> Iterator[tuple[str, Any]]:
         """Those that it holds. A compiled module makes its own without any import."""

@@ -8,18 +8,28 @@ import functools
 import sys
 from collections.abc import Callable
 from time import perf_counter
+from types import FrameType
 from typing import Any
 
 from . import hooks
 from .calls import Outline, Unfit, is_traced, outline_of, pickled
 from .orders import Orders, given_orders
-from .public import Function, Scope, belongs_to, is_function, package_of, preference
+from .public import (
+    Function,
+    Scope,
+    belongs_to,
+    is_function,
+    is_library_code,
+    package_of,
+    preference,
+)
 from .store import Store
 
 # Recording may take this part of a process's time, and these seconds. Beyond that, it looks at ever
 # fewer of the calls of a function that shows nothing new.
 SHARE, FREE_SECONDS = 0.05, 0.1
 LONGEST_NAME = 110  # a target's name must also hold the id of a call
+INTERNAL = "only the library calls it, and its package does not export it (--private records it)"
 
 
 class Watcher:
@@ -28,6 +38,7 @@ class Watcher:
     def __init__(self, recorder: Recorder, function: Function) -> None:
         self.recorder, self.function = recorder, function
         self.seen: set[Any] = set()
+        self.internal: set[str] = set()
         self.unwatched, self.calls = ctypes.c_int64(0), 0
 
     def name_for(self, args: tuple[Any, ...]) -> str | None:
@@ -55,6 +66,8 @@ class Watcher:
             name = outline and self.name_for(args)
             if not (outline and name) or (name, outline.features) in self.seen or is_traced():
                 return None
+            if self.is_internal_call(name, sys._getframe(1)):
+                return None
             return self.prepared(name, outline, args, kwargs)
         finally:
             now = perf_counter()
@@ -62,6 +75,19 @@ class Watcher:
             self.calls += 1
             if recorder.spent > FREE_SECONDS + SHARE * (now - recorder.began):
                 self.unwatched.value = 2 * (self.calls - 1)
+
+    def is_internal_call(self, name: str, caller: FrameType) -> bool:
+        """Such a function is private in all but its name, unless a user's code calls it too."""
+        module = sys.modules.get(caller.f_globals.get("__name__", ""))
+        # A doctest runs in a copy of its module's globals.
+        if getattr(module, "__dict__", None) is not caller.f_globals:
+            return False
+        if not is_library_code(caller.f_globals["__name__"], package_of(name)):
+            return False
+        if name not in self.internal and self.recorder.scope.is_unlisted(name):
+            self.internal.add(name)
+            self.recorder.store.note_unfit(name, INTERNAL)
+        return name in self.internal
 
     def prepared(
         self, name: str, outline: Outline, args: tuple[Any, ...], kwargs: dict[str, Any]

@@ -39,6 +39,8 @@ from .._variation.requests import reply_to
 # all the parts.
 Loader = Callable[[Any], "tuple[Sequence[Any], Sequence[str]]"]
 
+OMP_RESUME, OMP_PAUSE_HARD = 0, 2
+
 
 class DroppingOutput(io.FileIO):
     """Drops what does not fit. The pipe to the front end never blocks, and a function that prints
@@ -63,13 +65,26 @@ def leave_caller() -> None:
         sys.modules["faulthandler"].disable()
 
 
-def keep_to_one_thread() -> None:
-    """After a fork, GNU OpenMP would wait for ever for the threads that it had before."""
-    os.environ["OMP_NUM_THREADS"] = "1"  # LLVM's OpenMP restarts in each child, and reads this
+def make_openmp_fit_for_forks() -> None:
+    """After a fork, GNU's runtime would wait for ever for the threads that it had before. LLVM's
+    crashes on its first lock if the parent has used one, unless it has been shut down since."""
+    os.environ["OMP_NUM_THREADS"] = "1"  # LLVM's restarts in each child, and reads this
     mapped = Path("/proc/self/maps").read_text()
     for path in set(re.findall(r"/\S*lib[gi]?omp[^/\s]*\.so\S*", mapped)):
-        if os.path.exists(path):
-            getattr(CDLL(path), "omp_set_num_threads", int)(1)
+        if not os.path.exists(path):
+            continue
+        runtime = CDLL(path)
+        is_llvms = hasattr(runtime, "__kmpc_fork_call")
+        pause = getattr(runtime, "omp_pause_resource_all", int) if is_llvms else int
+        set_threads = getattr(runtime, "omp_set_num_threads", int)
+        set_threads(1)  # which starts it: only then does it heed a pause, or the end of one
+        pause(OMP_PAUSE_HARD)
+        set_threads(1)
+        pause(OMP_RESUME)
+
+
+def keep_to_one_thread() -> None:
+    make_openmp_fit_for_forks()
     for adapter in adapters.loaded():
         adapter.prepare(False)
 
@@ -103,6 +118,7 @@ class Host:
                 for runner in target.runners(self.timeout):
                     runner.register()
                     self.runners.append(runner)
+            make_openmp_fit_for_forks()  # an example has been called meanwhile
         except BaseException as error:
             status = "LACKS_MODULE" if isinstance(error, ModuleNotFoundError) else "BROKEN"
             status = "NEEDS_NEW_PROCESS" if isinstance(error, HangsInFork) else status

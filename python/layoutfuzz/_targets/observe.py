@@ -24,7 +24,7 @@ import time
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from .._core import DTYPES, ROUNDOFF, byte_count, pack
+from .._core import DTYPES, ROUNDOFF, byte_count, pack, unpack
 from ..adapters import loaded, owner_of
 from . import compiling
 from .call import Node, Slot
@@ -186,8 +186,7 @@ class Observer:
             "inout" if i in self.also_written or c.was_written() else "input" for i, c in copies
         ]
 
-    def tries_to_write(self, readonly: list[int]) -> bool:
-        """As `x[x < 0] = 0` does, even with values on which it changes nothing."""
+    def error_if_readonly(self, readonly: list[int]) -> Exception | None:
         with self.prepared_call({}) as (call, values):
             for i in readonly:
                 copy = self.copies[i]
@@ -197,17 +196,31 @@ class Observer:
             try:
                 call.forward(values)
             except Exception as error:
-                return any(adapter.is_write_attempt(error) for adapter in call.adapters)
+                return error
+        return None
+
+    def is_written_under_other_masks(self, i: int) -> bool:
+        masks = {k: slot for k, slot in enumerate(self.slots) if k != i and is_mask(slot)}
+        for flag in (0, 1) if masks else ():
+            with contextlib.suppress(Exception):
+                self.run({k: pack(s.dtype, [flag]) * math.prod(s.shape) for k, s in masks.items()})
+                if self.copies[i].was_written():
+                    return True
         return False
 
     def find_idle_writes(self) -> None:
+        """As `x[x < 0] = 0` makes, even with values on which it changes nothing."""
         inputs = [
-            i
+            (i, slot.adapter)
             for i, slot in enumerate(self.slots)
             if self.facts.roles[i] == "input" and slot.adapter and "readonly" in slot.adapter.traits
         ]
-        for i in inputs if inputs and self.tries_to_write(inputs) else []:
-            self.also_written |= {i} if self.tries_to_write([i]) else set()
+        if not (inputs and self.error_if_readonly([i for i, _ in inputs])):
+            return
+        for i, adapter in inputs:
+            error = self.error_if_readonly([i])
+            if error and (adapter.is_write_attempt(error) or self.is_written_under_other_masks(i)):
+                self.also_written.add(i)
 
     def find_resized(self) -> None:
         """PyTorch gives an empty `out` the shape that it needs."""
@@ -355,6 +368,10 @@ class Observer:
                 facts.roles[i] = "output" if self.is_never_read(i) else "inout"
         facts.starts_threads = len(os.listdir("/proc/self/task")) > threads
         return facts
+
+
+def is_mask(slot: Slot) -> bool:
+    return slot.dtype not in ROUNDOFF and set(unpack(slot.dtype, slot.values)) <= {0, 1}
 
 
 def metadata(slot: Slot, tensor: Any) -> Any:
