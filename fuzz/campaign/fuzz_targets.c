@@ -8,6 +8,7 @@
 #include "fuzz/campaign/progress.h"
 #include "fuzz/campaign/run_summary.h"
 #include "fuzz/campaign/variation_plan.h"
+#include "fuzz/explain/json_lists.h"
 #include "fuzz/worker/variations.h"
 
 #include <math.h>
@@ -184,8 +185,8 @@ static bool fuzz_groups(target_turn *now, error *err) {
   return ran;
 }
 
-/* Adds what the limits on time have kept from being checked to the target's entry. */
-static void note_time_limits(const target_turn *now, json_t *entry) {
+/* Adds what the limits on time and cases have kept from being checked to the target's entry. */
+static void note_limits(const target_turn *now, json_t *entry) {
   json_t *sentences = json_object_get(entry, "not_checked");
   if (now->sum.left_a_call)
     json_array_append_new(sentences, json_string("A call had not returned when the time was up, so "
@@ -193,6 +194,10 @@ static void note_time_limits(const target_turn *now, json_t *entry) {
   else if (now->was_cut)
     json_array_append_new(
         sentences, json_string("The time for this target was up before all of its cases had run."));
+  const int configs = now->given->target->configs;
+  if (now->sum.tally.cases < (uint64_t)configs)
+    APPEND_TEXT(sentences, "There were too few cases to try all %d configs of an autotuner.",
+                configs);
   if (now->run->job->executor.ran_out_of_time)
     json_array_append_new(sentences,
                           json_string("Triage ran out of time, so a witness may not be the "
@@ -214,7 +219,7 @@ static void summarise(target_turn *now, int64_t total, json_t *fixed_cases) {
   json_object_set(entry, "variations", now->variations.summary); /* which ignores NULL */
   for (int g = 0; g < now->group_count; g++)
     summary_add_findings(summary, run->job, now->groups[g], now->ends.all);
-  note_time_limits(now, entry);
+  note_limits(now, entry);
 }
 
 static bool take_turn(void *context, const turn *next, double *seconds_used, error *err) {
@@ -228,7 +233,9 @@ static bool take_turn(void *context, const turn *next, double *seconds_used, err
     now.ends = earlier_of(now.ends, deadlines_until(now.began + next->target->seconds));
   limited.seconds = fmax(fmin(limited.seconds, now.ends.fuzzing - now.began), 0);
   fuzz_plan *plan = &now.plan;
-  plan->cases = next->cases;
+  if (run->cases_are_own && next->target->most_cases && next->target->most_cases < next->cases)
+    limited.cases = next->target->most_cases;
+  plan->cases = limited.cases;
   plan->on_progress = on_progress;
   plan->context = &now;
   plan->ends_at = &now.ends.fuzzing;

@@ -55,6 +55,8 @@ static const flag FLAGS[] = {
     {"--no-opening", NULL, SWITCH, "fuzz", AT(run.no_opening), "skip the systematic opening pass"},
     {"--no-sanitizers", NULL, SWITCH, WITH_TARGETS_BUT_CORPUS, AT(run.no_sanitizers),
      "build with plain cc -O2; for the random and exhaustive engines"},
+    {"--emulate-gpu", NULL, SWITCH, WITH_TARGETS " harvest", AT(run.source.emulate_gpu),
+     "Python: run Triton kernels on the CPU, and keep \"cuda\" tensors there"},
     {"--max-rank", "N", INTEGER, "fuzz", AT(run.max_rank), "exhaustive: dims of a tensor", 0,
      MAX_RANK},
     {"--max-extent", "N", INTEGER, "fuzz", AT(run.max_extent),

@@ -262,6 +262,8 @@ void loop_run(loop *l) {
     c->style = STYLE_GRID;
   else if (!l->keeps_styles)
     c->style = worthwhile_style(&own->styles, c, counts->cases);
+  if (l->target->by_example && l->target->configs > 1) /* each in turn; see config_of() */
+    c->seed = c->seed % PASS_COUNT + PASS_COUNT * (counts->cases + l->stream);
   if (own->history_count == 1) own->first = *c;
   counts->cases++;
   counts->digest += case_hash(sig, c);

@@ -78,7 +78,7 @@ static _Noreturn void run_opened_loop(void) {
     const target *t = own.target;
     opening_visit(&(opening_pass){sig, &own.ends, !t->by_example, run_opening_case, &(uint64_t){0},
                                   t->has_own_layouts ? t->own_layouts : NULL,
-                                  own.run->brief_opening});
+                                  own.run->brief_opening, t->is_slow});
     own.slot->opened = true;
     /* A guided engine starts from a process that has run nothing, as AFL++ forks it. */
     if (chosen != ENGINE_RANDOM) _exit(0);

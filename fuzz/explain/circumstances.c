@@ -14,17 +14,21 @@ bool case_passes(executor *runner, const witness *failure, const case_file *file
 }
 
 /* "inner" has the parts of the sentence: "operation", "file", "line" and "source", as known.
- * "origin" is for fuzz/campaign/cause_group.c. */
+ * "origin" is for fuzz/campaign/cause_group.c. "access" is that of an emulated kernel;
+ * docs/triton.md has its keys. */
 static void add_inner_operation(json_t *json, executor *runner, const witness *failure) {
   const outcome *seen = &failure->outcome;
   if (!failure->file.target->can_locate || seen->verdict == VERDICT_HANG || seen->fake_strides)
     return;
   AUTO_FREE char *text = NULL;
   outcome ignored;
+  /* Fresh, as it forks, which a process must not do once it has used a device. */
   executor_judge(runner, &(case_file){.target = failure->file.target, .c = failure->file.c},
-                 (query){.script = &text, .locates = true}, &ignored);
+                 (query){.fresh = true, .script = &text, .locates = true}, &ignored);
   json_auto_t *inner = text ? json_loads(text, 0, NULL) : NULL;
   json_object_set(json, "origin", json_object_get(inner, "origin"));
+  json_object_set(json, "access", json_object_get(inner, "access"));
+  json_object_del(inner, "access");
   if (!*text_at(inner, "text")) return;
   json_object_set(json, "inner_operation", json_object_get(inner, "text"));
   json_object_del(inner, "text");

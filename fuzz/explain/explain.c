@@ -212,9 +212,14 @@ json_t *explain_json(executor *runner, const witness *shown, const witness *redu
    * the reduced case. */
   const char *fix = diagnose(runner, &blamed, diagnoses);
   if (!fix && shown != reduced) fix = diagnose(runner, reduced, diagnoses);
+  json_t *access = json_object_get(json, "access");
+  if (*text_at(access, "fix")) fix = text_at(access, "fix");
+  json_array_append(diagnoses, json_object_get(access, "diagnosis")); /* which ignores NULL */
   json_object_set_new(json, "diagnoses", diagnoses);
   if (reduced->file.before_count > 0 || json_object_get(json, "state"))
     fix = "key what is kept between calls by shapes and strides alike";
   json_object_set_new(json, "fix", json_string(fix ? fix : usual_fix(reduced)));
+  json_object_del(access, "fix");
+  json_object_del(access, "diagnosis");
   return json;
 }

@@ -4,6 +4,8 @@
  *
  *   preamble    imports and definitions
  *   promise_checker  code that makes an operator raise if its fake kernel has other strides
+ *   stray_checker    code that makes an emulated kernel raise if it reaches outside a tensor
+ *   before_expected, before_actual  statements for before those two calls of run()
  *   taken       the names that the script cannot use for variables of its own
  *   arguments   the parameters of run(), each an object:
  *                 name       its variable

@@ -363,6 +363,7 @@ static void write_comparison(script *s, const repro_call *call, text_buffer *out
   json_t *fields = s->first_tensor;
   make_assertion(s, fields, text_at(fields, "got_variable"), text_at(fields, "want_variable"),
                  repro_tolerance(call));
+  text_add(out, "%s", text_at(s->plan, "before_actual"));
   expand(out, fields, "{actual} = run(");
   write_arguments(out, s->plan, "actual_on");
   expand(out, fields,
@@ -402,6 +403,7 @@ static void write_call(void *context, const repro_call *call) {
   }
   for (int i = 0; i < sig->operand_count; i++)
     if (s->tensors[i]) write_twin(s, call, i);
+  text_add(out, "%s", text_at(s->plan, "before_expected"));
   expand(out, s->first_tensor,
          length_at(s->plan, "reference_body") ? "{expected} = run_reference("
                                               : "{expected} = run(");
@@ -486,7 +488,9 @@ char *repro_in_python(executor *ex, const witness *found, const char *framework,
   prepare_fields(&s);
   s.has_rare_dtypes = has_rare_dtypes(&s, found);
   s.needs_pages = largest_alignment(&found->file.target->sig) > 16;
-  if (found->outcome.verdict == VERDICT_STRAY_READ && found->outcome.values == VALUES_RIGHT)
+  const char *stray_checker = found->outcome.reported ? text_at(plan, "stray_checker") : "";
+  if (found->outcome.verdict == VERDICT_STRAY_READ && found->outcome.values == VALUES_RIGHT &&
+      !*stray_checker)
     NOTE(&s, "a read outside the elements shows here only if it changes a result");
   const bool written = write_each_call(ex, found, write_call, &s, err);
 
@@ -495,6 +499,7 @@ char *repro_in_python(executor *ex, const witness *found, const char *framework,
   write_heading(&out, "#", found, plain);
   text_add(&out, "%s\n%s", text_at(plan, "preamble"), gap);
   if (found->outcome.fake_strides) text_add(&out, "%s%s", text_at(plan, "promise_checker"), gap);
+  if (*stray_checker) text_add(&out, "%s%s", stray_checker, gap);
   EACH_MEMBER(text, unused, helpers) text_add(&out, "%s%s", text, gap);
   write_run(&out, &s, &found->file.target->sig, "run", "body");
   text_add(&out, "%s", gap);

@@ -109,13 +109,27 @@ static bool take_form(const signature *sig, opening_goal g, test_case *c) {
   return case_in_plain_forms(sig, &plain, &forms, c) && is_met(sig, c, g);
 }
 
+/* As take_form(). A tensor stays plain if the clauses rule the gaps out. */
+static bool take_gaps(const signature *sig, opening_goal g, test_case *c) {
+  for (int n = 0; n < sig->varied_count; n++) {
+    const int i = sig->varied[n];
+    const test_case before = *c;
+    layout *l = &c->tensors[i].layout;
+    if (!is_steered(g.steer, i) || before.tensors[i].traits) continue;
+    for (int d = 0; d < l->rank - (g.gaps == GAPS_AFTER_ROWS); d++) l->strides[d] *= 2;
+    if (!case_follow(sig, c, i)) *c = before;
+  }
+  return is_met(sig, c, g);
+}
+
 /* Draws until the shapes have room for the goal. */
 bool opening_draw(const signature *sig, const opening_goal *wanted, rng *r, test_case *c) {
   const opening_goal g = *wanted;
   if (g.end) return draw_case_at_end(sig, *g.end, g.just_inside, g.steer, r, c);
-  if (g.own_layouts || g.form) {
+  if (g.own_layouts || g.form || g.gaps) {
     case_make_simplest(sig, c);
     c->seed = (uint64_t)rng_below(r, PASS_SEEDS);
+    if (g.gaps) return take_gaps(sig, g, c);
     return g.form ? take_form(sig, g, c) : take_own_layouts(sig, g.own_layouts, c);
   }
   const size_t fixed = decode_size(sig);
@@ -187,11 +201,24 @@ static void try_range_ends(const opening_pass *pass, bool just_inside) {
   }
 }
 
+/* A slow kernel gets few cases, so the commonest layouts come early. Nearly any fault of one
+ * operand shows if all have such a layout at once. Then each has it alone, in case another is
+ * refused. */
+static void try_everyday(const opening_pass *pass, int index) {
+  offer(pass, (opening_goal){{index, TRAIT_GAPPED}, .gaps = GAPS_IN_ROWS});
+  offer(pass, (opening_goal){{index, TRAIT_GAPPED}, .gaps = GAPS_AFTER_ROWS});
+  offer(pass, (opening_goal){{index, TRAIT_PERMUTED}, .form = PLAIN_COLUMN_MAJOR});
+  offer(pass, (opening_goal){.steer = {index, TRAIT_BROADCAST}});
+}
+
 /* An example comes with layouts of its own. After those come the two orders that most often have a
  * path to themselves, since a variation has too few cases to meet them by chance. */
 static void try_likeliest(const opening_pass *pass) {
   if (pass->own_layouts) offer(pass, (opening_goal){{NONE, 0}, .own_layouts = pass->own_layouts});
-  for (int form = PLAIN_COLUMN_MAJOR; form <= PLAIN_CHANNELS_LAST; form++)
+  for (int index = NONE; index < pass->sig->operand_count && pass->is_slow; index++)
+    try_everyday(pass, index);
+  for (int form = pass->is_slow ? PLAIN_CHANNELS_LAST : PLAIN_COLUMN_MAJOR;
+       form <= PLAIN_CHANNELS_LAST; form++)
     for (int index = NONE; index < pass->sig->operand_count; index++)
       offer(pass, (opening_goal){{index, TRAIT_PERMUTED}, .form = (plain_form)form});
 }

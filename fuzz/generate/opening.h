@@ -8,6 +8,9 @@
 #include "fuzz/generate/range_ends.h"
 #include "oracle/model/plain_layout.h"
 
+/* The gaps that slicing most often leaves: x[..., ::2], and x[..., :n] of longer rows. */
+typedef enum { GAPS_ANY, GAPS_IN_ROWS, GAPS_AFTER_ROWS } gap_form;
+
 /* What one case of the pass is to have. */
 typedef struct {
   steering steer;
@@ -17,6 +20,7 @@ typedef struct {
   const range_end *end;           /* or NULL */
   bool just_inside;               /* that end */
   plain_form form;                /* if not row-major, the steered operands simply have this */
+  gap_form gaps;                  /* likewise */
   const case_tensor *own_layouts; /* if not NULL, each tensor has its layout from here */
 } opening_goal;
 
@@ -28,6 +32,7 @@ typedef struct {
   void *context;
   const case_tensor *own_layouts; /* see target, or NULL */
   bool is_brief;                  /* each trait once, and no pairs: there are few cases to spend */
+  bool is_slow;                   /* see target */
 } opening_pass;
 
 /* Visits the goals that the signature may allow, always in the same order. */

@@ -100,12 +100,23 @@ static void warn_of_traits(json_t *warnings, const json_t *entry) {
   }
 }
 
+/* What an emulator cannot run must not pass in silence, however few cases it is. */
+static void warn_of_unsupported(json_t *warnings, const json_t *entry) {
+  EACH_MEMBER(reason, count, json_object_get(entry, "skipped_because")) {
+    const json_int_t cases = json_integer_value(count);
+    if (strncmp(reason, "unsupported: ", strlen("unsupported: ")) == 0)
+      warn(warnings, "%lld case%s not checked, being %s", cases, cases == 1 ? " was" : "s were",
+           reason);
+  }
+}
+
 static json_t *target_warnings(const json_t *entry) {
   json_t *warnings = json_array();
   warn_of_few_judged(warnings, entry);
   if (judged_cases(entry)) { /* with no case judged, these would add nothing */
     warn_of_variants(warnings, entry);
     warn_of_traits(warnings, entry);
+    warn_of_unsupported(warnings, entry);
     TEXT_BUFFER(ends);
     if (length_at(entry, "unreached_ends"))
       warn(warnings, "No judged case reached %s, where a declared range ends.",

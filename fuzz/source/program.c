@@ -14,6 +14,8 @@ static const source_kind *kind_for(const source_request *asked) {
 
 bool program_prepare(program *p, const source_request *asked, error *err) {
   *p = (program){.kind = kind_for(asked), .worker_socket = asked->worker_socket};
+  if (asked->emulate_gpu && p->kind->is_compiled)
+    return FAIL(err, "--emulate-gpu is for Triton kernels, so it needs a Python SOURCE");
   return p->worker_socket || p->kind->prepare(p, asked, err);
 }
 

@@ -11,6 +11,7 @@ typedef struct source_kind source_kind;
 
 typedef struct {
   string_list names, compiler_flags;
+  bool emulate_gpu;
   build_kind build; /* BUILD_ANY for what the modules need, else sanitizers where they can help */
   /* Set both if the caller has started the worker itself. There is then nothing to build. */
   const source_kind *kind;

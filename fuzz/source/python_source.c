@@ -43,6 +43,8 @@ bool choose_python(program *p, const source_request *asked, const char *preferre
     return FAIL(err, "the flags after -- go to a C compiler, but the SOURCE is Python");
   if (asked->build == BUILD_LIBFUZZER || asked->build == BUILD_AFL)
     return FAIL(err, "Python targets give no coverage; use --engine random or exhaustive");
+  /* For python/layoutfuzz/_emulation, in the worker and in any command that is harvested. */
+  if (asked->emulate_gpu) setenv("LAYOUTFUZZ_EMULATE_GPU", "1", true);
   /* A wheel has this program inside the package; elsewhere the package is among its files. */
   p->worker = installed_path("share/layoutfuzz/python/layoutfuzz/_launch.py");
   if (access(p->worker.text, R_OK) != 0 && text_ends_with(installed_path("").text, "/_prefix/"))

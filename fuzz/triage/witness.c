@@ -91,7 +91,7 @@ void witness_reduce(executor *ex, witness *w) {
 static bool reads_unguarded_bytes(const witness *w) {
   const outcome *out = &w->outcome;
   if (out->verdict != VERDICT_STRAY_READ || symptom_of(out) == SYMPTOM_WRONG ||
-      cause_traits(&w->cause) != TRAIT_OFFSET || out->operand == NONE)
+      cause_traits(&w->cause) != TRAIT_OFFSET || out->operand == NONE || out->reported)
     return false;
   const case_tensor *t = &w->file.c.tensors[out->operand];
   const int64_t beyond = out->position - layout_end(&t->layout);

@@ -80,7 +80,7 @@ static bool outcome_is_sound(const outcome *out, const signature *sig, const tes
                place_is_sound(out, sig, c);
   sound = sound && is_index((int)out->excused, VERDICT_COUNT) && is_bool(&out->aborted) &&
           is_bool(&out->overflowed) && is_bool(&out->completed) && is_bool(&out->sanitized) &&
-          is_bool(&out->unmapped) && is_bool(&out->fake_strides) &&
+          is_bool(&out->unmapped) && is_bool(&out->reported) && is_bool(&out->fake_strides) &&
           is_index((int)out->values, VALUES_WRONG + 1) && is_bool(&out->plain.page_aligned);
   for (int i = 0; sound && i < MAX_TENSORS; i++) sound = out->plain.of[i] < PLAIN_FORM_COUNT;
   for (int i = 0; sound && i < out->frame_count; i++)

@@ -53,6 +53,13 @@ static void compare_results(judge *j, outcome *out) {
 /* `out` is a stray access or a changed input, in either call. The results are still compared, since
  * wrong ones may be a second fault, which the first must not hide once it is known. */
 static void compare_despite_side_effect(judge *j, outcome *out) {
+  /* A reported access needs no recheck, and says more than a wrong value would. */
+  if (out->reported && j->oracle_outcome.verdict == VERDICT_OK) {
+    const bool agree = out->other_form == j->oracle_outcome.other_form &&
+                       outputs_roughly_agree(j->target, &j->copy, &j->expected, &j->actual, NULL);
+    out->values = agree ? VALUES_RIGHT : VALUES_WRONG;
+    return;
+  }
   outcome results;
   outcome_clear(&results);
   results.other_form = out->on_copy ? j->oracle_outcome.other_form : out->other_form;

@@ -126,6 +126,19 @@ static void describe_stray_access(const signature *sig, const test_case *c, outc
     out->values = VALUES_WRONG;
 }
 
+/* The tensor need not be an operand: the kernel's wrapper may have allocated it. */
+static void raise_reported(const lf_call *call, outcome *out) {
+  const reported_stray *stray = &call->reported;
+  int index;
+  int64_t first;
+  const bool is_operand =
+      storage_locate(stray->tensor, &index, &first) && index < call->sig->operand_count;
+  out->reported = outcome_raise(
+      out, stray->is_write ? VERDICT_STRAY_WRITE : VERDICT_STRAY_READ, is_operand ? index : NONE,
+      is_operand ? first + (int64_t)(stray->address - stray->tensor) : UNKNOWN_POSITION, "%s",
+      stray->text);
+}
+
 /* Of a widely spread tensor, only the pages around its elements are mapped. A kernel that asked for
  * its span is not to blame for touching the others. */
 static bool met_unmapped_span(const lf_call *call, const outcome *out) {
@@ -180,6 +193,7 @@ void trial_run(trial_state *trials, lf_kernel kernel, const test_case *c, const 
   call->c = c;
   call->misused = call->unstable = call->span_too_wide = call->fake_strides = false;
   call->other_form = call->spanned = 0;
+  call->reported.seen = false;
   call->excused = under->excused;
   call->on_plain_layouts = under->on_plain_layouts;
   for (int i = 0; i < sig->operand_count; i++)
@@ -202,6 +216,7 @@ void trial_run(trial_state *trials, lf_kernel kernel, const test_case *c, const 
   if (memory->find_change(memory, call, &out->strays))
     outcome_raise(out, VERDICT_STRAY_WRITE, out->strays.operand, out->strays.first, "%s", "");
   if (is_stray(out->verdict)) describe_stray_access(sig, c, out);
+  if (call->reported.seen && !call->misused) raise_reported(call, out);
 }
 
 bool trial_merge_shared(trial_state *trials, const test_case *c, value_set *inputs) {

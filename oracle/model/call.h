@@ -8,6 +8,13 @@
 
 enum { MAX_DETAIL = 400 };
 
+/* An access outside a tensor that the kernel's own runtime has seen, such as an emulator's. */
+typedef struct {
+  bool seen, is_write;
+  uintptr_t tensor, address; /* of that tensor's first element, and of the access */
+  char text[MAX_DETAIL];
+} reported_stray;
+
 struct lf_call {
   const signature *sig;
   const binding *bound;
@@ -25,7 +32,8 @@ struct lf_call {
   bool fake_strides; /* a result's strides are not those promised to a compiler; see `message` */
   bool excused;      /* its inputs may be invalid, so it may die without blame */
   bool on_plain_layouts; /* it is the oracle's call, not the one that is judged */
-  sigjmp_buf escape;     /* leaves the kernel at once */
+  reported_stray reported;
+  sigjmp_buf escape; /* leaves the kernel at once */
 };
 
 /* Shows the kernel tensor `index`, laid out as `l` in the storage that starts at `base`. */

@@ -36,6 +36,8 @@ typedef struct {
   bool can_locate;     /* its source can tell which operation inside the kernel is at fault */
   char warnings[1024]; /* what its cases cannot check: a sentence a line */
   bool is_slow;        /* it has time for so few calls that rechecks must be brief */
+  uint64_t most_cases; /* that it can afford, if their number is not given; 0 for no limit */
+  int configs;         /* of an autotuner, among which a case's seed chooses; see config_of() */
 
   /* A variation is a target that a source makes from an example on request. It has the example's
    * name, but other shapes, dtypes or values. */

@@ -55,6 +55,7 @@ typedef struct {
   bool unmapped;     /* skipped, as its storage could not be mapped */
   bool sanitized;    /* the process had AddressSanitizer */
   bool fake_strides; /* see lf_call. Of a wrong-value: the values themselves are right */
+  bool reported;     /* a stray access that came as a reported_stray; `operand` may be NONE */
   values_state values;
   plain_forms plain;   /* the layouts that the oracle ran on */
   double slight_error; /* of a wrong-value: the largest error, if a usual tolerance would miss it */

@@ -95,6 +95,12 @@ def answer(status: str, text: str, other_form: int = 0) -> int:
     return int(CONSTANTS["statuses"][status])
 
 
+def report_stray(is_write: bool, tensor: int, address: int, text: str) -> None:
+    """See reported_stray in oracle/model/call.h."""
+    addresses = map(ctypes.c_void_p, (tensor, address % 2**64))
+    library().lfpy_report_stray(is_write, *addresses, encode(text))
+
+
 def trait_bits(names: Sequence[str]) -> int:
     return sum({CONSTANTS["traits"][name] for name in names})
 

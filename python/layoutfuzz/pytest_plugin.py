@@ -11,6 +11,7 @@ from typing import Any
 import pytest
 
 from ._check import fuzz
+from ._emulation import emulate_gpu
 from ._pytest_harvest import HarvestPlugin
 from ._runtime import campaign
 from ._targets.declare import DECLARED, Target
@@ -30,10 +31,29 @@ def pytest_addoption(parser: Any) -> None:
         help="record the suite's calls to it, and fuzz them afterwards; may be repeated",
     )
     group.addoption("--layoutfuzz-time", metavar="SECONDS", help="for fuzzing that harvest")
+    group.addoption(
+        "--layoutfuzz-emulate-gpu", action="store_true", help="run Triton kernels on the CPU"
+    )
     parser.addini("layoutfuzz_corpus", "of known cases, from the root folder", default="corpus")
 
 
+def emulate_gpu_if(is_asked: bool) -> None:
+    try:
+        if is_asked:
+            emulate_gpu()
+    except ImportError as error:
+        raise pytest.UsageError(f"--layoutfuzz-emulate-gpu: {error}") from None
+
+
+def pytest_load_initial_conftests(early_config: Any) -> None:
+    """A conftest.py may import the library under test."""
+    emulate_gpu_if(early_config.known_args_namespace.layoutfuzz_emulate_gpu)
+
+
 def pytest_configure(config: Any) -> None:
+    emulate_gpu_if(
+        config.getoption("--layoutfuzz-emulate-gpu")
+    )  # if a conftest.py loads the plugin
     config.addinivalue_line("markers", "layoutfuzz: fuzzes a target, or replays one of its cases")
     modules = config.getoption("--layoutfuzz-harvest")
     is_first_process = not hasattr(config, "workerinput")

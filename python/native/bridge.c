@@ -40,6 +40,7 @@ static struct {
   vary_callback *vary;
   text_buffer answer;
   uint32_t other_form;
+  lf_call *in_progress; /* or NULL */
 } python;
 
 /* A callback calls this to give a text back, or a hash for lf_call.other_form. */
@@ -49,7 +50,21 @@ LF_API void lfpy_answer(const char *text, uint32_t other_form) {
   python.other_form = other_form;
 }
 
+/* Has no effect outside a call that the core makes. */
+LF_API void lfpy_report_stray(int is_write, uintptr_t tensor, uintptr_t address, const char *text) {
+  if (!python.in_progress) return;
+  reported_stray *stray = &python.in_progress->reported;
+  *stray = (reported_stray){true, is_write, tensor, address, ""};
+  PRINT_TO(stray->text, "%s", text);
+}
+
+static int current_config;
+
+/* Of the call that was last published. */
+LF_API int lfpy_config(void) { return current_config; }
+
 static void publish_call(const lf_call *call) {
+  current_config = call->on_plain_layouts ? 0 : (int)config_of(call->c);
   const test_case *c = call->c;
   for (int i = 0; i < call->sig->operand_count; i++) {
     const case_tensor *t = &c->tensors[i];
@@ -75,7 +90,9 @@ static void publish_call(const lf_call *call) {
 
 static lf_status call_back(call_callback *callback, lf_call *call) {
   publish_call(call);
+  python.in_progress = call;
   const int status = callback(call->function);
+  python.in_progress = NULL;
   if (status == OK) return LF_OK;
   PRINT_TO(call->message, "%s", text_of(&python.answer));
   call->unstable = status == UNSTABLE;

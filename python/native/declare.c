@@ -59,6 +59,8 @@ static void take_facts(target *t, const json_t *facts) {
   t->seconds = json_number_value(json_object_get(facts, "seconds"));
   t->by_example = flag_at(facts, "by_example");
   t->is_slow = flag_at(facts, "is_slow");
+  t->most_cases = (uint64_t)integer_at(facts, "most_cases");
+  t->configs = (int)integer_at(facts, "configs");
   t->explores = flag_at(facts, "explores");
   t->can_vary = flag_at(facts, "can_vary");
   t->has_own_layouts = added.has_own_layouts;

@@ -18,7 +18,7 @@ import textwrap
 import uuid
 from typing import Any
 
-from .orders import Orders
+from .orders import EMULATION_VARIABLE, Orders
 from .store import CALLS, INDEX, Store
 
 MOST_MEGABYTES, CENSUS_SECONDS, MOST_NAMED = 512, 300, 12
@@ -62,6 +62,7 @@ class Harvest:
         """Runs main() of a module of this package in the given Python, which records."""
         program = f"from _layoutfuzz_harvest.{module} import main; main(*{arguments})"
         environment = os.environ | self.orders.environment() | FOR_DOCTESTS
+        environment |= {EMULATION_VARIABLE: "1"} if self.store.was_emulated() else {}
         quiet = subprocess.DEVNULL
         subprocess.run(
             [python, "-c", program], env=environment, stdin=quiet, stdout=quiet, **options

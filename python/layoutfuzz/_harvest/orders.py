@@ -7,6 +7,7 @@ import os
 from typing import NamedTuple
 
 VARIABLE = "LAYOUTFUZZ_HARVEST"
+EMULATION_VARIABLE = "LAYOUTFUZZ_EMULATE_GPU"  # as in _emulation/state.py
 STARTUP = os.path.join(os.path.dirname(os.path.abspath(__file__)), "startup")
 
 

@@ -21,6 +21,7 @@ from io import FileIO  # and not open(), which tests like to mock
 from typing import Any, NamedTuple
 
 from .calls import QUICK_ELEMENTS, Outline, Unfit
+from .orders import EMULATION_VARIABLE
 
 FORMAT = 1
 INDEX, CALLS, ENDING = "harvest.json", "calls", ".call"
@@ -99,7 +100,7 @@ def place_among(kept: dict[str, frozenset[str]], new: frozenset[str]) -> str | N
 class Store:
     def __init__(self, folder: str) -> None:
         self.folder, self.calls = folder, f"{folder}/{CALLS}"
-        self.noted_path: list[str] = []
+        self.noted: list[str] = []
         self.features: dict[str, dict[str, frozenset[str]]] = {}  # as they were last read
 
     def files_of(self, name: str) -> list[str]:
@@ -173,16 +174,21 @@ class Store:
 
     def note_python(self) -> None:
         """A script or pytest adds to the path, and the packages may be found only there."""
-        if sys.path != self.noted_path:
-            self.noted_path = list(sys.path)
+        emulates = os.environ.get(EMULATION_VARIABLE, "")
+        if self.noted != [emulates, *sys.path]:
+            self.noted = [emulates, *sys.path]
             own = tuple(f"{p}/lib" for p in (sys.prefix, sys.base_prefix))
             path = [os.path.abspath(entry) for entry in sys.path if isinstance(entry, str)]
             facts = {"python": sys.executable, "path": [p for p in path if not p.startswith(own)]}
+            facts |= {"emulates_gpu": "yes"} if emulates else {}
             write(f"{self.calls}/.pythons/{short_hash(facts)}", json.dumps(facts).encode())
 
     def pythons(self) -> list[dict[str, Any]]:
         folder = f"{self.calls}/.pythons"
         return [json.loads(read(f"{folder}/{name}")) for name in names_in(folder)]
+
+    def was_emulated(self) -> bool:
+        return any("emulates_gpu" in facts for facts in self.pythons())
 
     def restore_path(self) -> None:
         """After PYTHONPATH, so that it can name another copy of a package."""

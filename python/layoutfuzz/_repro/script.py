@@ -4,10 +4,13 @@ from __future__ import annotations
 
 import json
 import keyword
+import sys
 from typing import Any
 
-from .._core import ROUNDOFF
+from .._core import PACKAGE, ROUNDOFF, library
+from .._emulation.state import EMULATION
 from .._targets.call import Named, Node, Slot, source_of
+from .._targets.objects import is_library
 from .._targets.runner import Outline, Runner
 from ..adapters import Adapter
 from .source_text import HELPERS, SourceWriter
@@ -16,7 +19,7 @@ BUILT_INS = (
     "abs bytes complex dict float getattr int isinstance len list map object print repr str type "
     "vars zip"
 )
-MODULES = "base64 copy mock mx np numpy paddle pickle random sys torch zlib"
+MODULES = "base64 copy emulate_gpu mock mx np numpy paddle pickle random sys torch zlib"
 
 
 def plan_of(runner: Runner) -> str:
@@ -25,6 +28,27 @@ def plan_of(runner: Runner) -> str:
         return json.dumps(Script(runner).describe(runner.outline(runner.views())))
     except Exception as error:
         return json.dumps({"failure": f"{type(error).__name__}: {error}"})
+
+
+def emulation_text() -> str:
+    """It comes before all imports."""
+    if not EMULATION.is_on:
+        return ""
+    path = f"import sys\n\nsys.path.append({str(PACKAGE.parent)!r})\n" * (
+        not is_library("layoutfuzz")
+    )
+    note = f"on the interpreter of Triton {sys.modules['triton'].__version__}"
+    return f"{path}from layoutfuzz import emulate_gpu\n\nemulate_gpu()  # {note}\n\n"
+
+
+def emulation_plan() -> dict[str, str]:
+    if not EMULATION.is_on:
+        return {}
+    plan = {"stray_checker": "emulate_gpu(strict=True)  # any access outside a tensor raises\n"}
+    if config := library().lfpy_config():
+        plan["before_expected"] = "emulate_gpu(config=0)\n"
+        plan["before_actual"] = f"emulate_gpu(config={config})  # of each autotuner\n"
+    return plan
 
 
 class Script:
@@ -55,8 +79,10 @@ class Script:
         known = {adapter.name: adapter.version for adapter in call.adapters}
         versions = ", ".join(f"{k} {v}" for k, v in (source.versions | known).items())
         forms = getattr(getattr(self.runner, "facts", None), "forms", [])
+        set_up = "".join(dict.fromkeys(adapter.set_up for adapter in call.adapters))
         return {
-            "preamble": f"# Seen with {versions}.\n{source.preamble()}",
+            "preamble": f"# Seen with {versions}.\n{emulation_text()}{source.preamble()}{set_up}",
+            **emulation_plan(),
             "promise_checker": call.adapters[0].promise_checker(),
             "taken": sorted(source.taken),
             "arguments": [self.argument(slot) for slot in self.names if slot not in fixed],

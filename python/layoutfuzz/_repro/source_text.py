@@ -139,7 +139,7 @@ class SourceWriter:
         if id(value) in self.variables:
             return self.variables[id(value)]
         ways = [self.as_literal, self.as_framework_value, self.as_import, self.as_definition]
-        for way in [*ways, self.as_class, self.as_instance, self.as_pickle]:
+        for way in [self.as_kernel, *ways, self.as_class, self.as_instance, self.as_pickle]:
             text = way(value)
             if text:
                 return text
@@ -280,6 +280,26 @@ class SourceWriter:
         else:
             self.definitions.append(f"{name} = {ast.unparse(node)}")
         self.variables[id(value)] = name
+        return name
+
+    def as_kernel(self, value: Any) -> str:
+        """One of Triton's. Unlike a function, it needs its decorators and annotations."""
+        if not isinstance(value, getattr(sys.modules.get("triton"), "KernelInterface", ())):
+            return ""
+        function: Any = value
+        while not isinstance(function, types.FunctionType):
+            function = function.fn
+        home, name = function.__module__, function.__name__
+        if home != "__main__" and getattr(sys.modules.get(home), name, None) is value:
+            return f"{self.import_module(home)}.{name}"
+        node = definition_of(function)
+        scope = function.__globals__ | dict(inspect.getclosurevars(function).nonlocals)
+        self.variables[id(value)] = name
+        self.taken.add(name)
+        for free in dict.fromkeys(n.id for n in ast.walk(node) if isinstance(n, ast.Name)):
+            if free in scope and free not in (*function.__code__.co_varnames, name):
+                self.bind(free, scope[free])
+        self.definitions.append(f"{ast.unparse(node)}\n")
         return name
 
     def as_class(self, kind: Any) -> str:

@@ -21,6 +21,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from .. import _core, adapters
+from .._targets import forks
 from .._targets.declare import Target
 from . import worker
 
@@ -90,13 +91,16 @@ def fork_worker(
     return end
 
 
-def spawn_worker(data: bytes, channel: int, timeout: float) -> Callable[[], object]:
+def spawn_worker(
+    data: bytes, channel: int, timeout: float, has_device: bool
+) -> Callable[[], object]:
     with tempfile.TemporaryFile() as file:
         file.write(data)
         file.seek(0)
         launcher = os.path.join(_core.PACKAGE, "_launch.py")
         command = [sys.executable, launcher, "unpickle", str(channel), str(timeout)]
-        process = subprocess.Popen(command, stdin=file, pass_fds=[channel])
+        environment = os.environ | ({forks.VARIABLE: "1"} if has_device else {})
+        process = subprocess.Popen(command, stdin=file, pass_fds=[channel], env=environment)
 
     def end() -> None:
         process.kill()
@@ -132,7 +136,15 @@ def run(target: Target, request: Request, fresh: bool = False) -> Answer:
     """With `fresh`, the worker is a new interpreter if the target can be sent to one."""
     campaign_library()
     fresh = fresh or not all(adapter.can_fork() for adapter in adapters.loaded())
-    data = pickled(target) if fresh else None
+    has_device = any(adapter.has_driver for adapter in target.adapters)
+    needs_new = has_device and forks.driver_has_started()
+    data = pickled(target) if fresh or needs_new else None
+    if needs_new and not data:
+        raise ValueError(
+            "this process has started the device's driver, so a new interpreter must make the "
+            "calls, but the function cannot be sent to one. Install cloudpickle, or define the "
+            "function at the top level of a module"
+        )
     workers, campaigns = socket.socketpair()
     answers: list[Answer] = []
     thread = threading.Thread(
@@ -141,7 +153,7 @@ def run(target: Target, request: Request, fresh: bool = False) -> Answer:
     with campaigns:
         with workers:
             if data:
-                end = spawn_worker(data, workers.fileno(), request.timeout)
+                end = spawn_worker(data, workers.fileno(), request.timeout, has_device)
             else:
                 end = fork_worker(target, workers.fileno(), campaigns.fileno(), request.timeout)
         try:

@@ -21,13 +21,14 @@ import warnings
 from collections.abc import Callable, Sequence
 from ctypes import CDLL, PYFUNCTYPE, c_char_p, c_int
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any, NoReturn, Optional
 
 from .. import _core, adapters
+from .._emulation import emulate_if_asked
 from .._harvest import hooks, orders
 from .._repro.script import plan_of
 from .._sources import files
-from .._targets import compiling
+from .._targets import compiling, emulated, forks
 from .._targets.by_example import HangsInFork
 from .._targets.isolated import die_with_parent
 from .._targets.locate import locate
@@ -38,6 +39,8 @@ from .._variation.requests import reply_to
 # Takes the names of the wanted parts of a collection, or None. Gives the targets, and the names of
 # all the parts.
 Loader = Callable[[Any], "tuple[Sequence[Any], Sequence[str]]"]
+# Replaces the worker by one that keeps a device's driver from starting as it loads.
+Restart = Optional[Callable[[], NoReturn]]
 
 OMP_RESUME, OMP_PAUSE_HARD = 0, 2
 
@@ -93,10 +96,10 @@ def describe_failure(error: BaseException) -> str:
     """An error of ours is a message as it is. Any other error gets the user's frames."""
     frames = traceback.extract_tb(error.__traceback__)
     theirs = [f for f in frames if not f.filename.startswith((str(_core.PACKAGE), "<frozen"))]
-    if not theirs and isinstance(error, (TypeError, ValueError)):
-        return str(error)
-    lines = traceback.format_list(theirs[-6:]) + traceback.format_exception_only(type(error), error)
     advice = f"\nThis is {sys.executable}; set LAYOUTFUZZ_PYTHON to use another Python."
+    if not theirs and isinstance(error, (TypeError, ValueError, ImportError)):
+        return f"{error}{advice * isinstance(error, ImportError)}"
+    lines = traceback.format_list(theirs[-6:]) + traceback.format_exception_only(type(error), error)
     text = "".join(lines).rstrip()[-3000:]
     return f"the targets could not be loaded:\n{text}{advice * isinstance(error, ImportError)}"
 
@@ -104,15 +107,18 @@ def describe_failure(error: BaseException) -> str:
 class Host:
     """The callbacks of python/native/bridge.c."""
 
-    def __init__(self, loader: Loader, timeout: float) -> None:
-        self.loader, self.timeout = loader, timeout
+    def __init__(self, loader: Loader, timeout: float, restart: Restart) -> None:
+        self.loader, self.timeout, self.restart = loader, timeout, restart
         self.runners: list[Runner] = []
 
     def load(self, wanted: bytes | None) -> int:
         try:
+            emulate_if_asked()
             targets, parts = self.loader(wanted and wanted.decode().splitlines())
             warnings.simplefilter("ignore")
             keep_to_one_thread()
+            emulated.watch_calls(self.timeout)
+            self.prepare_devices(targets)
             set_heap_byte()
             for target in targets:
                 for runner in target.runners(self.timeout):
@@ -127,6 +133,14 @@ class Host:
         gc.set_threshold(50_000)  # cached views are many, and scanning them frees nothing
         gc.freeze()  # or each child's first collection would copy every page
         return _core.answer("OK", "".join(f"{name}\n" for name in parts))
+
+    def prepare_devices(self, targets: Sequence[Any]) -> None:
+        try:
+            forks.prepare_devices(a for target in targets for a in getattr(target, "adapters", ()))
+        except forks.StartedTooEarly:
+            if not self.restart:
+                raise
+            self.restart()
 
     def fork(self) -> int:
         try:
@@ -157,13 +171,13 @@ class Host:
         return _core.answer("OK", plan_of(self.runners[function]))
 
 
-def serve(socket: int, loader: Loader, timeout: float) -> NoReturn:
+def serve(socket: int, loader: Loader, timeout: float, restart: Restart = None) -> NoReturn:
     output = DroppingOutput(2, "w", closefd=False)
     sys.stdout = sys.stderr = io.TextIOWrapper(output, errors="replace", write_through=True)
     os.set_inheritable(socket, False)
     if orders.VARIABLE in os.environ:  # a suite that is being harvested has called check()
         hooks.Hooks(orders.given_orders().hooks_library).stop()
-    host = Host(loader, timeout)
+    host = Host(loader, timeout, restart)
     status = _core.library().lfpy_serve(
         socket,
         PYFUNCTYPE(c_int, c_char_p)(host.load),
@@ -188,6 +202,14 @@ def main(argv: list[str]) -> NoReturn:
         sys.path[:], data = pickle.loads(sent)
         return [pickle.loads(data)], []
 
+    def restart() -> NoReturn:
+        os.set_inheritable(3, True)
+        os.chdir(folder)
+        os.execve(sys.executable, command, environment | {forks.VARIABLE: "1"})
+
+    command, environment, folder = [sys.executable, *sys.argv], dict(os.environ), os.getcwd()
+    if is_deferred := os.environ.pop(forks.VARIABLE, None):
+        forks.defer_driver()
     if argv[0] == "unpickle":
         sent = sys.stdin.buffer.read()
         leave_caller()
@@ -195,4 +217,4 @@ def main(argv: list[str]) -> NoReturn:
     loader: Loader = from_source
     if os.path.isdir(argv[2]):  # imported only now, so that check() starts without it
         loader = importlib.import_module("layoutfuzz._sources.harvest").Source(argv[2])
-    serve(3, loader, float(argv[1]))
+    serve(3, loader, float(argv[1]), None if is_deferred else restart)

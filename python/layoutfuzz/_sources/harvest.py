@@ -17,6 +17,7 @@ from pathlib import Path
 from typing import Any
 
 from .. import adapters
+from .._emulation import emulate_gpu
 from .._harvest.public import package_of, resolve
 from .._harvest.store import ENDING, FORMAT, Record, Store
 from .._targets import observe
@@ -195,6 +196,8 @@ class Source:
         if self.store.index()["layoutfuzz"] != FORMAT:
             raise ValueError(f"{self.folder} is a harvest of a newer layoutfuzz")
         self.store.restore_path()
+        if self.store.was_emulated():
+            emulate_gpu()
         self.known = calls_beside_cases()
         packages = set(map(package_of, self.store.index()["modules"]))
         recorded = self.store.functions()

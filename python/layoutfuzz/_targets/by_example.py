@@ -17,7 +17,8 @@ from .._core import LIMITS
 from .._variation.making import Maker, Spec
 from .._variation.requests import Variations
 from .._variation.small import LARGE, made_small
-from . import compiling
+from ..adapters import Adapter
+from . import compiling, forks
 from .copies import Copy
 from .example import Example
 from .example_parts import check_ignore, mark_scratch, without_effect
@@ -48,6 +49,10 @@ class ExampleTarget:
     settings: Settings
     example: Example
     gives_up_on_hang: bool = False  # raise HangsInFork, so that check() can try a new interpreter
+
+    @property
+    def adapters(self) -> set[Adapter]:
+        return {slot.adapter for slot in self.example.slots if slot.adapter}
 
     def default_cases(self) -> int:
         """Enough for each pair of traits on each operand, and fewer as the tensors grow."""
@@ -108,7 +113,7 @@ class ExampleTarget:
 
     def runners(self, timeout: float) -> list[ExampleRunner]:
         settings = self.settings
-        for adapter in {slot.adapter for slot in self.example.slots if slot.adapter}:
+        for adapter in self.adapters:
             adapter.prepare(settings.grad)
         compiling.watch()
         mark_scratch(self.example, settings.ignore)
@@ -128,7 +133,7 @@ class ExampleTarget:
         runners[0].warnings += without_effect(runners, settings)
         # One call here spares each child the imports and set-up of a first call.
         first = runners[0]
-        if not (facts.failed or facts.starts_threads or first.call.after_call):
+        if not (facts.failed or facts.starts_threads or first.call.after_call or forks.HAS_DEVICE):
             with contextlib.suppress(Exception):
                 run_example(
                     first.call, facts, [Copy(slot, slot.values).make() for slot in first.every]

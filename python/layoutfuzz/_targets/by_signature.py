@@ -24,6 +24,7 @@ from .._core import (
     encode,
     pack,
 )
+from .._emulation.state import EMULATION
 from ..adapters import Adapter, loaded, owner_of, signed_name
 from . import compiling
 from .call import Constant, Node, Slot, call_node, parameters_of
@@ -110,7 +111,7 @@ class SignatureRunner(Runner):
         self.cotangents = [i for i, slot in enumerate(operands) if slot and slot not in slots]
         written = [e for e in tensors if e.kind != "input" and e.name in own]
         self.outputs = [e.number for e in written if e.is_floating]  # each has a cotangent
-        self.has_run = False
+        self.has_run, self.is_slow = False, EMULATION.is_on and adapter.name == "torch"
 
     def values(self, views: list[Any]) -> list[Any]:
         return [views[i] for i in self.passed] + [e.value() for e in self.scalars]
@@ -214,6 +215,10 @@ class SignatureTarget:
     function: Any
     adapter: Adapter
     signature: str
+
+    @property
+    def adapters(self) -> set[Adapter]:
+        return {self.adapter}
 
     def default_cases(self) -> int:
         return 2000

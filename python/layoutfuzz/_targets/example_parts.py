@@ -102,7 +102,7 @@ def runners_for(settings: Settings, example: Example, facts: Facts) -> Iterator[
         for i in facts.unused
         if not slots[i].is_scratch
     }
-    warnings = uncompared(facts, settings.ignore) + example.warnings
+    warnings = uncompared(facts, settings.ignore) + example.warnings + facts.usage.warnings()
     warnings += sentences("What the backward pass leaves in {} is not compared", workspaces)
     for number, part in enumerate(parts if facts.failed else parts + further, 1):
         named = dataclasses.replace(settings, name=settings.name + f"#{number}" * (number > 1))

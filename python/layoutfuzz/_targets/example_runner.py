@@ -141,7 +141,8 @@ class ExampleRunner(Runner):
         super().__init__(settings, call, [*varied, *[None] * len(outputs)])
         self.facts, self.every, self.varied, self.outputs = facts, every, varied, outputs
         self.seeds_itself, self.reusable = facts.seeds_itself, {every[i] for i in facts.reusable}
-        self.is_slow = facts.seconds > min(SLOW_SECONDS, settings.seconds / FEW_CALLS)
+        self.usage, slow = facts.usage, min(SLOW_SECONDS, settings.seconds / FEW_CALLS)
+        self.is_slow = facts.seconds > slow or facts.usage.work > 0
         self.order = [varied.index(slot) if slot in varied else -1 for slot in every]
         self.fixed = {slot: Copy(slot, slot.values) for slot in every if slot not in varied}
         self.signature, self.reference = self._write_signature(settings.where), reference

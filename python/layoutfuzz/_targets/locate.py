@@ -17,8 +17,10 @@ from collections.abc import Iterable
 from types import FrameType
 from typing import Any
 
+from .._emulation.state import EMULATION
 from . import compiling
 from .isolated import Died, Isolated
+from .kernel_fault import locate_in_kernel
 from .line_tracer import first_difference
 from .objects import is_library
 from .origin import find_origin
@@ -94,6 +96,8 @@ def search(method: Any, runner: Runner) -> Place:
 
 def locate(runner: Runner) -> dict[str, Any]:
     """For add_inner_operation() in fuzz/explain/circumstances.c. The case must be in place."""
+    if EMULATION.is_on and (in_kernel := locate_in_kernel(runner)):
+        return in_kernel
     operation, line = search(by_operations, runner)
     if not operation:
         line = search(by_lines, runner)[1]

@@ -30,6 +30,7 @@ from . import compiling
 from .call import Node, Slot
 from .contract import set_plainest
 from .copies import LIBC, Copy
+from .emulated import Usage
 from .isolated import Died, Isolated
 from .results import Form, leaves_of, read, walk
 from .runner import Call, watch_random_draws
@@ -84,6 +85,7 @@ class Facts:
     unused: list[int] = dataclasses.field(default_factory=list)  # those on which no result depends
     changed: list[int] = dataclasses.field(default_factory=list)  # see state.with_fresh_state()
     seconds: float = math.inf  # of the quickest call
+    usage: Usage = dataclasses.field(default_factory=Usage)  # of the emulator
     error: str = ""  # how the example failed
     seeds_itself: bool = False
     starts_threads: bool = False
@@ -177,6 +179,7 @@ class Observer:
             began = time.perf_counter()
             results = run_example(call, self.facts, values)
             self.facts.seconds = min(self.facts.seconds, time.perf_counter() - began)
+            self.facts.usage = Usage.of_last_call()
             leaves = [read(leaf) for leaf in results]
         return leaves, [copy.memory.tobytes() for copy in self.copies]
 
@@ -267,6 +270,16 @@ class Observer:
                     facts.outputs.append((is_slot, i, form))
         self.cotangents = facts.cotangents(slots)
 
+    def is_repeated(self, first: tuple[Form, bytes], again: tuple[Form, bytes]) -> bool:
+        """Atomic additions come in any order, which changes the last bits of a right result."""
+        (form, data), is_loose = first, any(s.adapter and s.adapter.has_atomics for s in self.slots)
+        if first == again or not is_loose or form != again[0] or form.dtype not in ROUNDOFF:
+            return first == again
+        numbers, others = unpack(form.dtype, data), unpack(form.dtype, again[1])
+        scale = max((abs(n) for n in numbers if math.isfinite(abs(n))), default=0)
+        allowed = math.sqrt(ROUNDOFF[form.dtype]) * scale
+        return all(abs(a - b) <= allowed or repr(a) == repr(b) for a, b in zip(numbers, others))
+
     def find_variation(self) -> bool:
         """Whether runs differ. Each run has a heap filled with another byte, which shows
         uninitialised results as well as random ones."""
@@ -282,8 +295,11 @@ class Observer:
                     blocks = [adapter.filled(size, byte) for _ in range(8 if size < 1 << 16 else 1)]
                     del blocks
             again, held_again = self.run({})
-            facts.varying |= {k for k, (a, b) in enumerate(zip(leaves, again)) if a != b}
-            if held != held_again or len(leaves) != len(again):
+            pairs = enumerate(zip(leaves, again))
+            facts.varying |= {k for k, (a, b) in pairs if not self.is_repeated(a, b)}
+            forms = [Form(slot.dtype, (), "") for slot in self.slots + self.cotangents]
+            is_kept = all(map(self.is_repeated, zip(forms, held), zip(forms, held_again)))
+            if not is_kept or len(leaves) != len(again):
                 facts.unjudgeable = "the same call gives different results"
         set_heap_byte()
         facts.roles, facts.ignored = roles, facts.ignored | facts.varying

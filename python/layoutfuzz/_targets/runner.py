@@ -20,8 +20,9 @@ from typing import Any
 
 from .. import _core
 from .._core import LIMITS, OK, RECORD, ROUNDOFF, TENSORS, Layout, answer, encode, trait_bits
-from ..adapters import Unsupported, loaded
-from . import compiling
+from .._emulation.state import EMULATION
+from ..adapters import TooWide, Unsupported, loaded
+from . import compiling, emulated
 from .call import Node, Slot, compile_call
 from .copies import Copy
 from .results import leaves_of
@@ -79,6 +80,8 @@ class Call:
 
     def forward(self, values: list[Any]) -> tuple[Any, list[Any]]:
         """The result, and for each tracked slot the tensor that collects its gradient, or None."""
+        if EMULATION.is_on:
+            EMULATION.begin_call()
         for i, resident in self.residents:
             resident.data = values[i]
             values[i] = resident
@@ -126,6 +129,7 @@ class Runner:
 
     signature: str
     by_example = can_vary = explores = is_slow = False
+    usage = emulated.Usage()
     origin: bytes | None = None  # see oracle/model/target.h
 
     def __init__(self, settings: Settings, call: Call, operands: Sequence[Slot | None]) -> None:
@@ -189,6 +193,8 @@ class Runner:
             "by_example": self.by_example,
             "can_vary": self.can_vary,
             "is_slow": self.is_slow,
+            "most_cases": self.usage.most_cases(sum(slot is not None for slot in self.operands)),
+            "configs": self.usage.configs,
             "explores": self.explores,
             "has_reference": settings.reference is not None,
             "is_listed": is_listed,
@@ -243,6 +249,11 @@ class Runner:
         return made
 
     def __call__(self, is_reference: bool = False) -> int:
+        if EMULATION.is_on:
+            return emulated.call(self, is_reference)
+        return self.make_call(is_reference)
+
+    def make_call(self, is_reference: bool) -> int:
         try:
             views = self.views()
             try:
@@ -260,6 +271,8 @@ class Runner:
                 promise = self.call.adapters[0].broken_promise()
             status = self.deliver(leaves, views)
             return answer("FAKE_STRIDES", promise) if promise and status == OK else status
+        except TooWide as error:
+            return answer("SKIP", str(error))
         except Unsupported as error:
             return answer("BROKEN", f"the operand {error}")
         except Exception:
@@ -304,6 +317,8 @@ class Runner:
         if compiling.is_over_budget(error):
             return answer("SKIP", compiling.REASON)
         text, may_refuse = refusal_text(error), self.settings.may_refuse
+        if emulated.lacks_cpu_kernel(error):
+            return emulated.unsupported(f"PyTorch cannot do this on the CPU ({text[:200]})")
         is_skip = isinstance(error, Skip) or (may_refuse and may_refuse(error))
         if is_skip or any(adapter.is_our_fault(error) for adapter in self.call.adapters):
             return answer("SKIP", text)

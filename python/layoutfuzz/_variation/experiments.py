@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from .._core import DTYPES, ITEM_BYTES, ROUNDOFF, pack, unpack
-from .._targets import compiling
+from .._targets import compiling, emulated, forks
 from .._targets.contract import set_plainest
 from .._targets.copies import Copy
 from .._targets.example import Example
@@ -238,7 +238,7 @@ class Trials:
             )
         facts.unjudgeable = usual.unjudgeable  # even if a random function has no choice at size 1
         slow = min(SLOW_SECONDS, self.settings.seconds / FEW_CALLS / 4)
-        if not is_own and facts.seconds > max(slow, SLOWDOWN * usual.seconds):
+        if not (is_own or usual.usage.work) and facts.seconds > max(slow, SLOWDOWN * usual.seconds):
             raise Dropped("it is far slower than the example")
         if self.settings.reference:
             self.check_reference(observer, example)
@@ -264,7 +264,9 @@ class Experiments:
         self.maker.followers = followers
         if not self.calls:
             compiling.CLOCK.renew(compiling.CLOCK.budget / 4)
-            limit_memory()
+            emulated.watch_variations(self.usual.usage)
+            if not forks.HAS_DEVICE:  # a driver reserves far more than it uses
+                limit_memory()
         self.calls += 1
         try:
             return "", getattr(self.trials, name)(*arguments)

@@ -14,6 +14,7 @@ from typing import Any
 from .._core import DTYPES, ROUNDOFF
 from .._targets import compiling
 from .._targets.contract import value_clauses
+from .._targets.emulated import CALLS_TO_OBSERVE
 from .._targets.example import Example
 from .._targets.example_parts import runners_for
 from .._targets.example_runner import FEW_CALLS, ExampleRunner
@@ -165,6 +166,8 @@ class Variations:
         elif not all(map(math.prod, spec.shapes)):
             cases = cases * 2 // 3  # fewer traits apply
         cases = max(min(cases, (1 << 18) // (spec.elements + 1)), 8 * (operands + 1))
+        if runner.usage.work:  # each everyday layout, and most traits
+            return (10 if spec.shapes == self.root.shapes else 7) * (operands + 1)
         affordable = self.settings.seconds / FEW_CALLS * 3 / max(runner.facts.seconds, 1e-9)
         return int(max(min(cases, affordable), 4 * (operands + 1)))
 
@@ -172,7 +175,11 @@ class Variations:
         self, request: dict[str, Any], name: str, registered: list[Runner]
     ) -> dict[str, Any]:
         room = 2 * request.get("cases", math.inf)  # a variation is still worth half of its cases
-        if self.facts.seconds * FEW_CALLS > self.settings.seconds:  # the example needs them all
+        calls = 4 * self.facts.usage.most_cases(len(self.root.shapes)) or FEW_CALLS
+        work_left = self.facts.usage.work_of_variations(request)
+        if self.facts.seconds * min(calls, FEW_CALLS) > self.settings.seconds or (
+            self.facts.usage.work * CALLS_TO_OBSERVE > work_left
+        ):  # the example needs them all
             return {"targets": [], "dropped_because": {}, "untried": 1, "out_of_time": True}
         mixtures = MIXTURES + MIXTURES_A_SECOND * request.get("fuzzing_seconds", 0)
         mixtures += request.get("cases", 0) / CASES_A_MIXTURE
@@ -182,7 +189,7 @@ class Variations:
         seen, untried = {self.root}, 0
         try:
             for propose in proposals if room > 0 else []:
-                if room <= 0 or not self.experiments.has_time:
+                if min(room, work_left) <= 0 or not self.experiments.has_time:
                     untried += 1
                     continue
                 try:
@@ -194,6 +201,8 @@ class Variations:
                             "cases": self.cases_for(registered[number], spec),
                         }
                         room -= targets[spec]["cases"]
+                        calls = targets[spec]["cases"] + CALLS_TO_OBSERVE
+                        work_left -= calls * registered[number].usage.work
                 except Dropped as reason:
                     dropped[str(reason)] += 1
         except OutOfTime:
@@ -203,7 +212,7 @@ class Variations:
             "targets": [targets[spec] for spec in real_size_last],
             "dropped_because": by_wording(dropped),
             "untried": untried,
-            "out_of_time": untried > 0 and room > 0,
+            "out_of_time": untried > 0 and min(room, work_left) > 0,
         }
 
     def smaller(self, of: ExampleRunner, registered: list[Runner]) -> dict[str, Any]:

@@ -37,6 +37,10 @@ class Misplaced(Unsupported):
     """One that could be an operand, if it were given in another way."""
 
 
+class TooWide(Exception):
+    """The storage of a case is too large to be copied to a device."""
+
+
 class Adapter:
     """How to make, read and write out one framework's tensors."""
 
@@ -49,6 +53,8 @@ class Adapter:
     opt_in_traits = ["huge", "aliased"]
     dtypes: dict[Any, str]  # the core's name for each of the framework's dtypes
     after_call: Callable[[], None] | None = None
+    has_atomics = False  # so the last bits of a right result may differ from call to call
+    has_driver = False  # which a process cannot fork beside; see _targets/forks.py
     # In a lazy framework: computes those of the values that are its tensors, as a part of the call.
     evaluate: Callable[[list[Any]], None] | None = None
 
@@ -143,6 +149,9 @@ class Adapter:
     def can_fork(self) -> bool:
         return True
 
+    def check_device(self) -> None:
+        """In a fork that is made for it, if `has_driver`. Raises if the device cannot be used."""
+
     def prepare(self, grad: bool) -> None:
         """In a worker, before its first call: make it safe to fork, and do slow imports once."""
 
@@ -213,6 +222,7 @@ class Adapter:
     # Reproducers. These are source text, with {fields} to fill in.
 
     import_line: str
+    set_up = ""  # statements that follow the imports
     literal: str  # of {values}, {dtype} and {shape}
     # Lays {tensor} out again in a storage of {count} elements, by {strides} and {offset} or by
     # {byte_strides} and {byte_offset}. {spare} is a free variable.

@@ -12,6 +12,7 @@ from typing import Any
 import torch
 
 from .._core import FIRST_ADDRESS, MEMORY, Layout
+from .._emulation.state import EMULATION
 from . import Adapter, Misplaced, Unsupported, _torch_fakes, dtype_names
 
 NAMES = dtype_names("torch_name")
@@ -34,6 +35,12 @@ def with_lazy_bits(view: Any, layout: Layout) -> Any:
     return torch._neg_view(view) if layout.neg else view
 
 
+def random_states() -> list[bytes]:
+    """Each device has a generator of its own."""
+    on_devices = torch.cuda.get_rng_state_all() if torch.cuda.is_initialized() else []
+    return [ADAPTER.to_bytes(state) for state in (torch.get_rng_state(), *on_devices)]
+
+
 class RandomDrawWatcher(torch.overrides.TorchFunctionMode):  # type: ignore[misc]
     def __init__(self, draws: list[bool]) -> None:
         super().__init__()
@@ -41,10 +48,10 @@ class RandomDrawWatcher(torch.overrides.TorchFunctionMode):  # type: ignore[misc
 
     def __torch_function__(self, op: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         given = [*args, *(kwargs or {}).values()]
-        before = torch.get_rng_state()
+        before = random_states()
         result = op(*args, **(kwargs or {}))
         has_generator = any(isinstance(value, torch.Generator) for value in given)
-        if has_generator or not torch.equal(before, torch.get_rng_state()):
+        if has_generator or before != random_states():
             tensors = [value for value in given if isinstance(value, torch.Tensor)]
             self.draws.append(not all(tensor.is_contiguous() for tensor in tensors))
         return result
@@ -52,8 +59,16 @@ class RandomDrawWatcher(torch.overrides.TorchFunctionMode):  # type: ignore[misc
 
 class PyTorch(Adapter):
     name, version, tensor_types = "torch", str(torch.__version__), (torch.Tensor,)
-    traits = [*Adapter.traits, "lazy"]
     dtypes = {getattr(torch, key): name for key, name in NAMES.items() if hasattr(torch, key)}
+
+    # No Triton kernel reads PyTorch's lazy bits, so with those every one would have a finding.
+    @property
+    def traits(self) -> list[str]:  # type: ignore[override]
+        return Adapter.traits + ["lazy"] * (not EMULATION.is_on)
+
+    @property
+    def opt_in_traits(self) -> list[str]:  # type: ignore[override]
+        return Adapter.opt_in_traits + ["lazy"] * EMULATION.is_on
 
     def describe(self, tensor: Any) -> str:
         if tensor.is_nested:
@@ -120,7 +135,9 @@ class PyTorch(Adapter):
         return "is not resizable" in str(error)
 
     def on(self, device: str) -> Adapter:
-        return OnDevice(device)
+        if EMULATION.is_on and device.startswith("cuda"):
+            return self
+        return importlib.import_module(f"{__package__}._torch_device").OnDevice(device)  # type: ignore[no-any-return]
 
     def can_fork(self) -> bool:
         return not torch.cuda.is_initialized()
@@ -146,7 +163,7 @@ class PyTorch(Adapter):
         return importlib.import_module(f"{__package__}._torch_operations").Comparer(report)
 
     def random_state(self) -> Any:
-        return self.to_bytes(torch.get_rng_state())
+        return random_states()
 
     @contextlib.contextmanager
     def watching(self, draws: list[bool]) -> Iterator[None]:
@@ -196,41 +213,4 @@ class PyTorch(Adapter):
         return list(tensor.detach().cpu().resolve_conj().resolve_neg().flatten().tolist())
 
 
-class OnDevice(PyTorch):
-    """Copies each storage, gaps and all, to the device before a call and back after it."""
-
-    def __init__(self, device: str) -> None:
-        self.device = device
-        self.copies: dict[int, tuple[Any, Any]] = {}
-        self.literal += f".to({device!r})"
-        self.after_call = self.copy_back
-
-    def write_count(self, tensor: Any) -> int:
-        return 0
-
-    def viewer(self, layout: Layout, dtype: Any) -> Callable[[], Any]:
-        def make() -> Any:
-            if layout.storage not in self.copies:
-                host = flat_storage(layout.storage, layout.storage_elements(), dtype)
-                host = host if layout.storage_bytes else host[:0]
-                self.copies[layout.storage] = host, host.to(self.device, copy=True)
-            flat = self.copies[layout.storage][1].view(dtype)
-            return with_lazy_bits(flat.as_strided(layout.shape, *layout.in_elements()), layout)
-
-        return make
-
-    def checked(self, view: Any, layout: Layout) -> Any:
-        assert (view.stride(), view.storage_offset()) == layout.in_elements(), layout
-        return view
-
-    def copy_back(self) -> None:
-        while self.copies:
-            host, on_device = self.copies.popitem()[1]
-            if not torch.equal(host.view(torch.uint8), on_device.detach().cpu().view(torch.uint8)):
-                host.copy_(on_device.detach())
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return OnDevice, (self.device,)
-
-
-ADAPTER = PyTorch()
+ADAPTER: PyTorch = PyTorch()

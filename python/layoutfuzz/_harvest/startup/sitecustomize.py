@@ -4,6 +4,7 @@ import importlib
 import importlib.util
 import os
 import sys
+from typing import Any
 
 FOLDER = os.path.dirname(os.path.abspath(__file__))
 PACKAGE = "_layoutfuzz_harvest"
@@ -17,11 +18,20 @@ def run_hidden_sitecustomize() -> None:
     sys.modules.setdefault(__name__, ours)
 
 
-def start_recording() -> None:
-    start = os.path.join(os.path.dirname(FOLDER), "__init__.py")
-    spec = importlib.util.spec_from_file_location(PACKAGE, start)
+def import_package(name: str, folder: str) -> Any:
+    spec = importlib.util.spec_from_file_location(name, os.path.join(folder, "__init__.py"))
     assert spec and spec.loader
-    sys.modules[PACKAGE] = importlib.util.module_from_spec(spec)
+    package = sys.modules[name] = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(package)
+    return package
+
+
+def start_recording() -> None:
+    harvest = os.path.dirname(FOLDER)
+    # A Python without Triton is one that only starts the tests, as tox does.
+    if os.environ.get("LAYOUTFUZZ_EMULATE_GPU") and importlib.util.find_spec("triton"):
+        import_package("layoutfuzz", os.path.dirname(harvest)).emulate_gpu()
+    import_package(PACKAGE, harvest)
     importlib.import_module(PACKAGE + ".recorder").start()
 
 
