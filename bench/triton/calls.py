@@ -45,7 +45,7 @@ def caller(module: str, prefix: str = "") -> Callable[..., Call]:
 
 
 def liger() -> Iterator[Call]:
-    """Each function of liger_kernel.transformers.functional but the one that needs a process group."""
+    """All of liger_kernel.transformers.functional but one, which needs a process group."""
     op = caller("liger_kernel.transformers.functional", "liger_")
 
     def rows() -> Any:
@@ -133,8 +133,8 @@ def fla() -> Iterator[Call]:
     op = caller("fla.modules.causal_conv1d")
     yield op("causal_conv1d", learnt(2, 5, 8), learnt(8, 4), learnt(8))
     yield op("causal_conv1d_update", real(2, 8), real(2, 8, 4), weight=real(8, 4))
-    yield caller("fla.modules.l2norm")("l2norm", learnt(4, 6))
-    op = caller("fla.modules.layernorm")
+    yield caller("fla.modules.norm.l2norm")("l2norm", learnt(4, 6))
+    op = caller("fla.modules.norm.layernorm")
     yield op("layer_norm", learnt(4, 6), learnt(6), learnt(6))
     yield op("rms_norm", learnt(4, 6), learnt(6), None)
     yield caller("fla.modules.rotary")("rotary_embedding", heads(), real(5, 8), real(5, 8))

@@ -1,5 +1,5 @@
 """`operators.py [LIBRARY...]` counts the calls of calls.py that run on the emulator, forward and,
-if they have one, backward. A result must be finite, and agree with PyTorch's own if there is one."""
+if they have one, backward. A result must be finite, and agree with PyTorch's if that has one."""
 
 from __future__ import annotations
 

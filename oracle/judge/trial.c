@@ -195,6 +195,7 @@ void trial_run(trial_state *trials, lf_kernel kernel, const test_case *c, const 
   call->other_form = call->spanned = 0;
   call->reported.seen = false;
   call->excused = under->excused;
+  call->filler = under->gaps[0];
   call->on_plain_layouts = under->on_plain_layouts;
   for (int i = 0; i < sig->operand_count; i++)
     call_bind(call, i, c->tensors[i].type, &c->tensors[i].layout, trials->bases[i]);
@@ -213,10 +214,11 @@ void trial_run(trial_state *trials, lf_kernel kernel, const test_case *c, const 
     check_input(trials, c, i, inputs->of[i], results, out);
   for (int i = 0; next_operand(sig->rules.scratch, &i); i++)
     memset(results->of[i], 0, (size_t)tensor_bytes(&c->tensors[i]));
-  if (memory->find_change(memory, call, &out->strays))
-    outcome_raise(out, VERDICT_STRAY_WRITE, out->strays.operand, out->strays.first, "%s", "");
-  if (is_stray(out->verdict)) describe_stray_access(sig, c, out);
   if (call->reported.seen && !call->misused) raise_reported(call, out);
+  if (memory->find_change(memory, call, &out->strays) &&
+      outcome_raise(out, VERDICT_STRAY_WRITE, out->strays.operand, out->strays.first, "%s", ""))
+    out->reported = false;
+  if (is_stray(out->verdict) && !out->reported) describe_stray_access(sig, c, out);
 }
 
 bool trial_merge_shared(trial_state *trials, const test_case *c, value_set *inputs) {

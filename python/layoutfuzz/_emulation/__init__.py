@@ -9,7 +9,7 @@ builder.py     the operations of Triton's interpreter that need checks or correc
 regions.py     the elements that a pointer may reach
 trace.py       the access at which a wrong result begins
 shortcuts.py   caches that make the interpreter quicker
-reductions.py, libdevice.py, floats.py   arithmetic that the interpreter lacks
+reductions.py, libdevice.py, floats.py, block_pointers.py   what the interpreter lacks
 """
 
 from __future__ import annotations

@@ -1,7 +1,8 @@
 """The interpreter's operations, with each access checked and the arithmetic as on a GPU.
 
-A stray store is not made. A stray load of floats gives what lies in the gap, or else NaN. One of
-integers gives 0, since another value might be the bound of an endless loop.
+A stray access is made if it stays in the tensor's storage. Otherwise a store is left out, and a
+load gives a filler. In a check, a stray load of integers always gives 0: what lies in a gap might
+be the bound of an endless loop.
 """
 
 from __future__ import annotations
@@ -23,7 +24,6 @@ from .regions import Region
 from .shortcuts import numpy_dtype
 from .state import ELEMENTS_A_UNIT, EMULATION, Access
 
-MOST_READABLE_SPAN = 1 << 27  # the core maps all of an operand's span up to this size
 MOST_POLLS = 1000  # of one address, in a row and with one result
 CAN_OVERFLOW = (np.add, np.subtract, np.multiply)
 
@@ -68,7 +68,7 @@ def scalar(number: Any, dtype: Any) -> Any:
 
 def access_at(action: str, region: Region, addresses: Any, lane: Any, has_mask: bool) -> Access:
     steps = traceback.walk_stack(sys._getframe())
-    frame, line = next(step for step in steps if regions.is_kernel_code(step[0]))
+    frame, line = next(step for step in steps if regions.is_under_test(step[0]))
     address, (low, high) = int(addresses[lane]), region.span
     within = "in" if region.holds(addresses, 1)[lane] else "in a gap of"
     return Access(
@@ -93,7 +93,7 @@ def access_at(action: str, region: Region, addresses: Any, lane: Any, has_mask: 
 
 
 def checked(action: str, pointers: Any, mask: Any) -> tuple[Any, Any, Any]:
-    """The plain addresses, the lanes that may go ahead, and those that stray, or None."""
+    """The plain addresses, the lanes that may go ahead, and those that may not, or None."""
     EMULATION.work += 3 + pointers.data.size // (ELEMENTS_A_UNIT // 8)
     element = pointers.get_element_ty()
     width, active = max(element.primitive_bitwidth // 8, 1), mask.data.astype(bool, copy=False)
@@ -115,9 +115,8 @@ def checked(action: str, pointers: Any, mask: Any) -> tuple[Any, Any, Any]:
             raise NotImplementedError("a pointer comes from no tensor that the call has shown")
         lane = np.unravel_index(outside.argmax(), outside.shape)
         EMULATION.note_stray(access_at(action, found[0], addresses, lane, not active.all()))
-        low, high = found[0].span
-        if action == "load" and element.is_floating() and high - low <= MOST_READABLE_SPAN:
-            outside &= ~found[0].spans(addresses, width)
+        if action != "load" or element.is_floating() or not EMULATION.is_watched:
+            outside = outside & ~found[0].is_safe(addresses, width)
         allowed, strays = allowed & ~outside, outside if strays is None else strays | outside
     plain = TensorHandle(addresses.view(np.uint64), pointers.dtype)
     return plain, TensorHandle(allowed, tl.int1), strays
@@ -136,7 +135,9 @@ class Builder(InterpreterBuilder):  # type: ignore[misc]
         plain, allowed, strays = checked("load", ptrs, mask)
         loaded = super().create_masked_load(plain, allowed, other, *hints, **named)
         if strays is not None:
-            filler = handle_of([math.nan if loaded.dtype.is_floating() else 0], loaded.dtype)
+            filler = handle_of(
+                [EMULATION.filler if loaded.dtype.is_floating() else 0], loaded.dtype
+            )
             loaded.data = np.where(strays, filler.data, loaded.data)
         if hints and hints[-1] is True:  # it is volatile
             PROGRAM.note_poll(plain.data, loaded.data)
@@ -157,7 +158,7 @@ class Builder(InterpreterBuilder):  # type: ignore[misc]
 
     def create_atomic_cas(self, ptr: Any, expected: Any, value: Any, *hints: Any) -> Any:
         plain, _, strays = checked("atomic", ptr, every_lane(ptr))
-        if strays is not None:
+        if strays is not None and strays.any():
             return expected
         old = super().create_atomic_cas(plain, expected, value, *hints)
         PROGRAM.note_poll(plain.data, old.data)

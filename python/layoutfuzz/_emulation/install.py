@@ -20,7 +20,7 @@ from triton.backends.compiler import GPUTarget
 from triton.runtime import interpreter
 from triton.runtime.jit import JITCallable, JITFunction, KernelInterface
 
-from . import launch, reductions, regions, shortcuts, syntax
+from . import block_pointers, launch, reductions, regions, shortcuts, syntax
 from .builder import Builder
 from .torch_cuda import PROPERTIES, always
 
@@ -109,5 +109,7 @@ def install() -> None:
     triton.runtime.driver.set_active(Driver())
     patch_language()
     patch_kernels()
+    block_pointers.install()
     shortcuts.install()
     regions.remember_addresses_taken()
+    regions.remember_restrided()

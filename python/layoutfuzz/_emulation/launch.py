@@ -86,7 +86,7 @@ def check_budget(name: str, began: tuple[int, float], done: int, count: int) -> 
 def sorted_error(name: str, error: Exception) -> Exception:
     """The kernel is taken to work on a GPU, so only its own assertions count against it."""
     frames = list(traceback.walk_tb(error.__traceback__))
-    own = [(f, line) for f, line in frames if regions.is_kernel_code(f)] or frames
+    own = [(f, line) for f, line in frames if regions.is_under_test(f)] or frames
     place = f"{name} ({os.path.basename(own[-1][0].f_code.co_filename)}:{own[-1][1]})"
     last = frames[-1][0]
     if isinstance(error, AssertionError) and last.f_globals is vars(interpreter):

@@ -10,6 +10,7 @@ from __future__ import annotations
 import functools
 import itertools
 import math
+import sys
 from types import FrameType
 from typing import Any, NamedTuple
 
@@ -18,6 +19,7 @@ import torch
 
 NUMBER_SHIFT = 50  # addresses have at most 48 bits, and an offset may take one far below 0
 MOST_NUMBERS, MOST_REMEMBERED = 4096, 1024
+MOST_MAPPED = 1 << 27  # of a larger storage, the core maps only the pages around the elements
 ADDRESS_OF = torch.Tensor.data_ptr
 
 
@@ -45,6 +47,7 @@ class Region(NamedTuple):
     shape: tuple[int, ...]
     strides: tuple[int, ...]
     item: int
+    storage: tuple[int, int] = (0, 0)  # the addresses that can be reached without a crash
 
     @property
     def runs(self) -> tuple[Any, Any]:
@@ -63,6 +66,9 @@ class Region(NamedTuple):
     def spans(self, addresses: Any, width: int) -> Any:
         low, high = self.span
         return (addresses >= low) & (addresses <= high - width)
+
+    def is_safe(self, addresses: Any, width: int) -> Any:
+        return (addresses >= self.storage[0]) & (addresses <= self.storage[1] - width)
 
     def holds(self, addresses: Any, width: int) -> Any:
         """For each address, whether so many bytes from there all belong to elements."""
@@ -84,8 +90,10 @@ NUMBERS = itertools.cycle(range(1, MOST_NUMBERS))
 def region_of(name: str, tensor: Any) -> Region:
     """Libraries also pass objects of their own that have a tensor's methods, or wrap one."""
     if isinstance(tensor, torch.Tensor):
+        start, size = tensor.untyped_storage().data_ptr(), tensor.untyped_storage().nbytes()
+        layout = tuple(tensor.shape), tensor.stride(), tensor.element_size()
         return Region(
-            name, ADDRESS_OF(tensor), tuple(tensor.shape), tensor.stride(), tensor.itemsize
+            name, ADDRESS_OF(tensor), *layout, (start, start + size * (size <= MOST_MAPPED))
         )
     if not all(hasattr(tensor, key) for key in ("shape", "stride", "element_size")):
         return Region(name, tensor.data_ptr(), (1 << 40,), (1,), 1)
@@ -103,7 +111,7 @@ def pointer_to(name: str, tensor: Any) -> int:
         IN_THIS_LAUNCH[region.address] = number = next(NUMBERS)
         NUMBERED[number] = []
     number = IN_THIS_LAUNCH[region.address]
-    NUMBERED[number].append(region)
+    NUMBERED[number] += [region, *getattr(tensor, "_restrided_from", ())]
     return (number << NUMBER_SHIFT) + region.address
 
 
@@ -121,6 +129,28 @@ def remember_addresses_taken() -> None:
     torch.Tensor.data_ptr = data_ptr
 
 
+def remember_restrided() -> None:
+    """A wrapper that makes up strides, as for a gather, leaves some indexing to the kernel.
+    So a pointer from as_strided() may reach all elements of the tensor that it was made of."""
+
+    def remembering(restride: Any) -> Any:
+        @functools.wraps(restride)
+        def as_strided(input: Any, *args: Any, **kwargs: Any) -> Any:
+            view = restride(input, *args, **kwargs)
+            if (
+                is_under_test(sys._getframe(1))
+                and not input.is_meta
+                and type(input) is torch.Tensor
+            ):
+                view._restrided_from = region_of("", input), *getattr(input, "_restrided_from", ())
+            return view
+
+        return as_strided
+
+    for owner in (torch, torch.Tensor):
+        owner.as_strided = remembering(owner.as_strided)
+
+
 def split(pointers: Any) -> tuple[Any, Any]:
     """Their numbers, and their addresses."""
     signed = pointers.view(np.int64)
@@ -135,7 +165,7 @@ def regions_for(number: int, addresses: Any) -> list[Region]:
     return [r for r in reversed(REMEMBERED.values()) if r.spans(addresses, 1).any()]
 
 
-def is_kernel_code(frame: FrameType) -> bool:
-    """And not that of the language, or of the emulator."""
+def is_under_test(frame: FrameType) -> bool:
+    """And no code of the language, or of the emulator."""
     package = str(frame.f_globals.get("__name__")).partition(".")[0]
     return package not in ("triton", "layoutfuzz", "numpy", "functools", "torch")

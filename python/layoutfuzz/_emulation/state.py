@@ -68,6 +68,7 @@ class Access:
 class Emulation:
     is_on: bool = False
     config: int = 0  # each autotuner takes this one, modulo its count
+    filler: float = math.nan  # what a load of floats finds outside any storage
     is_strict: bool = False  # any stray access raises
     is_watched: bool = False  # someone reads `stray` afterwards, so the call can go on
     on_access: Any = None  # gets each, for trace.py

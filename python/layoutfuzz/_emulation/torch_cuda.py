@@ -115,7 +115,7 @@ def always(value: Any) -> Callable[..., Any]:
 
 
 class DeviceType(str):
-    """It is "cpu", and it also passes a wrapper's test for "cuda"."""
+    """It equals "cpu". It also passes a wrapper's test for a GPU, by == "cuda" or != "cpu"."""
 
     __hash__ = str.__hash__
 
@@ -124,7 +124,7 @@ class DeviceType(str):
         return isinstance(other, str) and str(other) in ("cpu", "cuda")
 
     def __ne__(self, other: object) -> bool:
-        return not self == other
+        return other != "cuda"
 
 
 def pass_for_cuda() -> None:

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 # Unless cases or time are given, an example has about so many seconds, and so have its variations.
 OWN_SECONDS, VARIATIONS_SECONDS = 0.5, 1.5
 CALLS_TO_OBSERVE = 10  # a variation, before its first case
+FILLERS = (math.nan, 3e4, -3e4, 0)  # as in oracle/memory/filler.h
 LEAST_WORK = 20  # that a call costs around its kernels
 
 
@@ -67,8 +68,9 @@ def watch_variations(usual: Usage) -> None:
 
 
 def choose_config() -> None:
-    """That of the case which the core has laid out."""
+    """That of the case which the core has laid out, and its filler."""
     EMULATION.config = library().lfpy_config()
+    EMULATION.filler = FILLERS[library().lfpy_filler()]
 
 
 def lacks_cpu_kernel(error: BaseException) -> bool:

@@ -23,8 +23,8 @@ from .torch import PyTorch, flat_storage, with_lazy_bits
 
 LEAST_GUARD, MOST_GUARD = 1 << 12, 1 << 20  # bytes; between those, as many as the storage has
 MOST_STORAGE = 1 << 27  # the core maps only the pages around the elements of a wider one
-# As floats: NaN, a huge number, its negative, and 0. The oracle's call has the first, so a result
-# that depends on the guards differs from the oracle's.
+# As floats: NaN, a huge number, its negative, and 0. They follow the fillers of the gaps, so the
+# core sees a result that depends on them.
 GUARD_BYTES = (0xFF, 0x7B, 0xFB, 0x00)
 
 # TF32 and its like round by more than the dtype does, and only on the paths of some layouts.
@@ -50,7 +50,7 @@ class DeviceCopy:
         host = host[: layout.storage_bytes]
         size = -(-max(len(host), 1) // 16) * 16  # which each dtype divides
         guard = min(-(-size // LEAST_GUARD) * LEAST_GUARD, MOST_GUARD)
-        byte = GUARD_BYTES[library().lfpy_config() % len(GUARD_BYTES)]
+        byte = GUARD_BYTES[library().lfpy_filler()]
         whole = torch.full((size + 2 * guard,), byte, dtype=torch.uint8)
         whole[guard : guard + len(host)] = host
         whole = whole.to(device)
