@@ -194,13 +194,19 @@ def test_rounding_hides_no_bug_in_values_of_an_odd_size(function, x):
 
 
 LOCKS = """
-import ctypes, sys, numpy as np, layoutfuzz
+import ctypes, os, sys, numpy as np, layoutfuzz
 openmp = ctypes.CDLL(sys.argv[1])
 def doubled(x):
     lock = ctypes.byref(ctypes.c_void_p())
     openmp.omp_init_lock(lock), openmp.omp_set_lock(lock), openmp.omp_destroy_lock(lock)
     return x * 2
 doubled(1)
+def leave_stale_file():
+    if os.getppid() == FIRST:
+        with open(f"/dev/shm/__KMP_REGISTERED_LIB_{os.getpid()}_{os.getuid()}", "w") as file:
+            file.write("0x1000-cafe0000-libomp.so".ljust(1024, "\\0"))
+FIRST = os.getpid()
+os.register_at_fork(after_in_child=leave_stale_file)
 layoutfuzz.check(doubled, [np.eye(2)], vary=(), cases=20)
 """
 

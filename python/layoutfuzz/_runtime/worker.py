@@ -81,6 +81,8 @@ def make_openmp_fit_for_forks() -> None:
         pause = getattr(runtime, "omp_pause_resource_all", int) if is_llvms else int
         set_threads = getattr(runtime, "omp_set_num_threads", int)
         set_threads(1)  # which starts it: only then does it heed a pause, or the end of one
+        # It would crash on reading this file, if an earlier process with our id has left it.
+        Path(f"/dev/shm/__KMP_REGISTERED_LIB_{os.getpid()}_{os.getuid()}").unlink(missing_ok=True)
         pause(OMP_PAUSE_HARD)
         set_threads(1)
         pause(OMP_RESUME)
