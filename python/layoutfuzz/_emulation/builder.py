@@ -24,7 +24,7 @@ from .regions import Region
 from .shortcuts import numpy_dtype
 from .state import ELEMENTS_A_UNIT, EMULATION, Access
 
-MOST_POLLS = 1000  # of one address, in a row and with one result
+MOST_POLLS = 300  # of one address, in a row and with one result
 CAN_OVERFLOW = (np.add, np.subtract, np.multiply)
 
 

@@ -19,7 +19,7 @@ BUILT_INS = (
     "abs bytes complex dict float getattr int isinstance len list map object print repr str type "
     "vars zip"
 )
-MODULES = "base64 copy emulate_gpu mock mx np numpy paddle pickle random sys torch zlib"
+MODULES = "base64 copy emulate_gpu mock mx np numpy os paddle pickle random sys torch zlib"
 
 
 def plan_of(runner: Runner) -> str:
@@ -30,15 +30,29 @@ def plan_of(runner: Runner) -> str:
         return json.dumps({"failure": f"{type(error).__name__}: {error}"})
 
 
+EMULATING = """\
+import os
+import sys
+
+{path}try:
+    from layoutfuzz import emulate_gpu
+except ImportError:  # Triton's bare interpreter runs fewer kernels, and checks no access
+
+    def emulate_gpu(**options):
+        os.environ["TRITON_INTERPRET"] = "1"
+
+
+emulate_gpu()  # as it was seen, on the interpreter of Triton {version}
+
+"""
+
+
 def emulation_text() -> str:
-    """It comes before all imports."""
+    """It comes before all other imports."""
     if not EMULATION.is_on:
         return ""
-    path = f"import sys\n\nsys.path.append({str(PACKAGE.parent)!r})\n" * (
-        not is_library("layoutfuzz")
-    )
-    note = f"on the interpreter of Triton {sys.modules['triton'].__version__}"
-    return f"{path}from layoutfuzz import emulate_gpu\n\nemulate_gpu()  # {note}\n\n"
+    path = "" if is_library("layoutfuzz") else f"sys.path.append({str(PACKAGE.parent)!r})\n"
+    return EMULATING.format(path=path, version=sys.modules["triton"].__version__)
 
 
 def emulation_plan() -> dict[str, str]:

@@ -30,7 +30,7 @@ from .._repro.script import plan_of
 from .._sources import files
 from .._targets import compiling, emulated, forks
 from .._targets.by_example import HangsInFork
-from .._targets.isolated import die_with_parent
+from .._targets.isolated import die_with_parent, remove_openmp_file
 from .._targets.locate import locate
 from .._targets.observe import set_heap_byte
 from .._targets.runner import Runner
@@ -81,11 +81,11 @@ def make_openmp_fit_for_forks() -> None:
         pause = getattr(runtime, "omp_pause_resource_all", int) if is_llvms else int
         set_threads = getattr(runtime, "omp_set_num_threads", int)
         set_threads(1)  # which starts it: only then does it heed a pause, or the end of one
-        # It would crash on reading this file, if an earlier process with our id has left it.
-        Path(f"/dev/shm/__KMP_REGISTERED_LIB_{os.getpid()}_{os.getuid()}").unlink(missing_ok=True)
+        remove_openmp_file(os.getpid())  # it would crash on one that an earlier process has left
         pause(OMP_PAUSE_HARD)
         set_threads(1)
         pause(OMP_RESUME)
+        remove_openmp_file(os.getpid())
 
 
 def keep_to_one_thread() -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import ctypes
 import faulthandler
 import math
@@ -28,6 +29,12 @@ LONGEST_COMPILATION = 300  # seconds
 
 def die_with_parent() -> None:
     LIBC.prctl(1, signal.SIGKILL)  # PR_SET_PDEATHSIG
+
+
+def remove_openmp_file(process: int) -> None:
+    """LLVM's OpenMP makes one for each process, which stays if that is killed."""
+    with contextlib.suppress(OSError):
+        os.unlink(f"/dev/shm/__KMP_REGISTERED_LIB_{process}_{os.getuid()}")
 
 
 class Died(Exception):
@@ -102,4 +109,5 @@ class Isolated:
         if self.channel:
             self.channel.close()
             os.kill(self.pid, signal.SIGKILL)  # the core reaps it later; freeing it takes a while
+            remove_openmp_file(self.pid)
         self.channel = None
