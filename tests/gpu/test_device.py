@@ -79,7 +79,7 @@ def test_a_sticky_error_is_a_finding_and_the_run_goes_on(run):
 def test_a_reproducer_runs_on_the_device(run, tmp_path):
     (found,) = [f for f in run["findings"] if f["target"] == "atomic_sums_as_if_dense"]
     assert "'cuda'" in found["reproducer"] and "allow_tf32" in found["reproducer"]
-    assert "not close" in run_script(found["reproducer"], tmp_path, **ON_PATH).stderr
+    assert "not close" in run_script(found["reproducer"], tmp_path, **os.environ | ON_PATH).stderr
 
 
 def test_check_works_in_a_process_that_has_started_the_driver():

@@ -59,7 +59,7 @@ def arithmetic(x, y):
 
 @triton.jit
 def total(x, y):
-    return tl.sum(x) + tl.zeros_like(x)
+    return x.sum() + tl.zeros_like(x)
 
 
 def test_bf16_is_computed_and_rounded_as_a_number():

@@ -10,10 +10,6 @@ import triton.language as tl
 from triton.language.extra import libdevice
 
 
-def empty(*shape, dtype=torch.float32):
-    return torch.empty(shape, dtype=dtype, device="cuda")
-
-
 @triton.jit
 def _add(x, y, out, n, BLOCK: tl.constexpr, FAULT: tl.constexpr):
     i = tl.program_id(0) * BLOCK + tl.arange(0, BLOCK)
@@ -23,7 +19,7 @@ def _add(x, y, out, n, BLOCK: tl.constexpr, FAULT: tl.constexpr):
 
 
 def add(x, y, fault=None):
-    assert x.is_cuda and x.shape == y.shape
+    assert x.shape == y.shape
     x = x if fault == "taken for contiguous" else x.contiguous()
     y = y.reshape(-1) if fault == "reshape taken for a copy" else y.contiguous()
     out = torch.empty_like(x, memory_format=torch.contiguous_format)
@@ -51,7 +47,7 @@ def _softmax(x, out, n, x_row, x_column, out_row, BLOCK: tl.constexpr):
     row, j = tl.program_id(0).to(tl.int64), tl.arange(0, BLOCK).to(tl.int64)
     values = tl.load(x + row * x_row + j * x_column, j < n, -float("inf")).to(tl.float32)
     powers = tl.exp(values - tl.max(values, 0))
-    tl.store(out + row * out_row + j, powers / powers.sum(0), j < n)
+    tl.store(out + row * out_row + j, powers / tl.sum(powers, 0), j < n)
 
 
 def softmax(x, fault=None):
@@ -63,7 +59,7 @@ def softmax(x, fault=None):
 
 
 @triton.autotune(
-    [triton.Config({"M": 16, "N": 16, "K": k}, num_warps=w) for k in (16, 32, 64) for w in (2, 4)],
+    configs=[triton.Config({"M": 16, "N": 16, "K": k}, w) for k in (16, 32, 64) for w in (2, 4)],
     key=["m", "n", "k"],
 )
 @triton.jit
@@ -78,7 +74,7 @@ def _matmul(
         inner = start + tl.arange(0, K)
         step = 1 if FAULT == "one config assumes a unit stride" and K == 64 else a_strides[1]
         left = tl.load(
-            a + i * a_strides[0] + inner[None, :] * step, i < m and inner[None, :] < k, 0
+            a + i * a_strides[0] + inner[None, :] * step, (i < m) & (inner[None, :] < k), 0
         )
         mask = j < n if FAULT == "inner dim unmasked" else (j < n) & (inner[:, None] < k)
         right = tl.load(b + inner[:, None] * b_strides[0] + j * b_strides[1], mask, 0)
@@ -94,7 +90,7 @@ def matmul(a, b, fault=None):
         strides = (n, 1) if b.is_contiguous() else (1, k)
     if fault == "strides read before the copy":
         b = b.contiguous()
-    c = empty(m, n)
+    c = torch.empty(m, n, device=a.device)
     _matmul[triton.cdiv(m, 16), triton.cdiv(n, 16)](a, b, c, m, n, k, a.stride(), strides, fault)
     return c
 
@@ -224,7 +220,7 @@ def _argmax(x, out, n, row, column, BLOCK: tl.constexpr):
 
 
 def argmax(x, fault=None):
-    (m, n), out = x.shape, empty(len(x), dtype=torch.int64)
+    (m, n), out = x.shape, x.new_empty(len(x), dtype=torch.int64)
     assert n > 0
     if fault == "storage offset dropped":
         x = x.new_empty(0).set_(x.untyped_storage(), 0, x.shape, x.stride())

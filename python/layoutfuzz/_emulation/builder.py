@@ -96,7 +96,7 @@ def checked(action: str, pointers: Any, mask: Any) -> tuple[Any, Any, Any]:
     """The plain addresses, the lanes that may go ahead, and those that may not, or None."""
     EMULATION.work += 3 + pointers.data.size // (ELEMENTS_A_UNIT // 8)
     element = pointers.get_element_ty()
-    width, active = max(element.primitive_bitwidth // 8, 1), mask.data.astype(bool, copy=False)
+    width, active = max(element.primitive_bitwidth // 8, 1), np.asarray(mask.data, bool)
     numbers, addresses = regions.split(pointers.data)
     active = np.broadcast_to(active, addresses.shape)
     left, allowed, strays = active, active, None

@@ -71,6 +71,7 @@ def patch_language() -> None:
         module.reduce, module.associative_scan = reductions.reduce, reductions.scan
     tl.tensor.reduce, tl.tensor.associative_scan = reductions.reduce, reductions.scan
     tl.tensor.__bool__ = reductions.truth_of
+    tl.tensor.__index__ = lambda tensor: int(tensor.handle.data.item())
     builder = interpreter.interpreter_builder
     builder.__class__ = Builder
     builder.options = dataclasses.replace(builder.options, sanitize_overflow=False)

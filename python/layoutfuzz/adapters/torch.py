@@ -59,16 +59,8 @@ class RandomDrawWatcher(torch.overrides.TorchFunctionMode):  # type: ignore[misc
 
 class PyTorch(Adapter):
     name, version, tensor_types = "torch", str(torch.__version__), (torch.Tensor,)
+    traits = [*Adapter.traits, "lazy"]
     dtypes = {getattr(torch, key): name for key, name in NAMES.items() if hasattr(torch, key)}
-
-    # No Triton kernel reads PyTorch's lazy bits, so with those every one would have a finding.
-    @property
-    def traits(self) -> list[str]:  # type: ignore[override]
-        return Adapter.traits + ["lazy"] * (not EMULATION.is_on)
-
-    @property
-    def opt_in_traits(self) -> list[str]:  # type: ignore[override]
-        return Adapter.opt_in_traits + ["lazy"] * EMULATION.is_on
 
     def describe(self, tensor: Any) -> str:
         if tensor.is_nested:
