@@ -27,9 +27,10 @@ def passes(statements: list[ast.stmt], file: str) -> bool:
 def verdict(file: str) -> str:
     text = Path(file).read_text()
     program, control = ast.parse(text).body, ast.parse(text).body
+    imported: dict[str, object] = {}
     for statement in program:
-        if isinstance(statement, ast.Import):
-            exec(ast.unparse(statement), {})  # once, and not in each fork
+        if isinstance(statement, ast.Import) or "emulate_gpu()" in ast.unparse(statement):
+            exec(ast.unparse(statement), imported)  # once, and not in each fork
     plain_call, last = control[-2], control[-1]
     assert isinstance(plain_call, ast.Assign) and isinstance(last, ast.Expr)
     assert isinstance(last.value, ast.Call)

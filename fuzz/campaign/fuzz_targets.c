@@ -194,6 +194,7 @@ static void note_limits(const target_turn *now, json_t *entry) {
   else if (now->was_cut)
     json_array_append_new(
         sentences, json_string("The time for this target was up before all of its cases had run."));
+  json_array_extend(sentences, now->variations.warnings); /* which ignores NULL */
   const int configs = now->given->target->configs;
   if (now->sum.tally.cases < (uint64_t)configs)
     APPEND_TEXT(sentences, "There were too few cases to try all %d configs of an autotuner.",

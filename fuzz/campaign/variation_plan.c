@@ -55,6 +55,7 @@ variation_plan plan_variations(executor *ex, const turn *next, uint64_t seed, bo
                            json_object_get(reply, "dropped_because"), "untried",
                            json_object_get(reply, "untried"), "out_of_time",
                            json_object_get(reply, "out_of_time"));
+  plan.warnings = json_incref(json_object_get(reply, "warnings"));
   return plan;
 }
 
@@ -78,4 +79,5 @@ void note_untried(variation_plan *plan) {
 void variation_plan_free(variation_plan *plan) {
   free(plan->items);
   json_decref(plan->summary);
+  json_decref(plan->warnings);
 }

@@ -14,7 +14,8 @@ typedef struct {
 typedef struct {
   planned_variation *items; /* the listed target first */
   int count;
-  json_t *summary; /* for the key "variations" of the target's entry, or NULL if it has none */
+  json_t *summary;  /* for the key "variations" of the target's entry, or NULL if it has none */
+  json_t *warnings; /* of its source, or NULL */
 } variation_plan;
 
 /* Has the source explore, if both the target and the run do. With `cases_are_own`, the turn's

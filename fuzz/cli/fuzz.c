@@ -7,6 +7,9 @@
 static bool every_target_ran(const json_t *summary, error *err) {
   if (flag_at(summary, "interrupted") || json_object_get(summary, "sweep")) return true;
   EACH_AT(entry, summary, "targets") {
+    const char *why = text_at(entry, "unjudged_because");
+    if (no_case_ran(entry) && is_unsupported(why))
+      return FAIL(err, "no case of target '%s' ran, as it is %s", text_at(entry, "name"), why);
     if (no_case_ran(entry))
       return FAIL(err,
                   "no case of target '%s' ran: all %lld were skipped. Narrow its signature to the "

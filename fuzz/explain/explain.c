@@ -204,9 +204,9 @@ json_t *explain_json(executor *runner, const witness *shown, const witness *redu
   json_object_set_new(json, "tensors", tensors);
   json_object_set_new(json, "scalars", scalars_text(sig, &shown->file.c.bound));
   json_object_set_new(json, "earlier_cases", json_integer(reduced->file.before_count));
+  add_circumstances(json, runner, shown); /* first, as time may run out */
   json_object_set_new(json, "nearest_passing", nearest_passing(runner, reduced));
   add_evidence(json, runner, shown, blamed_operands(&blamed));
-  add_circumstances(json, runner, shown);
 
   /* Diagnose the layout as it was given. A second fault on it can hide the first, so fall back on
    * the reduced case. */
@@ -221,5 +221,7 @@ json_t *explain_json(executor *runner, const witness *shown, const witness *redu
   json_object_set_new(json, "fix", json_string(fix ? fix : usual_fix(reduced)));
   json_object_del(access, "fix");
   json_object_del(access, "diagnosis");
+  if (access) json_object_del(json, "tolerance"); /* the difference is no rounding */
+  if (!json_object_size(access)) json_object_del(json, "access");
   return json;
 }

@@ -26,11 +26,16 @@ static const char *put_alternatives(text_buffer *to, const json_t *names) {
   return text_of(to);
 }
 
+bool is_unsupported(const char *reason) {
+  return strncmp(reason, "unsupported: ", strlen("unsupported: ")) == 0;
+}
+
 /* A summary keeps only the kind and the text of a reason, so this knows the oracle's wording. */
 static const char *advice_for(bool skipped, const char *reason) {
   if (strstr(reason, "NaN") || strstr(reason, "overflow"))
     return "A where clause can keep the values in a range that gives finite results.";
   if (strstr(reason, "the time was up")) return "Give the run more time.";
+  if (is_unsupported(reason)) return "The Triton page of the manual says what cannot be emulated.";
   if (skipped) return "A where clause would spend the cases on what the kernel takes.";
   if (*reason && !strstr(reason, "different results") && !strstr(reason, "before it is written"))
     return "The Verdicts page of the manual explains the reasons.";
@@ -104,7 +109,7 @@ static void warn_of_traits(json_t *warnings, const json_t *entry) {
 static void warn_of_unsupported(json_t *warnings, const json_t *entry) {
   EACH_MEMBER(reason, count, json_object_get(entry, "skipped_because")) {
     const json_int_t cases = json_integer_value(count);
-    if (strncmp(reason, "unsupported: ", strlen("unsupported: ")) == 0)
+    if (is_unsupported(reason))
       warn(warnings, "%lld case%s not checked, being %s", cases, cases == 1 ? " was" : "s were",
            reason);
   }

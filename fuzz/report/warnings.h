@@ -13,4 +13,7 @@ void note_warnings(json_t *run);
  * the cause in `err`, for any warning; else 0. */
 int strict_status(const json_t *run, error *err);
 
+/* Whether the reason of a skipped case is that an emulator cannot run it. */
+bool is_unsupported(const char *reason);
+
 #endif

@@ -2,10 +2,12 @@
  * the variant itself, on a plain copy of the case. */
 #include "oracle/judge/steps.h"
 
-/* An example's results are the same in every case that has its values, so they are kept. */
+/* An example's results are the same in every case that has its values and its config, so they are
+ * kept. */
 static void run_example(judge *j, outcome *out) {
   const operand_set outputs = j->target->sig.outputs;
-  const bool is_the_example = !j->departs_from_example && is_usual_copy(&j->forms);
+  const bool is_the_example =
+      !j->departs_from_example && is_usual_copy(&j->forms) && j->target->configs < 2;
   if (is_the_example && j->has_example_result) {
     outcome_clear(out);
     out->completed = true;

@@ -64,7 +64,7 @@ void judge_relayout(judge *j, const test_case *c);
 /* The one pass that a case gets while fuzzing. */
 static inline int first_pass_of(const test_case *c) { return (int)(c->seed % PASS_COUNT); }
 
-/* Which of a target's configs the variant takes, modulo their count. The oracle takes the first. */
+/* Which of a target's configs a case takes, modulo their count. */
 static inline int64_t config_of(const test_case *c) {
   return (int64_t)(c->seed / PASS_COUNT % (1 << 16));
 }

@@ -58,14 +58,16 @@ LF_API void lfpy_report_stray(int is_write, uintptr_t tensor, uintptr_t address,
   PRINT_TO(stray->text, "%s", text);
 }
 
-static int current_config, current_filler;
+static int current_config, current_filler, is_oracles_call;
 
 /* Of the call that was last published. */
 LF_API int lfpy_config(void) { return current_config; }
+LF_API int lfpy_is_oracles_call(void) { return is_oracles_call; }
 LF_API int lfpy_filler(void) { return current_filler; }
 
 static void publish_call(const lf_call *call) {
-  current_config = call->on_plain_layouts ? 0 : (int)config_of(call->c);
+  current_config = (int)config_of(call->c);
+  is_oracles_call = call->on_plain_layouts;
   current_filler = call->filler;
   const test_case *c = call->c;
   for (int i = 0; i < call->sig->operand_count; i++) {

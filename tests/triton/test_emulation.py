@@ -225,6 +225,8 @@ def test_tensors_that_ask_for_cuda_live_on_the_cpu_and_pass_for_cuda():
         made = [layer(noise), torch.ones(2).to(torch.device("cuda"), torch.half), X.new_ones(2)]
     for x in made:
         assert str(x.device) == "cpu" and x.is_cuda and x.device.type == "cuda"
+        assert x.device == torch.device("cuda", 0) and not x.device != torch.device("cuda")
+    assert X.device != torch.device("meta") and X.device != "cuda" and {X.device: 1}[X.device]
     assert torch.cuda.is_available() and torch.cuda.get_device_capability() == (8, 0)
 
 

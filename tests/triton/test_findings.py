@@ -123,15 +123,49 @@ def test_a_fault_of_one_config_is_found_and_its_reproducer_takes_that_config(tmp
     assert "all 3 configs" in " ".join(check_entry("matmul", cases=2).warnings)
 
 
+@triton.autotune([triton.Config({"BLOCK": n}) for n in (256, 8, 4)], [])
+@triton.jit
+def _sums(x, out, n, row, column, BLOCK: tl.constexpr, HOW: tl.constexpr):
+    j = tl.arange(0, BLOCK)
+    pointers, total = x + tl.program_id(0) * row + j * column, 0.0
+    for start in range(0, 1 if HOW == "one block" else n, BLOCK):
+        part = tl.sum(tl.load(pointers, start + j < n, 0.0)).to(tl.float32)
+        total += part.to(tl.float16).to(tl.float32) if HOW == "rounds" else part
+        pointers += BLOCK if HOW == "step" and BLOCK == 256 else BLOCK * column
+    tl.store(out + tl.program_id(0), total)
+
+
+def sums(x, how):
+    out = x.new_empty(len(x))
+    _sums[(len(x),)](x, out, x.shape[1], *x.stride(), HOW=how)
+    return out
+
+
+def test_configs_may_round_differently_but_must_not_disagree():
+    assert not check(sums, [real(2, 7), "rounds"]).findings
+    explanation = check(sums, [real(2, 7), "one block"], cases=9).findings[0]["explanation"]
+    assert "config BLOCK=4 than with BLOCK=256" in explanation["diagnoses"][-1]["text"]
+
+
+def test_a_variation_is_wider_than_the_widest_block():
+    (found,) = check(sums, [real(2, 3), "step"], vary=["shapes"], time=8).findings
+    assert "with the config BLOCK=256" in found.screen
+
+
+def test_a_variation_that_strays_on_plain_layouts_gives_a_warning():
+    report = check(ZOO["add: no load mask"].function, [real(2, 32), real(2, 32)], vary=["shapes"])
+    assert not report.findings and "strays even if all is contiguous" in report.warnings[0]
+
+
 def test_the_last_of_many_operands_meets_the_everyday_layouts_in_50_cases():
-    def sums(*tensors):
+    def total(*tensors):
         assert tensors[0].is_contiguous()  # so no case in which all are odd gets further
         return (
             sum(tensors[:-1]) + copy(tensors[-1][:, :4].contiguous()) + (tensors[-1].stride(0) == 8)
         )
 
     tensors = [real(2, 4) * k for k in range(1, 7)]
-    report = check(sums, tensors, cases=50, may_refuse=AssertionError)
+    report = check(total, tensors, cases=50, may_refuse=AssertionError)
     assert [found.operands for found in report.findings] == [["args.5"]]
 
 
@@ -227,6 +261,7 @@ def test_the_flag_serves_signatures_and_goes_into_the_next_command(lf):
         0
     ]
     assert found["verdict"] == "stray-write" and found["next"].endswith("--emulate-gpu")
+    assert "--emulate-gpu" in lf("replay", "t.py", found["case"], status=2, env=ENVIRONMENT).stderr
     assert "Python SOURCE" in lf("fuzz", "--emulate-gpu", status=2).stderr
 
 

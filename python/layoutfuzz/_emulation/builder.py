@@ -198,6 +198,15 @@ class Builder(InterpreterBuilder):  # type: ignore[misc]
             return self.cast_impl(src, dst_type)
         return super().create_fp_to_fp(src, dst_type, rounding_mode)
 
+    def create_make_range(self, *args: Any) -> Any:
+        counts = super().create_make_range(*args)
+        EMULATION.widest_block = max(EMULATION.widest_block, counts.data.size)
+        return counts
+
+    def create_umulhi(self, lhs: Any, rhs: Any) -> Any:
+        EMULATION.is_random = True  # this is the core of tl.rand's generator
+        return super().create_umulhi(lhs, rhs)
+
     def get_bf16(self, value: float) -> Any:
         return handle_of([value], tl.bfloat16)
 

@@ -42,7 +42,7 @@ class Driver:
     get_active_torch_device = always(torch.device("cpu"))
     get_device_interface = always(torch.cuda)
     get_current_device = get_current_stream = always(0)
-    set_current_device = always(None)
+    set_current_device = get_empty_cache_for_benchmark = clear_cache = always(None)
 
 
 def interpreted(builtin: Any) -> Any:

@@ -173,11 +173,14 @@ def run_tuned(tuner: Any, /, *args: Any, **kwargs: Any) -> Any:
     distinct: dict[str, Any] = {}  # the counts of warps and stages make no difference here
     for config in configs:
         seen = [item for item in config.all_kwargs().items() if item[0] in tuner.arg_names]
-        distinct.setdefault(repr(seen), config)
-    configs = list(distinct.values())
+        distinct.setdefault(", ".join(f"{name}={value}" for name, value in seen), config)
+    texts, configs = list(distinct), list(distinct.values())
     EMULATION.configs = max(EMULATION.configs, len(configs))
     for passed_over in range(len(configs)):
-        config = tuner.best_config = configs[(EMULATION.config + passed_over) % len(configs)]
+        number = (EMULATION.config + passed_over) % len(configs)
+        config = tuner.best_config = configs[number]
+        if len(configs) > 1:
+            EMULATION.chosen[tuner.base_fn.__name__] = texts[number]
         if config.pre_hook:
             config.pre_hook(named | kwargs | config.all_kwargs())
         try:

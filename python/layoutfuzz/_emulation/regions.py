@@ -121,7 +121,7 @@ def remember_addresses_taken() -> None:
         address: int = ADDRESS_OF(tensor)
         if tensor.layout == torch.strided and not tensor.is_nested:
             REMEMBERED.pop(address, None)
-            REMEMBERED[address] = region_of("a pointer from a table", tensor)
+            REMEMBERED[address] = region_of("loaded_pointer", tensor)
             if len(REMEMBERED) > MOST_REMEMBERED:
                 del REMEMBERED[next(iter(REMEMBERED))]
         return address

@@ -81,12 +81,16 @@ class Emulation:
     work: int = 0
     launches: int = 0
     configs: int = 0  # the most that one autotuner could choose from
-    asked_for_cpu: bool = False  # it has compared a device's type with "cpu"
+    chosen: dict[str, str] = dataclasses.field(default_factory=dict)  # the config of each kernel
+    widest_block: int = 0
+    is_random: bool = False  # a kernel has drawn random numbers
+    asked_for_cpu: bool = False  # it has asked whether a tensor is on the CPU
     began: float = 0
 
     def begin_call(self) -> None:
         self.stray, self.unsupported, self.asked_for_cpu = None, "", False
-        self.work = self.launches = self.configs = 0
+        self.work = self.launches = self.configs = self.widest_block = 0
+        self.chosen, self.is_random = {}, False
         self.began = time.monotonic()
 
     def note_stray(self, stray: Access) -> None:

@@ -9,7 +9,6 @@ from __future__ import annotations
 import contextlib
 import ctypes
 import functools
-import gc
 import os
 import sys
 import warnings
@@ -43,6 +42,8 @@ PROPERTIES = SimpleNamespace(
 )
 # For libraries that look for a GPU by running its vendor's programs.
 ENVIRONMENT = {"GEMS_VENDOR": "nvidia"}
+
+FLAGS_WORD, IMMUTABLE_TYPE = 21, 1 << 8  # of CPython
 
 FACTORIES = """
     arange as_tensor asarray bartlett_window blackman_window empty empty_like empty_permuted
@@ -127,17 +128,35 @@ class DeviceType(str):
         return other != "cuda"
 
 
+def allow_changes_to(kind: type) -> None:
+    """A built-in type has a flag against them, in a word of its C structure."""
+    flags = ctypes.c_ulong.from_address(id(kind) + FLAGS_WORD * ctypes.sizeof(ctypes.c_void_p))
+    assert flags.value == kind.__flags__
+    flags.value = flags.value & ~IMMUTABLE_TYPE
+
+
 def pass_for_cuda() -> None:
-    is_cuda, type_of = torch.Tensor.is_cuda.__get__, torch.device.type.__get__
-    torch.Tensor.is_cuda = property(for_libraries(lambda tensor: not tensor.is_meta, is_cuda))
+    is_cuda, is_cpu = torch.Tensor.is_cuda.__get__, torch.Tensor.is_cpu.__get__
+    type_of, are_equal = torch.device.type.__get__, torch.device.__eq__
+
+    def noted_is_cpu(tensor: Any) -> Any:
+        EMULATION.asked_for_cpu = True
+        return is_cpu(tensor)
 
     def claimed_type(device: Any) -> Any:
         return DeviceType("cpu") if type_of(device) == "cpu" else type_of(device)
 
-    # torch.device is a built-in type, whose attributes can only be set behind its back.
-    members = gc.get_referents(vars(torch.device))[0]
-    members["type"] = property(for_libraries(claimed_type, type_of))
-    ctypes.pythonapi.PyType_Modified(ctypes.py_object(torch.device))
+    def are_alike(device: Any, other: Any) -> Any:
+        is_device = isinstance(other, torch.device)
+        is_mixed = is_device and {type_of(device), type_of(other)} == {"cpu", "cuda"}
+        return is_mixed or are_equal(device, other) is True
+
+    torch.Tensor.is_cuda = property(for_libraries(lambda tensor: not tensor.is_meta, is_cuda))
+    torch.Tensor.is_cpu = property(for_libraries(noted_is_cpu, is_cpu))
+    allow_changes_to(torch.device)
+    torch.device.type = property(for_libraries(claimed_type, type_of))
+    torch.device.__ne__ = for_libraries(lambda a, b: not are_alike(a, b), torch.device.__ne__)
+    torch.device.__eq__ = for_libraries(are_alike, are_equal)
 
 
 class Queue(contextlib.nullcontext):  # type: ignore[type-arg]
@@ -145,7 +164,7 @@ class Queue(contextlib.nullcontext):  # type: ignore[type-arg]
 
     cuda_stream = 0
     record = synchronize = wait = wait_event = wait_stream = always(None)
-    query, elapsed_time = always(True), always(1.0)
+    query, elapsed_time = always(True), always(1000.0)  # so a benchmark repeats little
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(self)

@@ -55,12 +55,12 @@ def emulation_text() -> str:
     return EMULATING.format(path=path, version=sys.modules["triton"].__version__)
 
 
-def emulation_plan() -> dict[str, str]:
+def emulation_plan(runner: Runner) -> dict[str, str]:
     if not EMULATION.is_on:
         return {}
     plan = {"stray_checker": "emulate_gpu(strict=True)  # any access outside a tensor raises\n"}
     if config := library().lfpy_config():
-        plan["before_expected"] = "emulate_gpu(config=0)\n"
+        plan["before_expected"] = f"emulate_gpu(config={runner.usage.oracles_config(config)})\n"
         plan["before_actual"] = f"emulate_gpu(config={config})  # of each autotuner\n"
     return plan
 
@@ -96,7 +96,7 @@ class Script:
         set_up = "".join(dict.fromkeys(adapter.set_up for adapter in call.adapters))
         return {
             "preamble": f"# Seen with {versions}.\n{emulation_text()}{source.preamble()}{set_up}",
-            **emulation_plan(),
+            **emulation_plan(self.runner),
             "promise_checker": call.adapters[0].promise_checker(),
             "taken": sorted(source.taken),
             "arguments": [self.argument(slot) for slot in self.names if slot not in fixed],

@@ -214,7 +214,8 @@ class SourceWriter:
             return self.import_module(value.__name__)
         if not callable(value) or getattr(value, "__name__", "") == "<lambda>":
             return ""
-        home = home_of(value) or str(type(value).__module__)
+        # A torch.library operator stands in the module of the function that it was made of.
+        home = home_of(getattr(value, "_init_fn", value)) or str(type(value).__module__)
         own_name = str(getattr(value, "__name__", ""))
         if home == "builtins" and getattr(sys.modules[home], own_name, None) is value:
             return own_name

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import importlib
 import linecache
+from collections.abc import Callable
 from typing import Any
 
 from .._emulation.state import EMULATION, Access
@@ -62,6 +63,8 @@ def described(runner: Runner, access: Access, remark: str = "") -> dict[str, Any
     )
     source = linecache.getline(access.file, access.line).strip()[:200]
     place = f"{access.file}:{access.line}"
+    config = EMULATION.chosen.get(access.kernel)
+    remark += f"\nwith the config {config}" * bool(config)
     keys = "action", "kernel", "file", "line", "program", "lane", "parameter", "index"
     return {
         "file": access.file,
@@ -85,9 +88,22 @@ def advice(diagnosis: str, parameter: str, operand: str | None) -> dict[str, Any
     }
 
 
+def blame_config(runner: Runner, case: Callable[[], list[Any]]) -> dict[str, Any]:
+    """The case has just run."""
+    chosen, EMULATION.config = EMULATION.chosen, 0
+    stray_in(runner, case())
+    text = "; ".join(
+        f"{kernel} gives other results with the config {config} than with {first}"
+        for kernel, config in chosen.items()
+        if (first := EMULATION.chosen.get(kernel)) != config
+    )
+    fix = "make the grid and the masks follow from the config, as in grid = lambda meta: ..."
+    return {"access": {"diagnosis": {"id": "config", "operands": [], "text": text}, "fix": fix}}
+
+
 def locate_in_kernel(runner: Runner) -> dict[str, Any] | None:
     """As locate() gives it, or None if no access of the case that is in place is at fault."""
-    emulated.choose_config()
+    emulated.choose_config(runner.usage)
     layouts = runner.layouts()
     values = [layout.gather() for layout in layouts]
 
@@ -98,10 +114,12 @@ def locate_in_kernel(runner: Runner) -> dict[str, Any] | None:
         return runner.views()
 
     if stray := stray_in(runner, case()):
-        name = diagnosis_of(stray, stray_in(runner, runner.plain_views(case())))
         place = described(runner, stray)
+        name = diagnosis_of(stray, stray_in(runner, runner.plain_views(case())))
         place["access"] |= advice(name, stray.parameter, place["access"]["operand"])
         return place
+    if runner.usage.oracles_config(EMULATION.config) != EMULATION.config:
+        return blame_config(runner, case)
     found = importlib.import_module("layoutfuzz._emulation.trace").first_misplaced(
         lambda: runner.run(runner.plain_views(case())), lambda: runner.run(case())
     )
@@ -109,8 +127,6 @@ def locate_in_kernel(runner: Runner) -> dict[str, Any] | None:
         case()
         return None
     access, reached, meant = found
-    lane, name = f", lane {list(access.lane)}" * bool(access.lane), access.parameter
-    remark = (
-        f"program {access.program}{lane} reaches {name}{list(reached)}, not {name}{list(meant)}"
-    )
+    lane = f", lane {list(access.lane)}" * bool(access.lane)
+    remark = f"program {access.program}{lane} reaches element {list(reached)}, not {list(meant)}"
     return described(runner, access, f"\n{remark}")

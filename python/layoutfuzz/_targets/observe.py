@@ -7,7 +7,8 @@ The runs answer these questions, in this order, because each needs the answers b
 3. Which operands can take a gradient?
 4. What does it return, and which outputs need an incoming gradient (a cotangent)?
 5. Which results differ from run to run, being random or uninitialised?
-6. Does it draw random numbers, and yet the same ones each time?
+6. Do the configs of an emulated autotuner agree? Does it draw random numbers, and yet the same
+   ones each time?
 7. Of the operands that it writes, which does it never read, and which does only the backward pass
    use as scratch space?
 
@@ -25,6 +26,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from .._core import DTYPES, ROUNDOFF, byte_count, pack, unpack
+from .._emulation.state import EMULATION
 from ..adapters import loaded, owner_of
 from . import compiling
 from .call import Node, Slot
@@ -36,6 +38,7 @@ from .results import Form, leaves_of, read, walk
 from .runner import Call, watch_random_draws
 from .state import snapshots
 
+GROSS = 1 / 16  # of the largest number of a result; no rounding moves one as far
 NO_NUMBERS = "the function returns no numbers and writes no operand"
 
 
@@ -272,13 +275,8 @@ class Observer:
 
     def is_repeated(self, first: tuple[Form, bytes], again: tuple[Form, bytes]) -> bool:
         """Atomic additions come in any order, which changes the last bits of a right result."""
-        (form, data), is_loose = first, any(s.adapter and s.adapter.has_atomics for s in self.slots)
-        if first == again or not is_loose or form != again[0] or form.dtype not in ROUNDOFF:
-            return first == again
-        numbers, others = unpack(form.dtype, data), unpack(form.dtype, again[1])
-        scale = max((abs(n) for n in numbers if math.isfinite(abs(n))), default=0)
-        allowed = math.sqrt(ROUNDOFF[form.dtype]) * scale
-        return all(abs(a - b) <= allowed or repr(a) == repr(b) for a, b in zip(numbers, others))
+        is_loose = any(slot.adapter and slot.adapter.has_atomics for slot in self.slots)
+        return is_near(first, again, math.sqrt(ROUNDOFF.get(first[0].dtype, 0)) * is_loose)
 
     def find_variation(self) -> bool:
         """Whether runs differ. Each run has a heap filled with another byte, which shows
@@ -310,6 +308,26 @@ class Observer:
             if facts.varying:
                 facts.unjudgeable = "the results are random or uninitialised"
         return varies
+
+    def compare_configs(self) -> Usage:
+        """Runs each of an autotuner's, since any may be the fastest on a GPU."""
+
+        def results() -> list[tuple[Form, bytes]]:
+            leaves, held = self.run({})
+            compared = [leaf for k, leaf in enumerate(leaves) if k not in self.facts.varying]
+            written = [(s, h) for s, h in zip(self.slots, held) if not s.is_scratch]
+            return compared + [(Form(slot.dtype, (), ""), data) for slot, data in written]
+
+        usage, deviant = self.facts.usage, set()
+        first = results() if usage.configs_to_compare() else []
+        for config in usage.configs_to_compare():
+            EMULATION.config = config
+            with contextlib.suppress(Exception):  # the cases will meet this error too
+                if not all(is_near(a, b, GROSS) for a, b in zip(first, results())):
+                    deviant.add(config)
+                usage.widest_block = max(usage.widest_block, EMULATION.widest_block)
+        EMULATION.config = 0
+        return dataclasses.replace(usage, deviant_configs=frozenset(deviant))
 
     def draws_random_numbers(self) -> bool:
         draws: list[bool] = []
@@ -369,6 +387,7 @@ class Observer:
         facts.tracked = [i for i in wanted if self.is_differentiable(i)] or wanted
         self.find_results()
         varies = self.find_variation()
+        usage = self.compare_configs()
         facts.seeds_itself = self.draws_random_numbers() and not varies
         for i, slot in enumerate(self.slots):
             if (
@@ -382,8 +401,19 @@ class Observer:
             has_gradient = slot.tracked or slot.requires_grad
             if slot.role == "inout" and not has_gradient and not facts.unjudgeable:
                 facts.roles[i] = "output" if self.is_never_read(i) else "inout"
+        facts.usage = usage
         facts.starts_threads = len(os.listdir("/proc/self/task")) > threads
         return facts
+
+
+def is_near(first: tuple[Form, bytes], other: tuple[Form, bytes], part: float) -> bool:
+    """Whether no two numbers are further apart than this part of the largest."""
+    form = first[0]
+    if first == other or not part or form != other[0] or form.dtype not in ROUNDOFF:
+        return first == other
+    numbers, others = unpack(form.dtype, first[1]), unpack(form.dtype, other[1])
+    allowed = part * max((abs(n) for n in numbers if math.isfinite(abs(n))), default=0)
+    return all(abs(a - b) <= allowed or repr(a) == repr(b) for a, b in zip(numbers, others))
 
 
 def is_mask(slot: Slot) -> bool:

@@ -317,6 +317,8 @@ class Runner:
         if compiling.is_over_budget(error):
             return answer("SKIP", compiling.REASON)
         text, may_refuse = refusal_text(error), self.settings.may_refuse
+        if emulated.lacks_gpu(error):
+            return answer("BROKEN", emulated.NO_GPU)
         if emulated.lacks_cpu_kernel(error):
             return emulated.unsupported(f"PyTorch cannot do this on the CPU ({text[:200]})")
         is_skip = isinstance(error, Skip) or (may_refuse and may_refuse(error))

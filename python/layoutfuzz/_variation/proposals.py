@@ -56,8 +56,11 @@ def other_dtypes(spec: Spec, slots: Sequence[Slot], tolerance: float) -> list[tu
 
 
 class Proposer:
-    def __init__(self, shapes: Shapes, ties: list[Tie], dtypes: list[tuple[str, ...]]) -> None:
-        self.shapes, self.ties, self.dtypes = shapes, ties, dtypes
+    def __init__(
+        self, shapes: Shapes, ties: list[Tie], dtypes: list[tuple[str, ...]], block: int
+    ) -> None:
+        """`block` is the widest of an emulated kernel, or 0."""
+        self.shapes, self.ties, self.dtypes, self.block = shapes, ties, dtypes, block
         self.spec = shapes.spec
 
     def resized(self, extents: dict[Tie, int], dtypes: tuple[str, ...] = ()) -> Spec:
@@ -119,6 +122,9 @@ class Proposer:
         ]
         ranks = self.ranks() if varies_shapes else []
         retyped = [functools.partial(self.spec._replace, dtypes=dtypes) for dtypes in self.dtypes]
+        # So that a loop over blocks runs twice. The interpreter is slow, so the others are narrow.
+        narrow = {tie: min(tie.extent, 2) for tie in ties}
+        yield from self.sizes(*(narrow | {tie: self.block + 3} for tie in inner if self.block))
         yield from self.sizes(*({tie: 1} for tie in inner))
         yield from retyped[:1]
         yield from self.sizes(dict(zip(inner, (129, 65))), {tie: 33 for tie in ties})

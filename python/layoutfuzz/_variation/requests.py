@@ -12,6 +12,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from .._core import DTYPES, ROUNDOFF
+from .._emulation.state import StrayAccess
 from .._targets import compiling
 from .._targets.contract import value_clauses
 from .._targets.emulated import CALLS_TO_OBSERVE
@@ -135,7 +136,10 @@ class Variations:
         if settings.reference:  # which may well drop an imaginary part, or not round to integers
             dtypes = [some for some in dtypes if kinds_of(some) == kinds_of(spec.dtypes)]
         return Proposer(
-            shapes, shapes.ties() if varies_shapes else [], dtypes * ("dtypes" in settings.vary)
+            shapes,
+            shapes.ties() if varies_shapes else [],
+            dtypes * ("dtypes" in settings.vary),
+            self.facts.usage.widest_block,
         )
 
     def proposals(self, seed: int, mixtures: int) -> Iterator[Proposal]:
@@ -171,6 +175,18 @@ class Variations:
         affordable = self.settings.seconds / FEW_CALLS * 3 / max(runner.facts.seconds, 1e-9)
         return int(max(min(cases, affordable), 4 * (operands + 1)))
 
+    def stray_warning(self, spec: Spec, reason: str) -> list[str]:
+        """A wrapper may take its rank and dtypes for granted, but seldom its extents."""
+        kind, _, access = reason.partition(": ")
+        is_resized = spec.dtypes == self.root.dtypes and spec.shapes != self.root.shapes
+        has_rank = list(map(len, spec.shapes)) == list(map(len, self.root.shapes))
+        if kind != StrayAccess.__name__ or not (is_resized and has_rank and spec.elements):
+            return []
+        return [
+            f"On the shapes {', '.join(map(str, spec.shapes))}, a kernel strays even if all is "
+            f"contiguous: {access}. If it should take those, give them as an example."
+        ]
+
     def explore(
         self, request: dict[str, Any], name: str, registered: list[Runner]
     ) -> dict[str, Any]:
@@ -186,12 +202,13 @@ class Variations:
         proposals = self.proposals(request["seed"] % 1000, int(min(mixtures, MOST_MIXTURES)))
         targets: dict[Spec, dict[str, int]] = {}
         dropped: collections.Counter[str] = collections.Counter()
-        seen, untried = {self.root}, 0
+        seen, untried, strays = {self.root}, 0, []
         try:
             for propose in proposals if room > 0 else []:
                 if min(room, work_left) <= 0 or not self.experiments.has_time:
                     untried += 1
                     continue
+                spec = self.root
                 try:
                     if (spec := propose()) not in seen:
                         seen.add(spec)
@@ -202,15 +219,17 @@ class Variations:
                         }
                         room -= targets[spec]["cases"]
                         calls = targets[spec]["cases"] + CALLS_TO_OBSERVE
-                        work_left -= calls * registered[number].usage.work
+                        work_left -= calls * registered[number].usage.work_of_case
                 except Dropped as reason:
                     dropped[str(reason)] += 1
+                    strays += self.stray_warning(spec, str(reason))
         except OutOfTime:
             untried += 1
         real_size_last = sorted(targets, key=lambda spec: spec == self.maker.own)
         return {
             "targets": [targets[spec] for spec in real_size_last],
             "dropped_because": by_wording(dropped),
+            "warnings": strays[:1],
             "untried": untried,
             "out_of_time": untried > 0 and min(room, work_left) > 0,
         }
