@@ -61,7 +61,7 @@ static bool try_redrawn(prober *p, const test_case *rebuilt) {
   return false;
 }
 
-static bool try_binding(prober *p, const binding *bound, int dropped) {
+static bool try_binding_alone(prober *p, const binding *bound, int dropped) {
   const signature *sig = signature_of(p);
   test_case rebuilt = *p->subject, narrowed = *p->subject;
   const bool can_rebuild = case_rebind(sig, &rebuilt, bound, dropped, false);
@@ -69,6 +69,35 @@ static bool try_binding(prober *p, const binding *bound, int dropped) {
   return case_rebind(sig, &narrowed, bound, dropped, true) &&
          !(can_rebuild && case_hash(sig, &rebuilt) == case_hash(sig, &narrowed)) &&
          try_candidate(p, &narrowed);
+}
+
+static bool has_same_shapes(const signature *sig, const test_case *a, const test_case *b) {
+  for (int i = 0; i < sig->operand_count; i++)
+    if (!layout_same_shape(&a->tensors[i].layout, &b->tensors[i].layout)) return false;
+  return true;
+}
+
+/* A kernel may keep its state by shape, so the earlier case of the same shapes changes too. */
+static bool try_binding_with_history(prober *p, const binding *bound, int dropped) {
+  const signature *sig = signature_of(p);
+  if (p->subject != &p->file->c) return false;
+  for (int b = p->file->before_count - 1; b >= 0; b--) {
+    test_case *earlier = &p->file->before[b];
+    if (!has_same_shapes(sig, earlier, p->subject)) continue;
+    const test_case kept = *earlier;
+    for (int narrows = 0; narrows < 2; narrows++) {
+      if (case_rebind(sig, earlier, bound, dropped, narrows) &&
+          try_binding_alone(p, bound, dropped))
+        return true;
+      *earlier = kept;
+    }
+    break;
+  }
+  return false;
+}
+
+static bool try_binding(prober *p, const binding *bound, int dropped) {
+  return try_binding_alone(p, bound, dropped) || try_binding_with_history(p, bound, dropped);
 }
 
 /* Moves the other symbols as far as a change demands. False if no valid binding is near. */

@@ -84,6 +84,15 @@ def test_a_crash_that_leaves_a_lock_held_hides_no_later_fault(lf, engine):
     assert run["targets"][0]["cases"] == 2000
 
 
+def test_a_case_is_shrunk_together_with_the_one_that_it_needs_before_it(lf):
+    earlier = lf.read(lf.case("plan_cached_by_shape", x=([8, 6], [9, 1])))
+    case = lf.case("plan_cached_by_shape", x=([8, 6], [1, 8]))
+    lf.write(case, json.dumps({**lf.read(case), "before": [earlier]}))
+    lf("shrink", ZOO / "faulty/stateful.c", case, "-o", "small.json")
+    small = lf.read("small.json")
+    assert [c["tensors"]["x"]["shape"] for c in (small, *small["before"])] == [[2, 2]] * 2
+
+
 def test_a_product_that_overflows_in_one_order_is_unstable(lf):
     x = {"shape": [128, 2], "strides": [0, 1], "values": [2.5, 0.4] * 128}
     case = lf.case("long_product_in_memory_order", x=x)
