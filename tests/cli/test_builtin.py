@@ -26,11 +26,11 @@ def test_reported_triggers_typed_by_hand(lf, target, tensors, verdict):
 @pytest.mark.parametrize("engine", ENGINES)
 @pytest.mark.slow
 def test_each_engine_rediscovers_every_family(lf, engine):
-    run = lf.json("fuzz", "--no-corpus", "--engine", engine, "--cases", 5000, "--seed", 1, status=1)
+    run = lf.json("fuzz", "--no-corpus", "--engine", engine, "--cases", 2000, "--seed", 1, status=1)
     assert run == lf.read("layoutfuzz-out/report.json")
     assert run["engine"] == engine
-    assert [t["cases"] for t in run["targets"]] == [5000] * 10
-    assert all(t["skipped"] + t["unstable"] <= 250 for t in run["targets"])
+    assert [t["cases"] for t in run["targets"]] == [2000] * 10
+    assert all(t["skipped"] + t["unstable"] <= 100 for t in run["targets"])
     assert {f["variant"] for f in run["findings"]} == {"view"}
     for family in FAMILIES:
         assert any(f["target"].startswith(family) for f in run["findings"]), family

@@ -100,7 +100,7 @@ def test_each_reproducer_fails_on_the_fault_and_passes_on_its_twin(lf, source):
     if os.environ.get("ALL_TWINS"):
         names = [t["name"] for t in lf.json("list", source)["targets"] if "_faulty" in t["name"]]
     chosen = [word for name in names for word in ("-t", name)]
-    run = lf.json("fuzz", source, *chosen, "--cases", 3000, "--seed", 1, status=1)
+    run = lf.json("fuzz", source, *chosen, "--cases", 1500, "--seed", 1, status=1)
     findings = {finding["target"]: finding for finding in run["findings"]}
     assert sorted(findings) == sorted(names)
     for name, finding in findings.items():

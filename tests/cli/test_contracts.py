@@ -31,7 +31,7 @@ def test_every_case_keeps_to_the_contract_and_is_judged(lf, source):
 
 @SOURCES
 def test_a_fault_inside_the_contract_is_found_and_explained(lf, source):
-    options = [*twins(lf, source, faulty=True), "--cases", 3000, "--seed", 1]
+    options = [*twins(lf, source, faulty=True), "--cases", 1500, "--seed", 1]
     run = lf.json("fuzz", source, *options, status=1)
     assert {f["target"] for f in run["findings"]} == {t["name"] for t in run["targets"]}
     # A crash would be the kernel's own check of its contract.

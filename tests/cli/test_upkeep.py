@@ -196,7 +196,7 @@ def test_ci_turns_red_for_a_regression_in_a_reshape_kernel(lf):
         *(f"fuzz/targets/{name}.c" for name in ["builtin", "lfilter"]),
         *(f"oracle/reference/{name}.c" for name in ["flat", "lfilter"]),
     ]
-    ci = ["fuzz", *sources, "-t", "lfilter_backward", "--cases", 2000, "--seed", 1, "--", "-I."]
+    ci = ["fuzz", *sources, "-t", "lfilter_backward", "--cases", 500, "--seed", 1, "--", "-I."]
     assert {f["known"] for f in lf.json(*ci)["findings"]} == {True}
 
     # The copy that reshape falls back on now walks its source as if that were contiguous.

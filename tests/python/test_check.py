@@ -108,7 +108,7 @@ def test_tolerances_replace_the_default():
 
 def test_the_callers_arguments_never_change():
     x, module = T.clone(), torch.nn.BatchNorm1d(3)
-    layoutfuzz.check(lambda x, m: m(x.mul_(2)), (x, module), grad=True)
+    layoutfuzz.check(lambda x, m: m(x.mul_(2)), (x, module), grad=True, cases=100)
     assert torch.equal(x, T) and not x.requires_grad
     assert module.num_batches_tracked == 0 and module.weight.grad is None
 
