@@ -1,4 +1,4 @@
-"""A default check() of each kernel in tests/triton/triton_zoo.py."""
+"""A default check() of each kernel in tests/triton_emulator/triton_zoo.py."""
 
 import importlib
 import statistics

@@ -16,7 +16,7 @@ from triton_zoo import ZOO, real
 
 import layoutfuzz
 
-HERE = ROOT / "tests/triton"
+HERE = ROOT / "tests/triton_emulator"
 ENVIRONMENT = {
     "LAYOUTFUZZ_PYTHON": sys.executable,
     "LAYOUTFUZZ_EMULATE_GPU": "",

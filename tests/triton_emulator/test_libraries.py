@@ -11,7 +11,7 @@ from support import ROOT
 
 import layoutfuzz
 
-sys.path.append(str(ROOT / "bench/triton"))
+sys.path.append(str(ROOT / "bench/triton_emulator"))
 from calls import LIBRARIES  # noqa: E402
 from operators import run  # noqa: E402
 
