@@ -65,6 +65,7 @@ set_target_properties(layoutfuzz PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_
 
 include(cmake/Workers.cmake)
 include(cmake/Coverage.cmake)
+include(cmake/Cuda.cmake)
 include(cmake/Standalone.cmake)
 include(cmake/Python.cmake)
 

@@ -1,5 +1,7 @@
 #include "fuzz/campaign/suggest.h"
 
+#include "fuzz/source/cuda.h"
+
 #include <string.h>
 
 /* Adds a space, `prefix` as it is, and the word quoted. */
@@ -45,22 +47,39 @@ char *build_command(const campaign *job, const char *file_name, verdict failure,
   const bool with_clang = job->program.build != BUILD_PLAIN && !job->program.built_in;
   const bool may_need_asan =
       !o->no_sanitizers && failure >= VERDICT_CRASH && failure <= VERDICT_STRAY_WRITE;
-  TEXT_BUFFER(line);
-  text_add(&line, "%s -g -O1", compiler_for(with_clang ? job->program.build : BUILD_PLAIN, false));
+  const build_kind build = with_clang ? job->program.build : BUILD_PLAIN;
+  TEXT_BUFFER(flags);
+  text_add(&flags, " -g -O1");
   if (with_clang || may_need_asan)
-    text_add(&line, " -fsanitize=address,undefined -fno-sanitize-recover=all");
+    text_add(&flags, " -fsanitize=address,undefined -fno-sanitize-recover=all");
   if (with_clang)
-    text_add(&line, " -fno-sanitize=vptr,function,pointer-overflow -fno-finite-loops");
-  add_word(&line, "-I", installed_path("include").text);
-  add_word(&line, "", file_name);
-  bool any_cpp = false;
+    text_add(&flags, " -fno-sanitize=vptr,function,pointer-overflow -fno-finite-loops");
+  add_word(&flags, "-I", installed_path("include").text);
+  TEXT_BUFFER(line);
+  TEXT_BUFFER(inputs);
+  bool any_cpp = false, any_cuda = false;
   for (int i = 0; i < o->source.names.count; i++) {
     const char *source = o->source.names.items[i];
-    const bool is_library = !text_ends_with(source, ".c") && !is_cpp_name(source);
     any_cpp |= is_cpp_name(source);
-    if (is_library) text_add(&line, " -Wl,--no-as-needed");
-    add_word(&line, is_library && !strchr(source, '/') ? "./" : "", source);
+    any_cuda |= is_cuda_name(source);
+    if (is_cuda_name(source)) {
+      add_shell_word(&line, cuda_compiler().text);
+      text_add(&line, " %s -std=gnu++17 -fPIC%s", compiler_for(build, true), text_of(&flags));
+      add_words(&line, "", &o->source.compiler_flags);
+      add_word(&line, "", source);
+      text_add(&line, " -c -o repro-%d.o && ", i);
+      text_add(&inputs, " repro-%d.o", i);
+      continue;
+    }
+    if (!is_code_name(source)) text_add(&inputs, " -Wl,--no-as-needed");
+    add_word(&inputs, !is_code_name(source) && !strchr(source, '/') ? "./" : "", source);
   }
+  text_add(&line, "%s%s", compiler_for(build, false), text_of(&flags));
+  add_word(&line, "", file_name);
+  text_add(&line, "%s", text_of(&inputs));
+  AUTO_LIST for_cuda = {0};
+  if (any_cuda) add_cuda_link_flags(&for_cuda);
+  add_words(&line, "", &for_cuda);
   if (job->program.built_in)
     add_word(&line, "-Wl,--no-as-needed ", installed_path("lib/layoutfuzz/builtin-plain.so").text);
   add_words(&line, "", &o->source.compiler_flags);

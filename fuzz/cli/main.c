@@ -37,7 +37,8 @@ static void print_usage(FILE *to) {
   for (const command_info *c = COMMANDS; c < COMMANDS + COUNT_OF(COMMANDS); c++)
     fprintf(to, "  layoutfuzz %-8s%-30s%s\n", c->name, c->arguments, c->summary);
   fputs("  layoutfuzz COMMAND --help | --version\n\n"
-        "A SOURCE is a .c, .cpp, .so or .py file, or a harvest; with none, the built-in targets.\n"
+        "A SOURCE is a .c, .cpp, .cu, .so or .py file, or a harvest; with none, the built-in\n"
+        "targets.\n"
         "Exit status: 0 nothing new, 1 a new finding, 2 bad usage or input.\n",
         to);
 }

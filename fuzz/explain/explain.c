@@ -18,6 +18,7 @@ json_t *witness_json(const witness *failure) {
   TEXT_BUFFER(detail);
   const bool is_odd = cause_operands(&failure->cause) != 0;
   text_add(&detail, "%s", failure->outcome.detail);
+  if (*failure->outcome.thread) text_add(&detail, ", in %s", failure->outcome.thread);
   if (failure->outcome.on_copy && is_odd)
     text_add(&detail, " (in the run on %s)", plain_copies_text(&tested->sig));
   return json_pack("{sososssosososo}", "target", text_to_json(tested->name), "variant",

@@ -35,7 +35,8 @@ static const char *advice_for(bool skipped, const char *reason) {
   if (strstr(reason, "NaN") || strstr(reason, "overflow"))
     return "A where clause can keep the values in a range that gives finite results.";
   if (strstr(reason, "the time was up")) return "Give the run more time.";
-  if (is_unsupported(reason)) return "The Triton page of the manual says what cannot be emulated.";
+  if (is_unsupported(reason))
+    return "The manual's Triton and CUDA pages say what cannot be emulated.";
   if (skipped) return "A where clause would spend the cases on what the kernel takes.";
   if (*reason && !strstr(reason, "different results") && !strstr(reason, "before it is written"))
     return "The Verdicts page of the manual explains the reasons.";

@@ -13,6 +13,27 @@ static char *output_of(char *const *argv) {
   return process_output(argv, -1, &size, &ignored);
 }
 
+/* "scale<2>", from "void scale<2>(float*)". A template's name starts with its result's type. */
+static phrase bare_name(const char *start, const char *end) {
+  static const char anonymous[] = "(anonymous namespace)::";
+  const char *at = start;
+  for (int angles = 0; at < end; at++) {
+    angles += (*at == '<') - (*at == '>');
+    if (angles) continue;
+    if (strncmp(at, anonymous, strlen(anonymous)) == 0) {
+      start = at + strlen(anonymous);
+      at = start - 1;
+    } else if (*at == '(') {
+      break;
+    } else if (*at == ' ') {
+      start = at + 1;
+    }
+  }
+  phrase name;
+  PRINT_TO(name.text, "%.*s", (int)(at - start < 100 ? at - start : 100), start);
+  return name;
+}
+
 /* Empty if there is none. addr2line also finds a separate file of it, as from a -dbgsym package. */
 static phrase from_debug_information(const char *file, uint64_t address) {
   phrase text = {""}, number;
@@ -24,8 +45,9 @@ static phrase from_debug_information(const char *file, uint64_t address) {
     const char *inlined = " (inlined by) ", *at = strstr(line, " at ");
     if (strncmp(line, inlined, strlen(inlined)) == 0) line += strlen(inlined);
     if (!at || strchr(at, '?')) continue;
-    APPEND(text.text, "%s%.*s (%.*s)", text.text[0] ? " in " : "", (int)strcspn(line, "( "), line,
-           (int)strcspn(at + 4, " "), at + 4);
+    char *remark_at = strstr(line, " (discriminator ");
+    if (remark_at) *remark_at = '\0';
+    APPEND(text.text, "%s%s (%s)", text.text[0] ? " in " : "", bare_name(line, at).text, at + 4);
   }
   return text;
 }

@@ -2,6 +2,7 @@
  * header is seen. */
 #include "fuzz/source/compile.h"
 
+#include "fuzz/source/cuda.h"
 #include "fuzz/source/installation.h"
 #include "support/numbers.h"
 #include "support/process.h"
@@ -21,12 +22,12 @@ typedef struct {
   build_kind build;
   const string_list *flags;
   path cache;
-  bool any_cpp;
+  bool any_cpp, any_cuda;
 } job;
 
 bool is_cpp_name(const char *name) {
   return text_ends_with(name, ".cpp") || text_ends_with(name, ".cc") ||
-         text_ends_with(name, ".cxx");
+         text_ends_with(name, ".cxx") || is_cuda_name(name);
 }
 
 bool is_library_name(const char *name) {
@@ -92,11 +93,14 @@ static bool produce(string_list *argv, const path *result, int errors, error *er
 
 static bool compile_one(const job *j, const char *source, string_list *objects, error *err) {
   AUTO_LIST argv = {0};
+  if (is_cuda_name(source) && !check_cuda_tools(source, err)) return false;
+  if (is_cuda_name(source)) list_add(&argv, cuda_compiler().text);
+  const int compiler = argv.count;
   start_command(j, is_cpp_name(source), &argv);
   const char *package = j->build != BUILD_PLAIN ? "clang" : is_cpp_name(source) ? "g++" : "gcc";
-  if (!program_on_path(argv.items[0]))
+  if (!program_on_path(argv.items[compiler]))
     return FAIL(err, "cannot compile %s: %s is missing; install the package %s", source,
-                argv.items[0], package);
+                argv.items[compiler], package);
   for (int i = 0; i < j->flags->count; i++)
     if (!is_for_linker(j->flags->items[i])) list_add(&argv, j->flags->items[i]);
   list_addf(&argv, "%s%s", source[0] == '-' ? "./" : "", source);
@@ -136,6 +140,7 @@ static bool link_module(const job *j, char *const *objects, int count, int error
     AUTO_FREE char *folder = realpath(is_apart ? j->flags->items[i] : flag + 2, NULL);
     if (folder) list_addf(&argv, "-Wl,-rpath=%s", folder);
   }
+  if (j->any_cuda) add_cuda_link_flags(&argv);
   if (j->build != BUILD_PLAIN) list_add(&argv, clang_builtins());
   list_add(&argv, "-lm");
   const path module = path_of("%s/%016" PRIx64 ".so", j->cache.text, hash_words(0, &argv));
@@ -163,6 +168,7 @@ bool compile_sources(const string_list *sources, const string_list *flags, build
   bool ready = find_cache(&j.cache, err);
   for (int i = 0; ready && i < sources->count; i++) {
     j.any_cpp |= is_cpp_name(sources->items[i]);
+    j.any_cuda |= is_cuda_name(sources->items[i]);
     ready = compile_one(&j, sources->items[i], &objects, err);
   }
   /* Sources may call one another. If instead they define the same names, each stands alone. */

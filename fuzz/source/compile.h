@@ -12,7 +12,7 @@ typedef enum { BUILD_ANY = -1, BUILD_PLAIN, BUILD_LIBFUZZER, BUILD_AFL, BUILD_CO
 bool compile_sources(const string_list *sources, const string_list *flags, build_kind build,
                      string_list *modules, error *err);
 
-bool is_cpp_name(const char *name);
+bool is_cpp_name(const char *name);  /* CUDA too */
 bool is_code_name(const char *name); /* C or C++ */
 bool is_library_name(const char *name);
 

@@ -1,4 +1,5 @@
-/* C and C++ SOURCEs, prebuilt libraries and the built-in targets: modules for a worker in C. */
+/* C, C++ and CUDA SOURCEs, prebuilt libraries and the built-in targets: modules for a worker in C.
+ */
 #include "fuzz/source/elf.h"
 #include "fuzz/source/program.h"
 #include "support/process.h"
@@ -84,10 +85,10 @@ static bool sort_sources(program *p, const string_list *sources, string_list *to
     if (is_library_name(name)) {
       if (!add_library(p, name, n, err)) return false;
     } else if (!is_code_name(name)) {
-      return FAIL(
-          err,
-          "%s: a SOURCE is a .c, .cpp, .so or .py file, the folder of a harvest, or torch:opinfo",
-          name);
+      return FAIL(err,
+                  "%s: a SOURCE is a .c, .cpp, .cu, .so or .py file, the folder of a harvest, or "
+                  "torch:opinfo",
+                  name);
     } else if (access(name, R_OK) != 0) {
       return FAIL(err, "cannot read %s: %s", name, strerror(errno));
     } else {
@@ -124,7 +125,8 @@ static bool prepare(program *p, const source_request *asked, error *err) {
       !choose_worker(p, &n, compiles, wanted, err))
     return false;
   if (flags->count && !compiles)
-    return FAIL(err, "the flags after -- go to the compiler, but there is no .c or .cpp SOURCE");
+    return FAIL(err,
+                "the flags after -- go to the compiler, but there is no .c, .cpp or .cu SOURCE");
   const build_kind modules_build = measures ? BUILD_COVERAGE : p->build;
   if (compiles && !compile_sources(&to_compile, flags, modules_build, &built, err)) return false;
   if (p->built_in) list_add(&built, library_file("builtin", modules_build, ".so").text);

@@ -39,7 +39,7 @@ struct source_kind {
                     const char *folder, error *err);
 };
 
-extern const source_kind NATIVE_SOURCE;  /* .c, .cpp and .so files, and the built-in targets */
+extern const source_kind NATIVE_SOURCE;  /* .c, .cpp, .cu and .so files, and built-in targets */
 extern const source_kind PYTHON_SOURCE;  /* .py files and torch:opinfo */
 extern const source_kind HARVEST_SOURCE; /* a folder that `harvest` has made */
 

@@ -1,5 +1,6 @@
 #include "fuzz/worker/fault_log.h"
 
+#include "fuzz/worker/emulator.h"
 #include "fuzz/worker/stack.h"
 
 #include <pthread.h>
@@ -31,9 +32,11 @@ void fault_log_add(const outcome *fault, bool with_stack, uintptr_t instruction)
   if ((int)fault->verdict > worst_fault) {
     worst = *fault;
     worst_fault = (int)fault->verdict;
+    if (attached_emulator) attached_emulator->name_thread(worst.thread, sizeof worst.thread);
     if (with_stack) stack_record(&worst, instruction);
   } else if ((int)fault->verdict == worst_fault && with_stack) {
     outcome other = *fault;
+    if (attached_emulator) attached_emulator->name_thread(other.thread, sizeof other.thread);
     stack_record(&other, instruction);
     if (strcmp(other.function, worst.function) > 0) worst = other;
   }
@@ -50,6 +53,7 @@ void fault_log_take(outcome *out) {
     memcpy(out->frames, worst.frames, sizeof out->frames);
     memcpy(out->function, worst.function, sizeof out->function);
     memcpy(out->source_function, worst.source_function, sizeof out->source_function);
+    memcpy(out->thread, worst.thread, sizeof out->thread);
     memcpy(out->libraries, worst.libraries, sizeof out->libraries);
   }
   worst_fault = VERDICT_OK;

@@ -35,10 +35,10 @@ static loaded_object object_at(uintptr_t address) {
 /* A fault in one of these is its caller's. Wheels add a hash to a name, as in libgomp-a34b.so.1. */
 static bool is_runtime(const char *file) {
   static const char *const stems[] = {
-      "ld",         "linux",   "libc",     "libm",      "libmvec", "libdl",
-      "libpthread", "librt",   "libgcc_s", "libstdc++", "libc++",  "libc++abi",
-      "libunwind",  "libasan", "libubsan", "libtsan",   "liblsan", "libclang_rt",
-      "libgomp",    "libomp",  "libiomp5", "libffi",    "_ctypes", "libpython3"};
+      "ld",       "linux",    "libc",       "libm",        "libmvec",   "libdl",     "libpthread",
+      "librt",    "libgcc_s", "libstdc++",  "libc++",      "libc++abi", "libunwind", "libasan",
+      "libubsan", "libtsan",  "liblsan",    "libclang_rt", "libgomp",   "libomp",    "libiomp5",
+      "libffi",   "_ctypes",  "libpython3", "libemulator"};
   const char *name = basename(file);
   const size_t length = strcspn(name, ".-");
   for (int i = 0; i < COUNT_OF(stems); i++)

@@ -5,6 +5,7 @@
 #include "fuzz/worker/sandbox.h"
 
 #include "fuzz/worker/capture.h"
+#include "fuzz/worker/emulator.h"
 #include "fuzz/worker/fault_log.h"
 #include "fuzz/worker/held_mutexes.h"
 #include "fuzz/worker/refusal_message.h"
@@ -61,6 +62,7 @@ static volatile struct {
   bool excused, cut_short;
   bool never_escapes; /* an interpreter cannot go on once its frames have been left by force */
   bool must_leave;    /* another thread has ended the call, and the process is to go on */
+  bool skipped;       /* an emulator has given the call up */
   bool refused;       /* a thread has aborted with a message that matches */
   nlink_t threads;    /* when the call began, if refusals are expected */
   int openmp_level;   /* likewise; if not 0, a region was abandoned and later ones are serial */
@@ -224,6 +226,7 @@ static _Noreturn void end_call(const outcome *fault, fault_site site) {
   if (ending_thread != (uintptr_t)pthread_self()) wait_for_ever();
 
   if (current.never_escapes || !canaries_intact(state)) end_process();
+  site.is_final |= attached_emulator && !attached_emulator->can_be_left();
   const bool alone = on_calling_thread() && !kernel_has_threads();
   if (alone && !site.is_final) escape(site.stack_pointer);
   if (settings.irreplaceable && current.excused && !site.is_final)
@@ -290,6 +293,7 @@ static void on_signal(int number, siginfo_t *info, void *context) {
     const bool misaligned = number == SIGSEGV && info->si_code == SI_KERNEL;
     outcome_raise(&fault, VERDICT_CRASH, NONE, 0, "%s%s", signal_name(number),
                   misaligned ? " from a misaligned vector access or a wild address" : "");
+    if (number == SIGSEGV) emulator_name_access((uintptr_t)info->si_addr, is_write, fault.detail);
     fault.aborted = number == SIGABRT;
     fault.overflowed = number == SIGFPE;
   }
@@ -322,6 +326,19 @@ static void interrupt_if_overdue(void) {
 static volatile double paused_for; /* seconds; 0 while the clock runs */
 
 void sandbox_pause_clock(bool paused) { paused_for = paused ? CLOCK_STEP : 0; }
+
+void sandbox_restart_clock(void) {
+  current.began = steps;
+  if (state) state->calls++; /* which tells the supervisor that this process is not stuck */
+}
+
+void sandbox_skip(const char *reason) {
+  if (stage != IN_CALL) die("%s", reason);
+  PRINT_TO(current.call->message, "%s", reason);
+  current.skipped = true;
+  if (!on_calling_thread()) pthread_exit(NULL);
+  siglongjmp(current.call->escape, 1);
+}
 
 /* Counts its own sleeps and reads no clock, so a suspended process is not taken for a hung one. It
  * is a thread because timer signals would cut a kernel's sleep short. */
@@ -461,7 +478,7 @@ static void enter_call(lf_call *call) {
   current.excused = state->excused = call->excused;
   state->on_plain_layouts = call->on_plain_layouts;
   current.never_escapes = call->sig->rules.crash_ends_process;
-  current.cut_short = false;
+  current.cut_short = current.skipped = false;
   current.timeout = state->limits.timeout;
   current.limit = call_limit(&state->limits, call->excused);
   paused_for = 0;
@@ -506,6 +523,8 @@ lf_status sandbox_invoke(lf_kernel kernel, lf_call *call, outcome *seen) {
     status = call_kernel(kernel, call);
   }
   leave_call(seen);
+  if (attached_emulator) attached_emulator->end_call();
+  if (current.skipped) status = LF_SKIP;
   return refusals.expected ? note_refusal(call, status) : status;
 }
 

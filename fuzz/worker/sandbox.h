@@ -28,6 +28,12 @@ void sandbox_set_hooks(sandbox_hooks given);
 /* While a call compiles code just in time, it is not hung, and the wait is no part of its cost. */
 void sandbox_pause_clock(bool paused);
 
+/* For an emulator: the call has come so far that it is not hung. */
+void sandbox_restart_clock(void);
+
+/* For an emulator: ends the call, which then returns LF_SKIP. */
+_Noreturn void sandbox_skip(const char *reason);
+
 /* From here on no fault belongs to a call, and no call is timed. */
 void sandbox_stop(void);
 

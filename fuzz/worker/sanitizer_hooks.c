@@ -3,6 +3,7 @@
  * The runtimes' own either end the process or report each place once. A fuzzer that goes on after a
  * finding needs to hear of every fault, and at the cost of a function call. The workers are linked
  * so that these definitions come first and win. */
+#include "fuzz/worker/emulator.h"
 #include "fuzz/worker/sandbox.h"
 
 #include <string.h>
@@ -35,9 +36,11 @@ static const char *kind_of_poison(uintptr_t address) {
 
 static void check_access(const void *start, size_t bytes, bool is_write) {
   const uintptr_t bad = (uintptr_t)__asan_region_is_poisoned((void *)start, bytes);
-  if (bad && !sandbox_note_access(bad, is_write))
-    sandbox_crash(CRASH_OTHER, "AddressSanitizer: %s, on a %s of %zu bytes", kind_of_poison(bad),
-                  is_write ? "write" : "read", bytes);
+  if (!bad || sandbox_note_access(bad, is_write)) return;
+  char detail[MAX_DETAIL];
+  if (emulator_name_access(bad, is_write, detail)) sandbox_crash(CRASH_OTHER, "%s", detail);
+  sandbox_crash(CRASH_OTHER, "AddressSanitizer: %s, on a %s of %zu bytes", kind_of_poison(bad),
+                is_write ? "write" : "read", bytes);
 }
 
 /* Code built without -fsanitize-recover does not expect its report function to return. */

@@ -77,7 +77,7 @@ static bool outcome_is_sound(const outcome *out, const signature *sig, const tes
                memchr(out->detail, 0, sizeof out->detail) &&
                memchr(out->function, 0, sizeof out->function) &&
                memchr(out->source_function, 0, sizeof out->source_function) &&
-               place_is_sound(out, sig, c);
+               memchr(out->thread, 0, sizeof out->thread) && place_is_sound(out, sig, c);
   sound = sound && is_index((int)out->excused, VERDICT_COUNT) && is_bool(&out->aborted) &&
           is_bool(&out->overflowed) && is_bool(&out->completed) && is_bool(&out->sanitized) &&
           is_bool(&out->unmapped) && is_bool(&out->reported) && is_bool(&out->fake_strides) &&

@@ -1,5 +1,6 @@
 #include "fuzz/worker/stack.h"
 
+#include "fuzz/worker/emulator.h"
 #include "fuzz/worker/libraries.h"
 
 #include <execinfo.h>
@@ -51,6 +52,8 @@ void stack_record(outcome *out, uintptr_t instruction) {
     /* The last place is kept for the line of the target that called the library. */
     const bool has_room = has_source_frame || out->frame_count < MAX_FRAMES - 1;
     if (!in_source && !(has_room && libraries_find(address, &place))) continue;
+    if (attached_emulator && place.function && attached_emulator->owns_function(place.function))
+      continue;
     if (!out->function[0]) name_function(out, &place, address);
     if (in_source && !has_source_frame && place.function)
       copy_name(out->source_function, place.function);

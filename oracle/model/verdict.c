@@ -15,7 +15,7 @@ void outcome_clear(outcome *out) {
   memset(out, 0, offsetof(outcome, frames));
   out->operand = NONE;
   out->sanitized = can_poison();
-  out->function[0] = out->source_function[0] = out->detail[0] = '\0';
+  out->function[0] = out->source_function[0] = out->thread[0] = out->detail[0] = '\0';
 }
 
 void blame_target(outcome *out, const char *part) {

@@ -70,6 +70,7 @@ typedef struct {
   } frames[MAX_FRAMES];               /* the stack within the code under test, innermost first */
   char function[MAX_FUNCTION];        /* that failed */
   char source_function[MAX_FUNCTION]; /* of the first frame that is in a SOURCE */
+  char thread[80];                    /* of an emulated device, in which the fault arose */
   char libraries[640];                /* strings end to end */
   char detail[MAX_DETAIL];
 } outcome;

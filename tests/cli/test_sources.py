@@ -111,7 +111,7 @@ def test_a_bad_source_gets_its_cause(lf, source, causes):
         (["fuzz", "--shard", "2/2"], "--shard needs I/N"),
         (["fuzz", "-t", "batchnrom"], "did you mean 'batchnorm'?"),
         (["fuzz", "missing.c"], "cannot read missing.c"),
-        (["fuzz", "notes.txt"], "a SOURCE is a .c, .cpp, .so or .py file"),
+        (["fuzz", "notes.txt"], "a SOURCE is a .c, .cpp, .cu, .so or .py file"),
         (["fuzz", "text.so"], "not a whole 64-bit shared library"),
         (["fuzz", "--out", "text.so/out"], "cannot create the folder"),
         (["replay", "missing.json"], "cannot read missing.json"),

@@ -1,0 +1,24 @@
+# CUDA on the CPU: the program that compiles a .cu file, and the runtime that the result needs.
+# Include it after Workers.cmake.
+find_library(LF_BOOST_CONTEXT libboost_context.a)
+if(NOT LF_BOOST_CONTEXT)
+  message(STATUS "Boost.Context is not installed (Debian: libboost-context-dev); no .cu SOURCEs")
+  return()
+endif()
+
+lf_sources(cuda_compiler_sources cuda/compiler)
+add_executable(cuda-compile ${cuda_compiler_sources})
+target_link_libraries(cuda-compile PRIVATE lf_core)
+
+lf_sources(cuda_runtime_sources cuda/runtime)
+add_library(emulator-cuda SHARED ${cuda_runtime_sources})
+target_link_libraries(emulator-cuda PRIVATE lf_settings Threads::Threads "${LF_BOOST_CONTEXT}")
+target_link_options(emulator-cuda PRIVATE LINKER:--exclude-libs=ALL LINKER:-z,now)
+
+set_target_properties(cuda-compile emulator-cuda PROPERTIES
+                      RUNTIME_OUTPUT_DIRECTORY "${LF_LIBRARY_DIR}"
+                      LIBRARY_OUTPUT_DIRECTORY "${LF_LIBRARY_DIR}")
+add_dependencies(layoutfuzz cuda-compile emulator-cuda)
+file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/share/layoutfuzz")
+file(CREATE_LINK "${PROJECT_SOURCE_DIR}/cuda/include" "${PROJECT_BINARY_DIR}/share/layoutfuzz/cuda"
+     SYMBOLIC)

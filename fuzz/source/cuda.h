@@ -1,0 +1,18 @@
+/* How a .cu SOURCE is built: by the program in cuda/compiler, and with the runtime in cuda/runtime.
+ */
+#ifndef FUZZ_SOURCE_CUDA_H
+#define FUZZ_SOURCE_CUDA_H
+
+#include "support/files.h"
+
+bool is_cuda_name(const char *name);
+
+/* False if this installation was built without them. */
+bool check_cuda_tools(const char *source, error *err);
+
+/* It goes before the words of a C++ compiler's command. */
+path cuda_compiler(void);
+
+void add_cuda_link_flags(string_list *argv);
+
+#endif
