@@ -119,6 +119,12 @@ def test_what_cannot_be_emulated_is_named_and_a_large_grid_is_no_hang(lf):
     assert replay("early_return", "--", "-DLF_CUDA_EXITED_THREADS_ARRIVE", status=0)[0] == "ok"
 
 
+def test_the_manuals_example_has_a_finding(lf):
+    source = (ROOT / "docs/cuda.md").read_text().split("```cuda")[1].split("```")[0]
+    run = lf.json("fuzz", lf.write("scale.cu", source), "--cases", 20, "--seed", 1, status=1)
+    assert {operand for f in run["findings"] for operand in f["operands"]} == {"x"}
+
+
 def test_a_malformed_launch_gets_the_compilers_message_with_its_line(lf):
     lf.write("k.cu", "__global__ void k() {}\n__shared__ int a;\nvoid f() { k<<<1, 1>>(); }\n")
     message = lf("list", "k.cu", status=2).stderr

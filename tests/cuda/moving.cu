@@ -19,7 +19,7 @@ enum {
 template <int FAULT> __global__ void axpy_in_strides(float a, floats x, floats y) {
   if (FAULT == UNIT_STEP) x.step = 1;
   for (int64_t i = blockIdx.x * blockDim.x + threadIdx.x; i < y.columns;
-       i += gridDim.x * blockDim.x)
+       i += int64_t{gridDim.x} * blockDim.x)
     y[i] += a * x[i];
 }
 template <int FAULT> lf_status run_axpy(lf_call *call) {

@@ -171,7 +171,7 @@ private:
     return before;
   }
 
-  T *values, unused;
+  T *values, unused{};
 };
 
 template <class T, int X, int N, BlockLoadAlgorithm = BLOCK_LOAD_DIRECT, int Y = 1, int Z = 1>

@@ -58,8 +58,8 @@ LF_BINARY(__hsub_rn, __hsub2_rn, a - b)
 LF_BINARY(__hmul_rn, __hmul2_rn, (a * b))
 LF_BINARY(__hmax, __hmax2, fmax(a, b))
 LF_BINARY(__hmin, __hmin2, fmin(a, b))
-LF_BINARY(__hmax_nan, __hmax2_nan, a > b || a != a ? a : b)
-LF_BINARY(__hmin_nan, __hmin2_nan, a < b || a != a ? a : b)
+LF_BINARY(__hmax_nan, __hmax2_nan, a > b || isnan(a) ? a : b)
+LF_BINARY(__hmin_nan, __hmin2_nan, a < b || isnan(a) ? a : b)
 
 inline LF_ONE __hfma(LF_ONE a, LF_ONE b, LF_ONE c) { return double(a) * double(b) + double(c); }
 inline LF_TWO __hfma2(LF_TWO a, LF_TWO b, LF_TWO c) {

@@ -15,7 +15,7 @@ using common_number =
 
 template <class Integer> Integer saturated(double whole) {
   using limits = std::numeric_limits<Integer>;
-  if (whole != whole) return 0;
+  if (isnan(whole)) return 0;
   return whole <= double(limits::min())   ? limits::min()
          : whole >= double(limits::max()) ? limits::max()
                                           : Integer(whole);
@@ -25,11 +25,11 @@ template <class Integer> Integer saturated(double whole) {
 
 template <class A, class B> constexpr lf_cuda::common_number<A, B> min(A first, B second) {
   const lf_cuda::common_number<A, B> a = first, b = second;
-  return a < b || b != b ? a : b;
+  return a < b || __builtin_isnan(double(b)) ? a : b;
 }
 template <class A, class B> constexpr lf_cuda::common_number<A, B> max(A first, B second) {
   const lf_cuda::common_number<A, B> a = first, b = second;
-  return a > b || b != b ? a : b;
+  return a > b || __builtin_isnan(double(b)) ? a : b;
 }
 inline unsigned umin(unsigned a, unsigned b) { return min(a, b); }
 inline unsigned umax(unsigned a, unsigned b) { return max(a, b); }
