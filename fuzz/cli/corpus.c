@@ -2,6 +2,7 @@
 #include "fuzz/cli/commands.h"
 #include "fuzz/corpus/pool.h"
 #include "fuzz/corpus/upkeep.h"
+#include "fuzz/source/cuda.h"
 
 static void print_upkeep(const options *o, const upkeep *u) {
   const int sign = u->merges ? 1 : -1;
@@ -74,6 +75,10 @@ int run_corpus(const options *o, campaign *job, error *err) {
     return BAD_INPUT(
         err, "corpus %s measures the code that it compiles, so it needs a .c or .cpp SOURCE",
         words->items[0]);
+  for (int i = 0; i < names->count && action == COVERAGE; i++)
+    if (is_cuda_name(names->items[i]))
+      return BAD_INPUT(err, "corpus coverage cannot count the lines of %s, or of any .cu SOURCE",
+                       names->items[i]);
   job = &(campaign){0};
   const bool done = campaign_open(job, &rest.run, TO_MEASURE, err) &&
                     (action == COVERAGE ? corpus_coverage(&rest, job, err)

@@ -125,6 +125,10 @@ def test_the_manuals_example_has_a_finding(lf):
     assert {operand for f in run["findings"] for operand in f["operands"]} == {"x"}
 
 
+def test_coverage_by_line_is_refused(lf):
+    assert "any .cu SOURCE" in lf("corpus", "coverage", LIMITS, status=2).stderr
+
+
 def test_a_malformed_launch_gets_the_compilers_message_with_its_line(lf):
     lf.write("k.cu", "__global__ void k() {}\n__shared__ int a;\nvoid f() { k<<<1, 1>>(); }\n")
     message = lf("list", "k.cu", status=2).stderr

@@ -44,7 +44,7 @@ static lf_status launches(lf_call *call) {
   inner::takes<int, 3><<<2, 2>>>(3, NULL, {0, evaluated++});
   ::inner::takes<long, (5 > 3)><<<dim3(1, 2), dim3(1, 1, 2), 0, 0>>>(1, 0, make_int2(1, 2), 7);
   if (evaluated == 3)
-    overloaded < <<1, 8>> 2 >>> (third<1, 0, 2>());
+    overloaded<<<1, (8 >> 2)>>>(third<1, 0, 2>());
   else
     bare<<<1, 1>>>();
   pointers[0]<<<1, 1>>>();
