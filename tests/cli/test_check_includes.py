@@ -11,6 +11,8 @@ ALLOWED = {
     "oracle/judge/judge.c": '#include "oracle/tensor/layout.h"\n#include "support/text.h"\n',
     "fuzz/cli/main.c": '#include "fuzz/worker/executor.h"\n#include "generated.h"\n',
     "python/native/bridge.c": '#include "oracle/model/case.h"\n',
+    "cuda/runtime/faults.c": '#include "fuzz/worker/emulator.h"\n',
+    "cuda/compiler/main.c": '#include "support/process.h"\n',
 }
 
 
