@@ -191,7 +191,9 @@ def test_the_debian_package_has_its_dependencies_and_no_file_of_theirs(lf):
 
     run("dpkg-deb", "--extract", package, lf.folder / "root")
     ours = {f"/{path.relative_to(lf.folder / 'root')}" for path in lf.folder.glob("root/**/*.h")}
-    assert ours == {"/usr/include/layoutfuzz.h"}
+    emulators = {name for name in ours if name.startswith("/usr/share/layoutfuzz/cuda/")}
+    assert ours - emulators == {"/usr/include/layoutfuzz.h"}
     unpacked = program_at(lf.folder / "root/usr/bin/layoutfuzz", lf.folder)
     unpacked("replay", "-t", "batchnorm")
+    unpacked("fuzz", lf.write("k.cu", copier()), "--no-sanitizers", "--cases", 5)
     unpacked("fuzz", lf.write("k.c", copier()), *QUICK)
