@@ -45,7 +45,7 @@ template <unsigned SIZE, class Parent = void> struct thread_block_tile {
   static unsigned thread_rank() { return lf_cuda::thread_number() % SIZE; }
   unsigned meta_group_size() const { return (parent_size + SIZE - 1) / SIZE; }
   unsigned meta_group_rank() const { return lf_cuda::thread_number() % parent_size / SIZE; }
-  static unsigned mask() { return ~0U >> (warpSize - SIZE) << lf_cuda::first_lane(SIZE); }
+  static unsigned mask() { return lf_cuda::mask_of_part(SIZE); }
 
   static LF_CUDA_INLINE void sync(const char * = nullptr, int = 0) { __syncwarp(mask()); }
   static LF_CUDA_INLINE int any(int vote) { return __any_sync(mask(), vote); }

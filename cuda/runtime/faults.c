@@ -2,6 +2,7 @@
 #include "cuda/runtime/fibers.h"
 #include "cuda/runtime/runtime.h"
 #include "fuzz/worker/emulator.h"
+#include "support/text.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -23,7 +24,7 @@ static void name_thread(char *text, size_t size) {
 static bool owns_function(const char *symbol) {
   static const char *const prefixes[] = {"_ZN7lf_cuda", "_ZNK7lf_cuda", "_ZZN7lf_cuda", "lf_cuda_",
                                          "__ubsan_"};
-  for (size_t i = 0; i < sizeof prefixes / sizeof *prefixes; i++)
+  for (int i = 0; i < COUNT_OF(prefixes); i++)
     if (strncmp(symbol, prefixes[i], strlen(prefixes[i])) == 0) return true;
   return false;
 }

@@ -2,6 +2,7 @@
  * own pages is poisoned. A block finds it filled with NaNs, not with what the last one left. */
 #include "cuda/runtime/runtime.h"
 #include "oracle/tensor/poison.h"
+#include "support/numbers.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -24,10 +25,8 @@ static lf_cuda_variable *globals; /* declared outside any function, so never ent
 static uint64_t block_number;
 static size_t allowed_bytes = LF_CUDA_USUAL_SHARED_BYTES;
 
-static size_t rounded_up(size_t bytes, size_t unit) { return (bytes + unit - 1) / unit * unit; }
-
 static lf_cuda_variable *add_variable(const char *name, size_t bytes) {
-  const size_t room = rounded_up(bytes, (size_t)getpagesize());
+  const size_t room = (size_t)round_up((int64_t)bytes, getpagesize());
   lf_cuda_variable *v = malloc(sizeof *v);
   unsigned char *area = mmap(NULL, GUARD_BYTES + room + GUARD_BYTES, PROT_NONE,
                              MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
@@ -40,7 +39,7 @@ static lf_cuda_variable *add_variable(const char *name, size_t bytes) {
 
 lf_cuda_variable *lf_cuda_add_shared(const char *name, size_t bytes, size_t alignment) {
   const size_t padded =
-      rounded_up(bytes, alignment > LEAST_ALIGNMENT ? alignment : LEAST_ALIGNMENT);
+      (size_t)round_up((int64_t)bytes, max64((int64_t)alignment, LEAST_ALIGNMENT));
   lf_cuda_variable *v = add_variable(name, padded);
   v->start += v->room - padded;
   v->bytes = bytes;
@@ -73,7 +72,7 @@ size_t shared_allowed_bytes(void) { return allowed_bytes; }
 
 void shared_begin_launch(size_t dynamic_bytes) {
   unsigned char *start = lf_cuda_dynamic_shared();
-  poison(start, (int64_t)rounded_up(dynamic->bytes, LEAST_ALIGNMENT));
+  poison(start, round_up((int64_t)dynamic->bytes, LEAST_ALIGNMENT));
   dynamic->bytes = dynamic_bytes;
   unpoison(start, (int64_t)dynamic_bytes);
 }

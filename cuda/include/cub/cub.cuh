@@ -56,7 +56,7 @@ public:
   }
 
 private:
-  static unsigned mask() { return ~0U >> (warpSize - WIDTH) << lf_cuda::first_lane(WIDTH); }
+  static unsigned mask() { return lf_cuda::mask_of_part(WIDTH); }
 };
 
 /* As in CUB, only the first thread gets the result of a reduction. */

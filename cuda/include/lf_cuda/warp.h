@@ -27,6 +27,11 @@ LF_CUDA_INLINE int first_lane(int width) {
   return lane() & -width;
 }
 
+/* All lanes of that part. */
+LF_CUDA_INLINE unsigned mask_of_part(int width) {
+  return ~0U >> (warpSize - width) << first_lane(width);
+}
+
 /* Combines the values of all lanes that take part, in the order of the lanes. */
 template <class T, class Combine>
 LF_CUDA_INLINE T over_lanes(unsigned mask, T value, Combine combine) {
