@@ -77,21 +77,23 @@ static bool has_same_shapes(const signature *sig, const test_case *a, const test
   return true;
 }
 
+/* The latest of the cases before this one that has its shapes, or NULL. */
+static test_case *earlier_of_same_shapes(const case_file *file) {
+  for (int b = file->before_count - 1; b >= 0; b--)
+    if (has_same_shapes(&file->target->sig, &file->before[b], &file->c)) return &file->before[b];
+  return NULL;
+}
+
 /* A kernel may keep its state by shape, so the earlier case of the same shapes changes too. */
 static bool try_binding_with_history(prober *p, const binding *bound, int dropped) {
-  const signature *sig = signature_of(p);
-  if (p->subject != &p->file->c) return false;
-  for (int b = p->file->before_count - 1; b >= 0; b--) {
-    test_case *earlier = &p->file->before[b];
-    if (!has_same_shapes(sig, earlier, p->subject)) continue;
-    const test_case kept = *earlier;
-    for (int narrows = 0; narrows < 2; narrows++) {
-      if (case_rebind(sig, earlier, bound, dropped, narrows) &&
-          try_binding_alone(p, bound, dropped))
-        return true;
-      *earlier = kept;
-    }
-    break;
+  test_case *earlier = p->subject == &p->file->c ? earlier_of_same_shapes(p->file) : NULL;
+  if (!earlier) return false;
+  const test_case kept = *earlier;
+  for (int keeps_strides = 0; keeps_strides < 2; keeps_strides++) {
+    if (case_rebind(signature_of(p), earlier, bound, dropped, keeps_strides) &&
+        try_binding_alone(p, bound, dropped))
+      return true;
+    *earlier = kept;
   }
   return false;
 }
