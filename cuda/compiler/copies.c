@@ -1,9 +1,8 @@
-/* A copy of a struct is a line such as
+/* In LLVM's text, a copy of a struct is a line such as
  *
- *   call void @llvm.memcpy.p0.p0.i64(ptr align 16 %to, ptr align 16 %from, i64 16, i1 false), !dbg
- * !7
+ *   call void @llvm.memcpy.p0.p0.i64(ptr align 16 %to, ptr align 16 %from, ...), !dbg !7
  *
- * where older releases of LLVM have `i8*` for `ptr`. */
+ * Older releases have `i8*` for `ptr`. */
 #include "cuda/compiler/rewrite.h"
 
 #include "support/error.h"

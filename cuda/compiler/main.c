@@ -79,8 +79,8 @@ int main(int argc, char **argv) {
   job j = {.object = argv[argc - 1]};
   int next = 1;
   while (next < source && argv[next][0] != '-') list_add(&j.command, argv[next++]);
-  /* Before the user's folders, one of which may hold NVIDIA's headers. This program lies one
-   * folder deeper than installed_path() takes it to. */
+  /* Before the user's folders, one of which may hold NVIDIA's headers. The path starts with ..
+   * because installed_path() expects a program in bin/, and this one is in lib/layoutfuzz/. */
   list_addf(&j.command, "-I%s", installed_path("../share/layoutfuzz/cuda").text);
   while (next < source) list_add(&j.command, argv[next++]);
   TEXT_BUFFER(text);

@@ -1,5 +1,4 @@
-/* How a .cu SOURCE is built: by the program in cuda/compiler, and with the runtime in cuda/runtime.
- */
+/* How a .cu SOURCE is built: by cuda/compiler, and with cuda/runtime. */
 #ifndef FUZZ_SOURCE_CUDA_H
 #define FUZZ_SOURCE_CUDA_H
 
@@ -7,7 +6,7 @@
 
 bool is_cuda_name(const char *name);
 
-/* False if this installation was built without them. */
+/* False if this installation was built without those two. */
 bool check_cuda_tools(const char *source, error *err);
 
 /* It goes before the words of a C++ compiler's command. */

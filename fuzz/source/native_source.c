@@ -1,5 +1,4 @@
-/* C, C++ and CUDA SOURCEs, prebuilt libraries and the built-in targets: modules for a worker in C.
- */
+/* C, C++ and CUDA SOURCEs, libraries and the built-in targets: modules for a worker in C. */
 #include "fuzz/source/elf.h"
 #include "fuzz/source/program.h"
 #include "support/process.h"

@@ -51,9 +51,8 @@ def pytest_load_initial_conftests(early_config: Any) -> None:
 
 
 def pytest_configure(config: Any) -> None:
-    emulate_gpu_if(
-        config.getoption("--layoutfuzz-emulate-gpu")
-    )  # if a conftest.py loads the plugin
+    # Again, since the hook above is not called if a conftest.py loads the plugin.
+    emulate_gpu_if(config.getoption("--layoutfuzz-emulate-gpu"))
     config.addinivalue_line("markers", "layoutfuzz: fuzzes a target, or replays one of its cases")
     modules = config.getoption("--layoutfuzz-harvest")
     is_first_process = not hasattr(config, "workerinput")

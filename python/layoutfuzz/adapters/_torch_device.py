@@ -123,9 +123,8 @@ class OnDevice(PyTorch):
         """After an illegal access, every later use of the device fails, until the process ends. So
         it ends now, as it would for such an access on the CPU, and the core starts another."""
         if self.device.startswith("cuda"):
-            with contextlib.suppress(
-                RuntimeError
-            ):  # an error that is told only once has no such effect
+            # An error here may be one that does not last, so check_device() decides.
+            with contextlib.suppress(RuntimeError):
                 torch.cuda.synchronize(self.device)
                 return
         try:
