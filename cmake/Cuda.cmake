@@ -1,5 +1,12 @@
+# Include this after Workers.cmake.
+
+# CUDA on a GPU: what nvcc links into a module.
+add_library(device-cuda STATIC cuda/device/attach.c)
+target_link_libraries(device-cuda PRIVATE lf_settings)
+set_target_properties(device-cuda PROPERTIES ARCHIVE_OUTPUT_DIRECTORY "${LF_LIBRARY_DIR}")
+add_dependencies(layoutfuzz device-cuda)
+
 # CUDA on the CPU: the program that compiles a .cu file, and the runtime that the result needs.
-# Include it after Workers.cmake.
 find_library(LF_BOOST_CONTEXT libboost_context.a)
 if(NOT LF_BOOST_CONTEXT)
   message(STATUS "Boost.Context is not installed (Debian: libboost-context-dev); no .cu SOURCEs")

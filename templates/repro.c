@@ -45,6 +45,7 @@ struct lf_call {
 #define RTOL 0
 #define ATOL 0
 #define TIMEOUT_SECONDS 10
+#define DEVICE kDLCPU
 static const lf_call CALLS[] = {{.tensors = {{"x", .dtype = {kDLFloat, 32, 1}}}}};
 
 /* What runs it. */
@@ -189,7 +190,7 @@ static void lay_out(lf_call *call, int round) {
   }
   EACH_TENSOR(t, call) {
     t->live =
-        (DLTensor){allocate(t->bytes),      {kDLCPU, 0}, t->rank, t->dtype, t->shape, t->strides,
+        (DLTensor){allocate(t->bytes),      {DEVICE, 0}, t->rank, t->dtype, t->shape, t->strides,
                    (uint64_t)t->byte_offset};
     for (int64_t at = 0; at < watched(t); at++) watched_start(t)[at] = gap_byte(call, t, round, at);
   }

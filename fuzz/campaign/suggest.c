@@ -24,6 +24,7 @@ char *next_command(const campaign *job, const char *name, const char *const *arg
   if (!strcmp(name, "accept") && o->corpus) add_word(&line, "--corpus ", o->corpus);
   if (o->no_sanitizers) text_add(&line, " --no-sanitizers");
   if (o->source.emulate_gpu) text_add(&line, " --emulate-gpu");
+  if (job->program.on_gpu) text_add(&line, " --device cuda");
   /* An engine's raw input does not name its target. */
   const bool is_of_one_case =
       !strcmp(name, "explain") || !strcmp(name, "shrink") || !strcmp(name, "repro");

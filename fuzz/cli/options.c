@@ -57,6 +57,8 @@ static const flag FLAGS[] = {
      "build with plain cc -O2; for the random and exhaustive engines"},
     {"--emulate-gpu", NULL, SWITCH, WITH_TARGETS " harvest", AT(run.source.emulate_gpu),
      "Python: run Triton kernels on the CPU, and keep \"cuda\" tensors there"},
+    {"--device", "NAME", TEXT, WITH_TARGETS_BUT_CORPUS, AT(run.source.device),
+     "for a .cu SOURCE: cpu (the default), or cuda to build with nvcc and run on a GPU"},
     {"--max-rank", "N", INTEGER, "fuzz", AT(run.max_rank), "exhaustive: dims of a tensor", 0,
      MAX_RANK},
     {"--max-extent", "N", INTEGER, "fuzz", AT(run.max_extent),

@@ -36,6 +36,8 @@ int run_repro(const options *o, campaign *job, error *err) {
   if (!is_failure(found.outcome.verdict))
     fprintf(stderr, "%s does not fail (%s), so this program should pass\n", given->name,
             VERDICT_NAMES[found.outcome.verdict]);
+  if (job->program.on_gpu)
+    fputs("A reproducer runs on the emulator. To repeat a case on the GPU, use replay.\n", stderr);
   const char *file_name = o->output ? o->output : is_c ? "repro.c" : "repro.py";
   AUTO_FREE char *how_to_run =
       is_c ? build_command(job, file_name, found.outcome.verdict, !o->plain)

@@ -87,6 +87,7 @@ char *repro_in_c(executor *ex, const witness *found, const repro_build *build, e
   text_add(&out, "\n#define VARIANT ");
   write_c_string(&out, tested->variants[found->cause.variant].name);
   text_add(&out, "\n#define TIMEOUT_SECONDS %.0f\n", ceil(ex->timeout));
+  text_add(&out, "#define DEVICE %s\n", c_device_text(&tested->sig));
   write_refusal_guard(&out, tested);
   text_add(&out, "static const lf_call CALLS[] = {\n");
   if (!write_each_call(ex, found, write_call, &out, err)) return NULL;

@@ -79,6 +79,10 @@ void write_refusal_guard(text_buffer *out, const target *tested);
 
 void write_c_string(text_buffer *out, const char *text);
 void write_c_values(text_buffer *out, dtype type, const void *values, int64_t elements);
+static inline const char *c_device_text(const signature *sig) {
+  return sig->rules.on_cuda ? "kDLCUDA" : "kDLCPU";
+}
+
 phrase c_dtype_text(dtype type);                                /* "{kDLFloat, 32, 1}" */
 phrase c_symbol_text(const repro_call *call, int symbol_index); /* its value */
 

@@ -151,8 +151,8 @@ static void write_operands(plain_program *program, const repro_call *call, const
       text_add(out, "{0} /* %s is absent */", sig->operands[i].name);
       continue;
     }
-    text_add(out, "{memory(%" PRId64 ", 0x%02x), {kDLCPU, 0}, %d, %s, DIMS(%s), ",
-             tensor->alias == NONE ? bytes : 0, fill_byte(call, c, i), l->rank,
+    text_add(out, "{memory(%" PRId64 ", 0x%02x), {%s, 0}, %d, %s, DIMS(%s), ",
+             tensor->alias == NONE ? bytes : 0, fill_byte(call, c, i), c_device_text(sig), l->rank,
              c_dtype_text(tensor->type).text,
              l->rank ? numbers_text(l->shape, l->rank, 1).text : "1");
     write_strides(program, l);

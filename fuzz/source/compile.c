@@ -1,7 +1,8 @@
-/* Objects are cached under a hash of the preprocessed text and the command, so a change to any
- * header is seen. */
+/* Objects are cached under a hash of the preprocessed text, the command and the compiler's
+ * version, so a change to any header is seen. */
 #include "fuzz/source/compile.h"
 
+#include "fuzz/source/cache.h"
 #include "fuzz/source/cuda.h"
 #include "fuzz/source/installation.h"
 #include "support/numbers.h"
@@ -46,22 +47,7 @@ const char *compiler_for(build_kind build, bool cpp) {
 
 const char *clang_builtins(void) { return TOOLCHAIN_CLANG_BUILTINS; }
 
-static bool find_cache(path *cache, error *err) {
-  const char *own = getenv("LAYOUTFUZZ_CACHE"), *base = getenv("XDG_CACHE_HOME");
-  const char *home = getenv("HOME");
-  if (own && *own) {
-    *cache = path_of("%s", own);
-    return make_directories(own, err);
-  }
-  *cache = base && *base ? path_of("%s/layoutfuzz", base)
-                         : path_of("%s/.cache/layoutfuzz", home ? home : "/nonexistent");
-  if ((home || base) && make_directories(cache->text, err) && access(cache->text, W_OK) == 0)
-    return true;
-  *cache = path_of("layoutfuzz-out/cache");
-  return make_directories(cache->text, err) || FAIL_AT(err, "set LAYOUTFUZZ_CACHE to a folder");
-}
-
-static bool is_for_linker(const char *flag) {
+bool is_for_linker(const char *flag) {
   if (flag[0] == '-') return (flag[1] == 'l' && flag[2]) || strncmp(flag, "-Wl,", 4) == 0;
   return text_ends_with(flag, ".a") || text_ends_with(flag, ".o") || is_code_name(flag) ||
          is_library_name(flag);
@@ -72,23 +58,6 @@ static void start_command(const job *j, bool cpp, string_list *argv) {
   list_split(argv, BUILD_FLAGS[j->build], " ");
   if (cpp) list_add(argv, "-std=gnu++17");
   list_addf(argv, "-I%s", installed_path("include").text);
-}
-
-static uint64_t hash_words(uint64_t hash, const string_list *words) {
-  for (int i = 0; i < words->count; i++) hash = hash_name(hash_add(hash, 0), words->items[i]);
-  return hash;
-}
-
-/* Runs the command with `-o`, so that the result appears whole or not at all. */
-static bool produce(string_list *argv, const path *result, int errors, error *err) {
-  const path draft = draft_name(result->text);
-  list_add(argv, "-o");
-  list_add(argv, draft.text);
-  size_t size;
-  AUTO_FREE char *output = process_output(argv->items, errors, &size, err);
-  const bool made = output && rename(draft.text, result->text) == 0;
-  if (!made) unlink(draft.text);
-  return made;
 }
 
 static bool compile_one(const job *j, const char *source, string_list *objects, error *err) {
@@ -109,9 +78,7 @@ static bool compile_one(const job *j, const char *source, string_list *objects, 
   /* If preprocessing fails, compiling will, and says why. */
   size_t size;
   AUTO_FREE char *text = process_output(argv.items, -1, &size, err);
-  path folder = {""};
-  if (!getcwd(folder.text, sizeof folder.text)) folder.text[0] = '\0';
-  const uint64_t command = hash_words(hash_name(0, folder.text), &argv);
+  const uint64_t command = hash_command(compiler_for(j->build, is_cpp_name(source)), &argv);
   const uint64_t hash = hash_add(command, text ? content_hash(text, size) : 0);
   const path object = path_of("%s/%016" PRIx64 ".o", j->cache.text, hash);
   list_add(objects, object.text);
@@ -143,7 +110,8 @@ static bool link_module(const job *j, char *const *objects, int count, int error
   if (j->any_cuda) add_cuda_link_flags(&argv);
   if (j->build != BUILD_PLAIN) list_add(&argv, clang_builtins());
   list_add(&argv, "-lm");
-  const path module = path_of("%s/%016" PRIx64 ".so", j->cache.text, hash_words(0, &argv));
+  const uint64_t hash = hash_command(compiler_for(j->build, j->any_cpp), &argv);
+  const path module = path_of("%s/%016" PRIx64 ".so", j->cache.text, hash);
   const bool ready = (!has_other_inputs && access(module.text, R_OK) == 0) ||
                      produce(&argv, &module, errors, err) || FAIL(err, "the sources do not link");
   if (ready) list_add(modules, module.text);

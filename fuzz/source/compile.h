@@ -15,6 +15,7 @@ bool compile_sources(const string_list *sources, const string_list *flags, build
 bool is_cpp_name(const char *name);  /* CUDA too */
 bool is_code_name(const char *name); /* C or C++ */
 bool is_library_name(const char *name);
+bool is_for_linker(const char *flag); /* of the words after --: a library, an object or a source */
 
 const char *compiler_for(build_kind build, bool cpp);
 

@@ -1,5 +1,7 @@
 /* C, C++ and CUDA SOURCEs, libraries and the built-in targets: modules for a worker in C. */
+#include "fuzz/source/cuda.h"
 #include "fuzz/source/elf.h"
+#include "fuzz/source/nvcc.h"
 #include "fuzz/source/program.h"
 #include "support/process.h"
 
@@ -83,6 +85,9 @@ static bool sort_sources(program *p, const string_list *sources, string_list *to
     if (repeated) continue;
     if (is_library_name(name)) {
       if (!add_library(p, name, n, err)) return false;
+    } else if (text_ends_with(name, ".cuh") || text_ends_with(name, ".h")) {
+      return FAIL(err, "%s is a header, and no SOURCE; #include it in the file of your targets",
+                  name);
     } else if (!is_code_name(name)) {
       return FAIL(err,
                   "%s: a SOURCE is a .c, .cpp, .cu, .so or .py file, the folder of a harvest, or "
@@ -92,6 +97,7 @@ static bool sort_sources(program *p, const string_list *sources, string_list *to
       return FAIL(err, "cannot read %s: %s", name, strerror(errno));
     } else {
       list_add(to_compile, name);
+      p->has_cuda |= is_cuda_name(name);
     }
   }
   return true;
@@ -107,6 +113,13 @@ static bool add_edge_counter(program *p, error *err) {
               counter.text);
 }
 
+/* nvcc has neither clang's sanitizers nor its coverage. */
+static bool suits_gpu(const program *p, build_kind wanted, error *err) {
+  if (!p->has_cuda) return FAIL(err, "--device cuda needs a .cu SOURCE");
+  return wanted == BUILD_ANY || wanted == BUILD_PLAIN ||
+         FAIL(err, "--device cuda has no coverage, so it needs the random or exhaustive engine");
+}
+
 static bool prepare(program *p, const source_request *asked, error *err) {
   const string_list *flags = &asked->compiler_flags;
   bool compiles = false;
@@ -114,20 +127,23 @@ static bool prepare(program *p, const source_request *asked, error *err) {
   p->built_in = asked->names.count == 0;
   /* Prebuilt libraries alone cannot be measured. */
   const bool measures = asked->build == BUILD_COVERAGE && (compiles || p->built_in);
-  const build_kind wanted = measures                         ? BUILD_PLAIN
+  const build_kind wanted = measures || p->on_gpu            ? BUILD_PLAIN
                             : asked->build == BUILD_COVERAGE ? BUILD_ANY
                                                              : asked->build;
   AUTO_LIST to_compile = {0}, built = {0};
   needs n = {0};
   if ((measures && !add_edge_counter(p, err)) ||
       !sort_sources(p, &asked->names, &to_compile, &n, err) ||
+      (p->on_gpu && !suits_gpu(p, asked->build, err)) ||
       !choose_worker(p, &n, compiles, wanted, err))
     return false;
   if (flags->count && !compiles)
     return FAIL(err,
                 "the flags after -- go to the compiler, but there is no .c, .cpp or .cu SOURCE");
   const build_kind modules_build = measures ? BUILD_COVERAGE : p->build;
-  if (compiles && !compile_sources(&to_compile, flags, modules_build, &built, err)) return false;
+  if (p->on_gpu ? !compile_with_nvcc(&to_compile, flags, &built, err)
+                : compiles && !compile_sources(&to_compile, flags, modules_build, &built, err))
+    return false;
   if (p->built_in) list_add(&built, library_file("builtin", modules_build, ".so").text);
   list_extend(&p->modules, &built);
   if (measures) list_extend(&p->measured, &built);

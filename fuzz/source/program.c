@@ -1,5 +1,7 @@
 #include "fuzz/source/program.h"
 
+#include <string.h>
+
 /* A request goes to the first kind that claims any of its names, and else to the last. */
 static const source_kind *const KINDS[] = {&HARVEST_SOURCE, &PYTHON_SOURCE, &NATIVE_SOURCE};
 enum { KIND_COUNT = sizeof KINDS / sizeof(const source_kind *) };
@@ -16,6 +18,11 @@ bool program_prepare(program *p, const source_request *asked, error *err) {
   *p = (program){.kind = kind_for(asked), .worker_socket = asked->worker_socket};
   if (asked->emulate_gpu && p->kind->is_compiled)
     return FAIL(err, "--emulate-gpu is for Triton kernels, so it needs a Python SOURCE");
+  p->on_gpu = asked->device && strcmp(asked->device, "cuda") == 0;
+  if (asked->device && !p->on_gpu && strcmp(asked->device, "cpu") != 0)
+    return FAIL(err, "--device is cpu or cuda, not '%s'", asked->device);
+  if (p->on_gpu && !p->kind->is_compiled)
+    return FAIL(err, "--device is for a .cu SOURCE; in Python, give the target device=\"cuda\"");
   return p->worker_socket || p->kind->prepare(p, asked, err);
 }
 

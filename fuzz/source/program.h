@@ -12,7 +12,8 @@ typedef struct source_kind source_kind;
 typedef struct {
   string_list names, compiler_flags;
   bool emulate_gpu;
-  build_kind build; /* BUILD_ANY for what the modules need, else sanitizers where they can help */
+  const char *device; /* as --device gives it, or NULL */
+  build_kind build;   /* BUILD_ANY for what the modules need, else sanitizers where they can help */
   /* Set both if the caller has started the worker itself. There is then nothing to build. */
   const source_kind *kind;
   int worker_socket;
@@ -47,6 +48,8 @@ struct program {
   const source_kind *kind;
   build_kind build; /* of the worker */
   bool built_in;
+  bool has_cuda;     /* a SOURCE is a .cu file */
+  bool on_gpu;       /* --device cuda */
   bool has_coverage; /* some module feeds the worker's engine */
   path worker;
   string_list modules, environment;

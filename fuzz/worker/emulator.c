@@ -11,6 +11,7 @@ static void crash(const char *what) { sandbox_crash(CRASH_OTHER, "%s", what); }
 const emulator_services *lf_attach_emulator(const emulator *device) {
   static const emulator_services services = {crash, sandbox_skip, sandbox_restart_clock};
   attached_emulator = device;
+  c_conventions()->on_cuda = true;
   return &services;
 }
 

@@ -5,6 +5,7 @@
 #include "fuzz/worker/sandbox.h"
 
 #include "fuzz/worker/capture.h"
+#include "fuzz/worker/device.h"
 #include "fuzz/worker/emulator.h"
 #include "fuzz/worker/fault_log.h"
 #include "fuzz/worker/held_mutexes.h"
@@ -480,7 +481,8 @@ static void enter_call(lf_call *call) {
   current.never_escapes = call->sig->rules.crash_ends_process;
   current.cut_short = current.skipped = false;
   current.timeout = state->limits.timeout;
-  current.limit = call_limit(&state->limits, call->excused);
+  const bool loads_device_code = attached_device && current.number == 0;
+  current.limit = loads_device_code ? current.timeout : call_limit(&state->limits, call->excused);
   paused_for = 0;
   current.began = steps;
   current.number++;
@@ -521,6 +523,8 @@ lf_status sandbox_invoke(lf_kernel kernel, lf_call *call, outcome *seen) {
   if (sigsetjmp(call->escape, 0) == 0) {
     atomic_store_explicit(&stage, IN_CALL, memory_order_release);
     status = call_kernel(kernel, call);
+    const char *fault = attached_device ? attached_device->finish(call) : NULL;
+    if (fault) sandbox_crash(CRASH_OTHER, "%s", fault);
   }
   leave_call(seen);
   if (attached_emulator) attached_emulator->end_call();

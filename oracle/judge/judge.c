@@ -8,7 +8,8 @@
 judge *judge_new_in(const target *t, invoker invoke, guarded_storage *memory) {
   judge *j = must(calloc(1, sizeof *j));
   j->target = t;
-  j->trials = (trial_state){&t->sig, invoke, memory, .call.function = t->function};
+  j->trials = (trial_state){&t->sig,      invoke,          memory,
+                            t->reference, t->shape_inputs, .call.function = t->function};
   memcpy(j->example.of, t->example, sizeof j->example.of);
   return j;
 }

@@ -48,7 +48,7 @@ typedef struct {
   value_set differences;           /* room for two lists, not for tensors */
 } judge;
 
-/* The judge borrows `memory`. If that is NULL, it uses the host pages that the process shares. */
+/* The judge borrows `memory`. If that is NULL, it uses shared_storage(). */
 judge *judge_new_in(const target *t, invoker invoke, guarded_storage *memory);
 static inline judge *judge_new(const target *t, invoker invoke) {
   return judge_new_in(t, invoke, NULL);

@@ -1,7 +1,5 @@
 #include "oracle/judge/trial.h"
 
-#include "oracle/memory/host_pages.h"
-
 #include <inttypes.h>
 #include <string.h>
 
@@ -62,7 +60,7 @@ static void take_values(const trial_state *trials, const test_case *c, int index
 static bool lay_out(trial_state *trials, const test_case *c, const conditions *under,
                     const value_set *inputs) {
   const signature *sig = trials->sig;
-  if (!trials->storage) trials->storage = shared_host_pages();
+  if (!trials->storage) trials->storage = shared_storage();
   for (int i = 0; i < sig->operand_count; i++) {
     const case_tensor *t = &c->tensors[i];
     if (t->alias != NONE) continue;
@@ -195,6 +193,7 @@ void trial_run(trial_state *trials, lf_kernel kernel, const test_case *c, const 
   call->other_form = call->spanned = 0;
   call->reported.seen = false;
   call->excused = under->excused;
+  call->may_be_host_code = kernel == trials->reference || kernel == trials->shape_inputs;
   call->filler = under->gaps[0];
   call->on_plain_layouts = under->on_plain_layouts;
   for (int i = 0; i < sig->operand_count; i++)
@@ -203,7 +202,7 @@ void trial_run(trial_state *trials, lf_kernel kernel, const test_case *c, const 
   guarded_storage *memory = trials->storage;
   storage_enter(memory, call);
   memory->guard(memory, call);
-  const lf_status status = trials->invoke(kernel, call, out);
+  const lf_status status = call->misused ? LF_REFUSED : trials->invoke(kernel, call, out);
   memory->unguard(memory, call);
   note_status(call, status, out);
   out->completed = status == LF_OK && !out->cut_short && !call->misused && !call->unstable;

@@ -26,8 +26,9 @@ conditions conditions_for(int pass);
 typedef struct {
   const signature *sig;
   invoker invoke;
-  guarded_storage *storage; /* borrowed; NULL for shared_host_pages() */
-  char *bases[MAX_TENSORS]; /* the start of each tensor's memory in the current trial */
+  guarded_storage *storage;          /* borrowed; NULL for shared_storage() */
+  lf_kernel reference, shape_inputs; /* the target's */
+  char *bases[MAX_TENSORS];          /* the start of each tensor's memory in the current trial */
   lf_call call;
   value_set spare; /* temporary buffers */
 } trial_state;

@@ -168,6 +168,30 @@ static bool open_sparse(region *r, const signature *sig, const test_case *c, int
   return true;
 }
 
+/* Of a tensor and of those that alias it. */
+typedef struct {
+  int64_t bytes, asked, alignment, element_bytes, most_dense;
+} needs;
+
+static needs needs_of(const signature *sig, const test_case *c, int index) {
+  needs n = {.alignment = STORAGE_ALIGNMENT};
+  for (int i = 0; i < sig->operand_count; i++) {
+    if (storage_holder(c, i) != index) continue;
+    n.bytes = max64(n.bytes, readable_end(&sig->operands[i], &c->tensors[i].layout));
+    n.alignment = max64(n.alignment, sig->operands[i].alignment);
+    n.asked = max64(n.asked, c->tensors[i].storage_bytes);
+    n.element_bytes += tensor_bytes(&c->tensors[i]);
+  }
+  const int64_t always_dense = sig->rules.may_copy_storage ? GIB / 8 : ALWAYS_DENSE_BYTES;
+  n.most_dense = min64(max64(always_dense, 64 * n.element_bytes), GIB);
+  return n;
+}
+
+int64_t host_pages_dense_bytes(const signature *sig, const test_case *c, int index) {
+  const needs n = needs_of(sig, c, index);
+  return n.bytes > n.most_dense ? NONE : clamp64(n.asked, n.bytes, n.most_dense);
+}
+
 static char *open_pages(guarded_storage *self, const signature *sig, const test_case *c, int index,
                         const pattern *gaps, bool at_end) {
   region *r = region_of(self, c, index);
@@ -180,19 +204,10 @@ static char *open_pages(guarded_storage *self, const signature *sig, const test_
   }
   r->gaps = *gaps;
 
-  int64_t bytes = 0, asked = 0, alignment = STORAGE_ALIGNMENT;
-  r->element_bytes = 0;
-  for (int i = 0; i < sig->operand_count; i++) {
-    if (storage_holder(c, i) != index) continue;
-    bytes = max64(bytes, readable_end(&sig->operands[i], &c->tensors[i].layout));
-    alignment = max64(alignment, sig->operands[i].alignment);
-    asked = max64(asked, c->tensors[i].storage_bytes);
-    r->element_bytes += tensor_bytes(&c->tensors[i]);
-  }
-  const int64_t always_dense = sig->rules.may_copy_storage ? GIB / 8 : ALWAYS_DENSE_BYTES;
-  const int64_t most_dense = min64(max64(always_dense, 64 * r->element_bytes), GIB);
-  if (bytes > most_dense) return open_sparse(r, sig, c, index) ? r->base : NULL;
-  open_dense(r, clamp64(asked, bytes, most_dense), alignment, at_end);
+  const needs n = needs_of(sig, c, index);
+  r->element_bytes = n.element_bytes;
+  if (n.bytes > n.most_dense) return open_sparse(r, sig, c, index) ? r->base : NULL;
+  open_dense(r, clamp64(n.asked, n.bytes, n.most_dense), n.alignment, at_end);
   return r->base;
 }
 
@@ -228,15 +243,6 @@ static void unpoison_gaps(guarded_storage *self, const lf_call *call) {
   }
 }
 
-/* A bit for each of the 64 element-sized places after `from` that no longer holds the pattern. */
-static uint64_t changed_places(const region *r, const window *w, int64_t from, int64_t item) {
-  uint64_t places = 0;
-  for (int64_t at = from; at < min64(w->bytes, from + 64 * item); at++)
-    if ((unsigned char)w->start[at] != r->gaps.bytes[at % MAX_ITEM_BYTES])
-      places |= UINT64_C(1) << (at - from) / item;
-  return places;
-}
-
 /* Paints over the elements, so that a window which is untouched holds nothing but the pattern. */
 static bool find_change(guarded_storage *self, const lf_call *call, stray_writes *found) {
   const test_case *c = call->c;
@@ -245,13 +251,10 @@ static bool find_change(guarded_storage *self, const lf_call *call, stray_writes
   for (int i = 0; i < call->sig->operand_count; i++) {
     region *r = region_of(self, c, i);
     if (c->tensors[i].alias != NONE) continue;
-    for (const window *w = r->windows; w < r->windows + r->window_count; w++) {
-      const int64_t changed = first_unpainted(w->start, w->bytes, &r->gaps);
-      if (changed < 0) continue;
-      const int64_t item = c->tensors[i].layout.item, from = changed / item * item;
-      *found = (stray_writes){i, w->start + from - r->base, changed_places(r, w, from, item)};
-      return true;
-    }
+    for (const window *w = r->windows; w < r->windows + r->window_count; w++)
+      if (find_unpainted(w->start, w->bytes, r->base, &r->gaps, i, c->tensors[i].layout.item,
+                         found))
+        return true;
     if (r->size_class != NONE) r->classes[r->size_class].clean = true;
   }
   return false;
@@ -282,10 +285,4 @@ guarded_storage *host_pages_new(void) {
       (guarded_storage){open_pages, poison_gaps, unpoison_gaps, find_change, locate, release};
   page = sysconf(_SC_PAGESIZE);
   return &host->interface;
-}
-
-guarded_storage *shared_host_pages(void) {
-  static guarded_storage *shared;
-  if (!shared) shared = host_pages_new();
-  return shared;
 }

@@ -1,4 +1,4 @@
-/* Storage in the process's own pages. */
+/* Guarded storage in this process's own memory. */
 #ifndef ORACLE_MEMORY_HOST_PAGES_H
 #define ORACLE_MEMORY_HOST_PAGES_H
 
@@ -6,7 +6,7 @@
 
 guarded_storage *host_pages_new(void);
 
-/* The one that a process uses unless it asks for another. It is never released. */
-guarded_storage *shared_host_pages(void);
+/* The size of the memory that open() gives, or NONE if it maps only the pages near elements. */
+int64_t host_pages_dense_bytes(const signature *sig, const test_case *c, int index);
 
 #endif

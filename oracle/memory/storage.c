@@ -1,7 +1,29 @@
 #include "oracle/memory/storage.h"
 
+#include "oracle/memory/host_pages.h"
+
+static guarded_storage *shared;
 static const guarded_storage *latest_storage;
 static const lf_call *latest_call;
+
+guarded_storage *shared_storage(void) {
+  if (!shared) shared = host_pages_new();
+  return shared;
+}
+
+void set_shared_storage(guarded_storage *other) { shared = other; }
+
+bool find_unpainted(const char *start, int64_t bytes, const char *base, const pattern *gaps,
+                    int index, int64_t item, stray_writes *found) {
+  const int64_t changed = first_unpainted(start, bytes, gaps);
+  if (changed < 0) return false;
+  const int64_t from = changed / item * item;
+  *found = (stray_writes){index, start + from - base, 0};
+  for (int64_t at = from; at < min64(bytes, from + 64 * item); at++)
+    if ((unsigned char)start[at] != gaps->bytes[at % MAX_ITEM_BYTES])
+      found->elements |= UINT64_C(1) << (at - from) / item;
+  return true;
+}
 
 void storage_enter(const guarded_storage *in_use, const lf_call *call) {
   latest_storage = in_use;

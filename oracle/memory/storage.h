@@ -7,7 +7,7 @@
  *   4. The judge reads the elements.
  *   5. find_change() tells whether the kernel wrote anywhere else.
  * Memory that the host cannot address fits these steps as a copy: guard() copies to it and points
- * the call's tensors there, and unguard() copies back. host_pages.h is the plain implementation. */
+ * the call's tensors there, and unguard() copies back. See host_pages.h and device_copies.h. */
 #ifndef ORACLE_MEMORY_STORAGE_H
 #define ORACLE_MEMORY_STORAGE_H
 
@@ -26,8 +26,8 @@ struct guarded_storage {
   char *(*open)(guarded_storage *self, const signature *sig, const test_case *c, int index,
                 const pattern *gaps, bool at_end);
 
-  /* Just before and just after the kernel runs. guard() may change `data` and `device` in
-   * call->tensors. unguard() is called even if the kernel crashed. */
+  /* Just before and just after the kernel runs. guard() may change `data` in call->tensors, or
+   * stop the call by lf_broken(). unguard() is called even if the kernel crashed. */
   void (*guard)(guarded_storage *self, lf_call *call);
   void (*unguard)(guarded_storage *self, const lf_call *call);
 
@@ -40,6 +40,15 @@ struct guarded_storage {
 
   void (*release)(guarded_storage *self); /* frees the storage itself too */
 };
+
+/* The storage that a process's judges share. It is host pages, unless another was set first. */
+guarded_storage *shared_storage(void);
+void set_shared_storage(guarded_storage *other);
+
+/* For implementations. `bytes` from `start` should hold the pattern; `base` is where the memory of
+ * tensor `index` starts. Fills in `found` if they do not. */
+bool find_unpainted(const char *start, int64_t bytes, const char *base, const pattern *gaps,
+                    int index, int64_t item, stray_writes *found);
 
 /* Tells the two functions below which call is being made, and in which storage. */
 void storage_enter(const guarded_storage *in_use, const lf_call *call);

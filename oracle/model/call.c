@@ -30,7 +30,7 @@ void call_bind(lf_call *call, int index, dtype type, const layout *l, void *base
   }
   call->tensors[index] =
       (DLTensor){.data = base,
-                 .device = {kDLCPU, 0},
+                 .device = {call->sig->rules.on_cuda ? kDLCUDA : kDLCPU, 0},
                  .ndim = l->rank,
                  .dtype = {DTYPES[type].code, (uint8_t)(8 * l->item / lanes), (uint16_t)lanes},
                  .shape = call->shapes[index],

@@ -32,6 +32,7 @@ struct lf_call {
   bool fake_strides; /* a result's strides are not those promised to a compiler; see `message` */
   bool excused;      /* its inputs may be invalid, so it may die without blame */
   bool on_plain_layouts; /* it is the oracle's call, not the one that is judged */
+  bool may_be_host_code; /* it is of a reference or a hook, which need not run on the device */
   int filler; /* the pass of filler.h that is in the gaps, for a source with guards of its own */
   reported_stray reported;
   sigjmp_buf escape; /* leaves the kernel at once */

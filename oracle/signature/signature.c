@@ -30,7 +30,7 @@ int signature_symbol(const signature *sig, const char *name) {
   return NONE;
 }
 
-const conventions *c_conventions(void) {
+conventions *c_conventions(void) {
   static conventions rules;
   for (int i = 0; i < MAX_TENSORS; i++) {
     rules.usual[i] = USUAL_IN_C;

@@ -160,10 +160,11 @@ typedef struct {
   bool may_write_nothing;  /* no output is needed: an example that fails shows none */
   bool may_copy_storage;   /* a call may copy a tensor's whole storage, gaps and all */
   bool crash_ends_process; /* a call cannot be left by a jump, as in an interpreter */
+  bool on_cuda;            /* its tensors say that they are in a CUDA device's memory */
 } conventions;
 
-/* Those of a kernel that is written against layoutfuzz.h. */
-const conventions *c_conventions(void);
+/* Those of a kernel that is written against layoutfuzz.h. A device changes them as it is loaded. */
+conventions *c_conventions(void);
 
 typedef struct {
   int count;

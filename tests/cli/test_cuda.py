@@ -78,6 +78,7 @@ __global__ void move(const four *x, four *y) { extern __shared__ four kept[];
   *y = kept[0];
 }
 static lf_status copy(lf_call *call) {
+  if (lf_tensor(call, "x")->device.device_type != kDLCUDA) return LF_REFUSED;
   move<<<1, 2, 16>>>((four *)lf_data(lf_tensor(call, "x")), (four *)lf_data(lf_tensor(call, "y")));
   return LF_OK;
 }

@@ -13,7 +13,8 @@ import layoutfuzz
 
 def test_the_device_path_works_and_never_forks_beside_the_driver(tmp_path):
     scripted = {"PYTHONPATH": str(ROOT / "tests/gpu/scripted"), "SCRIPTED_DEVICE": str(tmp_path)}
-    command = [sys.executable, "-m", "pytest", "-q", f"--basetemp={tmp_path}/inner", "tests/gpu"]
+    command = [sys.executable, "-m", "pytest", "-q", f"--basetemp={tmp_path}/inner"]
+    command.append("tests/gpu/test_device.py")
     done = subprocess.run(command, cwd=ROOT, env=os.environ | scripted, capture_output=True)
     assert done.returncode == 0, done.stdout.decode()
     assert (tmp_path / "nvidia-uvm").exists() and not (tmp_path / "forks").exists()
