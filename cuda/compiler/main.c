@@ -15,11 +15,12 @@ static const char COMPILING_FLAGS[] =
     "-fsanitize=alignment -fno-sanitize=bounds,object-size,float-cast-overflow,shift,bool,enum "
     "-fno-strict-aliasing -Wno-narrowing -Wno-attributes";
 
-/* Code that is merged from several lines, or moved, has no line that a finding could name. */
+/* Code that is merged from several lines, or moved, has no line that a finding could name. And a
+ * GPU saturates a conversion that is out of range. */
 static const char CLANG_FLAGS[] =
     "-mllvm -enable-tail-merge=false -mllvm -simplifycfg-hoist-common=false "
     "-mllvm -simplifycfg-sink-common=false -mllvm -use-unknown-locations=Disable "
-    "-Wno-unused-command-line-argument";
+    "-fno-strict-float-cast-overflow -Wno-unused-command-line-argument";
 
 typedef struct {
   string_list command; /* the compiler and its flags */
@@ -66,7 +67,9 @@ static bool compile(job *j, const text_buffer *text) {
       run_on_text(j, "-S -emit-llvm -Xclang -disable-llvm-passes -x c++-cpp-output", text, "-");
   if (!code) return false;
   TEXT_BUFFER(checked);
-  add_copy_checks(code, &checked);
+  TEXT_BUFFER(clamped);
+  clamp_shifts(code, &clamped);
+  add_copy_checks(text_of(&clamped), &checked);
   AUTO_FREE char *made = run_on_text(j, "-c -x ir", &checked, j->object);
   return made != NULL;
 }
@@ -86,6 +89,10 @@ int main(int argc, char **argv) {
   TEXT_BUFFER(text);
   const bool done = preprocess(&j, argv[source], &text) &&
                     (compiles ? compile(&j, &text) : fputs(text_of(&text), stdout) != EOF);
+  if (!done && strstr(text_of(&text), "/crt/host_defines.h\""))
+    fprintf(stderr, "%s includes a header of NVIDIA's toolkit that is not emulated.\n",
+            argv[source]);
+  if (!done) fputs("If nvcc takes this file, see docs/cuda.md for what is emulated.\n", stderr);
   list_free(&j.command);
   return !done;
 }

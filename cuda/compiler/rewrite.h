@@ -14,4 +14,7 @@ void rewrite_shared(token_list *tokens, int keyword);  /* the token __shared__ *
  * leaves those out. */
 void add_copy_checks(const char *code, text_buffer *out);
 
+/* In shifts.c. Adds LLVM's text to `out`, with shifts that work as a GPU's do. */
+void clamp_shifts(const char *code, text_buffer *out);
+
 #endif

@@ -67,6 +67,32 @@ template <unsigned SIZE, class Parent = void> struct thread_block_tile {
   }
 };
 
+/* A block, or a tile whose size is known only when the kernel runs. */
+class thread_group {
+public:
+  thread_group(thread_block) : tile_size(0) {}
+  template <unsigned SIZE, class Parent>
+  thread_group(const thread_block_tile<SIZE, Parent> &) : tile_size(SIZE) {}
+  explicit thread_group(unsigned tile_size) : tile_size(tile_size) {}
+
+  unsigned size() const { return tile_size ? tile_size : thread_block::size(); }
+  unsigned num_threads() const { return size(); }
+  unsigned thread_rank() const { return lf_cuda::thread_number() % size(); }
+  LF_CUDA_INLINE void sync(LF_CUDA_CALLER) const {
+    if (tile_size)
+      __syncwarp(lf_cuda::mask_of_part(int(tile_size)));
+    else
+      __syncthreads(file, line);
+  }
+
+private:
+  unsigned tile_size; /* 0 for the block */
+};
+
+inline thread_group tiled_partition(const thread_group &, unsigned size) {
+  return thread_group(size);
+}
+
 inline thread_block this_thread_block() { return {}; }
 inline grid_group this_grid() { return {}; }
 

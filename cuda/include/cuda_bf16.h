@@ -1,6 +1,10 @@
 /* bfloat16 and its pair. */
 #pragma once
 
+#define CUDART_ZERO_BF16 __nv_bfloat16(0)
+#define CUDART_ONE_BF16 __nv_bfloat16(1)
+#define CUDART_INF_BF16 __nv_bfloat16(INFINITY)
+
 #include "cuda_fp16.h"
 
 #define LF_ONE __nv_bfloat16

@@ -14,6 +14,10 @@ using half2 = __half2;
 using nv_half = __half;
 using nv_half2 = __half2;
 
+#define CUDART_ZERO_FP16 __half(0)
+#define CUDART_ONE_FP16 __half(1)
+#define CUDART_INF_FP16 __half(INFINITY)
+
 inline __half2 __half2half2(__half x) { return {x, x}; }
 LF_CUDA_INTEGER_CONVERSIONS(half, __half)
 LF_CUDA_CONVERSIONS(half, __half, short, short)

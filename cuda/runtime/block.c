@@ -71,6 +71,7 @@ static void try_exchange(int number) {
   thread *lanes = &threads[first];
   const unsigned mask = threads[number].mask, needed = mask & ~block.warps[warp].exited;
   if (needed & ~block.warps[warp].waiting) return;
+  const uint64_t undefined = lf_cuda_undefined_byte() * UINT64_C(0x0101010101010101);
   unsigned nonzero = 0;
   for (int l = 0; l < WARP_SIZE; l++) {
     if (!(needed >> l & 1)) continue;
@@ -80,8 +81,8 @@ static void try_exchange(int number) {
   for (int l = 0; l < WARP_SIZE; l++) {
     if (!(needed >> l & 1)) continue;
     const int source = lanes[l].source;
-    lanes[l].result =
-        (lf_cuda_exchanged){needed >> source & 1 ? lanes[source].value : 0, nonzero, needed};
+    lanes[l].result = (lf_cuda_exchanged){needed >> source & 1 ? lanes[source].value : undefined,
+                                          nonzero, needed};
     release(first + l, RUNS);
   }
 }
@@ -180,7 +181,8 @@ int lf_cuda_barrier(bool vote, const char *file, int line) {
   block.votes += vote;
   if (++block.at_barrier == block.count) release_barrier();
   if (!let_others_run())
-    lf_cuda_fault("a barrier that some threads never reach: %d of the block's %d have exited",
+    lf_cuda_fault("a barrier that some threads never reach: %d of the block's %d have exited "
+                  "(to allow that, give -- -DLF_CUDA_EXITED_THREADS_ARRIVE)",
                   block.exited, block.count);
   return (int)self->result.value;
 }

@@ -1,5 +1,6 @@
 /* Shared memory. Each variable lies alone between pages that cannot be touched, and the rest of its
- * own pages is poisoned. A block finds it filled with NaNs, not with what the last one left. */
+ * own pages is poisoned. A block finds it filled with undefined bytes, not with what the last one
+ * left. */
 #include "cuda/runtime/runtime.h"
 #include "oracle/tensor/poison.h"
 #include "support/numbers.h"
@@ -10,7 +11,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum { GUARD_BYTES = 1 << 22, FILLER = 0xff, LEAST_ALIGNMENT = 16, WATCHED_BYTES = 64 };
+enum { GUARD_BYTES = 1 << 22, LEAST_ALIGNMENT = 16, WATCHED_BYTES = 64 };
 
 struct lf_cuda_variable {
   const char *name;
@@ -54,7 +55,8 @@ lf_cuda_variable *lf_cuda_add_shared(const char *name, size_t bytes, size_t alig
 void *lf_cuda_shared_address(const lf_cuda_variable *variable) { return variable->start; }
 
 bool lf_cuda_enter_shared(lf_cuda_variable *variable) {
-  if (variable->filled_for != block_number) memset(variable->start, FILLER, variable->bytes);
+  if (variable->filled_for != block_number)
+    memset(variable->start, lf_cuda_undefined_byte(), variable->bytes);
   variable->filled_for = block_number;
   return true;
 }
@@ -83,14 +85,15 @@ static size_t watched_bytes(void) { return can_poison() ? 0 : WATCHED_BYTES; }
 
 void shared_begin_block(void) {
   block_number++;
-  memset(dynamic->start, FILLER, dynamic->bytes + watched_bytes());
+  memset(dynamic->start, lf_cuda_undefined_byte(), dynamic->bytes + watched_bytes());
   for (lf_cuda_variable *v = globals; v; v = v->next_global) lf_cuda_enter_shared(v);
 }
 
 void shared_end_block(void) {
-  unsigned char kept = FILLER;
-  for (size_t i = 0; i < watched_bytes(); i++) kept &= dynamic->start[dynamic->bytes + i];
-  if (kept != FILLER)
+  const unsigned char filler = lf_cuda_undefined_byte();
+  bool kept = true;
+  for (size_t i = 0; i < watched_bytes(); i++) kept &= dynamic->start[dynamic->bytes + i] == filler;
+  if (!kept)
     lf_cuda_fault("a write outside shared memory, past the launch's %zu dynamic bytes",
                   dynamic->bytes);
 }

@@ -54,6 +54,7 @@ void stack_record(outcome *out, uintptr_t instruction) {
     if (!in_source && !(has_room && libraries_find(address, &place))) continue;
     if (attached_emulator && place.function && attached_emulator->owns_function(place.function))
       continue;
+    if (has_source_frame && place.function && strstr(place.function, "lf_call_catching")) continue;
     if (!out->function[0]) name_function(out, &place, address);
     if (in_source && !has_source_frame && place.function)
       copy_name(out->source_function, place.function);

@@ -120,6 +120,16 @@ def test_what_cannot_be_emulated_is_named_and_a_large_grid_is_no_hang(lf):
     assert replay("early_return", "--", "-DLF_CUDA_EXITED_THREADS_ARRIVE", status=0)[0] == "ok"
 
 
+def test_undefined_values_never_pass_in_silence_and_a_cpp_file_can_call_the_runtime(lf):
+    host = "#include <cuda_runtime.h>\nint wait() { return cudaDeviceSynchronize(); }"
+    sources = CUDA / "undefined.cu", lf.write("host.cpp", host)
+    run = lf.json("fuzz", *sources, "--cases", 40, "--seed", 1, status=1)
+    details = {f["target"]: f["detail"] for f in run["findings"]}
+    assert "an algorithm for 8 threads, in a block of 4" in details.pop("small_block")
+    warned = {t["name"] for t in run["targets"] if "uninitialised" in str(t["warnings"])}
+    assert not details and warned == {"unwritten_slots", "exited_lanes"}
+
+
 def test_the_manuals_example_has_a_finding(lf):
     source = (ROOT / "docs/cuda.md").read_text().split("```cuda")[1].split("```")[0]
     run = lf.json("fuzz", lf.write("scale.cu", source), "--cases", 20, "--seed", 1, status=1)

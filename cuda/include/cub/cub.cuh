@@ -1,11 +1,16 @@
 /* CUB's reductions and scans of a warp and of a block, and its direct loads and stores. */
 #pragma once
 
+#include <cuda/functional>
+#include <cuda/std/limits>
+
 namespace cub {
 
 template <class Key, class Value> struct KeyValuePair {
   Key key;
   Value value;
+  KeyValuePair() = default;
+  KeyValuePair(const Key &key, const Value &value) : key(key), value(value) {}
 };
 
 #define LF_CUB_COMBINER(name, result)                                                              \
@@ -87,6 +92,7 @@ public:
   explicit BlockReduce(TempStorage &storage) : values(storage.values) {}
 
   template <class Combine> LF_CUDA_INLINE T Reduce(T value, Combine combine, int valid = THREADS) {
+    lf_cuda::need_threads(min(valid, THREADS));
     values[lf_cuda::thread_number()] = value;
     __syncthreads();
     const int count = lf_cuda::thread_number() ? 0 : min(valid, THREADS);
@@ -161,6 +167,7 @@ private:
   /* What the earlier threads give together; T{} for the first. */
   template <class Combine> LF_CUDA_INLINE T scan(T value, Combine combine, T &total) {
     const unsigned own = lf_cuda::thread_number();
+    lf_cuda::need_threads(THREADS);
     values[own] = value;
     __syncthreads();
     for (int t = 1; own == 0 && t < THREADS; t++) values[t] = combine(values[t - 1], values[t]);

@@ -29,11 +29,15 @@ bool lf_cuda_run(const lf_cuda_launch *launch);
 /* Of the calling thread. Each call of a target starts without one. */
 int *lf_cuda_last_error(void);
 
+/* What every byte of an undefined value holds. It changes with each call of a target, so that a
+ * result which depends on one does too. */
+unsigned char lf_cuda_undefined_byte(void);
+
 /* Waits for the whole block, and returns how many of its threads gave `vote`. */
 int lf_cuda_barrier(bool vote, const char *file, int line);
 
 typedef struct {
-  uint64_t value;   /* of the lane `source`, or 0 if that takes no part */
+  uint64_t value;   /* of the lane `source`, or undefined if that takes no part */
   unsigned nonzero; /* the lanes whose value is not 0 */
   unsigned lanes;   /* those that took part */
 } lf_cuda_exchanged;

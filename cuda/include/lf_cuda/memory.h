@@ -16,7 +16,7 @@ template <class T> cudaError_t cudaMalloc(T **place, size_t bytes) {
   void *memory = nullptr;
   if (bytes > size_t{1} << 32) lf_cuda::unsupported("an allocation of over 4 GiB");
   if (bytes && posix_memalign(&memory, 256, bytes)) return lf_cuda::fail(cudaErrorMemoryAllocation);
-  if (memory) memset(memory, 0xff, bytes); /* NaNs, as a GPU does not clear it either */
+  if (memory) memset(memory, lf_cuda_undefined_byte(), bytes);
   *place = static_cast<T *>(memory);
   return cudaSuccess;
 }

@@ -66,6 +66,13 @@ inline LF_TWO __hfma2(LF_TWO a, LF_TWO b, LF_TWO c) {
   return {__hfma(a.x, b.x, c.x), __hfma(a.y, b.y, c.y)};
 }
 
+inline LF_ONE __hfma_relu(LF_ONE a, LF_ONE b, LF_ONE c) {
+  return __hmax_nan(__hfma(a, b, c), LF_ONE(0));
+}
+inline LF_TWO __hfma2_relu(LF_TWO a, LF_TWO b, LF_TWO c) {
+  return {__hfma_relu(a.x, b.x, c.x), __hfma_relu(a.y, b.y, c.y)};
+}
+
 #define LF_UNARY(name, name_of_pairs, result)                                                      \
   inline LF_ONE name(LF_ONE given) {                                                               \
     const double x = given;                                                                        \
@@ -103,6 +110,10 @@ LF_OPERATOR(+, __hadd, __hadd2)
 LF_OPERATOR(-, __hsub, __hsub2)
 LF_OPERATOR(*, __hmul, __hmul2)
 LF_OPERATOR(/, __hdiv, __h2div)
+LF_CUDA_INLINE LF_ONE &operator++(LF_ONE &x) { return x += 1; }
+LF_CUDA_INLINE LF_ONE &operator--(LF_ONE &x) { return x -= 1; }
+LF_CUDA_INLINE LF_ONE operator++(LF_ONE &x, int) { return std::exchange(x, __hadd(x, LF_ONE(1))); }
+LF_CUDA_INLINE LF_ONE operator--(LF_ONE &x, int) { return std::exchange(x, __hsub(x, LF_ONE(1))); }
 inline LF_ONE operator-(LF_ONE x) { return __hneg(x); }
 inline LF_TWO operator-(LF_TWO x) { return __hneg2(x); }
 

@@ -6,6 +6,7 @@
 #include <limits>
 #include <math.h>
 #include <type_traits>
+#include <utility>
 
 namespace lf_cuda {
 

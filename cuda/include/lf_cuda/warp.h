@@ -3,6 +3,8 @@
 
 #include "atomics.h"
 
+#include <time.h>
+
 namespace lf_cuda {
 
 LF_CUDA_INLINE unsigned thread_number() {
@@ -10,6 +12,11 @@ LF_CUDA_INLINE unsigned thread_number() {
 }
 LF_CUDA_INLINE unsigned block_threads() { return blockDim.x * blockDim.y * blockDim.z; }
 LF_CUDA_INLINE int lane() { return int(thread_number() % warpSize); }
+
+LF_CUDA_INLINE void need_threads(int count) {
+  if (int(block_threads()) < count)
+    lf_cuda_fault("an algorithm for %d threads, in a block of %u", count, block_threads());
+}
 
 /* The value that lane `source` gives, of any size. */
 template <class T> LF_CUDA_INLINE T from_lane(unsigned mask, T value, int source) {
@@ -109,6 +116,7 @@ LF_CUDA_REDUCTION(__reduce_and_sync, (a & b))
 LF_CUDA_REDUCTION(__reduce_or_sync, a | b)
 LF_CUDA_REDUCTION(__reduce_xor_sync, a ^ b)
 
+inline long long clock64() { return clock(); }
 inline void __nanosleep(unsigned) {}
 [[noreturn]] LF_CUDA_INLINE void __trap() { abort(); }
 

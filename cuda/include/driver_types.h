@@ -1,0 +1,2 @@
+/* Every .cu file has this already. */
+#include "lf_cuda/prelude.h"
