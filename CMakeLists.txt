@@ -1,4 +1,8 @@
 cmake_minimum_required(VERSION 3.21)
+# Before project(), whose search for a compiler would fail first, and less clearly.
+if(NOT CMAKE_HOST_SYSTEM_NAME STREQUAL Linux OR (CMAKE_SYSTEM_NAME AND NOT CMAKE_SYSTEM_NAME STREQUAL Linux))
+  message(FATAL_ERROR "layoutfuzz runs on Linux only; on macOS or Windows, use a Linux container or WSL 2.")
+endif()
 project(layoutfuzz VERSION 0.1.0 LANGUAGES C)
 
 option(LF_WARNINGS_AS_ERRORS "Treat warnings as errors" OFF)
@@ -73,7 +77,11 @@ include(cmake/Python.cmake)
 file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/include" "${PROJECT_BINARY_DIR}/share/layoutfuzz")
 file(CREATE_LINK "${PROJECT_SOURCE_DIR}/include/layoutfuzz.h"
      "${PROJECT_BINARY_DIR}/include/layoutfuzz.h" SYMBOLIC)
-file(CREATE_LINK "${DLPACK_INCLUDE_DIR}/dlpack" "${PROJECT_BINARY_DIR}/include/dlpack" SYMBOLIC)
+if(IS_SYMLINK "${PROJECT_BINARY_DIR}/include/dlpack") # an older build's link to the system's folder
+  file(REMOVE "${PROJECT_BINARY_DIR}/include/dlpack")
+endif()
+configure_file(cmake/dlpack.h include/dlpack/dlpack.h COPYONLY)
+configure_file("${DLPACK_INCLUDE_DIR}/dlpack/dlpack.h" include/dlpack/layoutfuzz_copy.h COPYONLY)
 foreach(folder corpus templates)
   file(CREATE_LINK "${PROJECT_SOURCE_DIR}/${folder}"
        "${PROJECT_BINARY_DIR}/share/layoutfuzz/${folder}" SYMBOLIC)

@@ -47,14 +47,14 @@ outputs:
     description: 0 for nothing new, 1 for a new finding, 2 for bad input or, if strict, a warning.
     value: ${{ steps.fuzz.outputs.status }}
   sarif:
-    description: The SARIF file, if one was written.
+    description: The SARIF file of the new findings, if one was written.
     value: ${{ steps.fuzz.outputs.sarif }}
 
 runs:
   using: composite
   steps:
     - if: inputs.cache-key != ''
-      uses: actions/cache/restore@v4
+      uses: actions/cache/restore@v5
       with:
         path: ${{ inputs.out }}/inputs
         key: ${{ inputs.cache-key }}-inputs-${{ github.run_id }}-${{ github.run_attempt }}
@@ -76,12 +76,12 @@ runs:
         INPUT_PROGRAM: ${{ inputs.program }}
     # Also after a finding, or a red night's work would be lost.
     - if: ${{ !cancelled() && inputs.cache-key != '' }}
-      uses: actions/cache/save@v4
+      uses: actions/cache/save@v5
       with:
         path: ${{ inputs.out }}/inputs
         key: ${{ inputs.cache-key }}-inputs-${{ github.run_id }}-${{ github.run_attempt }}
     - if: ${{ !cancelled() && inputs.artifact != '' }}
-      uses: actions/upload-artifact@v4
+      uses: actions/upload-artifact@v6
       with:
         name: ${{ inputs.artifact }}
         path: |

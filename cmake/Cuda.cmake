@@ -8,6 +8,9 @@ add_dependencies(layoutfuzz device-cuda)
 
 # CUDA on the CPU: the program that compiles a .cu file, and the runtime that the result needs.
 find_library(LF_BOOST_CONTEXT libboost_context.a)
+if(NOT SKBUILD) # a wheel should need no library of the machine that built it
+  find_library(LF_BOOST_CONTEXT boost_context)
+endif()
 if(NOT LF_BOOST_CONTEXT)
   message(STATUS "Boost.Context is not installed (Debian: libboost-context-dev); no .cu SOURCEs")
   return()

@@ -18,4 +18,7 @@ set(LF_coverage_FLAGS -fPIC -O0 -fprofile-instr-generate -fcoverage-mapping
 foreach(build plain libfuzzer coverage)
   list(JOIN LF_${build}_FLAGS " " LF_${build}_TEXT)
 endforeach()
+if(LF_CLANG AND NOT SKBUILD) # a wheel is for other machines
+  set(LF_preferred_CLANG "${LF_CLANG}")
+endif()
 configure_file(cmake/toolchain.h.in generated/toolchain.h @ONLY)

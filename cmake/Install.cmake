@@ -15,8 +15,19 @@ if(TARGET cuda-compile)
 endif()
 # The program compiles users' sources, so it needs the headers too.
 install(FILES include/layoutfuzz.h DESTINATION include COMPONENT runtime)
-file(REAL_PATH "${DLPACK_INCLUDE_DIR}/dlpack/dlpack.h" dlpack_header)
-install(FILES "${dlpack_header}" DESTINATION include/dlpack RENAME dlpack.h COMPONENT runtime)
+install(FILES "${PROJECT_BINARY_DIR}/include/dlpack/layoutfuzz_copy.h" DESTINATION include/dlpack
+        COMPONENT runtime)
+# The prefix may hold the user's own DLPack, which must stay if it is of version 1 or later.
+install(CODE "
+  set(header \"\$ENV{DESTDIR}\${CMAKE_INSTALL_PREFIX}/include/dlpack/dlpack.h\")
+  set(version)
+  if(EXISTS \"\${header}\")
+    file(STRINGS \"\${header}\" version REGEX \"define DLPACK_MAJOR_VERSION\")
+  endif()
+  if(NOT version)
+    file(INSTALL \"${PROJECT_SOURCE_DIR}/cmake/dlpack.h\"
+         DESTINATION \"\${CMAKE_INSTALL_PREFIX}/include/dlpack\")
+  endif()" COMPONENT runtime)
 install(DIRECTORY corpus templates DESTINATION share/layoutfuzz COMPONENT runtime)
 install(FILES LICENSE DESTINATION share/doc/layoutfuzz RENAME copyright COMPONENT runtime)
 

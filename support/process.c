@@ -77,6 +77,12 @@ char *process_output(char *const *argv, int errors, size_t *size, error *err) {
   return NULL;
 }
 
+void fill_standard_streams(void) {
+  for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++)
+    if (fcntl(stream, F_GETFD) < 0 && open("/dev/null", O_RDWR) != stream)
+      die("cannot open /dev/null: %s", strerror(errno));
+}
+
 bool program_on_path(const char *name) {
   if (strchr(name, '/')) return access(name, X_OK) == 0;
   for (const char *folder = getenv("PATH"); folder && *folder;) {

@@ -23,6 +23,10 @@ int process_wait(pid_t pid); /* the wait status */
  * or does not succeed. `errors` is as in a launch. */
 char *process_output(char *const *argv, int errors, size_t *size, error *err);
 
+/* Opens /dev/null in the place of each standard stream that is closed. Else the next file or socket
+ * would take its number, and get what is printed. */
+void fill_standard_streams(void);
+
 bool program_on_path(const char *name);
 
 /* A pipe for a child's output that never blocks it, however much it prints. */

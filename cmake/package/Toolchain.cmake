@@ -12,11 +12,24 @@ set(LF_plain_FLAGS ${LF_COMMON_FLAGS} -O2)
 set(LF_libfuzzer_FLAGS ${LF_SANITIZER_FLAGS} -fsanitize-coverage=inline-8bit-counters,trace-cmp)
 set(LF_afl_FLAGS ${LF_SANITIZER_FLAGS} -fsanitize-coverage=trace-pc-guard,trace-cmp)
 
-find_program(LF_CLANG clang)
-find_program(LF_CLANGXX clang++)
+# The project's own compiler if that is clang, and else the one on the PATH.
+if(CMAKE_C_COMPILER_ID STREQUAL "Clang")
+  set(LF_CLANG "${CMAKE_C_COMPILER}" CACHE FILEPATH "The clang that compiles the code under test")
+endif()
+set(clang_names clang)
+foreach(major RANGE 14 40)
+  list(INSERT clang_names 1 clang-${major})
+endforeach()
+find_program(LF_CLANG NAMES ${clang_names})
+
+set(builtins "")
 if(LF_CLANG)
-  execute_process(COMMAND "${LF_CLANG}" -print-runtime-dir OUTPUT_VARIABLE runtimes
-                  OUTPUT_STRIP_TRAILING_WHITESPACE)
+  string(REGEX REPLACE "clang([^/]*)$" "clang++\\1" beside_clang "${LF_CLANG}")
+  find_program(LF_CLANGXX NAMES "${beside_clang}" clang++)
+  # Where the runtimes lie, and whether their names hold the architecture, differs between builds
+  # of clang. -print-runtime-dir may name a folder that is not there.
+  execute_process(COMMAND "${LF_CLANG}" --rtlib=compiler-rt -print-libgcc-file-name
+                  OUTPUT_VARIABLE builtins OUTPUT_STRIP_TRAILING_WHITESPACE)
   execute_process(COMMAND "${LF_CLANG}" -print-resource-dir OUTPUT_VARIABLE resources
                   OUTPUT_STRIP_TRAILING_WHITESPACE)
   # Code that clang compiles with -fopenmp calls this runtime, and not gcc's.
@@ -24,9 +37,9 @@ if(LF_CLANG)
 endif()
 set(LF_FOUND_ENGINES libfuzzer afl)
 foreach(part asan asan_cxx fuzzer fuzzer_no_main builtins)
-  find_file(LF_RUNTIME_${part} NAMES libclang_rt.${part}-${CMAKE_SYSTEM_PROCESSOR}.a
-            libclang_rt.${part}.a PATHS "${runtimes}" NO_DEFAULT_PATH)
-  if(NOT LF_RUNTIME_${part})
+  string(REGEX REPLACE "builtins([^/]*)$" "${part}\\1" LF_RUNTIME_${part} "${builtins}")
+  if(NOT EXISTS "${LF_RUNTIME_${part}}")
+    set(LF_RUNTIME_${part} "")
     set(LF_FOUND_ENGINES)
   endif()
 endforeach()

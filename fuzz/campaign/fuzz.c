@@ -14,11 +14,8 @@ static void announce(const campaign *job, const fuzz_plan *plan) {
   remark(o->log, "fuzzing %d %s%s with engine %s%s, seed %" PRIu64 "\n", count,
          job->collection.kind ? job->program.kind->part_word : "target", count > 1 ? "s" : "",
          ENGINE_NAMES[plan->engine], lacks_sanitizers ? " and no sanitizers" : "", plan->seed);
-  if (lacks_sanitizers && !o->no_sanitizers && !o->engine &&
-      !program_on_path(compiler_for(BUILD_LIBFUZZER, false)))
-    remark(o->log,
-           "clang is missing, or was when layoutfuzz was built; for libFuzzer and the sanitizers, "
-           "install the packages clang and libclang-rt-dev\n");
+  if (lacks_sanitizers && *job->program.why_no_sanitizers.text)
+    remark(o->log, "no sanitizers and no coverage: %s\n", job->program.why_no_sanitizers.text);
   if (plan->is_split) remark(o->log, "shard %d/%d\n", plan->shard, plan->shard_count);
 }
 

@@ -1,5 +1,6 @@
 #include "fuzz/campaign/suggest.h"
 
+#include "fuzz/source/clang.h"
 #include "fuzz/source/cuda.h"
 
 #include <string.h>
@@ -58,11 +59,10 @@ char *build_command(const campaign *job, const char *file_name, verdict failure,
   add_word(&flags, "-I", installed_path("include").text);
   TEXT_BUFFER(line);
   TEXT_BUFFER(inputs);
-  bool any_cpp = false, any_cuda = false;
+  bool any_cpp = false;
   for (int i = 0; i < o->source.names.count; i++) {
     const char *source = o->source.names.items[i];
     any_cpp |= is_cpp_name(source);
-    any_cuda |= is_cuda_name(source);
     if (is_cuda_name(source)) {
       add_shell_word(&line, cuda_compiler().text);
       text_add(&line, " %s -std=gnu++17 -fPIC%s", compiler_for(build, true), text_of(&flags));
@@ -79,12 +79,15 @@ char *build_command(const campaign *job, const char *file_name, verdict failure,
   add_word(&line, "", file_name);
   text_add(&line, "%s", text_of(&inputs));
   AUTO_LIST for_cuda = {0};
-  if (any_cuda) add_cuda_link_flags(&for_cuda);
+  if (job->program.has_cuda) {
+    list_add(&for_cuda, cuda_include_flag().text);
+    add_cuda_link_flags(&for_cuda);
+  }
   add_words(&line, "", &for_cuda);
   if (job->program.built_in)
     add_word(&line, "-Wl,--no-as-needed ", installed_path("lib/layoutfuzz/builtin-plain.so").text);
   add_words(&line, "", &o->source.compiler_flags);
-  if (with_clang) add_word(&line, "", clang_builtins());
+  if (with_clang) add_word(&line, "", find_clang()->builtins.text);
   text_add(&line, "%s%s -lm -o repro && ./repro", any_cpp ? " -lstdc++" : "",
            with_cmocka ? " -lcmocka" : "");
   return text_take(&line);

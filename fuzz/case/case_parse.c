@@ -1,6 +1,8 @@
 /* From the text of a case file to its JSON, before its target is known. */
 #include "fuzz/case/case_file.h"
 
+#include "fuzz/case/pasted.h"
+
 #include <inttypes.h>
 #include <string.h>
 
@@ -60,8 +62,6 @@ json_t *case_parse(const char *text, size_t size, error *err) {
   json_error_t syntax;
   json_auto_t *json =
       json_loadb(text + mark, size - mark, JSON_REJECT_DUPLICATES | JSON_DECODE_ANY, &syntax);
-  if (!json) error_set(err, "line %d, column %d: %s", syntax.line, syntax.column, syntax.text);
-  if (!json && (strstr(syntax.text, "'NaN'") || strstr(syntax.text, "'Infinity'")))
-    APPEND(err->text, "; JSON has no such number, so write \"nan\", \"inf\" or \"-inf\"");
-  return json && check_heading(json, err) ? json_incref(json) : NULL;
+  if (!json) explain_syntax(text + mark, size - mark, &syntax, err);
+  return json && use_own_names(json, err) && check_heading(json, err) ? json_incref(json) : NULL;
 }

@@ -8,7 +8,7 @@
 typedef struct {
   settings run;
   const char *command;
-  bool json, help, strict, dry_run, plain;
+  bool json, help, strict, dry_run, plain, sarif_new_only;
   const char *lang, *output, *html, *junit, *sarif, *markdown; /* NULL if not given */
   string_list groups;                                          /* to accept */
   /* Of `harvest`. */

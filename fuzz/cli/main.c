@@ -1,5 +1,6 @@
 /* Finds the command that was named, opens its campaign and runs it. Only workers call kernels. */
 #include "fuzz/cli/commands.h"
+#include "support/process.h"
 
 #include <errno.h>
 #include <string.h>
@@ -83,6 +84,7 @@ static int dispatch(int argc, char **argv, error *err) {
 }
 
 int main(int argc, char **argv) {
+  fill_standard_streams();
   if (argc < 2) {
     print_usage(stderr);
     return EXIT_BAD_INPUT;

@@ -86,6 +86,8 @@ static const flag FLAGS[] = {
      "a summary for CI; printed if no file is asked for"},
     {"--junit", "FILE", TEXT, "report", AT(junit), "JUnit XML"},
     {"--sarif", "FILE", TEXT, "report", AT(sarif), "SARIF 2.1.0"},
+    {"--sarif-new-only", NULL, SWITCH, "report", AT(sarif_new_only),
+     "leave known findings out of it, as GitHub would show them as open"},
     {"--group", "ID", LIST, "accept", AT(groups), "all cases of that group; may be repeated"},
     {"--out", "DIR", TEXT, "accept", AT(run.out), "of the run that has the group (layoutfuzz-out)"},
     {"-o", "DIR", TEXT, "harvest", AT(output), "for the harvest; one that is there is replaced",

@@ -19,6 +19,7 @@ int run_report(const options *o, campaign *job, error *err) {
   (void)job;
   if (o->run.paths.count == 0)
     return BAD_INPUT(err, "report needs the output folder of a run, such as %s", o->run.out);
+  if (o->sarif_new_only && !o->sarif) return BAD_INPUT(err, "--sarif-new-only needs --sarif FILE");
   json_auto_t *report = merge_runs(&o->run.paths, err);
   if (!report) return EXIT_BAD_INPUT;
   TEXT_BUFFER(missing);
@@ -28,7 +29,7 @@ int run_report(const options *o, campaign *job, error *err) {
   if (!write_as(write_html, o->html, worded, err) ||
       !write_as(write_markdown, o->markdown, worded, err) ||
       !write_as(write_junit, o->junit, worded, err) ||
-      !write_as(write_sarif, o->sarif, worded, err))
+      !write_as(o->sarif_new_only ? write_new_as_sarif : write_sarif, o->sarif, worded, err))
     return EXIT_BAD_INPUT;
   if (o->json) {
     print_json(json_incref(report));

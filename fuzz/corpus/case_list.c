@@ -52,8 +52,9 @@ static bool load_file(case_list *cases, const char *name, int *passed_over, erro
   json_auto_t *json = case_parse(text, size, err);
   if (json) return add_parsed(cases, name, json, passed_over, err) || FAIL_AT(err, "%s", name);
   const char *start = text + strspn(text, " \t\r\n\xef\xbb\xbf");
-  const bool is_raw = !text_ends_with(name, ".json") &&
-                      !(start[0] == '{' && start[1 + strspn(start + 1, " \t\r\n")] == '"');
+  const bool opens_object =
+      *start == '{' && strspn(start + 1 + strspn(start + 1, " \t\r\n"), "\"'");
+  const bool is_raw = !text_ends_with(name, ".json") && !opens_object;
   if (is_raw && cases->raw_target) {
     case_file *file = add_case(cases, name);
     file->target = cases->raw_target;

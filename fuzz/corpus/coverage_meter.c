@@ -80,10 +80,13 @@ reading meter_run(coverage_meter *meter, executor *ex, const case_file *file) {
 
 /* The tool that goes with this clang, as the format of profiles changes between versions. */
 static bool add_llvm_tool(string_list *argv, const char *name, error *err) {
-  AUTO_FREE char *clang = realpath(compiler_for(BUILD_LIBFUZZER, false), NULL);
-  const path beside =
-      path_of("%.*s/%s", clang ? (int)(strrchr(clang, '/') - clang) : 0, clang ? clang : "", name);
-  list_add(argv, program_on_path(beside.text) ? beside.text : name);
+  AUTO_LIST question = {0};
+  list_add(&question, compiler_for(BUILD_LIBFUZZER, false));
+  list_addf(&question, "-print-prog-name=%s", name);
+  size_t size;
+  AUTO_FREE char *answer = process_output(question.items, -1, &size, err);
+  const char *tool = answer ? answer : name;
+  list_addf(argv, "%.*s", (int)strcspn(tool, "\n"), tool);
   return program_on_path(argv->items[0]) ||
          FAIL(err, "%s is missing; install the package llvm", name);
 }

@@ -11,6 +11,7 @@ void print_run(const json_t *summary, const char *accept_command);
 /* Each adds to the text a report that worded_report() has prepared. */
 typedef void report_format(text_buffer *to, const json_t *report);
 report_format write_html, write_markdown, write_junit, write_sarif;
+report_format write_new_as_sarif; /* for GitHub, which ignores that a result is suppressed */
 
 /* What they all say alike, from wording.c. */
 

@@ -50,15 +50,18 @@ static json_t *artifact_json(const char *file) {
   return json_pack("{ssss*}", "uri", text_of(&uri), "uriBaseId", relative ? "%SRCROOT%" : NULL);
 }
 
-static json_t *locations_json(const json_t *entry) {
+/* GitHub's code scanning turns down a result that has no file and line. So for a target without a
+ * file, such as an operator of PyTorch, `other_file` stands in. It may be "". */
+static json_t *locations_json(const json_t *entry, const char *other_file) {
   json_t *location = json_pack("{s[{ssss}]}", "logicalLocations", "name", text_at(entry, "name"),
                                "kind", "function");
-  const json_int_t line = integer_at(entry, "line");
-  if (*text_at(entry, "file"))
+  const bool has_file = *text_at(entry, "file");
+  const json_int_t line = has_file ? max64(integer_at(entry, "line"), 1) : 1;
+  if (has_file || *other_file)
     json_object_set_new(location, "physicalLocation",
-                        json_pack("{soso*}", "artifactLocation",
-                                  artifact_json(text_at(entry, "file")), "region",
-                                  line > 0 ? json_pack("{sI}", "startLine", line) : NULL));
+                        json_pack("{sos{sI}}", "artifactLocation",
+                                  artifact_json(has_file ? text_at(entry, "file") : other_file),
+                                  "region", "startLine", line));
   return json_pack("[o]", location);
 }
 
@@ -88,15 +91,17 @@ static json_t *result_json(const json_t *report, const json_t *found) {
   json_t *suppressions = !known ? json_array()
                                 : json_pack("[{ssssss}]", "kind", "external", "status", "accepted",
                                             "justification", "The corpus expects it.");
-  return json_pack("{sssisssssososos{ss}s{sssssssOsO}}", "ruleId", VERDICT_NAMES[failure],
-                   "ruleIndex", (int)failure - VERDICT_WRONG_VALUE, "level",
-                   known ? "note" : LEVELS[severity_of(found)], "baselineState",
-                   known ? "unchanged" : "new", "message", message_json(found), "locations",
-                   locations_json(target_of(report, found)), "suppressions", suppressions,
-                   "partialFingerprints", "layoutfuzzFinding/v1", text_at(found, "id"),
-                   "properties", "severity", text_at(found, "severity"), "variant",
-                   text_at(found, "variant"), "case", text_at(found, "case"), "operands",
-                   json_object_get(found, "operands"), "traits", json_object_get(found, "traits"));
+  const char *id = text_at(found, "id"), *stored = text_at(found, "case");
+  /* Of the fingerprints, GitHub reads only primaryLocationLineHash. */
+  return json_pack(
+      "{sssisssssososos{ssss+}s{sssssssOsO}}", "ruleId", VERDICT_NAMES[failure], "ruleIndex",
+      (int)failure - VERDICT_WRONG_VALUE, "level", known ? "note" : LEVELS[severity_of(found)],
+      "baselineState", known ? "unchanged" : "new", "message", message_json(found), "locations",
+      locations_json(target_of(report, found), *stored ? stored : "report.json"), "suppressions",
+      suppressions, "partialFingerprints", "layoutfuzzFinding/v1", id, "primaryLocationLineHash",
+      id, ":1", "properties", "severity", text_at(found, "severity"), "variant",
+      text_at(found, "variant"), "case", text_at(found, "case"), "operands",
+      json_object_get(found, "operands"), "traits", json_object_get(found, "traits"));
 }
 
 static void notify(json_t *notifications, const json_t *entry, const char *level,
@@ -105,7 +110,7 @@ static void notify(json_t *notifications, const json_t *entry, const char *level
   put_escaped(&message, AS_SARIF, "%s: %s", text_at(entry, "name"), text);
   json_array_append_new(notifications,
                         json_pack("{sss{ss}so}", "level", level, "message", "text", message.chars,
-                                  "locations", locations_json(entry)));
+                                  "locations", locations_json(entry, "")));
 }
 
 static json_t *invocation_json(const json_t *report) {
@@ -122,9 +127,12 @@ static json_t *invocation_json(const json_t *report) {
                    "toolExecutionNotifications", notifications);
 }
 
-void write_sarif(text_buffer *to, const json_t *report) {
+static void write_log(text_buffer *to, const json_t *report, bool with_known) {
   json_t *results = json_array();
-  EACH_AT(found, report, "findings") json_array_append_new(results, result_json(report, found));
+  EACH_AT(found, report, "findings") {
+    if (with_known || !flag_at(found, "known"))
+      json_array_append_new(results, result_json(report, found));
+  }
   json_auto_t *log =
       json_pack("{sssss[{s{s{ssssso}}s[o]so}]}", "$schema", SCHEMA, "version", "2.1.0", "runs",
                 "tool", "driver", "name", "layoutfuzz", "version", LF_VERSION, "rules",
@@ -132,3 +140,6 @@ void write_sarif(text_buffer *to, const json_t *report) {
   AUTO_FREE char *text = must(json_dumps(log, JSON_INDENT(2)));
   text_add(to, "%s\n", text);
 }
+
+void write_sarif(text_buffer *to, const json_t *report) { write_log(to, report, true); }
+void write_new_as_sarif(text_buffer *to, const json_t *report) { write_log(to, report, false); }

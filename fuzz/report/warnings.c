@@ -4,6 +4,7 @@
 #include "fuzz/report/escape.h"
 #include "fuzz/report/report.h"
 #include "fuzz/report/shards.h"
+#include "oracle/memory/storage.h"
 
 #include <string.h>
 
@@ -33,15 +34,16 @@ bool is_unsupported(const char *reason) {
 /* A summary keeps only the kind and the text of a reason, so this knows the oracle's wording. */
 static const char *advice_for(bool skipped, const char *reason) {
   if (strstr(reason, "NaN") || strstr(reason, "overflow"))
-    return "A where clause can keep the values in a range that gives finite results.";
+    return "A where clause can keep the values in a range that gives finite results. If they are "
+           "in one, the kernel may use an uninitialised value.";
   if (strstr(reason, "the time was up")) return "Give the run more time.";
   if (is_unsupported(reason))
     return "The manual's Triton and CUDA pages say what cannot be emulated.";
   if (skipped) return "A where clause would spend the cases on what the kernel takes.";
   if (*reason && !strstr(reason, "different results") && !strstr(reason, "before it is written"))
     return "The Verdicts page of the manual explains the reasons.";
-  return "The kernel may be random, be ill-conditioned on these values, or read an output before "
-         "writing it (declare that one inout).";
+  return "The kernel may be random, use an uninitialised value, be ill-conditioned on these "
+         "values, or read an output before writing it (declare that one inout).";
 }
 
 /* Adds `lead` and the commonest reason, if one is known, then advice. Returns the whole text. */
@@ -116,6 +118,16 @@ static void warn_of_unsupported(json_t *warnings, const json_t *entry) {
   }
 }
 
+static void warn_of_address_space(json_t *warnings, const json_t *entry) {
+  const json_int_t cases =
+      integer_at(json_object_get(entry, "skipped_because"), TOO_LITTLE_ADDRESS_SPACE);
+  if (cases)
+    warn(warnings,
+         "%lld case%s with huge strides or large tensors did not fit into the address space, and "
+         "went unchecked. If `ulimit -v` is set, raise it.",
+         cases, plural(cases));
+}
+
 static json_t *target_warnings(const json_t *entry) {
   json_t *warnings = json_array();
   warn_of_few_judged(warnings, entry);
@@ -123,6 +135,7 @@ static json_t *target_warnings(const json_t *entry) {
     warn_of_variants(warnings, entry);
     warn_of_traits(warnings, entry);
     warn_of_unsupported(warnings, entry);
+    warn_of_address_space(warnings, entry);
     TEXT_BUFFER(ends);
     if (length_at(entry, "unreached_ends"))
       warn(warnings, "No judged case reached %s, where a declared range ends.",

@@ -3,6 +3,7 @@
 #include "fuzz/source/compile.h"
 
 #include "fuzz/source/cache.h"
+#include "fuzz/source/clang.h"
 #include "fuzz/source/cuda.h"
 #include "fuzz/source/installation.h"
 #include "support/numbers.h"
@@ -40,12 +41,10 @@ bool is_library_name(const char *name) {
 bool is_code_name(const char *name) { return text_ends_with(name, ".c") || is_cpp_name(name); }
 
 const char *compiler_for(build_kind build, bool cpp) {
-  if (build != BUILD_PLAIN) return cpp ? TOOLCHAIN_CLANGXX : TOOLCHAIN_CLANG;
+  if (build != BUILD_PLAIN) return cpp ? find_clang()->cpp.text : find_clang()->c.text;
   const char *chosen = getenv(cpp ? "CXX" : "CC");
   return chosen && *chosen ? chosen : cpp ? "c++" : "cc";
 }
-
-const char *clang_builtins(void) { return TOOLCHAIN_CLANG_BUILTINS; }
 
 bool is_for_linker(const char *flag) {
   if (flag[0] == '-') return (flag[1] == 'l' && flag[2]) || strncmp(flag, "-Wl,", 4) == 0;
@@ -66,6 +65,7 @@ static bool compile_one(const job *j, const char *source, string_list *objects, 
   if (is_cuda_name(source)) list_add(&argv, cuda_compiler().text);
   const int compiler = argv.count;
   start_command(j, is_cpp_name(source), &argv);
+  if (j->any_cuda && is_cpp_name(source)) list_add(&argv, cuda_include_flag().text);
   const char *package = j->build != BUILD_PLAIN ? "clang" : is_cpp_name(source) ? "g++" : "gcc";
   if (!program_on_path(argv.items[compiler]))
     return FAIL(err, "cannot compile %s: %s is missing; install the package %s", source,
@@ -108,7 +108,7 @@ static bool link_module(const job *j, char *const *objects, int count, int error
     if (folder) list_addf(&argv, "-Wl,-rpath=%s", folder);
   }
   if (j->any_cuda) add_cuda_link_flags(&argv);
-  if (j->build != BUILD_PLAIN) list_add(&argv, clang_builtins());
+  if (j->build != BUILD_PLAIN) list_add(&argv, find_clang()->builtins.text);
   list_add(&argv, "-lm");
   const uint64_t hash = hash_command(compiler_for(j->build, j->any_cpp), &argv);
   const path module = path_of("%s/%016" PRIx64 ".so", j->cache.text, hash);
@@ -133,10 +133,10 @@ bool compile_sources(const string_list *sources, const string_list *flags, build
                      string_list *modules, error *err) {
   job j = {.build = build, .flags = flags};
   AUTO_LIST objects = {0};
-  bool ready = find_cache(&j.cache, err);
+  bool ready = (build == BUILD_PLAIN || check_clang(err)) && find_cache(&j.cache, err);
+  for (int i = 0; i < sources->count; i++) j.any_cuda |= is_cuda_name(sources->items[i]);
   for (int i = 0; ready && i < sources->count; i++) {
     j.any_cpp |= is_cpp_name(sources->items[i]);
-    j.any_cuda |= is_cuda_name(sources->items[i]);
     ready = compile_one(&j, sources->items[i], &objects, err);
   }
   /* Sources may call one another. If instead they define the same names, each stands alone. */

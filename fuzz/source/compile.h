@@ -19,7 +19,4 @@ bool is_for_linker(const char *flag); /* of the words after --: a library, an ob
 
 const char *compiler_for(build_kind build, bool cpp);
 
-/* The library with the half-precision conversions that clang calls, and that libgcc lacks. */
-const char *clang_builtins(void);
-
 #endif

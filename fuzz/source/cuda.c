@@ -16,6 +16,10 @@ bool check_cuda_tools(const char *source, error *err) {
               source);
 }
 
+path cuda_include_flag(void) {
+  return path_of("-I%s", installed_path("share/layoutfuzz/cuda").text);
+}
+
 void add_cuda_link_flags(string_list *argv) {
   list_add(argv, installed_path("lib/layoutfuzz/libemulator-cuda.so").text);
   list_split(argv, "-Xlinker -rpath -Xlinker", " ");

@@ -12,6 +12,9 @@ bool check_cuda_tools(const char *source, error *err);
 /* It goes before the words of a C++ compiler's command. */
 path cuda_compiler(void);
 
+/* For a C++ SOURCE beside a .cu one, which may call the runtime. */
+path cuda_include_flag(void);
+
 void add_cuda_link_flags(string_list *argv);
 
 #endif

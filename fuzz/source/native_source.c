@@ -1,4 +1,5 @@
 /* C, C++ and CUDA SOURCEs, libraries and the built-in targets: modules for a worker in C. */
+#include "fuzz/source/clang.h"
 #include "fuzz/source/cuda.h"
 #include "fuzz/source/elf.h"
 #include "fuzz/source/nvcc.h"
@@ -7,6 +8,7 @@
 
 #include <errno.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 static const char *const BUILD_NAMES[] = {"plain", "libfuzzer", "afl", "coverage"};
@@ -46,11 +48,24 @@ static bool add_library(program *p, const char *name, needs *n, error *err) {
   return true;
 }
 
+/* AddressSanitizer reserves up to 20 TiB as it starts. */
+static bool has_room_for_sanitizers(error *err) {
+  struct rlimit limit;
+  return getrlimit(RLIMIT_AS, &limit) != 0 || limit.rlim_cur >> 45 ||
+         FAIL(err, "AddressSanitizer cannot start under this `ulimit -v`");
+}
+
+static bool can_sanitize(bool compiles, error *err) {
+  if (!has_worker(BUILD_LIBFUZZER))
+    return FAIL(err, "clang was missing when layoutfuzz was built; install the packages clang and "
+                     "libclang-rt-dev, and build again");
+  return has_room_for_sanitizers(err) && (!compiles || check_clang(err));
+}
+
 static bool choose_worker(program *p, const needs *n, bool compiles, build_kind wanted,
                           error *err) {
-  const bool can_instrument =
-      has_worker(BUILD_LIBFUZZER) &&
-      (p->built_in || (compiles && program_on_path(compiler_for(BUILD_LIBFUZZER, false))));
+  const bool can_instrument = wanted == BUILD_ANY && (p->built_in || compiles) &&
+                              can_sanitize(compiles, &p->why_no_sanitizers);
   p->build = wanted != BUILD_ANY              ? wanted
              : n->own_runtime                 ? BUILD_PLAIN
              : n->for_afl                     ? BUILD_AFL
@@ -64,6 +79,7 @@ static bool choose_worker(program *p, const needs *n, bool compiles, build_kind 
     return FAIL(err, "%s is instrumented for AFL++; use --engine afl", n->for_afl);
   if (n->sanitized && p->build == BUILD_PLAIN)
     return FAIL(err, "%s needs clang's sanitizers, which this run is without", n->sanitized);
+  if (p->build != BUILD_PLAIN && !has_room_for_sanitizers(err)) return false;
   if (!has_worker(p->build))
     return FAIL(err, "%s is missing. %s", library_file("worker", p->build, "").text,
                 p->build == BUILD_PLAIN ? "Build layoutfuzz again."

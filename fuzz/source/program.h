@@ -48,9 +48,10 @@ struct program {
   const source_kind *kind;
   build_kind build; /* of the worker */
   bool built_in;
-  bool has_cuda;     /* a SOURCE is a .cu file */
-  bool on_gpu;       /* --device cuda */
-  bool has_coverage; /* some module feeds the worker's engine */
+  bool has_cuda;           /* a SOURCE is a .cu file */
+  bool on_gpu;             /* --device cuda */
+  bool has_coverage;       /* some module feeds the worker's engine */
+  error why_no_sanitizers; /* if they would have been used; else "" */
   path worker;
   string_list modules, environment;
   string_list measured;     /* the modules that were built as BUILD_COVERAGE */

@@ -10,9 +10,11 @@
 #include "fuzz/worker/fault_log.h"
 #include "fuzz/worker/held_mutexes.h"
 #include "fuzz/worker/refusal_message.h"
+#include "fuzz/worker/registers.h"
 #include "fuzz/worker/runtimes.h"
 #include "fuzz/worker/soundness.h"
 #include "oracle/tensor/poison.h"
+#include "support/plain_locale.h"
 
 #include <dlfcn.h>
 #include <execinfo.h>
@@ -27,7 +29,6 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <time.h>
-#include <ucontext.h>
 #include <unistd.h>
 
 #define LEAVE_SIGNAL (SIGRTMIN + 3) /* to the calling thread, when it must leave the kernel */
@@ -42,6 +43,7 @@ static sandbox_state *state;
 static sandbox_state settings; /* as it was at the start */
 static sandbox_hooks hooks;
 static pthread_t calling_thread;
+static locale_t kernels_locale; /* that thread has it during a call only */
 static pid_t calling_process, calling_thread_id;
 static nlink_t own_threads;
 static int task_folder = -1; /* kept open, as finding it takes longer than a small case */
@@ -272,16 +274,9 @@ void sandbox_crash(crash_kind kind, const char *format, ...) {
 }
 
 static void on_signal(int number, siginfo_t *info, void *context) {
-  fault_site site = {0};
-  bool is_write = false;
-#ifdef __x86_64__
-  const greg_t *registers = ((const ucontext_t *)context)->uc_mcontext.gregs;
-  site.instruction = (uintptr_t)registers[REG_RIP];
-  site.stack_pointer = (uintptr_t)registers[REG_RSP];
-  is_write = registers[REG_ERR] & 2;
-#else
-  (void)context;
-#endif
+  const registers saved = read_registers(context);
+  const fault_site site = {saved.instruction, saved.stack_pointer, false};
+  const bool is_write = saved.is_write;
   if (number == SIGABRT) end_if_refusal(site);
   outcome fault;
   outcome_clear(&fault);
@@ -379,6 +374,8 @@ void sandbox_start(sandbox_state *shared) {
   settings = *state;
   stage = BETWEEN_CALLS;
   calling_thread = pthread_self();
+  const locale_t so_far = use_plain_locale();
+  if (!kernels_locale) kernels_locale = so_far;
   calling_process = getpid();
   calling_thread_id = gettid();
   void *first_use[1]; /* loads the unwinder, which a signal handler must not do */
@@ -520,12 +517,14 @@ lf_status sandbox_invoke(lf_kernel kernel, lf_call *call, outcome *seen) {
   current.frame = (uintptr_t)__builtin_frame_address(0);
   enter_call(call);
   if (refusals.expected) watch_for_refusal();
+  uselocale(kernels_locale);
   if (sigsetjmp(call->escape, 0) == 0) {
     atomic_store_explicit(&stage, IN_CALL, memory_order_release);
     status = call_kernel(kernel, call);
     const char *fault = attached_device ? attached_device->finish(call) : NULL;
     if (fault) sandbox_crash(CRASH_OTHER, "%s", fault);
   }
+  kernels_locale = use_plain_locale();
   leave_call(seen);
   if (attached_emulator) attached_emulator->end_call();
   if (current.skipped) status = LF_SKIP;
@@ -568,11 +567,13 @@ void __asan_on_error(void) {
     hooks.on_asan_report();
     return;
   }
+  /* Through pointers, for the reason that poison.h gives. */
+  void *(*const volatile address)(void) = __asan_get_report_address;
+  int (*const volatile is_write)(void) = __asan_get_report_access_type;
+  const char *(*const volatile description)(void) = __asan_get_report_description;
   outcome fault = {.operand = NONE};
-  if (!describe_access((uintptr_t)__asan_get_report_address(), __asan_get_report_access_type(),
-                       &fault))
-    outcome_raise(&fault, VERDICT_CRASH, NONE, 0, "AddressSanitizer: %s",
-                  __asan_get_report_description());
+  if (!describe_access((uintptr_t)address(), is_write(), &fault))
+    outcome_raise(&fault, VERDICT_CRASH, NONE, 0, "AddressSanitizer: %s", description());
   end_call(&fault, (fault_site){.is_final = true});
 }
 

@@ -5,19 +5,17 @@
  * so that these definitions come first and win. */
 #include "fuzz/worker/emulator.h"
 #include "fuzz/worker/sandbox.h"
+#include "oracle/tensor/poison.h"
 
 #include <string.h>
 
 #pragma GCC visibility push(default)
 #pragma GCC diagnostic ignored "-Wmissing-prototypes"
 
-void *__asan_region_is_poisoned(void *start, size_t bytes);
-void __asan_get_shadow_mapping(size_t *scale, size_t *offset);
-
 /* Shadow values as ASan's own legend gives them. */
 static const char *kind_of_poison(uintptr_t address) {
   size_t scale, offset;
-  __asan_get_shadow_mapping(&scale, &offset);
+  ASAN.get_shadow_mapping(&scale, &offset);
   const unsigned char *shadow = (const unsigned char *)((address >> scale) + offset);
   switch (shadow[0] < 0x80 ? shadow[1] : shadow[0]) {
   case 0xfa: return "heap-buffer-overflow";
@@ -35,7 +33,7 @@ static const char *kind_of_poison(uintptr_t address) {
 }
 
 static void check_access(const void *start, size_t bytes, bool is_write) {
-  const uintptr_t bad = (uintptr_t)__asan_region_is_poisoned((void *)start, bytes);
+  const uintptr_t bad = (uintptr_t)ASAN.first_poisoned((void *)start, bytes);
   if (!bad || sandbox_note_access(bad, is_write)) return;
   char detail[MAX_DETAIL];
   if (emulator_name_access(bad, is_write, detail)) sandbox_crash(CRASH_OTHER, "%s", detail);
@@ -73,10 +71,14 @@ static void check_block(const void *start, size_t bytes, bool is_write) {
   check_access(start, bytes < 1 << 28 ? bytes : 1 << 28, is_write);
 }
 
-void *__asan_memmove(void *to, const void *from, size_t bytes) {
+static void *checked_move(void *to, const void *from, size_t bytes) {
   check_block(from, bytes, false);
   check_block(to, bytes, true);
   return memmove(to, from, bytes);
+}
+
+void *__asan_memmove(void *to, const void *from, size_t bytes) {
+  return checked_move(to, from, bytes);
 }
 
 void *__asan_memcpy(void *to, const void *from, size_t bytes) {
@@ -84,7 +86,7 @@ void *__asan_memcpy(void *to, const void *from, size_t bytes) {
   /* Compilers copy a struct onto itself with memcpy, so that much is allowed. */
   if (apart && apart < bytes && bytes < 1 << 28)
     sandbox_crash(CRASH_OTHER, "AddressSanitizer: memcpy-param-overlap");
-  return __asan_memmove(to, from, bytes);
+  return checked_move(to, from, bytes);
 }
 
 void *__asan_memset(void *to, int value, size_t bytes) {

@@ -181,8 +181,7 @@ void trial_run(trial_state *trials, lf_kernel kernel, const test_case *c, const 
   outcome_clear(out);
   value_set_fit(results, sig, c);
   if (!lay_out(trials, c, under, inputs)) {
-    out->unmapped =
-        outcome_raise(out, VERDICT_SKIPPED, NONE, 0, "the elements are too scattered to be mapped");
+    out->unmapped = outcome_raise(out, VERDICT_SKIPPED, NONE, 0, "%s", trials->storage->why_not);
     return;
   }
   call->sig = sig;

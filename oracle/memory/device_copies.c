@@ -38,9 +38,11 @@ static char *open_on_host(guarded_storage *self, const signature *sig, const tes
   device_copies *all = (device_copies *)self;
   copy *one = &all->copies[index];
   one->bytes = host_pages_dense_bytes(sig, c, index);
+  self->why_not = "the span of a tensor is too wide to be copied to the device";
   if (one->bytes == NONE) return NULL;
   one->gaps = *gaps;
   one->host = all->host->open(all->host, sig, c, index, gaps, at_end);
+  self->why_not = all->host->why_not;
   const int64_t guard = clamp64(round_up(one->bytes, PAGE), PAGE, MOST_GUARD);
   one->before = guard + (int64_t)((uintptr_t)one->host % PAGE); /* to keep its alignment */
   one->whole = round_up(one->before + one->bytes + guard, PAGE);
@@ -122,8 +124,8 @@ static void release(guarded_storage *self) {
 
 guarded_storage *device_copies_new(const device_memory *device) {
   device_copies *all = must(calloc(1, sizeof *all));
-  all->interface =
-      (guarded_storage){open_on_host, copy_to_device, copy_back, find_change, locate, release};
+  all->interface = (guarded_storage){open_on_host, copy_to_device, copy_back, find_change,
+                                     locate,       release,        NULL};
   all->host = host_pages_new();
   all->device = device;
   return &all->interface;

@@ -1,5 +1,7 @@
 /* Each operand owns a region: a terabyte of inaccessible address space. So an access that misses
- * by any 32-bit amount faults inside the region, and its address names the operand.
+ * by any 32-bit amount faults inside the region, and its address names the operand. Where the
+ * address space is small or limited, a region is smaller, and a tensor that does not fit is
+ * skipped.
  *
  * Only windows of a region are accessible. An ordinary tensor gets one "dense" window, whose size
  * is a power of two. A region has such a window for each size, and they stay open between cases,
@@ -19,9 +21,8 @@
 #include <unistd.h>
 
 #define GIB (INT64_C(1) << 30)
-#define REGION_BYTES (1024 * GIB)
-#define DENSE_START (128 * GIB) /* a window for each power of two, 3 GiB apart */
-#define SPARSE_START (320 * GIB)
+#define MOST_REGION_BYTES (1024 * GIB)
+#define LEAST_REGION_BYTES (GIB / 128)
 
 enum {
   SIZE_CLASSES = 19,
@@ -37,6 +38,7 @@ typedef struct {
 
 typedef struct {
   char *start;           /* NULL until first used */
+  int64_t bytes;         /* a power of two */
   char *base;            /* of the current tensors' memory */
   int64_t element_bytes; /* of the current tensors */
   pattern gaps;
@@ -67,13 +69,37 @@ static region *region_of(const guarded_storage *self, const test_case *c, int in
   return &((host_pages *)self)->regions[storage_holder(c, index)];
 }
 
+/* NULL if there is no room. */
 static char *reserve(char *at, int64_t bytes) {
   const int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | (at ? MAP_FIXED : 0);
   void *start = mmap(at, (size_t)bytes, PROT_NONE, flags, -1, 0);
-  if (start == MAP_FAILED)
-    die("cannot reserve address space for guarded storage (%s); is `ulimit -v` set?",
-        strerror(errno));
-  return start;
+  return start == MAP_FAILED ? NULL : start;
+}
+
+/* Leaves room for the regions of the `others`, and for the kernel as much again as all take. */
+static void reserve_region(region *r, int others) {
+  for (r->bytes = MOST_REGION_BYTES; r->bytes >= LEAST_REGION_BYTES; r->bytes /= 2) {
+    const int64_t spare = r->bytes * (2 * others + 1);
+    char *start = reserve(NULL, spare + r->bytes);
+    if (!start) continue;
+    munmap(start, (size_t)spare);
+    r->start = start + spare;
+    return;
+  }
+  die("there is too little address space to guard the tensors; raise `ulimit -v`");
+}
+
+/* In a whole region the dense windows start at 128 GiB, a little over 3 GiB apart, and the sparse
+ * ones at 320 GiB. The largest dense window must end before those. */
+static window dense_window(const region *r, int size_class) {
+  const int64_t bytes = page << size_class;
+  return (window){r->start + r->bytes / 8 + 3 * (r->bytes / 1024 / page * page) * size_class +
+                      2 * bytes,
+                  bytes};
+}
+static int64_t most_dense_bytes(const region *r) { return r->bytes / 32; }
+static window sparse_part(const region *r) {
+  return (window){r->start + r->bytes / 16 * 5, r->bytes / 16 * 11};
 }
 
 static void open_window(window w) {
@@ -91,14 +117,14 @@ static void keep_pages(host_pages *host, window w) {
 
 static void close_sparse(host_pages *host, region *r) {
   for (int i = 0; i < r->window_count; i++) keep_pages(host, r->windows[i]);
-  if (mprotect(r->start + SPARSE_START, REGION_BYTES - SPARSE_START, PROT_NONE) != 0)
+  if (mprotect(sparse_part(r).start, (size_t)sparse_part(r).bytes, PROT_NONE) != 0)
     die("cannot close a tensor's memory: %s", strerror(errno));
   if (host->kept.count <= MOST_KEPT_PAGES) return;
   memset(&host->kept, 0, sizeof host->kept);
   /* Mapping anew frees the pages and their page tables. Sparse windows in use are spared. */
   for (const region *any = host->regions; any < host->regions + MAX_TENSORS; any++)
     if (any == r || (any->start && any->size_class != NONE))
-      reserve(any->start + SPARSE_START, REGION_BYTES - SPARSE_START);
+      must(reserve(sparse_part(any).start, sparse_part(any).bytes));
 }
 
 /* A large window that is mostly gaps is seldom wanted again, so its pages are given back. */
@@ -113,7 +139,7 @@ static void close_dense(region *r) {
 static void open_dense(region *r, int64_t bytes, int64_t alignment, bool at_end) {
   int k = 0;
   while (page << k < bytes) k++;
-  const window w = {r->start + DENSE_START + 3 * GIB * k, page << k};
+  const window w = dense_window(r, k);
   if (!r->classes[k].open) open_window(w);
   if (!r->classes[k].clean || memcmp(&r->classes[k].gaps, &r->gaps, sizeof r->gaps) != 0)
     paint_bytes(w.start, w.bytes, &r->gaps, 0);
@@ -156,7 +182,7 @@ static bool add_clusters(region *r, const layout *l, int64_t overread) {
 static bool open_sparse(region *r, const signature *sig, const test_case *c, int index) {
   r->size_class = NONE;
   r->window_count = 0;
-  r->base = r->start + SPARSE_START;
+  r->base = sparse_part(r).start;
   for (int i = 0; i < sig->operand_count; i++)
     if (storage_holder(c, i) == index &&
         !add_clusters(r, &c->tensors[i].layout, sig->operands[i].overread))
@@ -195,19 +221,23 @@ int64_t host_pages_dense_bytes(const signature *sig, const test_case *c, int ind
 static char *open_pages(guarded_storage *self, const signature *sig, const test_case *c, int index,
                         const pattern *gaps, bool at_end) {
   region *r = region_of(self, c, index);
-  if (!r->start) {
-    r->start = reserve(NULL, REGION_BYTES);
-  } else if (r->size_class == NONE) {
-    close_sparse((host_pages *)self, r);
-  } else {
-    close_dense(r);
-  }
-  r->gaps = *gaps;
-
+  if (!r->start) reserve_region(r, sig->operand_count - 1 - index);
   const needs n = needs_of(sig, c, index);
+  const bool is_dense = n.bytes <= n.most_dense;
+  const int64_t room = is_dense ? most_dense_bytes(r) : sparse_part(r).bytes;
+  self->why_not = "the elements are too scattered to be mapped";
+  if (n.bytes > room) {
+    self->why_not = TOO_LITTLE_ADDRESS_SPACE;
+    return NULL;
+  }
+  if (r->size_class == NONE)
+    close_sparse((host_pages *)self, r);
+  else if (r->window_count)
+    close_dense(r);
+  r->gaps = *gaps;
   r->element_bytes = n.element_bytes;
-  if (n.bytes > n.most_dense) return open_sparse(r, sig, c, index) ? r->base : NULL;
-  open_dense(r, clamp64(n.asked, n.bytes, n.most_dense), n.alignment, at_end);
+  if (!is_dense) return open_sparse(r, sig, c, index) ? r->base : NULL;
+  open_dense(r, clamp64(n.asked, n.bytes, min64(n.most_dense, room)), n.alignment, at_end);
   return r->base;
 }
 
@@ -263,7 +293,7 @@ static bool find_change(guarded_storage *self, const lf_call *call, stray_writes
 static bool locate(const guarded_storage *self, uintptr_t address, int *index, int64_t *position) {
   const region *regions = ((const host_pages *)self)->regions;
   for (int i = 0; i < MAX_TENSORS; i++) {
-    if (!regions[i].start || address - (uintptr_t)regions[i].start >= REGION_BYTES) continue;
+    if (address - (uintptr_t)regions[i].start >= (uintptr_t)regions[i].bytes) continue;
     *index = i;
     *position = (int64_t)(address - (uintptr_t)regions[i].base);
     return true;
@@ -274,7 +304,7 @@ static bool locate(const guarded_storage *self, uintptr_t address, int *index, i
 static void release(guarded_storage *self) {
   const region *regions = ((const host_pages *)self)->regions;
   for (int i = 0; i < MAX_TENSORS; i++)
-    if (regions[i].start) munmap(regions[i].start, REGION_BYTES);
+    if (regions[i].start) munmap(regions[i].start, (size_t)regions[i].bytes);
   storage_enter(NULL, NULL);
   free(self);
 }
@@ -282,7 +312,7 @@ static void release(guarded_storage *self) {
 guarded_storage *host_pages_new(void) {
   host_pages *host = must(calloc(1, sizeof *host));
   host->interface =
-      (guarded_storage){open_pages, poison_gaps, unpoison_gaps, find_change, locate, release};
+      (guarded_storage){open_pages, poison_gaps, unpoison_gaps, find_change, locate, release, NULL};
   page = sysconf(_SC_PAGESIZE);
   return &host->interface;
 }

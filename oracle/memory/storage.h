@@ -16,12 +16,14 @@
 
 enum { STORAGE_ALIGNMENT = 64 }; /* in bytes, at least */
 
+#define TOO_LITTLE_ADDRESS_SPACE "the tensor does not fit into the address space"
+
 typedef struct guarded_storage guarded_storage;
 
 /* An implementation has this as its first member. A storage serves one case at a time. */
 struct guarded_storage {
-  /* Gives the start of the memory for tensor `index` and for those that alias it, or NULL if their
-   * elements are too scattered. Every byte holds `gaps`. The elements lie against the guard after
+  /* Gives the start of the memory for tensor `index` and for those that alias it, or NULL if it
+   * cannot hold them. Every byte holds `gaps`. The elements lie against the guard after
    * them if `at_end`, and else against the one before. Valid until that index is opened again. */
   char *(*open)(guarded_storage *self, const signature *sig, const test_case *c, int index,
                 const pattern *gaps, bool at_end);
@@ -39,6 +41,8 @@ struct guarded_storage {
   bool (*locate)(const guarded_storage *self, uintptr_t address, int *index, int64_t *position);
 
   void (*release)(guarded_storage *self); /* frees the storage itself too */
+
+  const char *why_not; /* open() has given NULL */
 };
 
 /* The storage that a process's judges share. It is host pages, unless another was set first. */

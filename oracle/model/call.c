@@ -18,7 +18,7 @@ static _Thread_local bool calls_kernels;
 /* Reserved once, and opened as far as it has been needed. Blocks lie 64 poisoned bytes apart. */
 static struct {
   char *start;
-  int64_t used, open;
+  int64_t used, open, reserved;
 } scratch;
 
 void call_bind(lf_call *call, int index, dtype type, const layout *l, void *base) {
@@ -155,14 +155,18 @@ lf_status lf_broken(lf_call *call, const char *format, ...) {
 }
 
 static bool open_scratch(int64_t bytes) {
-  if (!scratch.start) {
-    void *reserved =
-        mmap(NULL, SCRATCH_BYTES, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    if (reserved == MAP_FAILED) return false;
-    scratch.start = reserved;
+  /* Where the address space is limited, half of what there is. */
+  for (int64_t size = SCRATCH_BYTES; !scratch.start && size >= 1 << 16; size /= 2) {
+    const int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE;
+    char *start = mmap(NULL, 2 * (size_t)size, PROT_NONE, flags, -1, 0);
+    if (start == MAP_FAILED) continue;
+    munmap(start + size, (size_t)size);
+    scratch.start = start;
+    scratch.reserved = size;
   }
   bytes = round_up(bytes, 1 << 16);
-  if (bytes > SCRATCH_BYTES || mprotect(scratch.start, (size_t)bytes, PROT_READ | PROT_WRITE) != 0)
+  if (bytes > scratch.reserved ||
+      mprotect(scratch.start, (size_t)bytes, PROT_READ | PROT_WRITE) != 0)
     return false;
   poison(scratch.start + scratch.open, bytes - scratch.open);
   scratch.open = bytes;

@@ -2,6 +2,7 @@
  * one at a time, and those without which it can are named. */
 #include "oracle/signature/parser.h"
 #include "oracle/signature/solve.h"
+#include "support/plain_locale.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -145,6 +146,9 @@ bool signature_parse_under(signature *sig, const char *text, const conventions *
   if (strlen(text) >= MAX_SIGNATURE)
     return FAIL(err, "a signature has at most %d characters", MAX_SIGNATURE - 1);
   parser p;
-  return parse_text(&p, sig, text, rules, err) &&
-         (can_be_met(&p, 0, err) || name_contradiction(&p, err));
+  const locale_t callers = use_plain_locale();
+  const bool parsed = parse_text(&p, sig, text, rules, err) &&
+                      (can_be_met(&p, 0, err) || name_contradiction(&p, err));
+  uselocale(callers);
+  return parsed;
 }

@@ -3,9 +3,10 @@
 #include "python/native/bridge.h"
 
 #include "fuzz/campaign/campaign.h"
+#include "support/plain_locale.h"
+#include "support/process.h"
 
 #include <fenv.h>
-#include <locale.h>
 #include <stdlib.h>
 
 /* A wheel links the system's static Jansson, whose reference to `stdin` cannot go into a shared
@@ -38,7 +39,7 @@ LF_API char *lfpy_run(const char *program_name, const char *source, int worker_s
                       double timeout, const char *case_name, int64_t cases, int64_t seed,
                       const char *out, const char *corpus, int cases_are_own, double seconds) {
   /* The caller may write 1.5 as "1,5", or flush tiny numbers to zero. */
-  const locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0), callers = uselocale(plain);
+  const locale_t callers = use_plain_locale();
   fesetenv(FE_DFL_ENV);
   AUTO_FREE python_run *run = must(calloc(1, sizeof *run));
   settings *asked = &run->asked;
@@ -67,8 +68,9 @@ LF_API char *lfpy_run(const char *program_name, const char *source, int worker_s
   list_free(&asked->source.names);
   list_free(&asked->paths);
   uselocale(callers);
-  freelocale(plain);
   return text;
 }
+
+LF_API void lfpy_fill_standard_streams(void) { fill_standard_streams(); }
 
 LF_API void lfpy_free(char *text) { free(text); }

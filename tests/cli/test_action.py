@@ -32,6 +32,7 @@ def test_it_is_red_for_a_new_finding_only_and_reports_a_fix(lf):
     accept = ["accept", "my src/k é.c", "my out/findings", "--corpus", "my cases"]
     lf(*accept, "--", "-DBUG=N > 1 && xs[1] == 0")
     assert "(known)" in action(lf, 0, **faulty)[0]
+    assert lf.read(outputs["sarif"])["runs"][0]["results"] == []
     log, _, _ = action(lf, 0, compiler_flags="-DBUG=0", **given)
     assert re.search(r"fixed case.* accept ", log)
 
@@ -68,3 +69,11 @@ def test_the_action_hands_the_script_each_input_and_pastes_none():
     handed = set(re.findall(r"(INPUT_\w+): \$\{\{ inputs\.", text))
     assert handed == set(re.findall(r"INPUT_[A-Z_]+", SCRIPT.read_text()))
     assert re.findall(r"run: (.*)", text) == ["""'"$GITHUB_ACTION_PATH/.github/run-action"'"""]
+
+
+def test_no_step_uses_a_release_of_an_action_that_needs_node_20():
+    first_on_node_24 = {"actions/checkout": 5, "actions/cache": 5, "actions/upload-artifact": 6}
+    first_on_node_24["github/codeql-action"] = 4
+    files = [ROOT / "action.yml", ROOT / "docs/ci.md", *ROOT.glob(".github/workflows/*")]
+    used = re.findall(r"uses: ([\w-]+/[\w-]+)\S*@v(\d+)", "".join(f.read_text() for f in files))
+    assert used and all(int(major) >= first_on_node_24[name] for name, major in used), used

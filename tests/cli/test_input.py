@@ -46,7 +46,7 @@ def test_paths_may_hold_spaces_and_accents(lf, engine):
 BAD_CASES = {
     "key": (TEXT.replace("tensors", "tensor"), "did you mean 'tensors'?"),
     "first key": (TEXT.replace("target", "traget"), "did you mean 'target'?"),
-    "tensor's key": (TEXT.replace("strides", "stride"), "did you mean 'strides'?"),
+    "tensor's key": (TEXT.replace("strides", "stirdes"), "did you mean 'strides'?"),
     "target": (TEXT.replace("batchnorm", "batch_norm"), "did you mean 'batchnorm'?"),
     "dtype": (with_x(dtype="flaot32"), "'flaot32' is no dtype; the signature has f32|f64"),
     "Python's NaN": (with_x(fill=float("nan")), 'so write "nan"'),

@@ -88,6 +88,19 @@ def test_sarif(lf, runs):
     assert other_seed["invocations"][0]["executionSuccessful"]
     prints = [result["partialFingerprints"] for result in run["results"] + other_seed["results"]]
     assert prints[0] != prints[1] == prints[2]
+    hashes = [each["primaryLocationLineHash"] for each in prints]
+    assert hashes[0] != hashes[1] == hashes[2]
+
+
+def test_sarif_for_github_has_a_file_and_line_for_each_result_and_no_known_finding(lf, runs):
+    run = load(runs / "mixed")
+    for target in run["targets"]:
+        target |= {"file": "", "line": 0}
+    lf("report", store(lf, run), "--sarif", "r.sarif", "--sarif-new-only")
+    (result,) = lf.read("r.sarif")["runs"][0]["results"]
+    place = result["locations"][0]["physicalLocation"]
+    assert result["ruleId"] == "wrong-value" and place["region"] == {"startLine": 1}
+    assert place["artifactLocation"]["uri"].endswith(run["findings"][0]["case"].split("/")[-1])
 
 
 @pytest.mark.parametrize(

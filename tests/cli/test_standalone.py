@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 
 import pytest
 from projects import CACHED, afl, install, libfuzzer, program_at, run
@@ -170,6 +171,10 @@ layoutfuzz_add_target(k SOURCES "{project.folder}/kernels.c" CORPUS "{project.fo
     env = {**contract(f"-fsanitize={sanitizer}"), "CMAKE_PREFIX_PATH": str(project.path.parents[1])}
     run("cmake", "-B", "b", "-G", "Ninja", cwd=tmp_path, env=env)
     run("cmake", "--build", "b", cwd=tmp_path)
+    # As OSS-Fuzz's bad_build_check counts them. It allows none in a build without ASan.
+    code = run("objdump", "-dC", tmp_path / "b/k-known-fuzzer")
+    asan_calls = len(re.findall(r"callq?\s+[0-9a-f]+\s+<__asan", code))
+    assert asan_calls >= 1000 if sanitizer == "address" else asan_calls == 0
     libfuzzer("b/k-known-fuzzer", "-runs=3000", cwd=tmp_path, env=SERVICE)
     output = libfuzzer(
         "b/k-other_function-fuzzer", "-runs=50000", cwd=tmp_path, env=SERVICE, status=None

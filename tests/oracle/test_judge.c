@@ -170,8 +170,8 @@ static bool device_locate(const guarded_storage *self, uintptr_t address, int *i
 
 static void another_storage_gives_the_same_verdicts(void **state) {
   (void)state;
-  static guarded_storage copied = {device_open,        device_upload, device_download,
-                                   device_find_change, device_locate, NULL};
+  static guarded_storage copied = {
+      device_open, device_upload, device_download, device_find_change, device_locate, NULL, NULL};
   static const unsigned faults[] = {RIGHT,          NEGATES,  LEAVES_ONE_OUT, WRITES_A_GAP,
                                     SWALLOWS_A_GAP, MODIFIES, ABORTS};
   const target *t = target_of(SIGNATURE, copy);

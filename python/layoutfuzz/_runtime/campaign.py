@@ -134,7 +134,7 @@ def call_campaign(source: str, channel: socket.socket, request: Request) -> Answ
 
 def run(target: Target, request: Request, fresh: bool = False) -> Answer:
     """With `fresh`, the worker is a new interpreter if the target can be sent to one."""
-    campaign_library()
+    campaign_library().lfpy_fill_standard_streams()
     fresh = fresh or not all(adapter.can_fork() for adapter in adapters.loaded())
     has_device = any(adapter.has_driver for adapter in target.adapters)
     needs_new = has_device and forks.driver_has_started()
