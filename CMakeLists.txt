@@ -24,8 +24,9 @@ include(cmake/Assets.cmake)
 include(cmake/Dependencies.cmake)
 include(cmake/Engines.cmake)
 
+# In C an enum constant is an int, and ours name plain numbers, so to mix one with a real is no slip.
 set(LF_WARNINGS -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wstrict-prototypes
-                -Wmissing-prototypes)
+                -Wmissing-prototypes -Wno-enum-float-conversion)
 if(LF_WARNINGS_AS_ERRORS)
   list(APPEND LF_WARNINGS -Werror)
 endif()

@@ -23,6 +23,12 @@ target_link_libraries(cuda-compile PRIVATE lf_core)
 lf_sources(cuda_runtime_sources cuda/runtime)
 add_library(emulator-cuda SHARED ${cuda_runtime_sources})
 target_link_libraries(emulator-cuda PRIVATE lf_settings Threads::Threads "${LF_BOOST_CONTEXT}")
+include(CheckLibraryExists)
+check_library_exists("${LF_BOOST_CONTEXT}" _ZN5boost7context6detail13jump_fcontextEPvS2_ ""
+                     LF_BOOST_NAMES_ARE_CPP)
+if(LF_BOOST_NAMES_ARE_CPP)
+  target_compile_definitions(emulator-cuda PRIVATE BOOST_NAMES_ARE_CPP)
+endif()
 target_link_options(emulator-cuda PRIVATE LINKER:--exclude-libs=ALL LINKER:-z,now)
 
 set_target_properties(cuda-compile emulator-cuda PROPERTIES

@@ -27,12 +27,15 @@ list(APPEND LF_STANDALONE_LIBRARIES -no-pie)
 
 set(LF_STANDALONE_FILES "${LF_LIBRARY_DIR}/standalone.o" "${LF_LIBRARY_DIR}/standalone.ld")
 set(objects $<TARGET_OBJECTS:lf_standalone_objects>)
+set(binutils) # else those on the PATH, as CMake may have chosen LLVM's
+if(CMAKE_CROSSCOMPILING)
+  set(binutils "LD=${CMAKE_LINKER}" "NM=${CMAKE_NM}" "OBJCOPY=${CMAKE_OBJCOPY}")
+endif()
 add_custom_command(
   OUTPUT ${LF_STANDALONE_FILES} VERBATIM COMMAND_EXPAND_LISTS
   DEPENDS cmake/prelink lf_core lf_standalone_objects lf_sanitizer_hooks ${prelinked} "${objects}"
           $<TARGET_OBJECTS:lf_sanitizer_hooks>
-  COMMAND "${CMAKE_COMMAND}" -E env "LD=${CMAKE_LINKER}" "NM=${CMAKE_NM}" "OBJCOPY=${CMAKE_OBJCOPY}"
-          "${PROJECT_SOURCE_DIR}/cmake/prelink" "${LF_LIBRARY_DIR}"
+  COMMAND "${CMAKE_COMMAND}" -E env ${binutils} "${PROJECT_SOURCE_DIR}/cmake/prelink" "${LF_LIBRARY_DIR}"
           $<TARGET_OBJECTS:lf_sanitizer_hooks> "${objects}" ${prelinked})
 add_custom_target(lf_prelink ALL DEPENDS ${LF_STANDALONE_FILES})
 if(LF_INSTALL AND NOT SKBUILD) # so that whatever has built the program can install it

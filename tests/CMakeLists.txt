@@ -7,8 +7,9 @@ function(lf_add_test name)
   cmake_parse_arguments(PARSE_ARGV 1 test "" "" "SOURCES;LIBRARIES")
   add_executable(${name} ${test_SOURCES})
   target_link_libraries(${name} PRIVATE ${test_LIBRARIES} lf_settings lf_jansson ${CMOCKA_LIBRARIES})
-  target_compile_definitions(${name} PRIVATE "LF_SOURCE_DIR=\"${PROJECT_SOURCE_DIR}\""
-                             CMOCKA_DISABLE_DEPRECATION_WARNINGS) # 1.1 lacks the new names
+  target_compile_definitions(${name} PRIVATE "LF_SOURCE_DIR=\"${PROJECT_SOURCE_DIR}\"")
+  # cmocka 2 deprecates names that cmocka 1 has no others for.
+  target_compile_options(${name} PRIVATE -Wno-deprecated-declarations)
   add_test(NAME ${name} COMMAND ${name})
   set_tests_properties(${name} PROPERTIES TIMEOUT 120)
 endfunction()

@@ -5,10 +5,15 @@
 
 #include <sys/mman.h>
 
-/* Boost.Context's two functions in assembly. Its header is C++, but they have C linkage. */
+/* Boost.Context's two functions in assembly. Its header is C++. Older releases give them C linkage,
+ * and newer ones these names. */
 typedef struct {
   void *context, *data;
 } transfer;
+#ifdef BOOST_NAMES_ARE_CPP
+#define jump_fcontext _ZN5boost7context6detail13jump_fcontextEPvS2_
+#define make_fcontext _ZN5boost7context6detail13make_fcontextEPvmPFvNS1_10transfer_tEE
+#endif
 transfer jump_fcontext(void *to, void *data);
 void *make_fcontext(void *top, size_t bytes, void (*start)(transfer));
 

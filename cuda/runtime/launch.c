@@ -31,7 +31,7 @@ static void check_size(const char *what, uint3 size, uint3 most) {
 static void check_limits(const lf_cuda_launch *launch) {
   check_size("grid", launch->grid, (uint3){INT32_MAX, 65535, 65535});
   check_size("block", launch->block, (uint3){1024, 1024, 64});
-  if (volume(launch->block) > (double)MOST_THREADS)
+  if (volume(launch->block) > MOST_THREADS)
     lf_cuda_fault("a launch with %.0f threads in a block, past the limit of %d",
                   volume(launch->block), MOST_THREADS);
   if (launch->shared_bytes > shared_allowed_bytes())

@@ -194,6 +194,6 @@ def test_the_debian_package_has_its_dependencies_and_no_file_of_theirs(lf):
     emulators = {name for name in ours if name.startswith("/usr/share/layoutfuzz/cuda/")}
     assert ours - emulators == {"/usr/include/layoutfuzz.h"}
     unpacked = program_at(lf.folder / "root/usr/bin/layoutfuzz", lf.folder)
-    unpacked("replay", "-t", "batchnorm")
+    assert len(unpacked.json("fuzz", "--cases", 50, "--seed", 1)["targets"]) == 10
     unpacked("fuzz", lf.write("k.cu", copier()), "--no-sanitizers", "--cases", 5)
     unpacked("fuzz", lf.write("k.c", copier()), *QUICK)

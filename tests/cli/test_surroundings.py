@@ -24,7 +24,9 @@ def line(lf, *words):
 
 
 def python_line(lf):
-    return f"PYTHONPATH={shlex.quote(str(ROOT / 'python'))} {sys.executable} {lf.write('c.py', CHECK)}"
+    return (
+        f"PYTHONPATH={shlex.quote(str(ROOT / 'python'))} {sys.executable} {lf.write('c.py', CHECK)}"
+    )
 
 
 @pytest.mark.parametrize("when", ["LF_ON_LOAD(first) { SET; }", ""], ids=["on load", "in a call"])
@@ -109,7 +111,9 @@ def test_our_dlpack_serves_where_there_is_no_other(lf):
 
 
 def test_an_upgraded_compiler_compiles_again(lf):
-    wrapper = lf.folder / lf.write("cc", '#!/bin/sh\n[ $1 = --version ] && echo $V || exec gcc "$@"')
+    wrapper = lf.folder / lf.write(
+        "cc", '#!/bin/sh\n[ $1 = --version ] && echo $V || exec gcc "$@"'
+    )
     wrapper.chmod(0o755)
     words = ["list", lf.write("k.c", copier()), "--no-sanitizers"]
     logs = [lf(*words, env={"CC": str(wrapper), "V": version}).stderr for version in "112"]

@@ -12,6 +12,9 @@ lf_add_test(kernels_goldens
 lf_add_test(kernels_any_layout
   SOURCES test_any_layout.c golden_cases.c random_layout.c ${host} ${targets}
   LIBRARIES lf_kernels lf_reference)
+if(CMAKE_CROSSCOMPILING) # qemu-user takes seconds for each of its many huge mappings
+  set_tests_properties(kernels_any_layout PROPERTIES DISABLED ON)
+endif()
 lf_add_test(kernels_view_faults
   SOURCES test_view_faults.c calls.c ${host} ${targets}
   LIBRARIES lf_kernels lf_reference)

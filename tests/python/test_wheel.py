@@ -1,13 +1,15 @@
-"""Installed outside the checkout, with gcc alone."""
+"""Installed outside the checkout: a release's wheel, and from git with gcc alone."""
 
 import json
 import os
 import shutil
 import subprocess
 import sys
+import zipfile
 
 import pytest
 from projects import CACHED, commit_all, copy_checkout
+from support import copier
 
 USE = """
 import layoutfuzz, numpy as np
@@ -27,11 +29,11 @@ BUILD = {
 }
 
 
-def run(*command, cwd):
+def run(*command, cwd, **variables):
     environment = {
         k: v for k, v in os.environ.items() if not k.startswith(("PYTHON", "LAYOUTFUZZ_"))
     }
-    environment |= BUILD
+    environment |= BUILD | variables
     done = subprocess.run(command, cwd=cwd, env=environment, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout[-3000:] + done.stderr[-3000:]
     return done.stdout
@@ -46,8 +48,11 @@ def test_check_the_command_and_the_plugin_work_with_the_checkout_gone(source, tm
     run(*venv, bin_folder.parent, cwd=tmp_path)
     pip = [sys.executable, "-m", "pip", "--quiet", "--python", bin_folder / "python"]
     if source == "wheel":
-        run(*pip, "wheel", clone, cwd=tmp_path)
-        (wanted,) = tmp_path.glob("layoutfuzz-*-py3-none-linux_*.whl")
+        path = f"{os.path.dirname(sys.executable)}:{os.environ['PATH']}"
+        run(clone / ".ci/release-wheel", ".", cwd=tmp_path, PATH=path, SKBUILD_CMAKE_DEFINE="")
+        (wanted,) = tmp_path.glob("layoutfuzz-*-py3-none-manylinux_*.whl")
+        names = zipfile.ZipFile(wanted).namelist()
+        assert not [name for name in names if ".libs/" in name], "it needs no library of ours"
     else:
         commit_all(clone)
         wanted = f"git+file://{clone}"
@@ -61,3 +66,15 @@ def test_check_the_command_and_the_plugin_work_with_the_checkout_gone(source, tm
     (tmp_path / "test_k.py").write_text(TARGET)
     assert json.loads(run(*fuzz, "test_k.py", cwd=tmp_path))["targets"][0]["cases"] == 200
     assert "1 passed" in run(bin_folder / "python", "-m", "pytest", "test_k.py", cwd=tmp_path)
+    if source == "wheel":
+        check_with_another_clang(fuzz, tmp_path)
+
+
+def check_with_another_clang(fuzz, folder):
+    """A machine whose only clang is not the one that built the wheel."""
+    (folder / "tools").mkdir()
+    for tool in "clang-19", "ld", "addr2line":
+        (folder / "tools" / tool).symlink_to(shutil.which(tool))
+    (folder / "k.c").write_text(copier() + '_Static_assert(__clang_major__ == 19, "");')
+    summary = json.loads(run(*fuzz, "k.c", cwd=folder, PATH=str(folder / "tools")))
+    assert summary["engine"] == "libfuzzer" and summary["sanitizers"]
