@@ -15,7 +15,7 @@ endfunction()
 
 lf_add_wrapped(first-failure layoutfuzz power/first_failure.c
                program_prepare supervise findings_investigate)
-lf_add_wrapped(baseline-worker worker-libfuzzer power/baseline_layouts.c decode_case)
+lf_add_wrapped(baseline-worker worker-libfuzzer power/baseline_layouts.c decode_next)
 set_target_properties(baseline-worker PROPERTIES ENABLE_EXPORTS ON)
 
 # The kernel gets the very flags that layoutfuzz gives a SOURCE.

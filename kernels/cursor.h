@@ -57,13 +57,31 @@ static inline void cursor_next_row(strided_cursor *cursor) {
 }
 
 /* Returns the current element's address, and moves on. */
-static inline void *cursor_next(strided_cursor *cursor) {
+__attribute__((always_inline)) static inline void *cursor_next(strided_cursor *cursor) {
   char *element = cursor->base + cursor->position;
   if (cursor->left-- > 0)
     cursor->position += cursor->step;
   else
     cursor_next_row(cursor);
   return element;
+}
+
+/* Elements that are a fixed number of bytes apart. Loops over these cost far less than a call of
+ * cursor_next() for each, above all under the sanitizers. */
+typedef struct cursor_run {
+  char *first;
+  int64_t step, length;
+} cursor_run;
+
+/* Returns the next elements, at least one and at most `most`, and moves past them. */
+__attribute__((always_inline)) static inline cursor_run cursor_take(strided_cursor *cursor,
+                                                                    int64_t most) {
+  const int64_t left = cursor->left, step = cursor->step, length = left < most ? left + 1 : most;
+  char *first = cursor->base + cursor->position;
+  cursor->position += (length - 1) * step;
+  cursor->left = left - (length - 1);
+  cursor_next(cursor);
+  return (cursor_run){first, step, length};
 }
 
 #endif

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-__typeof__(decode_case) __real_decode_case, __wrap_decode_case;
+__typeof__(decode_next) __real_decode_next, __wrap_decode_next;
 
 /* A view of a contiguous parent. */
 typedef struct {
@@ -70,11 +70,11 @@ static void draw_input(const char *kind, const signature *sig, test_case *c, int
   c->tensors[index] = plain;
 }
 
-void __wrap_decode_case(const signature *sig, const uint8_t *bytes, size_t size,
-                        const steering *steer, test_case *c) {
+void __wrap_decode_next(const signature *sig, const uint8_t *bytes, size_t size,
+                        decoded_shapes *last, test_case *c) {
   const char *kind = getenv("BENCH_LAYOUTS");
   if (!kind) die("BENCH_LAYOUTS must be doubled, fixed or naive");
-  __real_decode_case(sig, bytes, size, steer, c);
+  __real_decode_next(sig, bytes, size, last, c);
   rng r = {case_hash(sig, c)};
   case_make_plain(sig, c);
   for (int i = 0; i < sig->operand_count; i++)

@@ -5,7 +5,7 @@ set(LF_COMMON_FLAGS -g -fPIC -fno-omit-frame-pointer -fno-optimize-sibling-calls
 # No vectorising, which would load gaps that the source does not; and a loop that never ends must
 # not be assumed to. Pointer-overflow checks are slow, and flag harmless arithmetic on empty tensors.
 set(LF_SANITIZER_FLAGS
-    ${LF_COMMON_FLAGS} -O1 -fno-vectorize -fno-slp-vectorize -fno-finite-loops -gdwarf-4
+    ${LF_COMMON_FLAGS} -O1 -fno-plt -fno-vectorize -fno-slp-vectorize -fno-finite-loops -gdwarf-4
     -fsanitize=address,undefined -fno-sanitize=vptr,function,pointer-overflow
     -fsanitize-recover=address -Wno-unused-command-line-argument)
 set(LF_plain_FLAGS ${LF_COMMON_FLAGS} -O2)

@@ -4,7 +4,7 @@
 
 const test_case *run_bytes(loop *l, const uint8_t *bytes, size_t size) {
   test_case *c = loop_next(l);
-  decode_case(&l->target->sig, bytes, size, NULL, c);
+  decode_next(&l->target->sig, bytes, size, &l->shapes, c);
   for (int i = 0; i < l->target->sig.operand_count; i++) {
     const case_tensor *t = &c->tensors[i];
     /* Rewarding huge layouts would fill the corpus with the costliest cases. */

@@ -27,15 +27,35 @@ void loop_open(loop *l, int run_fd, int slot_index) {
               .stream_count = (uint64_t)run->shard_count * (uint64_t)run->slot_count,
               .seed = hash_name(run->seed, narrowed.name),
               .hand_over = post_sighting};
+  /* An example has one set of values anyway. The log of refusals counts a case's calls, so they
+   * must be the same in a new process. */
+  l->judge->memo.is_on = !narrowed.by_example && !narrowed.refusal[0];
   if (narrowed.origin) l->seed = hash_name(l->seed, narrowed.sig.text);
   if (run->cause_count == 0) memset(explained_counts, 0, sizeof explained_counts);
   list_range_ends(&narrowed.sig, &l->ends);
   protect_other_slots(run, l->slot);
 }
 
+/* A short run gains more from new shapes and values than from the time that batches save. Where
+ * the shapes are fixed, only values are at stake. */
+uint64_t batch_length(const loop *l, uint64_t cases) {
+  const bool is_fixed = l->target->sig.symbol_count == 0;
+  const uint64_t longest = is_fixed ? 64 : 16, fewest_batches = is_fixed ? 128 : 512;
+  uint64_t length = 1;
+  while (l->judge->memo.is_on && length < longest && 2 * length * fewest_batches <= cases)
+    length *= 2;
+  return length;
+}
+
+static rng stream_at(const loop *l, uint64_t position) {
+  return (rng){hash_add(l->seed, position * l->stream_count + l->stream)};
+}
+
 void next_random_input(loop *l, uint8_t *bytes) {
-  rng r = {hash_add(l->seed, l->slot->position++ * l->stream_count + l->stream)};
-  random_bytes(&r, bytes, decode_size(&l->target->sig));
+  const uint64_t position = l->slot->position++, first = position & -batch_length(l, position);
+  rng of_batch = stream_at(l, first), own = stream_at(l, position);
+  random_bytes(&of_batch, bytes, decode_size(&l->target->sig));
+  if (position != first) redraw_layouts(&l->target->sig, &own, false, bytes);
 }
 
 static test_case *newest(worker_slot *own) {
@@ -261,7 +281,7 @@ void loop_run(loop *l) {
   if (l->target->by_example)
     c->style = STYLE_GRID;
   else if (!l->keeps_styles)
-    c->style = worthwhile_style(&own->styles, c, counts->cases);
+    c->style = worthwhile_style(&own->styles, c);
   if (l->target->by_example && l->target->configs > 1) /* each in turn; see config_of() */
     c->seed = c->seed % PASS_COUNT + PASS_COUNT * (counts->cases + l->stream);
   if (own->history_count == 1) own->first = *c;

@@ -14,6 +14,7 @@ typedef struct {
   uint64_t stream, stream_count; /* this worker's place among those of all slots and shards */
   uint64_t seed;                 /* of the run and the target */
   range_end_list ends;
+  decoded_shapes shapes;
   /* Takes the slot's `sighting`, and returns once it has been looked into. */
   void (*hand_over)(const shared_run *run, worker_slot *slot);
   void (*count_feature)(unsigned feature); /* set by a guided engine; see features.c */
@@ -34,6 +35,10 @@ test_case *loop_next(loop *l);
 void loop_run(loop *l);
 
 _Noreturn void loop_finish(loop *l);
+
+/* A batch is a run of cases that differ in their layouts only, so that one call of the oracle
+ * serves them all. This gives its length, a power of two, once so many cases have run. */
+uint64_t batch_length(const loop *l, uint64_t cases);
 
 /* This worker's next random input, of decode_size() bytes. It depends only on the seed, the
  * target's name and the input's number. */

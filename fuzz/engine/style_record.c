@@ -15,11 +15,11 @@ static double judged_share(const style_record *record, value_style style) {
   return (double)record->judged[style] / (double)max64(record->tried[style], 1);
 }
 
-value_style worthwhile_style(const style_record *record, const test_case *c, uint64_t case_number) {
+value_style worthwhile_style(const style_record *record, const test_case *c) {
   if (record->tried[c->style] < LEAST_TRIED) return c->style;
   /* The chance to keep it is the square of its judged share over the grid's. */
   const double own = judged_share(record, c->style), grid = judged_share(record, STYLE_GRID);
   const double kept = own >= grid ? 1 : own * own / (grid * grid);
-  const double draw = (double)(mix64(case_number) % RETRY_ONE_IN) / RETRY_ONE_IN;
+  const double draw = (double)(mix64(c->seed) % RETRY_ONE_IN) / RETRY_ONE_IN;
   return draw <= kept ? c->style : STYLE_GRID;
 }

@@ -12,6 +12,6 @@ typedef struct {
 void note_style(style_record *record, value_style style, bool judged);
 
 /* The case's own style, or the grid in its place. */
-value_style worthwhile_style(const style_record *record, const test_case *c, uint64_t case_number);
+value_style worthwhile_style(const style_record *record, const test_case *c);
 
 #endif

@@ -63,7 +63,7 @@ static _Noreturn void run_random(void) {
   for (uint8_t bytes[MAX_INPUT_BYTES];;) {
     test_case *c = loop_next(&own);
     next_random_input(&own, bytes);
-    decode_case(sig, bytes, decode_size(sig), NULL, c);
+    decode_next(sig, bytes, decode_size(sig), &own.shapes, c);
     loop_run(&own);
   }
 }

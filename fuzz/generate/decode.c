@@ -54,6 +54,26 @@ void random_bytes(rng *r, uint8_t *bytes, size_t size) {
   }
 }
 
+static const int LAYOUT_BYTES_IN_HEADER[] = {SPREAD_BYTE, ENGINE_BYTE, ODD_BYTE, ODD_BYTE + 1};
+
+void redraw_layouts(const signature *sig, rng *r, bool slightly, uint8_t *bytes) {
+  uint8_t *records = bytes + tensors_start(sig);
+  const int64_t size = sig->operand_count * (int64_t)TENSOR_BYTES;
+  uint64_t drawn = rng_next(r);
+  for (int i = 0; i < COUNT_OF(LAYOUT_BYTES_IN_HEADER); i++, drawn >>= 8)
+    if (!slightly || LAYOUT_BYTES_IN_HEADER[i] == ENGINE_BYTE || rng_one_in(r, 8))
+      bytes[LAYOUT_BYTES_IN_HEADER[i]] = (uint8_t)drawn;
+  if (!slightly) random_bytes(r, records, (size_t)size);
+  /* A huge layout costs as much as dozens of others in a batch, so it is rarer there. */
+  for (int64_t at = 0; at < size && drawn % 4; at += TENSOR_BYTES)
+    for (uint8_t *pick = records + at + 1; pick <= records + at + PICKS; pick++)
+      if (*pick == UINT8_MAX) --*pick;
+  /* Most bytes belong to traits that a case does not have, so a few changes would change nothing.
+   */
+  for (int64_t n = slightly ? size / 4 : 0; n > 0; n--)
+    records[rng_below(r, size)] = (uint8_t)rng_next(r);
+}
+
 /* Weighted roughly as the traits occur in bug reports. */
 static traits pick_trait(uint8_t byte, traits possible) {
   static const struct {
@@ -201,21 +221,17 @@ static value_style pick_style(const signature *sig, const test_case *c, uint8_t 
   return style == STYLE_ENDS && !has_range_ends(sig, c) ? STYLE_GRID : (value_style)style;
 }
 
-void decode_case(const signature *sig, const uint8_t *bytes, size_t size, const steering *steer,
-                 test_case *c) {
-  const size_t fixed = decode_size(sig);
-  uint8_t padded[MAX_INPUT_BYTES];
-  if (size < fixed) {
-    memset(padded, 0, sizeof padded);
-    if (size) memcpy(padded, bytes, size);
-    bytes = padded;
-  }
-  literal items[MAX_LITERALS];
+/* `items` has room for MAX_LITERALS. */
+static literal_list read_literals(const uint8_t *bytes, size_t fixed, size_t size, literal *items) {
   literal_list literals = {items, 0};
   for (size_t at = fixed; at + sizeof *items <= size && literals.count < MAX_LITERALS;
        at += sizeof *items)
     memcpy(&items[literals.count++], bytes + at, sizeof *items);
+  return literals;
+}
 
+static void draw_plain_case(const signature *sig, const uint8_t *bytes, const steering *steer,
+                            literal_list literals, test_case *c) {
   const shape_draw draw = {.size_class = bytes[SIZE_BYTE],
                            .focus = bytes[FOCUS_BYTE],
                            .records = bytes + HEADER_BYTES + sig->choice_count,
@@ -231,5 +247,41 @@ void decode_case(const signature *sig, const uint8_t *bytes, size_t size, const 
   }
   c->style = pick_style(sig, c, bytes[SEED_BYTE + 1], literals);
   case_make_plain(sig, c);
+}
+
+void decode_case(const signature *sig, const uint8_t *bytes, size_t size, const steering *steer,
+                 test_case *c) {
+  const size_t fixed = decode_size(sig);
+  uint8_t padded[MAX_INPUT_BYTES];
+  if (size < fixed) {
+    memset(padded, 0, sizeof padded);
+    if (size) memcpy(padded, bytes, size);
+    bytes = padded;
+  }
+  literal items[MAX_LITERALS];
+  const literal_list literals = read_literals(bytes, fixed, size, items);
+  draw_plain_case(sig, bytes, steer, literals, c);
   draw_layouts(sig, bytes, steer, literals, c);
+}
+
+void decode_next(const signature *sig, const uint8_t *bytes, size_t size, decoded_shapes *last,
+                 test_case *c) {
+  const size_t fixed = decode_size(sig);
+  if (size < fixed || size > MAX_INPUT_BYTES) {
+    decode_case(sig, bytes, size, NULL, c);
+    return;
+  }
+  uint8_t of_shapes[MAX_INPUT_BYTES];
+  memcpy(of_shapes, bytes, size);
+  memset(of_shapes + tensors_start(sig), 0, forms_start(sig) - tensors_start(sig));
+  for (int i = 0; i < COUNT_OF(LAYOUT_BYTES_IN_HEADER); i++)
+    of_shapes[LAYOUT_BYTES_IN_HEADER[i]] = 0;
+  literal items[MAX_LITERALS];
+  const literal_list literals = read_literals(bytes, fixed, size, items);
+  if (size != last->size || memcmp(of_shapes, last->bytes, size) != 0) {
+    draw_plain_case(sig, bytes, NULL, literals, &last->plain);
+    memcpy(last->bytes, of_shapes, last->size = size);
+  }
+  case_copy(sig, c, &last->plain);
+  draw_layouts(sig, bytes, NULL, literals, c);
 }

@@ -44,8 +44,23 @@ size_t decode_size(const signature *sig);
 
 void random_bytes(rng *r, uint8_t *bytes, size_t size);
 
+/* Draws anew the bytes that decide the layouts, and ENGINE_BYTE. The shapes, dtypes and values
+ * stay. With `slightly`, it changes only a few of them. */
+void redraw_layouts(const signature *sig, rng *r, bool slightly, uint8_t *bytes);
+
 /* `steer` may be NULL. */
 void decode_case(const signature *sig, const uint8_t *bytes, size_t size, const steering *steer,
+                 test_case *c);
+
+/* The shapes of the last input that decode_next() saw. Start it as {0}, for each signature. */
+typedef struct {
+  size_t size;
+  uint8_t bytes[MAX_INPUT_BYTES]; /* with those that decide the layouts set to 0 */
+  test_case plain;
+} decoded_shapes;
+
+/* Gives the same case as decode_case(), but sooner if only the layouts differ from the last. */
+void decode_next(const signature *sig, const uint8_t *bytes, size_t size, decoded_shapes *last,
                  test_case *c);
 
 #endif

@@ -65,8 +65,22 @@ void __asan_report_store_n_noabort(void *at) { check_access(at, 1, true); }
 void __asan_report_load_n(void *at) { stop_at(at, 1, false); }
 void __asan_report_store_n(void *at) { stop_at(at, 1, true); }
 
+/* For the copies of structs, which are most blocks. ASan's own search is slow to start. */
+static bool is_small_and_unpoisoned(const void *start, size_t bytes) {
+  static size_t scale, offset;
+  if (!scale) ASAN.get_shadow_mapping(&scale, &offset);
+  const uintptr_t first = (uintptr_t)start;
+  /* Only near the stack: a wild address may have no shadow to read. */
+  if (bytes - 1 >= 512 || first - (uintptr_t)__builtin_frame_address(0) > 1 << 12) return false;
+  unsigned char any = 0;
+  for (uintptr_t at = first >> scale; at <= (first + bytes - 1) >> scale; at++)
+    any |= *(const unsigned char *)(at + offset);
+  return !any;
+}
+
 /* Looks only so far: a length computed from a huge stride would take minutes to check. */
 static void check_block(const void *start, size_t bytes, bool is_write) {
+  if (is_small_and_unpoisoned(start, bytes)) return;
   if ((intptr_t)bytes < 0) sandbox_crash(CRASH_OTHER, "AddressSanitizer: negative-size-param");
   check_access(start, bytes < 1 << 28 ? bytes : 1 << 28, is_write);
 }

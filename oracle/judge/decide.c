@@ -107,9 +107,13 @@ static void judge_variant(judge *j, bool excused, outcome *out) {
 /* A reference does not show whether the variant takes bold values. So the variant first runs on the
  * copy, and a wrong value is judged on the copy too before it is blamed on the layout. */
 static void judge_bold_against_reference(judge *j, outcome *out) {
-  judge_call(j, j->kernel, &j->copy, oracle_conditions(j, j->pass), &j->actual, out);
-  excuse_bold_failure(out, "the kernel");
-  if (out->excused || out->target_bug) return;
+  bool *takes_them = &j->memo.oracles[j->variant].takes_bold_values;
+  if (!j->memo.has_inputs || !*takes_them) {
+    judge_call(j, j->kernel, &j->copy, oracle_conditions(j, j->pass), &j->actual, out);
+    excuse_bold_failure(out, "the kernel");
+    if (out->excused || out->target_bug) return;
+    *takes_them |= j->memo.has_inputs && out->verdict == VERDICT_OK;
+  }
   judge_variant(j, false, out);
   if (out->verdict != VERDICT_WRONG_VALUE || j->how == RIGOUR_GLANCE) return;
 

@@ -28,6 +28,36 @@ static void run_example(judge *j, outcome *out) {
   j->has_example_result = true;
 }
 
+/* Which of the memo's oracles gives the expected results now, or NONE. */
+static int kept_oracle(const judge *j) {
+  if (!j->memo.has_inputs || !is_usual_copy(&j->forms)) return NONE;
+  return j->target->reference ? 0 : j->variant;
+}
+
+static bool recall_results(judge *j) {
+  memo *m = &j->memo;
+  const int kept = kept_oracle(j);
+  if (kept == NONE || !m->oracles[kept].has_results || m->oracles[kept].pass != j->pass)
+    return false;
+  if (m->has_expected != kept)
+    copy_values(&j->copy, j->target->sig.outputs, &j->expected, &m->oracles[kept].results);
+  m->has_expected = kept;
+  outcome_clear(&j->oracle_outcome);
+  j->oracle_outcome.completed = j->oracle_outcome.on_copy = true;
+  return true;
+}
+
+static void keep_results(judge *j) {
+  memo *m = &j->memo;
+  const outcome *out = &j->oracle_outcome;
+  const bool is_clean = out->verdict == VERDICT_OK && !out->other_form && !out->fake_strides;
+  const int kept = m->has_expected = is_clean ? kept_oracle(j) : NONE;
+  if (kept == NONE) return;
+  m->oracles[kept].has_results = true;
+  m->oracles[kept].pass = j->pass;
+  copy_values(&j->copy, j->target->sig.outputs, &m->oracles[kept].results, &j->expected);
+}
+
 void run_oracle(judge *j) {
   const lf_kernel reference = j->target->reference;
   outcome *out = &j->oracle_outcome;
@@ -36,12 +66,14 @@ void run_oracle(judge *j) {
     run_example(j, out);
     return;
   }
+  if (recall_results(j)) return;
   const lf_kernel oracle = reference ? reference : j->kernel;
   judge_call(j, oracle, copy_for(j, oracle), oracle_conditions(j, j->pass), &j->expected, out);
   out->on_copy = true;
   if (j->is_bold) excuse_bold_failure(out, reference ? "the reference" : "the kernel");
   if (reference) blame_target(out, "the reference");
   j->has_reference_result = reference != NULL;
+  keep_results(j);
 }
 
 /* Whether the kernel takes j->forms. It does if it fails on them in any way but declining. */

@@ -75,7 +75,8 @@ static void check_order(judge *j) {
   }
 }
 
-void judge_make_inputs(judge *j) {
+/* The values before any share an address. Returns the inputs to which the case gives none. */
+static operand_set draw_inputs(judge *j) {
   const signature *sig = &j->target->sig;
   const test_case *c = &j->laid_out;
   j->is_bold = !j->target->by_example && leaves_default_range(sig, c);
@@ -91,8 +92,22 @@ void judge_make_inputs(judge *j) {
     fill_inputs(j, rewritten);
     shape_drawn_inputs(j, drawn);
   }
-  if (trial_merge_shared(&j->trials, c, &j->inputs) && hooked &&
-      j->prepared.verdict == VERDICT_OK && shape_drawn_inputs(j, drawn))
+  memo_restart(&j->memo, sig, c, j->prepared.verdict == VERDICT_OK ? &j->inputs : NULL);
+  return drawn;
+}
+
+void judge_make_inputs(judge *j, bool is_kept) {
+  const signature *sig = &j->target->sig;
+  const test_case *c = &j->laid_out;
+  const operand_set drawn = is_kept ? sig->inputs : draw_inputs(j);
+  if (is_kept) {
+    outcome_clear(&j->prepared);
+    if (!j->memo.has_inputs) copy_values(c, sig->inputs, &j->inputs, &j->memo.inputs);
+  }
+  const bool were_merged = trial_merge_shared(&j->trials, c, &j->inputs);
+  j->memo.has_inputs = j->memo.is_valid && !were_merged;
+  if (were_merged && drawn && j->target->shape_inputs && j->prepared.verdict == VERDICT_OK &&
+      shape_drawn_inputs(j, drawn))
     outcome_raise(&j->prepared, VERDICT_SKIPPED, NONE, 0,
                   "shape_inputs objects to the values once they share memory");
   check_order(j);

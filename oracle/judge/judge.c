@@ -18,8 +18,10 @@ void judge_free(judge *j) {
   if (!j) return;
   value_set *sets[] = {&j->trials.spare, &j->inputs,         &j->expected, &j->actual,
                        &j->rerun,        &j->rerun_laid_out, &j->nudged,   &j->other_inputs,
-                       &j->differences,  &j->example_result, &j->ordered};
+                       &j->differences,  &j->example_result, &j->ordered,  &j->trials.unmerged,
+                       &j->trials.merged};
   for (size_t i = 0; i < sizeof sets / sizeof(value_set *); i++) value_set_free(sets[i]);
+  memo_free(&j->memo);
   free(j);
 }
 
@@ -30,13 +32,14 @@ static void use_row_major_copy(judge *j) {
 
 void judge_load(judge *j, const test_case *c) {
   case_copy(&j->target->sig, &j->laid_out, c);
-  use_row_major_copy(j);
-  if (j->target->sig.constrained) {
+  const bool is_kept = memo_is_of(&j->memo, &j->target->sig, c);
+  if (!is_kept || !is_usual_copy(&j->forms)) use_row_major_copy(j);
+  if (!is_kept && j->target->sig.constrained) {
     case_copy(&j->target->sig, &j->row_major, c);
     case_make_row_major(&j->target->sig, &j->row_major);
   }
   j->has_reference_result = j->ran_variant = false;
-  judge_make_inputs(j);
+  judge_make_inputs(j, is_kept);
 }
 
 /* Whether the same elements share an address in both layouts, or none does now. */
@@ -60,6 +63,7 @@ void judge_relayout(judge *j, const test_case *c) {
 }
 
 void judge_pass(judge *j, int variant, int pass, rigour how, outcome *out) {
+  j->variant = variant;
   j->kernel = j->target->variants[variant].kernel;
   j->pass = pass;
   j->how = how;

@@ -4,6 +4,7 @@
 #define ORACLE_JUDGE_JUDGE_H
 
 #include "oracle/judge/compare.h"
+#include "oracle/judge/memo.h"
 #include "oracle/judge/trial.h"
 
 /* How thoroughly a differing value is rechecked before it is called wrong. */
@@ -28,7 +29,8 @@ typedef struct {
   bool departs_from_example; /* the inputs are not the example's, and so may be invalid */
 
   /* The verdict that is being given, or else the last one. */
-  lf_kernel kernel; /* the variant */
+  int variant;
+  lf_kernel kernel; /* the variant's */
   int pass;
   rigour how;
   value_set expected, actual; /* the oracle's results, and the variant's */
@@ -39,6 +41,7 @@ typedef struct {
   bool has_reference_result; /* `expected` serves every variant and pass of this case */
   bool has_example_result;   /* `example_result` serves every case with the example's values */
   value_set example_result;
+  memo memo; /* off unless the judge's owner turns it on */
 
   /* For the further calls of a recheck. */
   bool stopped; /* one was cut short and may still hold a lock, so no more are made */

@@ -42,8 +42,8 @@ bool judge_try(judge *j, lf_kernel kernel, const test_case *c, conditions under,
 
 /* inputs.c */
 
-/* Fills j->inputs for j->laid_out. */
-void judge_make_inputs(judge *j);
+/* Fills j->inputs for j->laid_out, from j->memo if the case `is_kept` there. */
+void judge_make_inputs(judge *j, bool is_kept);
 
 /* Has the target's hook, if there is one, make an experiment's inputs valid. False if it cannot. */
 bool judge_shape_inputs(judge *j, value_set *inputs);

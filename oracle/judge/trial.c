@@ -219,15 +219,35 @@ void trial_run(trial_state *trials, lf_kernel kernel, const test_case *c, const 
   if (is_stray(out->verdict) && !out->reported) describe_stray_access(sig, c, out);
 }
 
+/* A tensor that shares addresses only with itself needs no guarded storage, if it is near. */
+static bool merge_alone(trial_state *trials, const case_tensor *t, int index, void *values) {
+  enum { MOST_SPAN = 1 << 16 };
+  layout near = t->layout;
+  layout_move_to(&near, 0);
+  if (t->traits & (TRAIT_LAZY | TRAIT_SWAPPED | TRAIT_FIELD) || layout_end(&near) > MOST_SPAN)
+    return false;
+  char *room = value_set_reserve(&trials->merged, index, layout_end(&near));
+  scatter(&near, room, values);
+  gather(&near, room, values);
+  return true;
+}
+
 bool trial_merge_shared(trial_state *trials, const test_case *c, value_set *inputs) {
   const signature *sig = trials->sig;
-  traits present = 0;
-  for (int i = 0; i < sig->operand_count; i++)
-    present |= c->tensors[i].traits | c->tensors[i].forced;
-  if (!(present & (TRAITS_SHARING | TRAIT_ALIASED))) return false;
+  operand_set sharing = 0;
+  bool any_alias = false;
+  for (int i = 0; i < sig->operand_count; i++) {
+    if (shares_addresses(&c->tensors[i])) sharing |= operand_bit(i);
+    any_alias |= c->tensors[i].alias != NONE;
+  }
+  const operand_set may_change = any_alias ? sig->inputs : sharing & sig->inputs;
+  if (!may_change) return false;
+  copy_values(c, may_change, &trials->unmerged, inputs);
+  bool is_done = !any_alias;
+  for (int i = 0; is_done && next_operand(may_change, &i); i++)
+    is_done = merge_alone(trials, &c->tensors[i], i, inputs->of[i]);
   const conditions under = conditions_for(0);
-  if (!lay_out(trials, c, &under, inputs)) return false;
-  copy_values(c, sig->inputs, &trials->spare, inputs);
-  for (int i = 0; next_operand(sig->inputs, &i); i++) take_values(trials, c, i, inputs->of[i]);
-  return differing_values(c, sig->inputs, &trials->spare, inputs) != 0;
+  if (!is_done && lay_out(trials, c, &under, inputs))
+    for (int i = 0; next_operand(may_change, &i); i++) take_values(trials, c, i, inputs->of[i]);
+  return differing_values(c, may_change, &trials->unmerged, inputs) != 0;
 }

@@ -30,7 +30,7 @@ typedef struct {
   lf_kernel reference, shape_inputs; /* the target's */
   char *bases[MAX_TENSORS];          /* the start of each tensor's memory in the current trial */
   lf_call call;
-  value_set spare; /* temporary buffers */
+  value_set spare, unmerged, merged; /* temporary buffers */
 } trial_state;
 
 /* Fills `results` for the written tensors. Never gives `unwritten` or `wrong-value`. */
