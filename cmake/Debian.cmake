@@ -14,8 +14,7 @@ set(CPACK_PRE_BUILD_SCRIPTS "${PROJECT_SOURCE_DIR}/cmake/DebianStaging.cmake")
 set(depends binutils gcc libc6-dev libdlpack-dev)
 set(recommends g++ libjansson-dev)
 if(libfuzzer IN_LIST LF_BUILDS)
-  execute_process(COMMAND "${LF_CLANG}" -dumpversion OUTPUT_VARIABLE version)
-  string(REGEX MATCH "^[0-9]+" major "${version}")
+  string(REGEX MATCH "^[0-9]+" major "${LF_CLANG_VERSION}")
   list(APPEND recommends libomp-${major}-dev)
   # Some releases of Ubuntu ship the runtimes with clang, and have no package of this name.
   execute_process(COMMAND dpkg-query --show libclang-rt-${major}-dev RESULT_VARIABLE lacks_package

@@ -18,6 +18,10 @@ set(LF_coverage_FLAGS -fPIC -O0 -fprofile-instr-generate -fcoverage-mapping
 foreach(build plain libfuzzer coverage)
   list(JOIN LF_${build}_FLAGS " " LF_${build}_TEXT)
 endforeach()
+if(LF_CLANG)
+  execute_process(COMMAND "${LF_CLANG}" -dumpversion OUTPUT_VARIABLE LF_CLANG_VERSION
+                  OUTPUT_STRIP_TRAILING_WHITESPACE)
+endif()
 if(LF_CLANG AND NOT SKBUILD) # a wheel is for other machines
   set(LF_preferred_CLANG "${LF_CLANG}")
 endif()

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -16,36 +17,59 @@ static void open_pipe(int ends[2], int flags) {
   if (pipe2(ends, O_CLOEXEC | flags) != 0) die("cannot make a pipe: %s", strerror(errno));
 }
 
-static _Noreturn void run_as_child(const launch *l, pid_t parent, int report) {
+typedef struct {
+  const launch *l;
+  char **environment;
+  pid_t parent;
+  int cause; /* the errno of a command that has not started */
+} child;
+
+/* It runs in the parent's memory, so it makes only system calls. */
+static int run_as_child(void *context) {
+  child *self = context;
+  const launch *l = self->l;
   /* In its own group, so that Ctrl-C reaches only the front end, which then ends in order. */
   setpgid(0, 0);
   prctl(PR_SET_PDEATHSIG, l->death_signal ? l->death_signal : SIGKILL);
-  if (getppid() != parent) _exit(1);
+  if (getppid() != self->parent) return 1;
   signal(SIGTTOU, SIG_IGN);
   setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
   const int nothing = open("/dev/null", O_RDWR | O_CLOEXEC);
-  report = fcntl(report, F_DUPFD_CLOEXEC, SHARED_FD + 1);
   dup2(nothing, STDIN_FILENO);
   dup2(l->output < 0 ? nothing : l->output, STDOUT_FILENO);
   dup2(l->errors < 0 ? nothing : l->errors, STDERR_FILENO);
   if (l->shared >= 0 && dup2(l->shared, SHARED_FD) >= 0) fcntl(SHARED_FD, F_SETFD, 0);
-  for (int i = 0; l->environment && i < l->environment->count; i++)
-    putenv(l->environment->items[i]);
-  execvp(l->argv[0], l->argv);
-  const int cause = errno;
-  _exit(write(report, &cause, sizeof cause) < 0 ? 126 : 127);
+  execvpe(l->argv[0], l->argv, self->environment);
+  self->cause = errno;
+  return 127;
 }
 
+/* Whether an entry of `changes`, from `first` on, sets or removes this variable. */
+static bool is_changed(const char *entry, const string_list *changes, int first) {
+  const size_t length = strcspn(entry, "=");
+  for (int i = first; changes && i < changes->count; i++)
+    if (strcspn(changes->items[i], "=") == length && !strncmp(changes->items[i], entry, length))
+      return true;
+  return false;
+}
+
+/* Not by fork(), whose time grows with this process's memory, and not by posix_spawn(), which
+ * cannot have the child die with its parent. */
 bool process_start(const launch *l, pid_t *pid, error *err) {
-  int report[2], cause = 0;
-  open_pipe(report, 0);
-  const pid_t parent = getpid();
-  *pid = fork();
-  if (*pid == 0) run_as_child(l, parent, report[1]);
-  if (*pid < 0) cause = errno;
-  close(report[1]);
-  if (*pid > 0 && read(report[0], &cause, sizeof cause) > 0) process_wait(*pid);
-  close(report[0]);
+  enum { STACK_BYTES = 1 << 17 };
+  AUTO_LIST environment = {0};
+  for (char **entry = environ; entry && *entry; entry++)
+    if (!is_changed(*entry, l->environment, 0)) list_add(&environment, *entry);
+  for (int i = 0; l->environment && i < l->environment->count; i++) {
+    const char *entry = l->environment->items[i];
+    if (strchr(entry, '=') && !is_changed(entry, l->environment, i + 1))
+      list_add(&environment, entry);
+  }
+  child started = {l, environment.count ? environment.items : (char *[]){NULL}, getpid(), 0};
+  AUTO_FREE char *stack = must(malloc(STACK_BYTES));
+  *pid = clone(run_as_child, stack + STACK_BYTES, CLONE_VM | CLONE_VFORK | SIGCHLD, &started);
+  const int cause = *pid < 0 ? errno : started.cause;
+  if (*pid > 0 && cause) process_wait(*pid);
   if (cause) *pid = 0;
   return !cause || FAIL(err, "cannot run %s: %s", l->argv[0], strerror(cause));
 }

@@ -10,7 +10,7 @@ enum { SHARED_FD = 3 };
 
 typedef struct {
   char *const *argv;
-  const string_list *environment; /* NAME=VALUE entries to add, or NULL */
+  const string_list *environment; /* NAME=VALUE to set and NAME to remove; or NULL */
   int output, errors;             /* file descriptors; -1 for /dev/null */
   int shared;                     /* becomes SHARED_FD, or -1 */
   int death_signal;               /* sent to it when this process ends; 0 for SIGKILL */

@@ -54,7 +54,7 @@ static bool expect_as_it_does(campaign *job, named_case *c, bool *wanted, error 
     outcome out;
     judge_in_full(&job->executor, file, (query){v, 0, RIGOUR_FULL, .fresh = true}, &out);
     if (out.target_bug) return explain_target_bug(file->target, &out, c->name, err);
-    if (job->settings->fixed && !shows_it_is_fixed(&out)) continue;
+    if (job->settings->fixed && !shows_it_is_fixed(file, v, &out)) continue;
     *wanted |= job->settings->fixed || is_failure(out.verdict);
     file->expect[v] = out.verdict;
     file->symptoms[v] = symptom_of(&out);

@@ -261,7 +261,7 @@ static bool take_turn(void *context, const turn *next, double *seconds_used, err
   forget_variations(ex, lasting_variations);
   *seconds_used = seconds_now() - now.began - now.sum.hang_seconds;
   run_store *store = run->progress.store;
-  return ran && (!store || run_store_checkpoint(store, run->progress.summary, err));
+  return ran && (!store || run_store_checkpoint(store, run->progress.summary, true, err));
 }
 
 bool fuzz_targets(campaign *job, const fuzz_plan *plan, schedule budget, run_store *store,

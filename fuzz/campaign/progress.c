@@ -19,8 +19,7 @@ static void print_counts(FILE *log, const findings *f, const tally *so_far, doub
 static void save_so_far(const progress *p, const findings *f, const tally *so_far) {
   error later;
   json_auto_t *summary = summary_so_far(p->summary, p->job, f, so_far);
-  run_store_checkpoint(p->store, summary, &later);
-  p->store->findings_saved = SIZE_MAX; /* they are yet to be explained */
+  run_store_checkpoint(p->store, summary, false, &later);
 }
 
 void progress_show(progress *p, const findings *f, const tally *so_far, double seconds) {

@@ -57,9 +57,9 @@ static json_t *replay_case(campaign *job, const named_case *c, error *err) {
     const bool should_fail = is_failure(c->file.expect[v]);
     json_t *list = is_failure(out.verdict)
                        ? (is_expected_failure(&c->file, v, &out) ? NULL : unexpected)
-                   : !should_fail            ? NULL
-                   : shows_it_is_fixed(&out) ? fixed
-                                             : unjudged;
+                   : !should_fail                         ? NULL
+                   : shows_it_is_fixed(&c->file, v, &out) ? fixed
+                                                          : unjudged;
     if (list) json_array_append_new(list, text_to_json(name));
   }
   return json_incref(result);

@@ -17,7 +17,7 @@
 
 /* A file in runs/ is named RUN-UNIQUE, and never rewritten. RUN is the same for a run's checkpoints
  * and for what other runs keep of them, so that the run can remove them all when it has more. */
-enum { RUN_ID_LENGTH = 16, MOST_PASSES = 16 };
+enum { RUN_ID_LENGTH = 16, MOST_PASSES = 16, FINDINGS_A_PART = 8 };
 
 static phrase new_run_id(void) {
   phrase id;
@@ -57,17 +57,23 @@ bool run_store_open(run_store *store, campaign *job, error *err) {
   return true;
 }
 
-void run_store_close(run_store *store) { json_decref(store->earlier); }
+void run_store_close(run_store *store) {
+  json_decref(store->earlier);
+  list_free(&store->finished_parts);
+}
 
 /* Looks again after each pass, as another run may have just put a copy in place of one. */
-static void remove_checkpoints(const run_store *store, const char *spared) {
+static void remove_checkpoints(const run_store *store, const char *spared, bool with_parts) {
   bool again = true;
   for (int pass = 0; again && pass < MOST_PASSES; pass++) {
     again = false;
     AUTO_LIST names = list_run_files(store->campaign->settings->out);
     for (int i = 0; i < names.count; i++) {
       const char *file = run_id_in(names.items[i]);
-      if (strncmp(file, store->id.text, RUN_ID_LENGTH) == 0 && strcmp(file, run_id_in(spared)) != 0)
+      bool is_own = strncmp(file, store->id.text, RUN_ID_LENGTH) == 0;
+      for (int part = 0; with_parts && !is_own && part < store->finished_parts.count; part++)
+        is_own = strncmp(file, store->finished_parts.items[part], RUN_ID_LENGTH) == 0;
+      if (is_own && strcmp(file, run_id_in(spared)) != 0)
         again |= unlink(names.items[i]) == 0 || errno == ENOENT;
     }
   }
@@ -76,18 +82,39 @@ static void remove_checkpoints(const run_store *store, const char *spared) {
 static bool save_over_checkpoints(const run_store *store, const char *name, const json_t *summary,
                                   error *err) {
   if (!json_write_file(name, summary, err)) return false;
-  remove_checkpoints(store, name);
+  remove_checkpoints(store, name, true);
   return true;
 }
 
-bool run_store_checkpoint(run_store *store, const json_t *summary, error *err) {
+static json_t *items_from(const json_t *summary, const char *key, size_t first) {
+  json_t *rest = json_array();
+  for (size_t i = first; i < length_at(summary, key); i++)
+    json_array_append(rest, json_array_get(json_object_get(summary, key), i));
+  return rest;
+}
+
+/* To write all findings again for each new one would take the square of their number. So a
+ * checkpoint that is long enough stays as it is, and the next holds only what follows it. */
+bool run_store_checkpoint(run_store *store, const json_t *summary, bool is_final, error *err) {
   const size_t count = length_at(summary, "findings");
   if (count == store->findings_saved) return true;
-  store->findings_saved = count;
+  store->findings_saved = is_final ? count : SIZE_MAX;
   json_auto_t *so_far = json_copy((json_t *)summary);
   json_object_set_new(so_far, "interrupted", json_true());
+  json_object_set_new(so_far, "targets", items_from(summary, "targets", store->first_target));
+  json_object_set_new(so_far, "findings", items_from(summary, "findings", store->first_finding));
   const path name = unused_name(store->campaign->settings->out, store->id.text);
-  return save_over_checkpoints(store, name.text, so_far, err);
+  const bool is_last = is_final && count - store->first_finding >= FINDINGS_A_PART;
+  if (!json_write_file(name.text, so_far, err)) return false;
+  if (*store->latest.text && unlink(store->latest.text) != 0)
+    remove_checkpoints(store, name.text, false);
+  store->latest = is_last ? (path){""} : name;
+  if (!is_last) return true;
+  list_add(&store->finished_parts, store->id.text);
+  store->id = new_run_id();
+  store->first_target = length_at(summary, "targets");
+  store->first_finding = count;
+  return true;
 }
 
 /* Without a lock, which network file systems may lack: each step moves a summary and loses none. */

@@ -93,7 +93,9 @@ static void add_findings(json_t *summary, campaign *job, const findings *f, cons
 
 json_t *summary_so_far(const json_t *summary, campaign *job, const findings *f,
                        const tally *counts) {
-  json_t *copy = json_deep_copy(summary), *json = target_json(f->target);
+  json_t *copy = json_copy((json_t *)summary), *json = target_json(f->target);
+  json_object_set_new(copy, "targets", json_copy(json_object_get(summary, "targets")));
+  json_object_set_new(copy, "findings", json_copy(json_object_get(summary, "findings")));
   add_counts(json, counts, 0);
   json_array_append_new(json_object_get(copy, "targets"), json);
   add_findings(copy, job, f, NULL);
@@ -117,6 +119,10 @@ static void add_what_was_judged(json_t *json, campaign *job, const findings *f,
   json_object_set_new(json, "unconfirmed", json_integer(f->unconfirmed));
   AUTO_LIST not_checked = {0};
   list_split(&not_checked, t->warnings, "\n");
+  if (job->program.lost_sanitizers)
+    list_addf(&not_checked,
+              "It ran without the sanitizers, as %s. If that is intended, give --no-sanitizers.",
+              job->program.why_no_sanitizers.text);
   json_object_set_new(json, "not_checked", list_to_json(&not_checked));
   json_object_update_new(json, judged_json(t, counts));
   if (counts->cases == counts->skipped + counts->unstable && counts->cases &&

@@ -316,7 +316,10 @@ static bool watch_workers(supervisor *s, error *err) {
     if (result->seconds > 90 && result->tally.cases == 0)
       return FAIL(err, "target '%s': no case has run\n%s", s->findings->target->name,
                   s->output.tail);
-    if (!needs_attention(s)) wait_for_workers(s->run, POLL_SECONDS);
+    /* With many targets, a turn may be shorter than a poll. */
+    const bool is_nearly_over = over > -POLL_SECONDS && over < 2 * POLL_SECONDS;
+    if (!needs_attention(s))
+      wait_for_workers(s->run, is_nearly_over ? POLL_SECONDS / 20 : POLL_SECONDS);
   }
 }
 

@@ -16,12 +16,29 @@ static const struct {
   const char *name;
   dtype in_torch, in_numpy;
 } OTHER_NAMES[] = {
-    {"float", DTYPE_F32, DTYPE_F64},     {"int", DTYPE_I32, DTYPE_I64},
-    {"cfloat", DTYPE_C64, DTYPE_C128},   {"half", DTYPE_F16, DTYPE_F16},
-    {"single", DTYPE_F32, DTYPE_F32},    {"double", DTYPE_F64, DTYPE_F64},
-    {"cdouble", DTYPE_C128, DTYPE_C128}, {"short", DTYPE_I16, DTYPE_I16},
-    {"long", DTYPE_I64, DTYPE_I64},      {"fp16", DTYPE_F16, DTYPE_F16},
-    {"fp32", DTYPE_F32, DTYPE_F32},      {"fp64", DTYPE_F64, DTYPE_F64},
+    {"float", DTYPE_F32, DTYPE_F64},
+    {"int", DTYPE_I32, DTYPE_I64},
+    {"int_", DTYPE_I64, DTYPE_I64},
+    {"f2", DTYPE_F16, DTYPE_F16},
+    {"f4", DTYPE_F32, DTYPE_F32},
+    {"HalfTensor", DTYPE_F16, DTYPE_F16},
+    {"FloatTensor", DTYPE_F32, DTYPE_F32},
+    {"DoubleTensor", DTYPE_F64, DTYPE_F64},
+    {"BFloat16Tensor", DTYPE_BF16, DTYPE_BF16},
+    {"IntTensor", DTYPE_I32, DTYPE_I32},
+    {"LongTensor", DTYPE_I64, DTYPE_I64},
+    {"ByteTensor", DTYPE_U8, DTYPE_U8},
+    {"BoolTensor", DTYPE_BOOL, DTYPE_BOOL},
+    {"cfloat", DTYPE_C64, DTYPE_C128},
+    {"half", DTYPE_F16, DTYPE_F16},
+    {"single", DTYPE_F32, DTYPE_F32},
+    {"double", DTYPE_F64, DTYPE_F64},
+    {"cdouble", DTYPE_C128, DTYPE_C128},
+    {"short", DTYPE_I16, DTYPE_I16},
+    {"long", DTYPE_I64, DTYPE_I64},
+    {"fp16", DTYPE_F16, DTYPE_F16},
+    {"fp32", DTYPE_F32, DTYPE_F32},
+    {"fp64", DTYPE_F64, DTYPE_F64},
 };
 
 static bool starts_with(const char *text, const char *start) {
@@ -46,6 +63,10 @@ static bool rename_dtype(json_t *tensor, error *err) {
   PRINT_TO(name.text, "%.*s", quoted ? (int)strcspn(quoted + 1, "'") : 99,
            quoted ? quoted + 1 : given);
   const char *last = strrchr(name.text, '.') ? strrchr(name.text, '.') + 1 : name.text;
+  if (*name.text == '>')
+    return FAIL(err,
+                "dtype '%s' has the other byte order; give the plain dtype, and \"swapped\": true",
+                name.text);
   dtype type;
   bool known = dtype_from_name(name.text, &type) || read_type_string(name.text, &type);
   for (int i = 0; !known && i < COUNT_OF(OTHER_NAMES); i++) {

@@ -26,6 +26,8 @@ static void print_result(const named_case *c, const json_t *result) {
              SYMPTOM_NAMES[c->file.symptoms[v]]);
     else if (unexpected)
       printf(" (FAILS; expected %s)", expected);
+    else if (unjudged && !strcmp(text_at(json_object_get(result, "verdicts"), name), "ok"))
+      printf(" (without the sanitizers, so not known to be fixed; expected %s)", expected);
     else if (unjudged)
       printf(" (not judged, so not known to be fixed; expected %s)", expected);
     else if (lists(json_object_get(result, "fixed"), name))

@@ -1,6 +1,7 @@
 /* Measures the edges and lines that cases reach. */
 #include "fuzz/corpus/coverage_meter.h"
 
+#include "fuzz/source/clang.h"
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
@@ -14,6 +15,7 @@ enum { LAYOUT_FEATURES = MAX_TENSORS << TRAIT_COUNT };
 
 bool meter_open(coverage_meter *meter, program *p, error *err) {
   *meter = (coverage_meter){.modules = &p->measured,
+                            .is_built_in = p->built_in,
                             .seen_edges = must(calloc(MOST_EDGES, 1)),
                             .seen_layouts = must(calloc(LAYOUT_FEATURES, 1))};
   if (!scratch_open(&meter->scratch, NULL, err)) return false;
@@ -78,22 +80,17 @@ reading meter_run(coverage_meter *meter, executor *ex, const case_file *file) {
   return result;
 }
 
-/* The tool that goes with this clang, as the format of profiles changes between versions. */
-static bool add_llvm_tool(string_list *argv, const char *name, error *err) {
-  AUTO_LIST question = {0};
-  list_add(&question, compiler_for(BUILD_LIBFUZZER, false));
-  list_addf(&question, "-print-prog-name=%s", name);
-  size_t size;
-  AUTO_FREE char *answer = process_output(question.items, -1, &size, err);
-  const char *tool = answer ? answer : name;
-  list_addf(argv, "%.*s", (int)strcspn(tool, "\n"), tool);
-  return program_on_path(argv->items[0]) ||
-         FAIL(err, "%s is missing; install the package llvm", name);
+static bool add_llvm_tool(const coverage_meter *meter, string_list *argv, const char *name,
+                          error *err) {
+  path tool;
+  if (!find_llvm_tool(name, meter->is_built_in, &tool, err)) return false;
+  list_add(argv, tool.text);
+  return true;
 }
 
 static bool merge_profiles(const coverage_meter *meter, const char *merged, error *err) {
   AUTO_LIST argv = {0}, files = list_folder(meter->scratch.folder.text);
-  if (!add_llvm_tool(&argv, "llvm-profdata", err)) return false;
+  if (!add_llvm_tool(meter, &argv, "llvm-profdata", err)) return false;
   list_add(&argv, "merge");
   list_addf(&argv, "--output=%s", merged);
   for (int i = 0; i < files.count; i++)
@@ -126,7 +123,7 @@ static json_t *parse_lcov(char *text) {
 json_t *meter_lines(const coverage_meter *meter, error *err) {
   const path profile = path_of("%s/all.profdata", meter->scratch.folder.text);
   AUTO_LIST argv = {0};
-  if (!add_llvm_tool(&argv, "llvm-cov", err) || !merge_profiles(meter, profile.text, err))
+  if (!add_llvm_tool(meter, &argv, "llvm-cov", err) || !merge_profiles(meter, profile.text, err))
     return NULL;
   list_add(&argv, "export");
   list_add(&argv, "--format=lcov");

@@ -15,6 +15,7 @@ typedef struct {
   uint8_t *seen_layouts;      /* for each operand and set of traits */
   bool has_hung;              /* after which other calls are given less time */
   const string_list *modules; /* that are measured */
+  bool is_built_in;
 } coverage_meter;
 
 /* For a program built as BUILD_COVERAGE, before it starts. Close it even if this fails. */

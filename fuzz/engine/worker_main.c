@@ -30,6 +30,9 @@ int main(int argc, char **argv) {
   module_count = argc - FIRST_MODULE;
   if (strcmp(argv[1], "serve") == 0)
     _exit(serve(SHARED_FD, &(host){.load = load_modules, .fork = fork}));
+  shared_run *run = shared_run_map(SHARED_FD);
+  register_only(run->target);
+  shared_run_unmap(run);
   error err;
   if (!modules_load(module_names, module_count, &err)) die("%s", err.text);
   run_worker(SHARED_FD, (int)strtol(argv[2], NULL, 10));

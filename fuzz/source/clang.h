@@ -17,6 +17,12 @@ typedef struct {
  * program, `clang` on the PATH, and the newest `clang-N` there. */
 const clang_tools *find_clang(void);
 
+bool is_clang_chosen(void); /* by CLANG_VARIABLE */
+
+/* Such as llvm-cov, of the release that has compiled the user's code or else the built-in targets.
+ * The format of profiles changes between releases. */
+bool find_llvm_tool(const char *name, bool for_built_in, path *tool, error *err);
+
 /* False if it does not work, with what to install. */
 bool check_clang(error *err);
 

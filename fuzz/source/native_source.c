@@ -66,6 +66,8 @@ static bool choose_worker(program *p, const needs *n, bool compiles, build_kind 
                           error *err) {
   const bool can_instrument = wanted == BUILD_ANY && (p->built_in || compiles) &&
                               can_sanitize(compiles, &p->why_no_sanitizers);
+  if (wanted == BUILD_ANY && compiles && is_clang_chosen() && !check_clang(err)) return false;
+  p->lost_sanitizers = *p->why_no_sanitizers.text && has_worker(BUILD_LIBFUZZER);
   p->build = wanted != BUILD_ANY              ? wanted
              : n->own_runtime                 ? BUILD_PLAIN
              : n->for_afl                     ? BUILD_AFL

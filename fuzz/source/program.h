@@ -52,6 +52,7 @@ struct program {
   bool on_gpu;             /* --device cuda */
   bool has_coverage;       /* some module feeds the worker's engine */
   error why_no_sanitizers; /* if they would have been used; else "" */
+  bool lost_sanitizers;    /* for that reason, though this installation has them */
   path worker;
   string_list modules, environment;
   string_list measured;     /* the modules that were built as BUILD_COVERAGE */

@@ -133,7 +133,10 @@ bool is_expected_failure(const case_file *file, int variant, const outcome *seen
          !(had_right_results && now == SYMPTOM_WRONG);
 }
 
-bool shows_it_is_fixed(const outcome *seen) {
+bool shows_it_is_fixed(const case_file *file, int variant, const outcome *seen) {
+  const verdict expected = file->expect[variant];
+  if (file->sanitized && !seen->sanitized && (expected == VERDICT_CRASH || is_stray(expected)))
+    return false; /* it may be only the sanitizers that see it */
   /* To decline a layout that it cannot handle is one way to mend a kernel. */
   return seen->verdict == VERDICT_OK || (seen->verdict == VERDICT_SKIPPED && !seen->excused);
 }

@@ -54,6 +54,6 @@ phrase cause_text(const signature *sig, const cause *c);
 bool is_expected_failure(const case_file *file, int variant, const outcome *seen);
 
 /* For a case that used to fail. An outcome that could not be judged does not show a fix. */
-bool shows_it_is_fixed(const outcome *seen);
+bool shows_it_is_fixed(const case_file *file, int variant, const outcome *seen);
 
 #endif

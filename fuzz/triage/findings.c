@@ -111,7 +111,8 @@ bool findings_learn(findings *f, const case_file *file, const char *name, error 
     const double timeout = file->expect[v] == VERDICT_HANG ? REPEAT_HANG_SECONDS : 0;
     const bool fails = witness_begin(f->executor, file, v, 0, timeout, &w);
     if (w.outcome.target_bug) return report_target_bug(f, &w, name, err);
-    f->fixed += is_failure(file->expect[v]) && w.outcome.verdict == VERDICT_OK;
+    f->fixed += is_failure(file->expect[v]) && w.outcome.verdict == VERDICT_OK &&
+                shows_it_is_fixed(file, v, &w.outcome);
     if (!fails) continue;
     const outcome as_stored = w.outcome;
     witness_reduce(f->executor, &w);

@@ -6,12 +6,14 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 /* The size of lf_target in the first release. Later fields read as 0 for older callers. */
 #define FIRST_TARGET_SIZE (offsetof(lf_target, line) + sizeof(int))
 
 static target **registry;
 static int registry_count;
+static int only_number = NONE;
 static error first_error;
 
 int target_variant(const target *t, const char *name) {
@@ -94,7 +96,7 @@ bool target_init(target *t, const lf_target *declared, const conventions *rules,
 static bool is_unique(const target *t, error *err) {
   for (int i = 0; i < registry_count; i++) {
     const target *other = registry[i];
-    if (strcmp(other->name, t->name) != 0) continue;
+    if (!other || other->name[0] != t->name[0] || strcmp(other->name, t->name) != 0) continue;
     error_set(err, "another target has this name");
     if (other->file[0]) APPEND(err->text, ", at %s:%d", other->file, other->line);
     return locate(t, err);
@@ -131,7 +133,34 @@ void unregister_from(int number) {
   while (registry_count > number) free(registry[--registry_count]);
 }
 
-void lf_register(const lf_target *declared) { register_under(declared, c_conventions()); }
+/* A target takes 48 KB, and a fork copies the page tables of all private memory. So one that never
+ * changes goes into shared memory, read-only. */
+static target *share(const target *t) {
+  enum { A_BLOCK = 64 };
+  static target *block;
+  static int used = A_BLOCK;
+  const size_t bytes = A_BLOCK * sizeof *block;
+  if (used == A_BLOCK) {
+    block = mmap(NULL, bytes, PROT_READ, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    used = 0;
+  }
+  if (block == MAP_FAILED || mprotect(block, bytes, PROT_READ | PROT_WRITE) != 0)
+    die("out of memory");
+  block[used] = *t;
+  mprotect(block, bytes, PROT_READ);
+  return &block[used++];
+}
+
+void lf_register(const lf_target *declared) {
+  if (only_number != NONE && registry_count != only_number) {
+    *LIST_PUSH(registry, registry_count) = NULL;
+    return;
+  }
+  AUTO_FREE target *t = register_under(declared, c_conventions());
+  if (t) registry[t->number] = share(t);
+}
+
+void register_only(int number) { only_number = number; }
 
 int registered_count(void) { return registry_count; }
 const target *registered_target(int index) { return registry[index]; }

@@ -72,6 +72,9 @@ target *register_under(const lf_target *declared, const conventions *rules);
 /* The same for a variation, whose errors are the caller's alone. */
 target *register_variation(const lf_target *declared, const conventions *rules, error *err);
 
+/* For a worker that runs one target: from now on lf_register() only counts the others. */
+void register_only(int number);
+
 /* Drops the targets that have this number or a later one. */
 void unregister_from(int number);
 

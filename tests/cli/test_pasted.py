@@ -1,6 +1,7 @@
 """Layouts as people paste them from PyTorch and NumPy, and as their editors save them."""
 
 import json
+import pprint
 import re
 
 import pytest
@@ -27,7 +28,7 @@ def replay(lf):
 
 def test_the_names_that_the_libraries_print_read_like_our_own(replay):
     clean = replay(case(X))
-    dtypes = ["torch.float", "FP32", "Float32", "TORCH.FLOAT", "np.single", "<f4"]
+    dtypes = ["torch.float", "FP32", "Float32", "TORCH.FLOAT", "np.single", "<f4", "torch.FloatTensor"]
     dtypes += ["dtype('float32')", "<class 'numpy.float32'>"]
     for text in [
         case(X.replace("shape", "size").replace("strides", "stride")),
@@ -51,7 +52,7 @@ def test_an_earlier_case_takes_the_same_names(replay):
         (X.replace("f32", "float"), "'float' is f32 in PyTorch and f64 in NumPy"),
         (X.replace("f32", "np.float"), "'f64' is not allowed"),
         (X.replace("f32", "torch.long"), "'i64' is not allowed"),
-        (X.replace("f32", ">f4"), "'>f4' is no dtype"),
+        (X.replace("f32", ">f4"), "'>f4' has the other byte order"),
         (X.replace('"offset"', '"size"'), "'size' is another name for 'shape'"),
         (X.replace('"offset"', '"shape"'), "a key is given twice"),
         (X[:-1], "ends before a bracket"),
@@ -69,6 +70,9 @@ HABITS = [
     ("2}", "2},", "no comma before a closing bracket"),
     ("2}", "2}, # x.T\n", "no comments"),
     ("2}", "2} // (transposed, 'odd')", "no comments"),
+    ("[1, 4]", "(np.int64(1), np.int64(4))", "numbers are bare"),
+    ("[1, 4]", "array([1, 4])", "no array(...)"),
+    ('"f32"', "<class 'numpy.float32'>", "a dtype is a string"),
     ('"f32"', "'f32'", "double quotes"),
     ('"f32"', "torch.float32", "a name is a string"),
     ('"f32"', "dtype('float32')", "no dtype(...)"),
@@ -80,7 +84,7 @@ HABITS = [
 ]
 
 
-@pytest.mark.parametrize("line_end", ["\n", "\r\n"], ids=["LF", "CRLF"])
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"], ids=["LF", "CRLF", "CR"])
 def test_text_that_is_not_json_gets_its_cause_and_the_line_as_it_should_be(replay, line_end):
     clean = replay(case(X))
     for part, pasted, cause in HABITS:
@@ -89,6 +93,17 @@ def test_text_that_is_not_json_gets_its_cause_and_the_line_as_it_should_be(repla
         assert message.startswith("layoutfuzz: c.json: line 4: ") and cause in message, message
         lines[3] = re.search(r"Write the line as:\n(.*)", message)[1]
         assert replay(line_end.join(lines)) == clean, message
+
+
+def test_a_dict_as_python_prints_it_is_mended_in_one_round(replay):
+    given = json.loads(case(X))
+    given["tensors"]["x"] |= {"shape": (2, 3), "values": [0.5, 1.0, 2, 3, 4, 5]}
+    printed = pprint.pformat(given, width=20).replace("1.0", "1.")
+    for text in printed, f"```python\ncase = {printed}\n/* two\nlines */\n```":
+        mended = replay(text, status=2).partition("Write the file as:\n")[2]
+        assert json.loads(mended) == json.loads(json.dumps(given))
+    message = replay("{'target': dict(x=3)}", status=2)
+    assert "double quotes" in message and "json.dumps()" in message
 
 
 def test_what_looks_like_a_habit_inside_a_string_is_left_alone(replay):

@@ -120,13 +120,21 @@ def test_an_upgraded_compiler_compiles_again(lf):
     assert ["compiling" in log for log in logs] == [True, False, True]
 
 
-def test_a_clang_that_is_missing_or_has_no_runtimes_is_named(lf):
+def test_a_chosen_clang_that_cannot_be_used_is_an_error(lf):
     source = lf.write("k.c", copier())
-    for clang, cause in [("clang-nowhere", "is missing"), ("true", "has no runtime libraries")]:
-        chosen = {"LAYOUTFUZZ_CLANG": clang}
-        log = lf("fuzz", source, *QUICK, env=chosen).stderr
-        assert "engine random and no sanitizers" in log and f"{clang} {cause}" in log
-        assert cause in lf("fuzz", source, "--engine", "libfuzzer", status=2, env=chosen).stderr
+    for clang, cause in [("clang-nowhere", "missing"), ("gcc", "no clang with runtime libraries")]:
+        message = lf("fuzz", source, status=2, env={"LAYOUTFUZZ_CLANG": clang}).stderr
+        assert f"LAYOUTFUZZ_CLANG names {clang}, which is {cause}" in message
+
+
+def test_sanitizers_that_drop_out_neither_pass_in_silence_nor_fix_a_case(lf):
+    overflow = "volatile char *t = malloc(4); t[3 + (xs[0] == 0)] = 1; free((void *)t);"
+    source = lf.write("k.c", copier(before=overflow, where="all is not huge"))
+    lf("accept", source, lf.case("copy", x=([2, 2], [0, 1])))
+    limited = "ulimit -v 4000000; "
+    assert "0 fixed, 1 not judged" in lf.shell(limited + line(lf, "replay", source)).stdout
+    strict = lf.shell(limited + line(lf, "fuzz", source, *QUICK, "--strict"))
+    assert strict.returncode == 2 and "ran without the sanitizers" in strict.stderr
 
 
 @pytest.mark.parametrize("system", ["Darwin", "Windows"])
