@@ -73,7 +73,13 @@ static void run_neighbours(loop *l, const uint8_t *input, size_t size) {
   uint8_t base[MAX_INPUT_BYTES] = {0}, bytes[MAX_INPUT_BYTES];
   memcpy(base, input, size < fixed ? size : fixed);
   rng r = {(uint64_t)(base[ENGINE_BYTE] << 8 | base[ENGINE_BYTE - 1])};
-  for (int n = 0; n < NEIGHBOURS; n++) {
+  const uint64_t batch = batch_length(l, l->slot->tally.cases);
+  for (uint64_t n = 0; n < NEIGHBOURS; n++) {
+    if (n % batch) {
+      redraw_layouts(&l->target->sig, &r, true, bytes);
+      run_input(l, bytes, fixed);
+      continue;
+    }
     memcpy(bytes, base, fixed);
     for (size_t changes = fixed / 4; changes > 0; changes--)
       bytes[rng_below(&r, (int64_t)fixed)] ^= (uint8_t)rng_next(&r);
@@ -88,7 +94,7 @@ static void run_fresh_cases(loop *l) {
   static uint8_t unread[1 << 23];
   uint8_t *map = __afl_area_ptr, bytes[MAX_INPUT_BYTES];
   if (__afl_map_size <= sizeof unread) __afl_area_ptr = unread;
-  for (int n = 0; n < FRESH_CASES; n++) {
+  for (int64_t n = max64(FRESH_CASES, (int64_t)batch_length(l, l->slot->position)); n > 0; n--) {
     next_random_input(l, bytes);
     run_input(l, bytes, decode_size(&l->target->sig));
   }

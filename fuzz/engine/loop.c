@@ -30,6 +30,7 @@ void loop_open(loop *l, int run_fd, int slot_index) {
   /* An example has one set of values anyway. The log of refusals counts a case's calls, so they
    * must be the same in a new process. */
   l->judge->memo.is_on = !narrowed.by_example && !narrowed.refusal[0];
+  if (narrowed.by_example && !narrowed.refusal[0]) l->judge->repeats = repeats_new();
   if (narrowed.origin) l->seed = hash_name(l->seed, narrowed.sig.text);
   if (run->cause_count == 0) memset(explained_counts, 0, sizeof explained_counts);
   list_range_ends(&narrowed.sig, &l->ends);

@@ -3,15 +3,21 @@
 #include "oracle/judge/steps.h"
 
 /* An example's results are the same in every case that has its values and its config, so they are
- * kept. */
+ * kept. So are those on the values that sharing makes of the example's. */
 static void run_example(judge *j, outcome *out) {
-  const operand_set outputs = j->target->sig.outputs;
-  const bool is_the_example =
-      !j->departs_from_example && is_usual_copy(&j->forms) && j->target->configs < 2;
-  if (is_the_example && j->has_example_result) {
+  const signature *sig = &j->target->sig;
+  const operand_set outputs = sig->outputs;
+  const bool can_keep = is_usual_copy(&j->forms) && j->target->configs < 2;
+  const bool is_the_example = !j->departs_from_example;
+  const uint64_t inputs = is_the_example ? 0 : hash_values(0, &j->copy, sig->inputs, &j->inputs);
+  const value_set *kept = !is_the_example         ? repeats_results(j->repeats, inputs)
+                          : j->has_example_result ? &j->example_result
+                                                  : NULL;
+  if (can_keep && kept) {
     outcome_clear(out);
     out->completed = true;
-    copy_values(&j->copy, outputs, &j->expected, &j->example_result);
+    out->on_copy = !is_the_example;
+    copy_values(&j->copy, outputs, &j->expected, kept);
     return;
   }
   const lf_kernel reference = j->target->reference, oracle = reference ? reference : j->kernel;
@@ -23,9 +29,12 @@ static void run_example(judge *j, outcome *out) {
     out->verdict = VERDICT_SKIPPED;
   }
   if (reference) blame_target(out, "the reference");
-  if (!is_the_example || out->verdict != VERDICT_OK || out->other_form) return;
-  copy_values(&j->copy, outputs, &j->example_result, &j->expected);
-  j->has_example_result = true;
+  if (!can_keep || out->verdict != VERDICT_OK || out->other_form) return;
+  if (is_the_example)
+    copy_values(&j->copy, outputs, &j->example_result, &j->expected);
+  else
+    repeats_keep_results(j->repeats, inputs, &j->copy, outputs, &j->expected);
+  j->has_example_result |= is_the_example;
 }
 
 /* Which of the memo's oracles gives the expected results now, or NONE. */

@@ -22,6 +22,7 @@ void judge_free(judge *j) {
                        &j->trials.merged};
   for (size_t i = 0; i < sizeof sets / sizeof(value_set *); i++) value_set_free(sets[i]);
   memo_free(&j->memo);
+  repeats_free(j->repeats);
   free(j);
 }
 

@@ -5,6 +5,7 @@
 
 #include "oracle/judge/compare.h"
 #include "oracle/judge/memo.h"
+#include "oracle/judge/repeats.h"
 #include "oracle/judge/trial.h"
 
 /* How thoroughly a differing value is rechecked before it is called wrong. */
@@ -41,7 +42,8 @@ typedef struct {
   bool has_reference_result; /* `expected` serves every variant and pass of this case */
   bool has_example_result;   /* `example_result` serves every case with the example's values */
   value_set example_result;
-  memo memo; /* off unless the judge's owner turns it on */
+  memo memo;             /* off unless the judge's owner turns it on */
+  repeat_table *repeats; /* NULL unless the owner gives one, which the judge then frees */
 
   /* For the further calls of a recheck. */
   bool stopped; /* one was cut short and may still hold a lock, so no more are made */

@@ -1,5 +1,7 @@
 #include "oracle/model/value_set.h"
 
+#include "support/files.h"
+
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -39,6 +41,12 @@ operand_set differing_values(const test_case *c, operand_set which, const value_
     if (memcmp(a->of[i], b->of[i], (size_t)tensor_bytes(&c->tensors[i])) != 0)
       found |= operand_bit(i);
   return found;
+}
+
+uint64_t hash_values(uint64_t hash, const test_case *c, operand_set which, const value_set *set) {
+  for (int i = 0; next_operand(which, &i); i++)
+    hash = hash_add(hash, content_hash(set->of[i], (size_t)tensor_bytes(&c->tensors[i])));
+  return hash;
 }
 
 phrase index_text(const layout *l, int64_t index) {

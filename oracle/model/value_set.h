@@ -22,6 +22,9 @@ value_set *copy_values(const test_case *c, operand_set which, value_set *to, con
 operand_set differing_values(const test_case *c, operand_set which, const value_set *a,
                              const value_set *b);
 
+/* Adds the bits of some tensors to a hash. */
+uint64_t hash_values(uint64_t hash, const test_case *c, operand_set which, const value_set *set);
+
 /* "[1, 0]" for a row-major index. */
 phrase index_text(const layout *l, int64_t index);
 

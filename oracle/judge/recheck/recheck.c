@@ -192,10 +192,19 @@ static void recheck_outputs(recheck *check, outcome *out) {
     outcome_raise(out, VERDICT_UNSTABLE, NONE, 0, "%s", check->unsettled);
 }
 
+static uint64_t hash_of_difference(const judge *j) {
+  const signature *sig = &j->target->sig;
+  const uint64_t given = hash_values((uint64_t)j->variant, &j->copy, sig->inputs, &j->inputs);
+  const uint64_t wanted = hash_values(given, &j->copy, sig->outputs, &j->expected);
+  return hash_values(wanted, &j->copy, sig->outputs, &j->actual);
+}
+
 void recheck_mismatch(judge *j, outcome *out) {
   if (accept_shared_gradients(j) &&
       outputs_agree(j->target, &j->copy, &j->expected, &j->actual, NULL))
     return;
+  const uint64_t hash = j->repeats ? hash_of_difference(j) : 0;
+  if (repeats_excuse(j->repeats, hash)) return;
   recheck check = recheck_for(j, j->pass, j->how);
   if (j->how == RIGOUR_GLANCE) {
     glance(&check, out);
@@ -204,6 +213,7 @@ void recheck_mismatch(judge *j, outcome *out) {
   /* The laid-out call may have left state behind, which must not look like a nudge's effect. */
   if (!j->target->reference) run_plain(&check, &j->inputs);
   recheck_outputs(&check, out);
+  repeats_note_recheck(j->repeats, hash, out->verdict == VERDICT_OK);
 }
 
 void recheck_bold_refusal(judge *j, outcome *out) {

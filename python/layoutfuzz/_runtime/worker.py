@@ -19,8 +19,7 @@ import sys
 import traceback
 import warnings
 from collections.abc import Callable, Sequence
-from ctypes import CDLL, PYFUNCTYPE, c_char_p, c_int
-from pathlib import Path
+from ctypes import CDLL, POINTER, PYFUNCTYPE, c_char_p, c_int, c_size_t, c_void_p
 from typing import Any, NoReturn, Optional
 
 from .. import _core, adapters
@@ -30,6 +29,7 @@ from .._repro.script import plan_of
 from .._sources import files
 from .._targets import compiling, emulated, forks
 from .._targets.by_example import HangsInFork
+from .._targets.copies import LIBC
 from .._targets.isolated import die_with_parent, remove_openmp_file
 from .._targets.locate import locate
 from .._targets.observe import set_heap_byte
@@ -68,13 +68,23 @@ def leave_caller() -> None:
         sys.modules["faulthandler"].disable()
 
 
+def loaded_libraries() -> list[str]:
+    paths: list[str] = []
+
+    def note(info: Any, size: int, data: int | None) -> int:
+        paths.append(os.fsdecode(info[1]))  # dlpi_name, which follows an address
+        return 0
+
+    LIBC.dl_iterate_phdr(PYFUNCTYPE(c_int, POINTER(c_char_p), c_size_t, c_void_p)(note), None)
+    return paths
+
+
 def make_openmp_fit_for_forks() -> None:
     """After a fork, GNU's runtime would wait for ever for the threads that it had before. LLVM's
     crashes on its first lock if the parent has used one, unless it has been shut down since."""
     os.environ["OMP_NUM_THREADS"] = "1"  # LLVM's restarts in each child, and reads this
-    mapped = Path("/proc/self/maps").read_text()
-    for path in set(re.findall(r"/\S*lib[gi]?omp[^/\s]*\.so\S*", mapped)):
-        if not os.path.exists(path):
+    for path in loaded_libraries():
+        if not re.search(r"lib[gi]?omp.*\.so", os.path.basename(path)) or not os.path.exists(path):
             continue
         runtime = CDLL(path)
         is_llvms = hasattr(runtime, "__kmpc_fork_call")
