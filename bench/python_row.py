@@ -1,4 +1,4 @@
-"""layoutfuzz.check() beside other ways to test; python_rates.py and python_defaults.py measure."""
+"""layoutfuzz.check() beside other ways to test. The other python_*.py scripts measure."""
 
 import json
 import os
@@ -23,14 +23,21 @@ def measured_by(script: str) -> Any:
     return json.loads(text)
 
 
-def variation() -> list[Row]:
+def time_rows(script: str, measure: str, over: str, under: str) -> list[Row]:
     rows = []
-    for call, seconds in measured_by("python_defaults.py").items():
-        varied, kept = seconds["varied"], seconds["kept"]
-        ratios = [a / b for a, b in zip(varied, kept, strict=True)]
-        times = f"{number(median(varied))} s and {number(median(kept))} s"
-        rows.append(Row(f"time of a default `check` over `vary=()`, {call}", spread(ratios), times))
+    for call, seconds in measured_by(script).items():
+        ratios = [a / b for a, b in zip(seconds[over], seconds[under], strict=True)]
+        times = f"{number(median(seconds[over]))} s and {number(median(seconds[under]))} s"
+        rows.append(Row(f"time of {measure}, {call}", spread(ratios), times))
     return rows
+
+
+def variation() -> list[Row]:
+    return time_rows("python_defaults.py", "a default `check` over `vary=()`", "varied", "kept")
+
+
+def start() -> list[Row]:
+    return time_rows("python_start.py", "a 20-case `check` over a bare fork", "check", "fork")
 
 
 def python() -> list[Row]:

@@ -11,9 +11,12 @@ from pathlib import Path
 import speed
 import zoo
 from founding import founding
+from growth import growth
+from guidance import dispatch
 from measuring import Row
 from memory import memory
-from python_row import python, variation
+from python_row import python, start, variation
+from released import builtin, sweep
 
 ROWS: dict[str, Callable[[], list[Row]]] = {
     "overhead": speed.overhead,
@@ -22,9 +25,14 @@ ROWS: dict[str, Callable[[], list[Row]]] = {
     "refusal": speed.refusal,
     "jobs": speed.jobs,
     "python": python,
+    "start": start,
     "variation": variation,
+    "builtin": builtin,
+    "sweep": sweep,
+    "growth": growth,
     "memory": memory,
     "founding": founding,
+    "dispatch": dispatch,
     "zoo": zoo.zoo,
     "power": zoo.power,
 }

@@ -216,7 +216,7 @@ static lf_status tap_counts(lf_call *call) {
   }
   return LF_OK;
 }
-LF_TARGET(tap_counts, "x: f32[T], w: f32[K], step: 1..4 -> y: f32[(T-K)/step+1]; T >= K");
+LF_TARGET(tap_counts, "x: f32[T], w: f32[K], step: 1..4 -> y: f32[(T-K)/step+1] where T >= K");
 
 /* Transforms of a power of two from 256 on are done in blocks, which ignore a step of 2. */
 static lf_status blocked_lengths(lf_call *call) {

@@ -28,7 +28,15 @@ def replay(lf):
 
 def test_the_names_that_the_libraries_print_read_like_our_own(replay):
     clean = replay(case(X))
-    dtypes = ["torch.float", "FP32", "Float32", "TORCH.FLOAT", "np.single", "<f4", "torch.FloatTensor"]
+    dtypes = [
+        "torch.float",
+        "FP32",
+        "Float32",
+        "TORCH.FLOAT",
+        "np.single",
+        "<f4",
+        "torch.FloatTensor",
+    ]
     dtypes += ["dtype('float32')", "<class 'numpy.float32'>"]
     for text in [
         case(X.replace("shape", "size").replace("strides", "stride")),
