@@ -97,6 +97,22 @@ def test_a_killed_run_leaves_the_report_of_the_targets_that_it_finished(lf):
     assert [f["target"] for f in report["findings"]] == ["bad_read"]
 
 
+def test_a_killed_run_with_many_findings_reports_each_once(lf):
+    names = [f"bad_{n}" for n in range(19)]
+    faulty = "".join(copier(name=name, read="from[i * xs[0] + j] + (xs[1] != 1)") for name in names)
+    endless = copier(name="endless", before='mknod("waiting", 0100600, 0); for (;;) pause();')
+    lf.write("k.c", "#include <sys/stat.h>\n" + faulty + endless)
+    options = ["--cases", 20, "--seed", 1, "--engine", "random", "--no-sanitizers"]
+    whole = lf.json("fuzz", "k.c", *options, "-t", "bad_*", "--out", "whole", status=1)
+    with running(lf, *options, "--timeout", 600):
+        wait_for((lf.folder / "waiting").exists)
+    report = lf.json("report", OUT)
+    assert sorted(f["id"] for f in report["findings"]) == sorted(f["id"] for f in whole["findings"])
+    assert sorted((t["name"], t["cases"]) for t in report["targets"]) == sorted(
+        (name, 20) for name in names
+    )
+
+
 @pytest.mark.parametrize("engine", ENGINES)
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_a_signal_ends_the_run_with_its_summary(lf, engine, number):

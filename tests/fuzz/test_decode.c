@@ -44,6 +44,35 @@ static void any_bytes_give_a_valid_case(void **state) {
   }
 }
 
+static void a_batch_changes_the_layouts_alone(void **state) {
+  (void)state;
+  rng r = {5};
+  for (int s = 0; s < COUNT_OF(SIGNATURES); s++) {
+    const signature *sig = &target_of(SIGNATURES[s], does_nothing)->sig;
+    decoded_shapes last = {0};
+    uint8_t bytes[MAX_INPUT_BYTES];
+    test_case first = {0}, quick, whole;
+    int changed = 0;
+    for (int round = 0; round < 2000; round++) {
+      if (round % 8 == 0)
+        random_bytes(&r, bytes, decode_size(sig));
+      else
+        redraw_layouts(sig, &r, round % 2 == 0, bytes);
+      decode_next(sig, bytes, decode_size(sig), &last, &quick);
+      decode_case(sig, bytes, decode_size(sig), NULL, &whole);
+      assert_int_equal(case_hash(sig, &quick), case_hash(sig, &whole));
+      if (round % 8 == 0) first = quick;
+      changed += case_hash(sig, &quick) != case_hash(sig, &first);
+      assert_int_equal(quick.seed, first.seed);
+      for (int i = 0; i < sig->operand_count; i++) {
+        assert_int_equal(quick.tensors[i].type, first.tensors[i].type);
+        assert_true(layout_same_shape(&quick.tensors[i].layout, &first.tensors[i].layout));
+      }
+    }
+    assert_in_range(changed, 1000, 1750);
+  }
+}
+
 static void no_bytes_give_the_smallest_contiguous_case(void **state) {
   (void)state;
   const signature *sig = &target_of(SIGNATURES[1], does_nothing)->sig;
@@ -123,6 +152,7 @@ static void exhaustive_counts_match_counting_by_hand(void **state) {
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(any_bytes_give_a_valid_case),
+      cmocka_unit_test(a_batch_changes_the_layouts_alone),
       cmocka_unit_test(no_bytes_give_the_smallest_contiguous_case),
       cmocka_unit_test(a_literal_sets_its_number),
       cmocka_unit_test(draws_reach_every_dtype_rank_and_pair_of_traits),
