@@ -116,6 +116,11 @@ static void add_result(target_turn *now, const target *t, const fuzz_result *res
   sum->ran_out = result->ran_out;
 }
 
+/* To start a turn costs more than its first cases, which find most faults. So they are run even if
+ * the time is up, unless the kernel is slow. */
+enum { FIRST_CASES = 64 };
+static const double SHORTEST_TURN_SECONDS = 0.1;
+
 static bool fuzz_variation(target_turn *now, const planned_variation *v, findings *f, error *err) {
   const bool is_listed = v == now->variations.items;
   const double all = now->given->seconds,
@@ -126,6 +131,10 @@ static bool fuzz_variation(target_turn *now, const planned_variation *v, finding
   plan.seconds = v->share > 0 ? left * v->share / fmax(now->share_left, v->share) : left;
   plan.least_cases = v->least_cases;
   plan.most_seconds = left;
+  if (is_listed && left < SHORTEST_TURN_SECONDS) {
+    plan.least_cases = (uint64_t)max64((int64_t)v->least_cases, FIRST_CASES);
+    plan.most_seconds = SHORTEST_TURN_SECONDS;
+  }
   plan.brief_opening = !is_listed;
   now->share_left -= v->share;
   if (!is_listed && (left <= 0 || *plan.interrupted || seconds_now() > now->ends.fuzzing)) {

@@ -96,6 +96,7 @@ bool make_plan(const settings *o, const program *p, fuzz_plan *plan, error *err)
                       .shard_count = 1,
                       .seeds.from_pool = !o->no_corpus,
                       .opening = !o->no_opening,
+                      .no_batches = o->no_batches,
                       .cases = o->cases < 0 ? UINT64_MAX : (uint64_t)o->cases,
                       .interrupted = &o->interrupted};
   if (o->may_split && !choose_shard_and_seed(o, plan, err)) return false;

@@ -101,6 +101,7 @@ bool run_store_checkpoint(run_store *store, const json_t *summary, bool is_final
   store->findings_saved = is_final ? count : SIZE_MAX;
   json_auto_t *so_far = json_copy((json_t *)summary);
   json_object_set_new(so_far, "interrupted", json_true());
+  if (store->finished_parts.count) json_object_set_new(so_far, "continued", json_true());
   json_object_set_new(so_far, "targets", items_from(summary, "targets", store->first_target));
   json_object_set_new(so_far, "findings", items_from(summary, "findings", store->first_finding));
   const path name = unused_name(store->campaign->settings->out, store->id.text);

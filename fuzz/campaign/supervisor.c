@@ -237,6 +237,7 @@ static void open_shared_run(supervisor *s) {
   run->engine = plan->engine;
   run->target = t->number;
   run->brief_opening = plan->brief_opening;
+  run->no_batches = plan->no_batches;
   run->sig = t->sig;
   run->seed = plan->seed;
   run->shard = plan->shard;

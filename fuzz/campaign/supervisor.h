@@ -11,7 +11,7 @@ typedef struct {
   engine engine;
   uint64_t seed;
   int jobs, shard, shard_count;
-  bool is_split, seed_was_drawn, opening, brief_opening;
+  bool is_split, seed_was_drawn, opening, brief_opening, no_batches;
   bounds bounds;
   seeding seeds;
   double seconds; /* INFINITY for no limit */

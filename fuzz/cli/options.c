@@ -53,6 +53,8 @@ static const flag FLAGS[] = {
     {"--no-corpus", NULL, SWITCH, "corpus", AT(run.no_corpus), "the engines' inputs only"},
     {"--dry-run", NULL, SWITCH, "corpus", AT(dry_run), "say what merge or prune would do"},
     {"--no-opening", NULL, SWITCH, "fuzz", AT(run.no_opening), "skip the systematic opening pass"},
+    {"--no-batches", NULL, SWITCH, "fuzz", AT(run.no_batches),
+     "draw new values and call the oracle for every case"},
     {"--no-sanitizers", NULL, SWITCH, WITH_TARGETS_BUT_CORPUS, AT(run.no_sanitizers),
      "build with plain cc -O2; for the random and exhaustive engines"},
     {"--emulate-gpu", NULL, SWITCH, WITH_TARGETS " harvest", AT(run.source.emulate_gpu),

@@ -29,8 +29,9 @@ void loop_open(loop *l, int run_fd, int slot_index) {
               .hand_over = post_sighting};
   /* An example has one set of values anyway. The log of refusals counts a case's calls, so they
    * must be the same in a new process. */
-  l->judge->memo.is_on = !narrowed.by_example && !narrowed.refusal[0];
-  if (narrowed.by_example && !narrowed.refusal[0]) l->judge->repeats = repeats_new();
+  const bool may_keep = !run->no_batches && !narrowed.refusal[0];
+  l->judge->memo.is_on = may_keep && !narrowed.by_example;
+  if (may_keep && narrowed.by_example) l->judge->repeats = repeats_new();
   if (narrowed.origin) l->seed = hash_name(l->seed, narrowed.sig.text);
   if (run->cause_count == 0) memset(explained_counts, 0, sizeof explained_counts);
   list_range_ends(&narrowed.sig, &l->ends);
@@ -38,8 +39,10 @@ void loop_open(loop *l, int run_fd, int slot_index) {
 }
 
 /* A short run gains more from new shapes and values than from the time that batches save. Where
- * the shapes are fixed, only values are at stake. */
+ * the shapes are fixed, only values are at stake. A quarter of any run is left without batches, for
+ * the faults that need a rare value. */
 uint64_t batch_length(const loop *l, uint64_t cases) {
+  if (cases / 256 % 4 == 3) return 1;
   const bool is_fixed = l->target->sig.symbol_count == 0;
   const uint64_t longest = is_fixed ? 64 : 16, fewest_batches = is_fixed ? 128 : 512;
   uint64_t length = 1;

@@ -65,6 +65,7 @@ typedef struct {
   int slot_count, shard, shard_count;
   bounds bounds;
   bool brief_opening; /* see opening_pass */
+  bool no_batches;
   unsigned wake_word; /* always 0; the supervisor sleeps on its address */
   /* The kernel cannot be called again once a call was cut short. */
   volatile bool needs_restart_after_cut;

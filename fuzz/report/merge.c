@@ -228,7 +228,8 @@ json_t *merge_runs(const string_list *folders, error *err) {
     json_auto_t *in_folder = runs_read(folders->items[i], err);
     if (!in_folder) return NULL;
     EACH_ITEM(run, in_folder) {
-      list_run(runs, run, folders->items[i]);
+      /* A killed run may have left its summary in several parts. */
+      if (!flag_at(run, "continued")) list_run(runs, run, folders->items[i]);
       interrupted |= flag_at(run, "interrupted");
       combine_key(others, run, "harvest", joined_harvests);
       index_items(by_name, json_object_get(run, "targets"), "name", joined_targets);

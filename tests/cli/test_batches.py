@@ -21,17 +21,42 @@ CASES = 16000
 DISPATCH = ROOT / "bench/dispatch/kernels.c"
 
 
-def fuzz_counted(lf, engine, status, **parts):
+def fuzz_counted(lf, engine, status, *options, **parts):
     (lf.folder / "calls").write_bytes(bytes(8))
     lf.write("k.c", COUNTER + copier(where=SMALL, **parts))
-    run = lf.json("fuzz", "k.c", "--engine", engine, "--cases", CASES, "--seed", 1, status=status)
+    options = ("--engine", engine, "--cases", CASES, "--seed", 1, *options)
+    run = lf.json("fuzz", "k.c", *options, status=status)
     return run, struct.unpack("q", (lf.folder / "calls").read_bytes())[0]
 
 
 @pytest.mark.parametrize("engine", ENGINES)
 def test_a_case_takes_far_fewer_than_two_calls(lf, engine):
     run, calls = fuzz_counted(lf, engine, 0, before="count_call();")
-    assert run["targets"][0]["cases"] == CASES < calls < 1.7 * CASES
+    assert run["targets"][0]["cases"] == CASES < calls < 1.8 * CASES
+
+
+def test_without_batches_each_case_has_its_own_call_of_the_oracle(lf):
+    _, calls = fuzz_counted(lf, "random", 0, "--no-batches", before="count_call();")
+    assert calls >= 2 * CASES
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+def test_a_long_run_goes_on_drawing_new_values(lf, engine):
+    log = 'static int fd; if (!fd) fd = open("seen", O_WRONLY | O_APPEND); write(fd, from, 4);'
+    source = copier(before=log, where="x in 0..1000000000").replace("f32[M, N]", "i32[2, 2]")
+    lf.write("k.c", "#include <fcntl.h>\n" + source)
+    seen = lf.folder / lf.write("seen", "")
+    lf("fuzz", "k.c", "--engine", engine, "--cases", 40000, "--seed", 1)
+    assert len(set(struct.iter_unpack("i", seen.read_bytes()))) > 4000
+
+
+def test_however_short_the_time_each_target_gets_its_first_cases(lf):
+    names = [f"copy_{n}" for n in range(8)]
+    lf.write("k.c", "".join(copier(name=name, read="from[i * N + j]") for name in names))
+    options = ["--engine", "random", "--no-sanitizers", "--time", 0.001, "--seed", 1]
+    run = lf.json("fuzz", "k.c", *options, status=1)
+    # Not all, as a stalled machine may use up a target's tenth of a second.
+    assert len({finding["target"] for finding in run["findings"]}) >= len(names) / 2
 
 
 @pytest.mark.parametrize("engine", ENGINES)

@@ -107,6 +107,7 @@ def test_a_killed_run_with_many_findings_reports_each_once(lf):
     with running(lf, *options, "--timeout", 600):
         wait_for((lf.folder / "waiting").exists)
     report = lf.json("report", OUT)
+    assert len(report["runs"]) == 1
     assert sorted(f["id"] for f in report["findings"]) == sorted(f["id"] for f in whole["findings"])
     assert sorted((t["name"], t["cases"]) for t in report["targets"]) == sorted(
         (name, 20) for name in names
