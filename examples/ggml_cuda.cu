@@ -33,15 +33,15 @@ ggml_backend_cuda_context::new_pool_for_device(ggml_backend_cuda_context &, int,
   return std::make_unique<plain_pool>();
 }
 
-ggml_backend_cuda_context::ggml_backend_cuda_context(int number) : device(number) {}
+ggml_backend_cuda_context::ggml_backend_cuda_context(int device) : device(device) {}
 ggml_backend_cuda_context::~ggml_backend_cuda_context() = default;
 void ggml_cuda_set_device(int) {}
 int ggml_cuda_get_device() { return 0; }
 bool ggml_cuda_kernel_can_use_pdl(const void *) { return false; }
 bool ggml_cuda_pool_debug_enabled() { return false; }
 
-void ggml_cuda_error(const char *statement, const char *, const char *, int, const char *message) {
-  GGML_ABORT("%s: %s", statement, message);
+void ggml_cuda_error(const char *stmt, const char *, const char *, int, const char *msg) {
+  GGML_ABORT("%s: %s", stmt, msg);
 }
 
 const ggml_cuda_device_info &ggml_cuda_info() {

@@ -37,7 +37,7 @@ bool is_clang_chosen(void) {
 const clang_tools *find_clang(void) {
   if (*found.c.text) return &found;
   const char *chosen = getenv(CLANG_VARIABLE);
-  const bool is_chosen = is_clang_chosen();
+  const bool is_chosen = chosen && *chosen;
   if (is_chosen)
     try_clang(chosen);
   else if (!(*TOOLCHAIN_CLANG && try_clang(TOOLCHAIN_CLANG)) && !try_clang("clang"))

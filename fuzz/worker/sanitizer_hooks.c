@@ -15,7 +15,7 @@
 /* Shadow values as ASan's own legend gives them. */
 static const char *kind_of_poison(uintptr_t address) {
   size_t scale, offset;
-  ASAN.get_shadow_mapping(&scale, &offset);
+  INDIRECTLY(__asan_get_shadow_mapping)(&scale, &offset);
   const unsigned char *shadow = (const unsigned char *)((address >> scale) + offset);
   switch (shadow[0] < 0x80 ? shadow[1] : shadow[0]) {
   case 0xfa: return "heap-buffer-overflow";
@@ -33,7 +33,7 @@ static const char *kind_of_poison(uintptr_t address) {
 }
 
 static void check_access(const void *start, size_t bytes, bool is_write) {
-  const uintptr_t bad = (uintptr_t)ASAN.first_poisoned((void *)start, bytes);
+  const uintptr_t bad = (uintptr_t)INDIRECTLY(__asan_region_is_poisoned)((void *)start, bytes);
   if (!bad || sandbox_note_access(bad, is_write)) return;
   char detail[MAX_DETAIL];
   if (emulator_name_access(bad, is_write, detail)) sandbox_crash(CRASH_OTHER, "%s", detail);
@@ -68,7 +68,7 @@ void __asan_report_store_n(void *at) { stop_at(at, 1, true); }
 /* For the copies of structs, which are most blocks. ASan's own search is slow to start. */
 static bool is_small_and_unpoisoned(const void *start, size_t bytes) {
   static size_t scale, offset;
-  if (!scale) ASAN.get_shadow_mapping(&scale, &offset);
+  if (!scale) INDIRECTLY(__asan_get_shadow_mapping)(&scale, &offset);
   const uintptr_t first = (uintptr_t)start;
   /* Only near the stack: a wild address may have no shadow to read. */
   if (bytes - 1 >= 512 || first - (uintptr_t)__builtin_frame_address(0) > 1 << 12) return false;

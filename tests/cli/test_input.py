@@ -139,7 +139,7 @@ def test_loading_a_case_loads_no_code(lf):
     assert (lf.folder / "loaded").exists()
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_the_parsers_stand_up_to_libfuzzer(tmp_path):
     command = [ROOT / "tests/fuzz/parsers/run", tmp_path, "-seed=1", "-max_total_time=2"]
     done = subprocess.run(command, capture_output=True, text=True, errors="replace", check=False)

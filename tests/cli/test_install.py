@@ -97,7 +97,7 @@ def test_a_project_uses_the_installed_package(tmp_path, languages, suffix, optio
     )
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_a_project_fetches_it_from_git(tmp_path):
     origin = copy_checkout(tmp_path / "origin")
     commit_all(origin)

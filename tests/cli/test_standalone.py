@@ -99,10 +99,12 @@ def test_a_new_finding_beside_known_ones_aborts(project, tmp_path, target, verdi
     assert words in output
     [kept] = tmp_path.glob("crash-*")
     assert words in fuzz(project, tmp_path, target, kept)
-    assert verdict_of(project, "-t", target, kept) == verdict
-    for heading in ["the shrunk case", "the input's case"]:
-        (tmp_path / "case.json").write_text(json.dumps(printed_case(output, heading)))
-        assert verdict_of(project, tmp_path / "case.json") == verdict
+    for heading in ["shrunk", "input's"]:
+        case = printed_case(output, f"the {heading} case")
+        (tmp_path / f"{heading}.json").write_text(json.dumps(case))
+    assert verdict_of(project, tmp_path / "shrunk.json") == verdict
+    # The input may have a known fault too, which then comes first.
+    assert verdict_of(project, "-t", target, kept) == verdict_of(project, tmp_path / "input's.json")
 
 
 def test_afl_keeps_a_new_finding_as_a_crash(project, tmp_path):

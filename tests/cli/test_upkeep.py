@@ -186,7 +186,7 @@ def test_accept_passes_over_witnesses_that_no_longer_fail(lf):
     assert lf.json("accept", "k.c", old)["accepted"][0]["expect"] == {"kernel": "ok"}
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_ci_turns_red_for_a_regression_in_a_reshape_kernel(lf):
     for folder in "kernels", "fuzz/targets", "oracle/reference", "corpus/lfilter_backward":
         shutil.copytree(ROOT / folder, lf.folder / folder)

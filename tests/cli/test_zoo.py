@@ -43,7 +43,9 @@ def test_the_zoo_is_listed_in_full(lf):
 
 @pytest.mark.parametrize("source", FAULTY, ids=lambda path: path.name)
 def test_each_fault_is_found_blamed_shrunk_and_replayed(lf, source):
-    run = lf.json("fuzz", source, "--cases", 1200, "--seed", 1, "--timeout", 1, status=1)
+    # One needs overlaps and gaps that cancel exactly, which takes 900 cases in the median.
+    cases = 4000 if source.name == "overlapping.c" else 1200
+    run = lf.json("fuzz", source, "--cases", cases, "--seed", 1, "--timeout", 1, status=1)
     for name in [t["name"] for t in run["targets"]]:
         found = [f for f in run["findings"] if f["target"] == name]
         assert 1 <= len(found) <= (3 if name in MAY_SPLIT else 1), name

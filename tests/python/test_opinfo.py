@@ -13,7 +13,7 @@ def lf(tmp_path, monkeypatch):
     return Program(tmp_path)
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_a_sweep_covers_each_mode_resumes_and_reports_a_bug_once(lf):
     chosen = ["-t", "kron", "-t", "ne?", "-t", "bernoulli", "-t", "empty_like", "--seed", 1]
     chosen += ["--cases", 100]  # which leaves none for variations
