@@ -1,4 +1,4 @@
-"""Values and results that come up again are not worked out again, and no fault hides behind that."""
+"""Values and results that repeat are not worked out again, and no fault hides behind that."""
 
 import mmap
 import struct
