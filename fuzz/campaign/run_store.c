@@ -105,12 +105,12 @@ bool run_store_checkpoint(run_store *store, const json_t *summary, bool is_final
   json_object_set_new(so_far, "targets", items_from(summary, "targets", store->first_target));
   json_object_set_new(so_far, "findings", items_from(summary, "findings", store->first_finding));
   const path name = unused_name(store->campaign->settings->out, store->id.text);
-  const bool is_last = is_final && count - store->first_finding >= FINDINGS_A_PART;
+  const bool ends_part = is_final && count - store->first_finding >= FINDINGS_A_PART;
   if (!json_write_file(name.text, so_far, err)) return false;
   if (*store->latest.text && unlink(store->latest.text) != 0)
     remove_checkpoints(store, name.text, false);
-  store->latest = is_last ? (path){""} : name;
-  if (!is_last) return true;
+  store->latest = ends_part ? (path){""} : name;
+  if (!ends_part) return true;
   list_add(&store->finished_parts, store->id.text);
   store->id = new_run_id();
   store->first_target = length_at(summary, "targets");

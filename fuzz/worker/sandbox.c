@@ -276,7 +276,6 @@ void sandbox_crash(crash_kind kind, const char *format, ...) {
 static void on_signal(int number, siginfo_t *info, void *context) {
   const registers saved = read_registers(context);
   const fault_site site = {saved.instruction, saved.stack_pointer, false};
-  const bool is_write = saved.is_write;
   if (number == SIGABRT) end_if_refusal(site);
   outcome fault;
   outcome_clear(&fault);
@@ -285,11 +284,13 @@ static void on_signal(int number, siginfo_t *info, void *context) {
     if (current.must_leave) escape(site.stack_pointer);
     if (stage != IN_CALL || current.number != overdue_call) return;
     describe_hang(&fault);
-  } else if (number != SIGSEGV || !describe_access((uintptr_t)info->si_addr, is_write, &fault)) {
+  } else if (number != SIGSEGV ||
+             !describe_access((uintptr_t)info->si_addr, saved.is_write, &fault)) {
     const bool misaligned = number == SIGSEGV && info->si_code == SI_KERNEL;
     outcome_raise(&fault, VERDICT_CRASH, NONE, 0, "%s%s", signal_name(number),
                   misaligned ? " from a misaligned vector access or a wild address" : "");
-    if (number == SIGSEGV) emulator_name_access((uintptr_t)info->si_addr, is_write, fault.detail);
+    if (number == SIGSEGV)
+      emulator_name_access((uintptr_t)info->si_addr, saved.is_write, fault.detail);
     fault.aborted = number == SIGABRT;
     fault.overflowed = number == SIGFPE;
   }
@@ -567,13 +568,11 @@ void __asan_on_error(void) {
     hooks.on_asan_report();
     return;
   }
-  /* Through pointers, for the reason that poison.h gives. */
-  void *(*const volatile address)(void) = __asan_get_report_address;
-  int (*const volatile is_write)(void) = __asan_get_report_access_type;
-  const char *(*const volatile description)(void) = __asan_get_report_description;
   outcome fault = {.operand = NONE};
-  if (!describe_access((uintptr_t)address(), is_write(), &fault))
-    outcome_raise(&fault, VERDICT_CRASH, NONE, 0, "AddressSanitizer: %s", description());
+  if (!describe_access((uintptr_t)INDIRECTLY(__asan_get_report_address)(),
+                       INDIRECTLY(__asan_get_report_access_type)(), &fault))
+    outcome_raise(&fault, VERDICT_CRASH, NONE, 0, "AddressSanitizer: %s",
+                  INDIRECTLY(__asan_get_report_description)());
   end_call(&fault, (fault_site){.is_final = true});
 }
 

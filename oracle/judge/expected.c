@@ -9,7 +9,8 @@ static void run_example(judge *j, outcome *out) {
   const operand_set outputs = sig->outputs;
   const bool can_keep = is_usual_copy(&j->forms) && j->target->configs < 2;
   const bool is_the_example = !j->departs_from_example;
-  const uint64_t inputs = is_the_example ? 0 : hash_values(0, &j->copy, sig->inputs, &j->inputs);
+  const bool needs_hash = can_keep && !is_the_example && j->repeats;
+  const uint64_t inputs = needs_hash ? hash_values(0, &j->copy, sig->inputs, &j->inputs) : 0;
   const value_set *kept = !is_the_example         ? repeats_results(j->repeats, inputs)
                           : j->has_example_result ? &j->example_result
                                                   : NULL;
