@@ -190,7 +190,7 @@ static bool fuzz_groups(target_turn *now, error *err) {
     if (g == 0) lasting = related->count;
   }
   related->count = lasting; /* the others refer to variations, which do not outlast the turn */
-  worker_stop(&now->idle);
+  worker_dismiss(&now->idle);
   return ran;
 }
 

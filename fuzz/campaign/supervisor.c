@@ -49,6 +49,9 @@ typedef struct {
   fuzz_result *result;
 } supervisor;
 
+/* Then to start and to end a worker can take as long as its cases. */
+static bool is_brief(const fuzz_plan *plan) { return plan->seconds < 0.1; }
+
 static bool prepare_engine(supervisor *s, int index, error *err) {
   slot_record *r = &s->records[index];
   const worker_slot *own = r->trusted;
@@ -90,6 +93,7 @@ static bool start_worker(supervisor *s, int index, error *err) {
   if (take_idle_worker(s, index)) return true;
   const path folder = slot_folder(&s->workspace, index);
   worker_order order = {s->run_fd, index, .output = s->output.write_end};
+  order.is_brief = is_brief(s->plan) && r->idle_starts == 0;
   list_addf(&order.environment, SLOT_FOLDER_VARIABLE "=%s", folder.text);
   const uint64_t stream = (uint64_t)s->plan->shard << 32 | (uint64_t)index;
   const uint64_t seed = hash_add(hash_add(s->plan->seed, stream), own->tally.cases);
@@ -335,7 +339,8 @@ bool supervise(const fuzz_plan *plan, findings *f, fuzz_result *result, error *e
   output_pipe_open(&s.output);
   bool ran = watch_workers(&s, err);
   leave_idle_worker(&s);
-  for (int i = 0; i < plan->jobs; i++) worker_stop(&s.records[i].process);
+  for (int i = 0; i < plan->jobs; i++)
+    (is_brief(plan) ? worker_dismiss : worker_stop)(&s.records[i].process);
   for (int i = 0; i < plan->jobs && ran; i++) {
     if (!update_snapshot(&s, i))
       ran = repair_slot(&s, i, err);

@@ -23,13 +23,19 @@ static const char *load_modules(const char *parts, greeting *hello) {
   return "";
 }
 
+static void run_forked_worker(int run_fd, int slot, int orders) {
+  (void)orders; /* a C target has no variations, so there is no second run */
+  run_worker(run_fd, slot);
+}
+
 int main(int argc, char **argv) {
   enum { FIRST_MODULE = 3 };
   if (argc <= FIRST_MODULE) die("a worker is started by layoutfuzz only");
   module_names = argv + FIRST_MODULE;
   module_count = argc - FIRST_MODULE;
   if (strcmp(argv[1], "serve") == 0)
-    _exit(serve(SHARED_FD, &(host){.load = load_modules, .fork = fork}));
+    _exit(serve(SHARED_FD,
+                &(host){.load = load_modules, .fork = fork, .run_worker = run_forked_worker}));
   shared_run *run = shared_run_map(SHARED_FD);
   register_only(run->target);
   shared_run_unmap(run);

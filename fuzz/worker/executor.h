@@ -40,6 +40,7 @@ typedef struct {
   string_list wrapper;     /* a command that runs the worker, such as afl-fuzz's; may be empty */
   string_list environment; /* NAME=VALUE entries to add */
   int output;              /* where its messages go */
+  bool is_brief;           /* a quick start matters more than those messages */
 } worker_order;
 
 typedef struct executor executor;

@@ -27,6 +27,7 @@ typedef struct {
   uint64_t last_name; /* a hash of that of the last target to be run */
   bool used;          /* a process that has run something waits for the next request */
   int unfit_target;   /* 1 + the last target whose kernel failed only after its refusals, or 0 */
+  bool has_threads;   /* see greeting */
   output_pipe output;
 } worker_link;
 
@@ -48,6 +49,7 @@ bool fork_executor_greet(executor *ex, greeting *hello, error *err) {
     return FAIL(err, "the worker died while it loaded the kernel's code\n%s", link->output.tail);
   }
   if (hello->target_count == NONE) return FAIL(err, "%s", hello->failure.text);
+  link->has_threads = hello->has_threads;
   ex->target_count = hello->target_count;
   ex->targets = must(calloc((size_t)ex->target_count + 1, sizeof *ex->targets));
   ex->costs = must(calloc((size_t)ex->target_count + 1, sizeof *ex->costs));
@@ -78,9 +80,12 @@ static bool retire_child(worker_link *link) {
 }
 
 /* `second` may be -1. */
-static pid_t order_child(worker_link *link, server_order given, const char *parts, int first,
+static pid_t order_child(worker_link *link, server_order given, const string_list *lines, int first,
                          int second) {
   pid_t pid;
+  TEXT_BUFFER(text);
+  for (int i = 0; i < lines->count; i++) text_add(&text, "%s\n", lines->items[i]);
+  const char *parts = text_of(&text);
   given.parts_bytes = strlen(parts);
   if (!retire_child(link) || !send_all(link->socket, &given, sizeof given) ||
       !send_all(link->socket, parts, given.parts_bytes) || !send_descriptor(link->socket, first) ||
@@ -90,16 +95,22 @@ static pid_t order_child(worker_link *link, server_order given, const char *part
   return pid;
 }
 
-/* A slow program is forked from its serving worker, which has loaded it already. */
+/* A fork of the serving worker has the program loaded already. A compiled one loads in a few
+ * milliseconds, which count only in a brief turn. */
+static bool is_forked(const worker_link *link, const worker_order *order) {
+  return link->program->kind->loads_slowly ||
+         (order->is_brief && !order->wrapper.count && !link->has_threads);
+}
+
 static bool start_fuzzing(executor *ex, const worker_order *order, worker_process *started,
                           error *err) {
   worker_link *link = ex->state;
   *started = (worker_process){.is_wrapper = order->wrapper.count > 0};
-  if (link->program->kind->loads_slowly) {
+  if (is_forked(link, order)) {
     int ends[2];
     open_socket_pair(ends);
-    started->pid = order_child(link, (server_order){.kind = ORDER_FUZZ, .slot = order->slot}, "",
-                               order->run_fd, ends[1]);
+    started->pid = order_child(link, (server_order){.kind = ORDER_FUZZ, .slot = order->slot},
+                               &order->environment, order->run_fd, ends[1]);
     close(ends[1]);
     started->exit_notice = ends[0];
     return true;
@@ -299,9 +310,7 @@ void fork_executor_open_parts(executor *collection, const string_list *names, ex
   open_socket_pair(ends);
   link->socket = ends[0];
   link->output = (output_pipe){.read_end = dup(parent->output.read_end), .write_end = -1};
-  TEXT_BUFFER(lines);
-  for (int i = 0; i < names->count; i++) text_add(&lines, "%s\n", names->items[i]);
-  order_child(parent, (server_order){.kind = ORDER_PARTS}, text_of(&lines), ends[1], -1);
+  order_child(parent, (server_order){.kind = ORDER_PARTS}, names, ends[1], -1);
   close(ends[1]);
 }
 

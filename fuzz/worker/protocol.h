@@ -14,6 +14,7 @@ typedef struct {
   size_t parts_bytes;     /* of the names of a collection's parts, a line each */
   bool lacks_module;      /* loading failed on an import, which another Python may have */
   bool needs_new_process; /* loading failed because the example hangs in a fork of its caller */
+  bool has_threads;       /* loading has started some, which a fork lacks */
   error failure;
 } greeting;
 
@@ -21,7 +22,9 @@ typedef struct {
 typedef struct {
   enum {
     ORDER_JUDGE,
-    ORDER_FUZZ,  /* fuzz in a child, given the shared run and a pipe to hold open while it lives */
+    /* Fuzz in a child, given the shared run and a socket to hold open while it lives. The text that
+     * follows has lines of NAME=VALUE for its environment. */
+    ORDER_FUZZ,
     ORDER_PARTS, /* serve the parts named after this order in a child, given a socket */
     ORDER_VARY   /* answer the request of variations.h that follows, with new targets and a text */
   } kind;

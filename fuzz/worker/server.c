@@ -8,8 +8,10 @@
 
 #include <errno.h>
 #include <execinfo.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
@@ -152,6 +154,8 @@ static bool greet(int socket, const char *wanted_parts) {
   static greeting hello;
   const char *parts = own_host->load(wanted_parts, &hello);
   hello.target_count = parts ? registered_count() : NONE;
+  AUTO_LIST threads = list_folder("/proc/self/task");
+  hello.has_threads = threads.count != 1;
   hello.parts_bytes = parts ? strlen(parts) : 0;
   bool sent = send_all(socket, &hello, sizeof hello);
   for (int i = 0; sent && i < hello.target_count; i++)
@@ -193,6 +197,16 @@ static bool judge_in_child(int socket) {
 
 static int serve_parts(int socket, const char *parts);
 
+static void fuzz_quietly(int run_fd, int slot, int orders, const char *variables) {
+  const int nothing = open("/dev/null", O_WRONLY | O_CLOEXEC);
+  dup2(nothing, STDOUT_FILENO);
+  dup2(nothing, STDERR_FILENO);
+  static string_list entries; /* the environment borrows them */
+  list_split(&entries, variables, "\n");
+  for (int i = 0; i < entries.count; i++) putenv(entries.items[i]);
+  own_host->run_worker(run_fd, slot, orders);
+}
+
 /* Starts a child that fuzzes or serves parts, in its own process group, and does not wait for it.
  */
 static bool detach_child(int socket, const server_order *given) {
@@ -205,7 +219,7 @@ static bool detach_child(int socket, const server_order *given) {
   setpgid(pid, pid);
   if (pid == 0) {
     close(socket);
-    if (given->kind == ORDER_FUZZ) own_host->run_worker(channel, given->slot, exit_notice);
+    if (given->kind == ORDER_FUZZ) fuzz_quietly(channel, given->slot, exit_notice, parts);
     _exit(serve_parts(channel, parts));
   }
   close(channel);

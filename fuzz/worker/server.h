@@ -13,7 +13,7 @@ typedef struct {
   const char *(*load)(const char *parts, greeting *hello);
   pid_t (*fork)(void);
 
-  /* For a source kind that `loads_slowly`: the fuzzing workers are forked too, and run this. */
+  /* What a fork runs if it is to fuzz. */
   void (*run_worker)(int run_fd, int slot, int orders); /* see run_workers() */
 
   /* For one that `describes_calls`. */

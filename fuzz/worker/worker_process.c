@@ -40,3 +40,11 @@ void worker_stop(worker_process *process) {
     process_wait(process->pid);
   forget(process);
 }
+
+void worker_dismiss(worker_process *process) {
+  if (process->pid > 0 && process->exit_notice) {
+    kill(-process->pid, SIGKILL);
+    forget(process);
+  }
+  worker_stop(process);
+}

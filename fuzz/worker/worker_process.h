@@ -15,4 +15,7 @@ bool worker_has_ended(worker_process *process);
 
 void worker_stop(worker_process *process);
 
+/* The same, but if it is no child of ours, this does not wait while its memory is freed. */
+void worker_dismiss(worker_process *process);
+
 #endif

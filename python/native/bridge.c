@@ -8,7 +8,6 @@
 #include "oracle/memory/storage.h"
 #include "support/json.h"
 
-#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -141,13 +140,6 @@ static const char *load_targets(const char *parts, greeting *hello) {
   return NULL;
 }
 
-static void run_quiet_worker(int run_fd, int slot_index, int orders) {
-  const int nothing = open("/dev/null", O_WRONLY | O_CLOEXEC);
-  dup2(nothing, STDOUT_FILENO);
-  dup2(nothing, STDERR_FILENO);
-  run_workers(run_fd, slot_index, orders);
-}
-
 /* `describe` answers with the plan of a reproducer, and `locate` with the operation at fault. */
 LF_API int lfpy_serve(int socket, load_callback *load, pid_t (*fork)(void), call_callback *call,
                       call_callback *reference, call_callback *describe, call_callback *locate,
@@ -158,7 +150,7 @@ LF_API int lfpy_serve(int socket, load_callback *load, pid_t (*fork)(void), call
   python.describe = describe;
   python.locate = locate;
   python.vary = vary_example;
-  return serve(socket, &(host){load_targets, fork, run_quiet_worker, describe_call, locate_fault,
+  return serve(socket, &(host){load_targets, fork, run_workers, describe_call, locate_fault,
                                last_plan, vary});
 }
 
