@@ -36,6 +36,8 @@ typedef struct {
   progress progress;
   bool cases_are_own;
   deadlines ends;
+  bool all_related;
+  worker_process idle; /* a worker that has done its run, and can take another */
 } fuzzing;
 
 /* The turn of one listed target. */
@@ -46,7 +48,6 @@ typedef struct {
   variation_plan variations;
   findings **groups; /* one for each list of operands; the listed target's first */
   int group_count;
-  worker_process idle;
   double began, share_left;
   fuzz_result sum;
   deadlines ends;
@@ -190,7 +191,8 @@ static bool fuzz_groups(target_turn *now, error *err) {
     if (g == 0) lasting = related->count;
   }
   related->count = lasting; /* the others refer to variations, which do not outlast the turn */
-  worker_dismiss(&now->idle);
+  /* The targets of one function share a process, as an example's variations do, until it fails. */
+  if (!now->run->all_related || now->groups[0]->seen_count) worker_dismiss(&now->run->idle);
   return ran;
 }
 
@@ -204,6 +206,8 @@ static void note_limits(const target_turn *now, json_t *entry) {
     json_array_append_new(
         sentences, json_string("The time for this target was up before all of its cases had run."));
   json_array_extend(sentences, now->variations.warnings); /* which ignores NULL */
+  if (now->run->job->settings->no_variations && now->given->target->can_vary)
+    APPEND_TEXT(sentences, "With --no-variations, no other shapes, dtypes or values were tried.");
   const int configs = now->given->target->configs;
   if (now->sum.tally.cases < (uint64_t)configs)
     APPEND_TEXT(sentences, "There were too few cases to try all %d configs of an autotuner.",
@@ -249,7 +253,7 @@ static bool take_turn(void *context, const turn *next, double *seconds_used, err
   plan->on_progress = on_progress;
   plan->context = &now;
   plan->ends_at = &now.ends.fuzzing;
-  plan->idle = &now.idle;
+  plan->idle = &run->idle;
   run->progress.shown_at = 0;
   ex->ran_out_of_time = false;
   findings_of(&now, next->target);
@@ -261,6 +265,7 @@ static bool take_turn(void *context, const turn *next, double *seconds_used, err
   now.variations =
       plan_variations(ex, &limited, hash_add(plan->seed, (uint64_t)plan->shard) >> 1,
                       ran && !is_exhaustive && !*plan->interrupted, run->cases_are_own);
+  if (now.variations.count > 1) worker_dismiss(&run->idle); /* it was forked without them */
   ran = ran && fuzz_groups(&now, err);
   if (ran) summarise(&now, total, fixed_cases);
   for (int g = 0; g < now.group_count; g++) findings_free(now.groups[g]);
@@ -281,13 +286,18 @@ bool fuzz_targets(campaign *job, const fuzz_plan *plan, schedule budget, run_sto
   budget.known = &job->cases;
   budget.interrupted = plan->interrupted;
   budget.take_turn = take_turn;
-  budget.context = &(fuzzing){job,
-                              plan,
-                              {job, store, .summary = summary},
-                              job->settings->cases_are_own || budget.cases_an_operand,
-                              ends};
+  fuzzing run = {job,
+                 plan,
+                 {job, store, .summary = summary},
+                 job->settings->cases_are_own || budget.cases_an_operand,
+                 ends,
+                 .all_related = budget.all_related};
+  budget.context = &run;
+  for (int i = 0; job->settings->no_variations && i < job->executor.target_count; i++)
+    job->executor.targets[i].explores = false;
   AUTO_LIST not_reached = {0};
   const bool ran = schedule_run(&budget, &not_reached, err);
+  worker_dismiss(&run.idle);
   if (not_reached.count) json_object_set_new(summary, "not_reached", list_to_json(&not_reached));
   return ran;
 }

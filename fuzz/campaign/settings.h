@@ -15,7 +15,7 @@ typedef struct {
   string_list paths;      /* of cases, or of folders of them */
   string_list refusals;   /* patterns for the messages of aborts that decline a case */
   const char *engine, *shard, *out, *corpus, *variant, *note;
-  bool no_corpus, no_opening, no_batches, no_sanitizers, values, fixed;
+  bool no_corpus, no_opening, no_batches, no_variations, no_sanitizers, values, fixed;
   bool may_split; /* into shards, and draw a seed if none is given; else the seed is 0 */
   double seconds, timeout;
   int64_t cases, seed, jobs, max_rank, max_extent, max_stride, max_offset;

@@ -57,6 +57,7 @@ static path progress_folder(const campaign *job, const fuzz_plan *plan, const js
                              plan->shard, plan->shard_count, plan->engine};
   uint64_t hash = hash_name(0, o->corpus ? o->corpus : "");
   if (o->no_batches) hash = hash_add(hash, 1);
+  if (o->no_variations) hash = hash_add(hash, 2);
   if (census) hash = hash_name(hash, text_at(census, "id"));
   for (int i = 0; i < COUNT_OF(numbers); i++) hash = hash_add(hash, (uint64_t)numbers[i]);
   for (int i = 0; i < o->globs.count; i++) hash = hash_name(hash, o->globs.items[i]);

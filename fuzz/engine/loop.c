@@ -43,7 +43,7 @@ void loop_open(loop *l, int run_fd, int slot_index) {
  * the faults that need a rare value. */
 uint64_t batch_length(const loop *l, uint64_t cases) {
   if (cases / 256 % 4 == 3) return 1;
-  const bool is_fixed = l->target->sig.symbol_count == 0;
+  const bool is_fixed = has_fixed_shapes(&l->target->sig);
   const uint64_t longest = is_fixed ? 64 : 16, fewest_batches = is_fixed ? 128 : 512;
   uint64_t length = 1;
   while (l->judge->memo.is_on && length < longest && 2 * length * fewest_batches <= cases)

@@ -230,6 +230,10 @@ static literal_list read_literals(const uint8_t *bytes, size_t fixed, size_t siz
   return literals;
 }
 
+static uint8_t option_of(const signature *sig, const uint8_t *bytes, int choice) {
+  return (uint8_t)(bytes[HEADER_BYTES + choice] * sig->choices[choice].count / 256);
+}
+
 static void draw_plain_case(const signature *sig, const uint8_t *bytes, const steering *steer,
                             literal_list literals, test_case *c) {
   const shape_draw draw = {.size_class = bytes[SIZE_BYTE],
@@ -239,14 +243,17 @@ static void draw_plain_case(const signature *sig, const uint8_t *bytes, const st
                            .literals = literals,
                            .favour_empty = steer && steer->wanted & TRAIT_EMPTY};
   draw_binding(sig, &draw, &c->bound);
-  c->seed = (uint64_t)(bytes[SEED_BYTE] | bytes[SEED_BYTE + 1] << 8);
   for (int i = 0; i < sig->operand_count; i++) {
-    const int index = sig->operands[i].choice;
-    const dtype_choice *choice = &sig->choices[index];
-    c->tensors[i].type = choice->options[bytes[HEADER_BYTES + index] * choice->count / 256];
+    const int choice = sig->operands[i].choice;
+    c->tensors[i].type = sig->choices[choice].options[option_of(sig, bytes, choice)];
   }
-  c->style = pick_style(sig, c, bytes[SEED_BYTE + 1], literals);
   case_make_plain(sig, c);
+}
+
+static void draw_values(const signature *sig, const uint8_t *bytes, literal_list literals,
+                        test_case *c) {
+  c->seed = (uint64_t)(bytes[SEED_BYTE] | bytes[SEED_BYTE + 1] << 8);
+  c->style = pick_style(sig, c, bytes[SEED_BYTE + 1], literals);
 }
 
 void decode_case(const signature *sig, const uint8_t *bytes, size_t size, const steering *steer,
@@ -261,6 +268,7 @@ void decode_case(const signature *sig, const uint8_t *bytes, size_t size, const 
   literal items[MAX_LITERALS];
   const literal_list literals = read_literals(bytes, fixed, size, items);
   draw_plain_case(sig, bytes, steer, literals, c);
+  draw_values(sig, bytes, literals, c);
   draw_layouts(sig, bytes, steer, literals, c);
 }
 
@@ -276,6 +284,10 @@ void decode_next(const signature *sig, const uint8_t *bytes, size_t size, decode
   memset(of_shapes + tensors_start(sig), 0, forms_start(sig) - tensors_start(sig));
   for (int i = 0; i < COUNT_OF(LAYOUT_BYTES_IN_HEADER); i++)
     of_shapes[LAYOUT_BYTES_IN_HEADER[i]] = 0;
+  of_shapes[SEED_BYTE] = of_shapes[SEED_BYTE + 1] = 0;
+  if (has_fixed_shapes(sig)) of_shapes[SIZE_BYTE] = of_shapes[FOCUS_BYTE] = 0;
+  for (int i = 0; i < sig->choice_count; i++)
+    of_shapes[HEADER_BYTES + i] = option_of(sig, bytes, i);
   literal items[MAX_LITERALS];
   const literal_list literals = read_literals(bytes, fixed, size, items);
   if (size != last->size || memcmp(of_shapes, last->bytes, size) != 0) {
@@ -283,5 +295,6 @@ void decode_next(const signature *sig, const uint8_t *bytes, size_t size, decode
     memcpy(last->bytes, of_shapes, last->size = size);
   }
   case_copy(sig, c, &last->plain);
+  draw_values(sig, bytes, literals, c);
   draw_layouts(sig, bytes, NULL, literals, c);
 }

@@ -55,11 +55,11 @@ void decode_case(const signature *sig, const uint8_t *bytes, size_t size, const 
 /* The shapes of the last input that decode_next() saw. Start it as {0}, for each signature. */
 typedef struct {
   size_t size;
-  uint8_t bytes[MAX_INPUT_BYTES]; /* with those that decide the layouts set to 0 */
+  uint8_t bytes[MAX_INPUT_BYTES]; /* with all that decides no shape or dtype set to 0 */
   test_case plain;
 } decoded_shapes;
 
-/* Gives the same case as decode_case(), but sooner if only the layouts differ from the last. */
+/* Gives the same case as decode_case(), but sooner if the shapes and dtypes are the last ones. */
 void decode_next(const signature *sig, const uint8_t *bytes, size_t size, decoded_shapes *last,
                  test_case *c);
 

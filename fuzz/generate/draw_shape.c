@@ -318,7 +318,7 @@ static bool try_binding(drawing *d, binding *b) {
 void draw_binding(const signature *sig, const shape_draw *draw, binding *b) {
   drawing d = {.sig = sig, .draw = draw, .size = class_of(draw->size_class)};
   *b = sig->simplest;
-  for (; d.attempt < ATTEMPTS; d.attempt++)
+  for (; d.attempt < ATTEMPTS && !has_fixed_shapes(sig); d.attempt++)
     if (try_binding(&d, b)) return;
   *b = sig->simplest;
 }

@@ -1,6 +1,6 @@
 #include "fuzz/generate/opening.h"
 
-#include "oracle/model/relayout.h"
+#include "fuzz/generate/draw.h"
 #include "oracle/model/values.h"
 
 #include <string.h>
@@ -122,6 +122,20 @@ static bool take_gaps(const signature *sig, opening_goal g, test_case *c) {
   return is_met(sig, c, g);
 }
 
+/* Whether no draw can meet the goal, if `c` is any of them. */
+static bool is_out_of_reach(const signature *sig, const test_case *c, opening_goal g) {
+  if (!has_fixed_shapes(sig) || sig->constrained) return false;
+  int able = 0;
+  for (int i = 0; i < sig->operand_count; i++) {
+    if (sig->choices[sig->operands[i].choice].count > 1) return false;
+    /* A tensor may also come by these through an alias, or through another trait. */
+    const traits possible = possible_traits(sig, c, i) | (c->tensors[i].traits & TRAIT_EMPTY) |
+                            TRAIT_ALIASED | TRAIT_HUGE;
+    able += is_steered(g.steer, i) && !(g.steer.wanted & ~possible);
+  }
+  return able < operands_needed(g);
+}
+
 /* Draws until the shapes have room for the goal. */
 bool opening_draw(const signature *sig, const opening_goal *wanted, rng *r, test_case *c) {
   const opening_goal g = *wanted;
@@ -144,6 +158,7 @@ bool opening_draw(const signature *sig, const opening_goal *wanted, rng *r, test
     /* A kernel does little on an empty case, so that is the last resort unless it is wanted. */
     const bool may_be_empty = g.steer.wanted & TRAIT_EMPTY || attempt >= ATTEMPTS / 2;
     if (is_met(sig, c, g) && (may_be_empty || !is_empty(sig, c))) return true;
+    if (attempt == 0 && is_out_of_reach(sig, c, g)) return false;
   }
   return false;
 }

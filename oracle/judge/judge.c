@@ -31,10 +31,19 @@ static void use_row_major_copy(judge *j) {
   case_in_plain_forms(&j->target->sig, &j->laid_out, &j->forms, &j->copy);
 }
 
+static bool copy_has_shapes_of(const judge *j, const test_case *c) {
+  bool is_same = has_fixed_shapes(&j->target->sig);
+  for (int i = 0; is_same && i < j->target->sig.operand_count; i++)
+    is_same = j->copy.tensors[i].layout.item && j->copy.tensors[i].type == c->tensors[i].type;
+  return is_same;
+}
+
 void judge_load(judge *j, const test_case *c) {
   case_copy(&j->target->sig, &j->laid_out, c);
   const bool is_kept = memo_is_of(&j->memo, &j->target->sig, c);
-  if (!is_kept || !is_usual_copy(&j->forms)) use_row_major_copy(j);
+  if (!is_usual_copy(&j->forms) || !(is_kept || copy_has_shapes_of(j, c))) use_row_major_copy(j);
+  j->copy.seed = c->seed;
+  j->copy.style = c->style;
   if (!is_kept && j->target->sig.constrained) {
     case_copy(&j->target->sig, &j->row_major, c);
     case_make_row_major(&j->target->sig, &j->row_major);

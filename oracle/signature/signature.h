@@ -293,4 +293,9 @@ static inline int bare_symbol(const signature *sig, const term *t) {
   return sig->exprs[t->expr].op == EXPR_SYMBOL ? sig->exprs[t->expr].left : NONE;
 }
 
+/* Then all cases have one binding, as those of an example do. */
+static inline bool has_fixed_shapes(const signature *sig) {
+  return sig->symbol_count == 0 && !sig->flexible;
+}
+
 #endif

@@ -143,7 +143,7 @@ def row_major(dtype: str, shape: tuple[int, ...]) -> tuple[int, ...]:
 
 
 def is_absent(record: bytes) -> bool:
-    return bool(RECORD.unpack(record)[INDEX.absent])
+    return any(record[8 * INDEX.absent : 8 * INDEX.absent + 8])
 
 
 class Layout(NamedTuple):

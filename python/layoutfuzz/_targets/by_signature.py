@@ -169,7 +169,7 @@ class SignatureRunner(Runner):
             cotangent = self.operands[i]
             assert cotangent
             values[cotangent] = views[i]
-            if self.layouts()[i].dtype in ROUNDOFF and views[output] is not None:
+            if self.layout(i).dtype in ROUNDOFF and views[output] is not None:
                 backward.append((self.operands[output] or texts[output], cotangent))
         return Outline(values, list(texts.values()), backward)
 

@@ -7,9 +7,12 @@ differ.
 from __future__ import annotations
 
 import dataclasses
+import functools
 import inspect
+import itertools
 import keyword
 import re
+import types
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
@@ -129,18 +132,25 @@ def source_of(
     return lines, text_of(call)
 
 
+@functools.lru_cache(maxsize=256)
+def compiled(source: str) -> types.CodeType:
+    """Cached, as an example's runs and variations mostly have the same text."""
+    return compile(source, "<string>", "exec")
+
+
 def compile_call(node: Node, slots: Sequence[Slot]) -> Callable[[list[Any]], Any]:
     scope: dict[str, Any] = {}
+    numbers = itertools.count()
 
     def spell(value: Any) -> str:
         scope[f"c{len(scope)}"] = value
         return f"c{len(scope) - 1}"
 
     def variable(part: Slot | Named) -> str:
-        return f"v[{slots.index(part)}]" if isinstance(part, Slot) else f"n{id(part)}"
+        return f"v[{slots.index(part)}]" if isinstance(part, Slot) else f"n{next(numbers)}"
 
     lines, text = source_of(node, spell, variable)
-    exec("\n    ".join(["def call(v):", *lines, f"return {text}"]), scope)
+    exec(compiled("\n    ".join(["def call(v):", *lines, f"return {text}"])), scope)
     call: Callable[[list[Any]], Any] = scope["call"]
     return call
 

@@ -215,8 +215,7 @@ class ExampleRunner(Runner):
         return run_example(self.call, self.facts, self.values(views), self._note_reused)
 
     def _note_reused(self) -> None:
-        layouts = self.layouts() if self.reused else []
-        self.after_forward = [(layouts[i], layouts[i].gather()) for i in self.reused]
+        self.after_forward = [(each, each.gather()) for each in map(self.layout, self.reused)]
 
     def run_reference(self, views: list[Any]) -> list[Any]:
         assert self.reference

@@ -55,11 +55,19 @@ class Isolated:
         self.pid = 0
         self.channel: Connection | None = None
         self.last_note: Any = None
+        self.next_note = 0.0  # by time.monotonic()
 
-    def note(self, what: Any = None) -> None:
+    def note(self, what: Any) -> None:
         """For `work`: shows that it is alive, and sets the parent's `last_note`."""
         assert self.channel
         self.channel.send(("note", what))
+
+    def show_life(self) -> None:
+        """A note that says nothing. To wake the parent costs more than most calls, so one that
+        closely follows another is left out."""
+        if time.monotonic() >= self.next_note:
+            self.next_note = time.monotonic() + min(self.timeout / 100, 0.01)
+            self.note(None)
 
     def _serve(self, channel: Connection) -> None:
         die_with_parent()

@@ -458,7 +458,7 @@ def observe_in_child(
 ) -> Facts:
     """Survives a crash or a hang. The timeout holds for each call."""
     child: Isolated = Isolated(
-        lambda: observe(node, slots, where, child.note, watches_state), timeout, deadline
+        lambda: observe(node, slots, where, child.show_life, watches_state), timeout, deadline
     )
     try:
         facts: Facts = child()

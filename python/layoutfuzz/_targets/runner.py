@@ -207,6 +207,9 @@ class Runner:
             "lfpy_register", json.dumps(facts).encode(), os.fsencode(settings.file), self.origin
         )
 
+    def layout(self, index: int) -> Layout:
+        return Layout.from_record(self._tensors[index][0])
+
     def layouts(self) -> list[Layout]:
         return [Layout.from_record(record) for record, _ in self._tensors]
 
@@ -227,7 +230,7 @@ class Runner:
                 raise Unsupported(f"'{slot.name}' is {error}") from None
             make = slot.adapter.viewer(layout, native)
             view = slot.adapter.checked(make(), layout)
-            is_reused = layout.is_contiguous and slot in self.reusable
+            is_reused = slot in self.reusable and layout.is_contiguous
             cache[record] = itertools.repeat(view).__next__ if is_reused else make
             return view
         overwrite_freed, size = self.call.adapters[0].overwrite_freed, layout.storage_bytes

@@ -252,7 +252,7 @@ class Experiments:
         self, maker: Maker, settings: Settings, root: Spec, usual: Facts, timeout: float
     ) -> None:
         self.maker, self.root, self.usual = maker, root, usual
-        self.trials = Trials(maker, settings, root, usual, lambda: self.child.note())
+        self.trials = Trials(maker, settings, root, usual, lambda: self.child.show_life())
         self.timeout = min(timeout, max(LEAST_TIMEOUT, 3 * SLOWDOWN * usual.seconds))
         self.child = Isolated(self.in_child, self.timeout)
         self.answers: dict[Any, tuple[str, Any]] = {}
