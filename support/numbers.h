@@ -20,6 +20,15 @@ static inline int64_t capped_product(int64_t a, int64_t b) {
   return __builtin_mul_overflow(a, b, &product) ? cap : min64(product, cap);
 }
 
+/* For the exponent of a normal double. */
+static inline double power_of_two(int exponent) {
+  const union {
+    uint64_t bits;
+    double value;
+  } power = {(uint64_t)(exponent + 1023) << 52};
+  return power.value;
+}
+
 /* SplitMix64's finaliser. Case format 1 derives values with it, so it never changes. */
 static inline uint64_t mix64(uint64_t x) {
   x = (x ^ (x >> 30)) * UINT64_C(0xbf58476d1ce4e5b9);

@@ -6,6 +6,7 @@
 
 #include "oracle/model/spikes.h"
 
+#include <float.h>
 #include <math.h>
 
 const char *const STYLE_NAMES[STYLE_COUNT] = {"grid",  "full", "zeros",  "tiny",
@@ -46,12 +47,18 @@ static int draw_exponent(const plan *p, uint64_t bits) {
 }
 
 static int64_t small_integer(uint64_t bits) {
-  return (bits & 1 ? -1 : 1) * (1 + (int64_t)below(bits, 3));
+  return (1 - 2 * (int64_t)(bits & 1)) * (1 + (int64_t)below(bits, 3));
+}
+
+/* As ldexp(), which is several times slower. Both round once. */
+static double scaled(double value, int exponent) {
+  const bool is_normal = exponent >= DBL_MIN_EXP && exponent < DBL_MAX_EXP;
+  return is_normal ? value * power_of_two(exponent) : ldexp(value, exponent);
 }
 
 /* Between 2^exponent and twice that, of either sign. */
 static double of_size(int exponent, uint64_t bits) {
-  return ldexp((bits & 1 ? -1 : 1) * (1 + fraction(bits)), exponent);
+  return scaled((1 - 2 * (int)(bits & 1)) * (1 + fraction(bits)), exponent);
 }
 
 /* Whether a number is tiny or large, and its exponent if so.
@@ -78,22 +85,31 @@ static int which_end(const plan *p, uint64_t bits) {
   return p->form == 3 && bits & 2 ? 0 : bits & 1 ? 1 : -1;
 }
 
-static double styled_real(const plan *p, int64_t i, double on_grid) {
+/* A branch on a random bit is mispredicted half of the time, so this chooses by an index. */
+static inline double either(bool is_so, double if_true, double if_false) {
+  const double both[] = {if_false, if_true};
+  return both[is_so];
+}
+
+/* Inlined with a constant `style`, which leaves one short loop for each. */
+#define FOR_EACH_STYLE __attribute__((always_inline)) static inline
+
+FOR_EACH_STYLE double styled_real(const plan *p, value_style style, int64_t i, double on_grid) {
   const uint64_t bits = hash_add(p->key, (uint64_t)i);
   const real_range usual = p->declared ? p->reals : (real_range){-2, 2};
   const double full = fma(usual.high - usual.low, fraction(bits), usual.low);
   double value = full;
   int exponent;
-  switch (p->style) {
+  switch (style) {
   case STYLE_ZEROS:
     value = p->form == 2 ? (double)small_integer(bits) : on_grid;
-    if (is_zeroed(p, bits)) value = bits & 2 ? -0.0 : 0.0;
+    value = either(is_zeroed(p, bits), either(bits & 2, -0.0, 0.0), value);
     break;
   case STYLE_TINY:
   case STYLE_LARGE:
     if (sized_exponent(p, bits, &exponent)) value = of_size(exponent, bits);
     if (p->clustered)
-      value = fma(ldexp(DTYPES[p->type].spacing, p->exponent), (double)below(bits, 64),
+      value = fma(scaled(DTYPES[p->type].spacing, p->exponent), (double)below(bits, 64),
                   of_size(p->exponent, p->key));
     break;
   case STYLE_ENDS:
@@ -111,6 +127,28 @@ static double styled_real(const plan *p, int64_t i, double on_grid) {
   if (p->sign) value = copysign(value, p->sign);
   if (value < p->reals.low || value > p->reals.high) value = -value;
   return value < p->reals.low || value > p->reals.high ? full : value;
+}
+
+FOR_EACH_STYLE void restyle_as(const plan *p, value_style style, void *values, int64_t count) {
+  float *singles = values;
+  double *doubles = values;
+  if (number_bytes(p->type) == sizeof *singles)
+    for (int64_t i = 0; i < count; i++) singles[i] = (float)styled_real(p, style, i, singles[i]);
+  else if (number_bytes(p->type) == sizeof *doubles)
+    for (int64_t i = 0; i < count; i++) doubles[i] = styled_real(p, style, i, doubles[i]);
+  else
+    for (int64_t i = 0; i < count; i++)
+      store_real(p->type, values, i, styled_real(p, style, i, load_real(p->type, values, i)));
+}
+
+/* The plan is a copy, so that the compiler knows that no store changes it. */
+static void restyle_reals(plan p, void *values, int64_t count) {
+  switch (p.style) {
+  case STYLE_FULL: restyle_as(&p, STYLE_FULL, values, count); break;
+  case STYLE_ZEROS: restyle_as(&p, STYLE_ZEROS, values, count); break;
+  case STYLE_SPARSE: restyle_as(&p, STYLE_SPARSE, values, count); break;
+  default: restyle_as(&p, p.style, values, count);
+  }
 }
 
 /* Of `width` bits and a sign. One in eight is at an edge of that width, where narrowing shows. */
@@ -190,10 +228,10 @@ void restyle_values(const signature *sig, const test_case *c, int index, void *v
   /* If every operand were sparse, their products would all be 0. So one in two stays dense. */
   const bool is_dense = c->style == STYLE_SPARSE && below(of_case, 4) && below(of_tensor, 2) &&
                         __builtin_popcount(sig->inputs) > 1;
-  for (int64_t i = 0, count = tensor_numbers(t); i < count && !is_dense; i++) {
-    if (dtype_is_exact(t->type))
+  const int64_t count = is_dense ? 0 : tensor_numbers(t);
+  if (!dtype_is_exact(t->type))
+    restyle_reals(p, values, count);
+  else
+    for (int64_t i = 0; i < count; i++)
       store_integer(t->type, values, i, styled_integer(&p, i, load_exact(t->type, values, i)));
-    else
-      store_real(t->type, values, i, styled_real(&p, i, load_real(t->type, values, i)));
-  }
 }

@@ -1,5 +1,7 @@
 #include "oracle/tensor/dtype.h"
 
+#include "support/numbers.h"
+
 #include <float.h>
 #include <inttypes.h>
 #include <math.h>
@@ -77,13 +79,6 @@ bool dtype_from_name(const char *name, dtype *type) {
       return true;
     }
   return false;
-}
-
-static double power_of_two(int exponent) {
-  const uint64_t bits = (uint64_t)(exponent + 1023) << 52;
-  double value;
-  memcpy(&value, &bits, sizeof value);
-  return value;
 }
 
 /* The floats of 8 and 16 bits differ only in how many of their bits are the fraction, and in
