@@ -28,14 +28,20 @@ typedef struct {
 void comparisons_record(comparison_log *log);
 
 typedef struct {
-  literal literal;
+  int count;
+  literal items[MAX_LITERALS];
+} literal_set;
+
+typedef struct {
+  literal_set literals;
   uint16_t site;
   int64_t aim; /* what that site should then see */
 } suggestion;
 
-/* Picks the unmet comparison that has been tried least. Leaves alone what `kept` sets. */
+/* Picks the unmet comparison that has been tried least, and gives `kept` with what should meet it.
+ */
 bool comparisons_suggest(const comparison_log *log, const signature *sig, const test_case *c,
-                         const literal *kept, int kept_count, rng *r, suggestion *out);
+                         const literal_set *kept, rng *r, suggestion *out);
 
 bool comparisons_took_effect(const comparison_log *log, const suggestion *s);
 
