@@ -1,6 +1,7 @@
 /* The AFL++ engine: the worker as a persistent-mode target with a deferred fork server. */
 #include "fuzz/engine/guided.h"
 #include "fuzz/worker/runtimes.h"
+#include "support/process.h"
 
 #include <signal.h>
 #include <stdlib.h>
@@ -24,8 +25,10 @@ void __sanitizer_cov_8bit_counters_init(uint8_t *first, const uint8_t *end);
 __attribute__((used)) static const char MODES[] =
     "##SIG_AFL_PERSISTENT##\0##SIG_AFL_DEFER_FORKSRV##";
 
-/* A round trip to afl-fuzz costs as much as several cases, so each input stands for many. */
+/* A round trip to afl-fuzz costs as much as dozens of small cases, so each input stands for many.
+ */
 enum { NEIGHBOURS = 7, FRESH_CASES = 16, INPUTS_A_PROCESS = 1000000 };
+#define LEAST_SECONDS 0.002 /* of an input's cases together */
 
 static uint32_t guards[FEATURE_COUNT];
 
@@ -90,14 +93,16 @@ static void run_neighbours(loop *l, const uint8_t *input, size_t size) {
 }
 
 /* These do not depend on the input, so their coverage goes to a map that afl-fuzz does not see. */
-static void run_fresh_cases(loop *l) {
+static void run_fresh_cases(loop *l, double until) {
   static uint8_t unread[1 << 23];
   uint8_t *map = __afl_area_ptr, bytes[MAX_INPUT_BYTES];
   if (__afl_map_size <= sizeof unread) __afl_area_ptr = unread;
-  for (int64_t n = max64(FRESH_CASES, (int64_t)batch_length(l, l->slot->position)); n > 0; n--) {
-    next_random_input(l, bytes);
-    run_input(l, bytes, decode_size(&l->target->sig));
-  }
+  do {
+    for (int64_t n = max64(FRESH_CASES, (int64_t)batch_length(l, l->slot->position)); n > 0; n--) {
+      next_random_input(l, bytes);
+      run_input(l, bytes, decode_size(&l->target->sig));
+    }
+  } while (seconds_now() < until);
   __afl_area_ptr = map;
 }
 
@@ -110,13 +115,14 @@ static void answer(loop *l, const uint8_t *input, size_t size) {
     memcpy(__afl_area_ptr, last_map, __afl_map_size);
     return;
   }
+  const double began = seconds_now();
   clear_counters();
   const uint64_t skipped = l->slot->tally.skipped;
   run_input(l, input, size);
   /* Skipped cases are quick, so afl-fuzz favours them, and most of their neighbours are skipped. */
   if (l->slot->tally.skipped == skipped) run_neighbours(l, input, size);
   copy_counters_to_map();
-  run_fresh_cases(l);
+  run_fresh_cases(l, began + LEAST_SECONDS);
   if (size > sizeof last_input || __afl_map_size > sizeof last_map) return;
   last_size = size;
   memcpy(last_input, input, size);
