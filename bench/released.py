@@ -8,14 +8,14 @@ import time
 from functools import cache
 from pathlib import Path
 from statistics import median
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from measuring import LAYOUTFUZZ, ROOT, Row, number, output_of, spread
 from python_row import interpreter
 
 COMMIT = "5bd4de863cf7f48361cf68996c14cc9651c71bbd"
 FOLDER = ROOT / "build/released"
-OPERATORS = ["addmv", "cumsum", "kron", "nn.functional.glu", "sort"]
+ONE_OPERATOR_IN = 24
 
 
 @cache
@@ -58,24 +58,38 @@ def builtin() -> list[Row]:
     ]
 
 
-def timed_sweep(program: Path) -> tuple[float, Any]:
-    selection = [word for name in OPERATORS for word in ("-t", name)]
-    command = [program, "fuzz", "torch:opinfo", "--json", "--seed", 1, *selection]
+class Sweep(NamedTuple):
+    seconds: float
+    cases: int
+    findings: int
+
+
+def timed_sweep(program: Path, operators: list[str], *options: str) -> Sweep:
+    selection = [word for name in operators for word in ("-t", name)]
+    command = [program, "fuzz", "torch:opinfo", "--json", "--seed", 1, *selection, *options]
     environment = {"LAYOUTFUZZ_PYTHON": interpreter()}
     began = time.monotonic()
     run = json.loads(output_of(*command, environment=environment))
-    return time.monotonic() - began, run
+    cases = sum(target["cases"] for target in run["targets"])
+    return Sweep(time.monotonic() - began, cases, len(run["findings"]))
 
 
 def sweep() -> list[Row]:
-    (ours, our_run), (theirs, their_run) = map(timed_sweep, (LAYOUTFUZZ, released_program()))
-    runs = (our_run, their_run)
-    cases = " and ".join(number(sum(t["cases"] for t in run["targets"])) for run in runs)
-    findings = " and ".join(str(len(run["findings"])) for run in runs)
-    return [
-        Row(
-            f"time for {len(OPERATORS)} of PyTorch's operators, over the first release's",
-            number(ours / theirs),
-            f"{number(ours)} s and {number(theirs)} s, for {cases} cases and {findings} findings",
+    environment = {"LAYOUTFUZZ_PYTHON": interpreter()}
+    names = output_of(LAYOUTFUZZ, "list", "torch:opinfo", environment=environment).split()
+    operators = names[::ONE_OPERATOR_IN]
+    theirs = timed_sweep(released_program(), operators)
+    rows = []
+    for how, options in {"without": ["--no-variations"], "with": []}.items():
+        ours = timed_sweep(LAYOUTFUZZ, operators, *options)
+        rows.append(
+            Row(
+                f"time for {len(operators)} of PyTorch's operators, {how} variations, over the "
+                "first release's",
+                number(ours.seconds / theirs.seconds),
+                f"{number(ours.seconds)} s and {number(theirs.seconds)} s, for "
+                f"{number(ours.cases)} and {number(theirs.cases)} cases and {ours.findings} and "
+                f"{theirs.findings} findings",
+            )
         )
-    ]
+    return rows

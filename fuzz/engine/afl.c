@@ -28,7 +28,10 @@ __attribute__((used)) static const char MODES[] =
 /* A round trip to afl-fuzz costs as much as dozens of small cases, so each input stands for many.
  */
 enum { NEIGHBOURS = 7, FRESH_CASES = 16, INPUTS_A_PROCESS = 1000000 };
-#define LEAST_SECONDS 0.002 /* of an input's cases together */
+
+/* Past a short run, which needs its few cases for afl-fuzz's inputs, fresh cases fill this time. */
+#define SECONDS_AN_INPUT 0.002
+enum { SHORT_RUN_CASES = 8192 };
 
 static uint32_t guards[FEATURE_COUNT];
 
@@ -102,7 +105,7 @@ static void run_fresh_cases(loop *l, double until) {
       next_random_input(l, bytes);
       run_input(l, bytes, decode_size(&l->target->sig));
     }
-  } while (seconds_now() < until);
+  } while (l->slot->tally.cases > SHORT_RUN_CASES && seconds_now() < until);
   __afl_area_ptr = map;
 }
 
@@ -122,7 +125,7 @@ static void answer(loop *l, const uint8_t *input, size_t size) {
   /* Skipped cases are quick, so afl-fuzz favours them, and most of their neighbours are skipped. */
   if (l->slot->tally.skipped == skipped) run_neighbours(l, input, size);
   copy_counters_to_map();
-  run_fresh_cases(l, began + LEAST_SECONDS);
+  run_fresh_cases(l, began + SECONDS_AN_INPUT);
   if (size > sizeof last_input || __afl_map_size > sizeof last_map) return;
   last_size = size;
   memcpy(last_input, input, size);

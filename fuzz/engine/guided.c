@@ -8,16 +8,18 @@
 
 enum { FOLLOW_FROM = 250, FOLLOW_STEPS = 10, LAYOUTS_AT_THE_END = 6 };
 
-/* `bytes` has room for the literals after its `fixed` bytes. */
-static const test_case *run_with(loop *l, uint8_t *bytes, size_t fixed,
-                                 const literal_set *literals) {
+/* `bytes` has room for the literals after its `fixed` bytes. Tells whether the case was judged. */
+static bool run_with(loop *l, uint8_t *bytes, size_t fixed, const literal_set *literals,
+                     test_case *c) {
+  const uint64_t skipped = l->slot->tally.skipped;
   const size_t literal_bytes = (size_t)literals->count * sizeof *literals->items;
   memcpy(bytes + fixed, literals->items, literal_bytes);
-  return run_bytes(l, bytes, fixed + literal_bytes);
+  case_copy(&l->target->sig, c, run_bytes(l, bytes, fixed + literal_bytes));
+  return l->slot->tally.skipped == skipped;
 }
 
 /* Adds literals for one comparison after another, and keeps those that have an effect. The path
- * that they lead to is then tried with other layouts. */
+ * that they lead to is then tried with other layouts, until the kernel skips one. */
 static void follow_comparisons(loop *l, const uint8_t *input, size_t input_size) {
   const signature *sig = &l->target->sig;
   const size_t fixed = decode_size(sig);
@@ -27,22 +29,24 @@ static void follow_comparisons(loop *l, const uint8_t *input, size_t input_size)
   literal_set kept = {0};
   static comparison_log last, latest;
   comparisons_record(&last);
-  test_case c = *run_bytes(l, bytes, fixed);
+  test_case c, tried;
+  bool is_judged = run_with(l, bytes, fixed, &kept, &c);
   comparisons_record(NULL);
   suggestion next;
   for (int step = 0; step < FOLLOW_STEPS && comparisons_suggest(&last, sig, &c, &kept, &r, &next);
        step++) {
     comparisons_record(&latest);
-    const test_case *tried = run_with(l, bytes, fixed, &next.literals);
+    const bool was_judged = run_with(l, bytes, fixed, &next.literals, &tried);
     comparisons_record(NULL);
     if (!comparisons_took_effect(&latest, &next)) continue;
     kept = next.literals;
     last = latest;
-    c = *tried;
+    c = tried;
+    is_judged = was_judged;
   }
-  for (int n = 0; kept.count && n < LAYOUTS_AT_THE_END; n++) {
+  for (int n = 0; kept.count && is_judged && n < LAYOUTS_AT_THE_END; n++) {
     redraw_layouts(sig, &r, false, bytes);
-    run_with(l, bytes, fixed, &kept);
+    is_judged = run_with(l, bytes, fixed, &kept, &tried);
   }
 }
 

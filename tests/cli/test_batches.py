@@ -60,6 +60,32 @@ def test_however_short_the_time_each_target_gets_its_first_cases(lf):
 
 
 @pytest.mark.parametrize("engine", ENGINES)
+def test_a_brief_turn_reaches_its_engine(lf, engine):
+    lf.write("k.c", copier())
+    run = lf.json("fuzz", "k.c", "--engine", engine, "--no-opening", "--time", 0.05)
+    assert run["targets"][0]["cases"] > 0
+
+
+NEEDS_ITS_THREAD = """
+#include <pthread.h>
+#include <unistd.h>
+static pid_t process_of_thread;
+static void *idle(void *unused) { pause(); return unused; }
+__attribute__((constructor)) static void start(void) {
+  pthread_t thread;
+  pthread_create(&thread, NULL, idle, NULL);
+  process_of_thread = getpid();
+}
+"""
+
+
+def test_a_brief_turn_has_the_threads_that_were_started_on_loading(lf):
+    check = "if (getpid() != process_of_thread) abort();"
+    lf.write("k.c", NEEDS_ITS_THREAD + copier(before=check))
+    assert lf.json("fuzz", "k.c", "--time", 0.05)["targets"][0]["cases"] > 0
+
+
+@pytest.mark.parametrize("engine", ENGINES)
 def test_a_fault_that_begins_among_long_batches_is_found(lf, engine):
     before = f"const int64_t step = count_call() > {CASES} ? llabs(xs[1]) : xs[1];"
     read = "from[i * xs[0] + j * step + (step == xs[1] ? 0 : (N - 1) * xs[1])]"

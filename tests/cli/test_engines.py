@@ -30,6 +30,20 @@ def test_only_comparison_feedback_reaches_a_magic_extent_and_stride(lf, engine):
     assert len({f["target"] for f in run["findings"]}) == (3 if guided else 0)
 
 
+@pytest.mark.parametrize(
+    "path",
+    [
+        "M == N && N == 83 && xs[0] == 1",
+        "M % 6 == 0 && N % 128 == 0 && M == 18 && xs[1] == 2",
+    ],
+)
+def test_comparisons_are_followed_through_equal_dims_and_remainders(lf, path):
+    steps = "".join(f"if ({part}) " for part in path.split(" && "))
+    lf.write("k.c", copier(before=f"{steps} if (*(volatile float *)from != 0) return LF_OK;"))
+    run = lf.json("fuzz", "k.c", "--no-opening", "--cases", 15000, "--seed", 1, status=1)
+    assert {finding["verdict"] for finding in run["findings"]} == {"unwritten"}
+
+
 @pytest.mark.parametrize("engine", [*ENGINES, "exhaustive"])
 @pytest.mark.parametrize("death", ["abort()", "exit(3)", "_exit(0)", "raise(SIGKILL)"])
 def test_a_run_goes_on_after_the_kernel_dies(lf, engine, death):

@@ -7,6 +7,7 @@ static const char *const SIGNATURES[] = {
     "x: float[*B, L, F], hop: 1..L -> y: float[*B, (F-1)*hop+L] where B in 0.., y may alias x",
     "x: f32[T], w: f32[K], s: -1.5..2.0 -> y: f32[T-K-20] where x is contiguous, w is not reversed",
     "a: f32[*A, *B, 3], inout b: f32[*B, N] where a is inner_contiguous, b is dense, N in 200..300",
+    "x: f32|i8[3, 1, 4], w: f32|f64[4] -> y: f32[3, 4]",
 };
 
 static void assert_valid(const signature *sig, const test_case *c) {

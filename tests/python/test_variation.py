@@ -322,6 +322,15 @@ layoutfuzz.example(f, (np.random.rand(*{shape}),))
 """
 
 
+def test_without_variations_their_faults_are_missed_and_the_run_says_so(tmp_path, monkeypatch):
+    monkeypatch.setenv("LAYOUTFUZZ_PYTHON", sys.executable)
+    lf = Program(tmp_path)
+    lf.write("k.py", SOURCE.format(guard="", shape=(3, 4)))
+    (target,) = lf.json("fuzz", "k.py", "--cases", 600, "--no-variations")["targets"]
+    assert target["cases"] == 600 and "variations" not in target
+    assert any("--no-variations" in warning for warning in target["warnings"])
+
+
 def test_a_witness_of_a_variation_serves_every_command(tmp_path, monkeypatch):
     monkeypatch.setenv("LAYOUTFUZZ_PYTHON", sys.executable)
     lf = Program(tmp_path)
