@@ -31,7 +31,6 @@ enum { NEIGHBOURS = 7, FRESH_CASES = 16, INPUTS_A_PROCESS = 1000000 };
 
 /* Past a short run, which needs its few cases for afl-fuzz's inputs, fresh cases fill this time. */
 #define SECONDS_AN_INPUT 0.002
-enum { SHORT_RUN_CASES = 8192 };
 
 static uint32_t guards[FEATURE_COUNT];
 

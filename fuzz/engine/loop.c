@@ -39,15 +39,13 @@ void loop_open(loop *l, int run_fd, int slot_index) {
 }
 
 /* A short run gains more from new shapes and values than from the time that batches save. Where
- * the shapes are fixed, only values are at stake. A quarter of any run is left without batches, for
- * the faults that need a rare value. */
+ * the shapes are fixed, only values are at stake, so batches begin sooner. A quarter of any run is
+ * left without batches, for the faults that need a rare value. */
 uint64_t batch_length(const loop *l, uint64_t cases) {
-  if (cases / 256 % 4 == 3) return 1;
-  const bool is_fixed = has_fixed_shapes(&l->target->sig);
-  const uint64_t longest = is_fixed ? 64 : 16, fewest_batches = is_fixed ? 128 : 512;
+  if (!l->judge->memo.is_on || cases / 256 % 4 == 3) return 1;
+  if (!has_fixed_shapes(&l->target->sig)) return cases < SHORT_RUN_CASES ? 1 : 16;
   uint64_t length = 1;
-  while (l->judge->memo.is_on && length < longest && 2 * length * fewest_batches <= cases)
-    length *= 2;
+  while (length < 64 && 256 * length <= cases) length *= 2;
   return length;
 }
 

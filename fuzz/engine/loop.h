@@ -6,6 +6,8 @@
 #include "fuzz/engine/shared_run.h"
 #include "fuzz/generate/decode.h"
 
+enum { SHORT_RUN_CASES = 8192 }; /* of one worker */
+
 typedef struct {
   shared_run *run;
   worker_slot *slot;

@@ -17,7 +17,7 @@ static int64_t count_call(void) {
 }
 """
 SMALL = "M in 1..6, N in 1..6, all is not huge"
-CASES = 16000
+CASES = 24000
 DISPATCH = ROOT / "bench/dispatch/kernels.c"
 
 
