@@ -54,7 +54,7 @@ lf_sources(core_sources support oracle/tensor oracle/signature oracle/model orac
 lf_sources(cli_sources fuzz/cli)
 # These go into particular workers only.
 list(FILTER core_sources EXCLUDE REGEX
-     "/(worker_main|unguided|guided|features|comparisons|libfuzzer|libfuzzer_hooks|afl|sanitizer_hooks|edge_counter)\\.c$")
+     "/(worker_main|unguided|guided|features|comparisons|suggestions|libfuzzer|libfuzzer_hooks|afl|sanitizer_hooks|edge_counter)\\.c$")
 
 add_library(lf_kernels STATIC ${kernel_sources})
 add_library(lf_reference STATIC ${reference_sources})

@@ -44,7 +44,8 @@ foreach(build ${LF_BUILDS})
   endif()
 
   target_sources(worker-${build} PRIVATE fuzz/engine/${build}.c fuzz/engine/guided.c
-                 fuzz/engine/features.c fuzz/engine/comparisons.c fuzz/worker/sanitizer_hooks.c)
+                 fuzz/engine/features.c fuzz/engine/comparisons.c fuzz/engine/suggestions.c
+                 fuzz/worker/sanitizer_hooks.c)
   # The runtimes are linked by hand and after our objects, so that where both define a hook, ours
   # wins: see sanitizer_hooks.c and comparisons.h. ASan looks for libstdc++ when it starts.
   set(engine "${LF_RUNTIME_afl}")

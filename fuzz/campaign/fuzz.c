@@ -24,6 +24,7 @@ static json_t *empty_summary(const campaign *job, const fuzz_plan *plan) {
       json_pack("{sisssIsbs[]s[]}", "layoutfuzz", 1, "engine", ENGINE_NAMES[plan->engine], "seed",
                 (json_int_t)plan->seed, "sanitizers", job->program.build != BUILD_PLAIN, "targets",
                 "findings");
+  if (job->settings->no_variations) json_object_set_new(summary, "no_variations", json_true());
   if (plan->is_split)
     json_object_update_new(summary, json_pack("{s[ii]sb}", "shard", plan->shard, plan->shard_count,
                                               "seed_drawn", plan->seed_was_drawn));

@@ -158,6 +158,7 @@ static bool fuzz_variation(target_turn *now, const planned_variation *v, finding
       now->leftover_cases += v->cases - result.tally.cases;
   } else if (v->target != now->given->target) {
     note_tried(&now->variations, v->target, result.tally.cases);
+    if (!result.ran_out && result.tally.cases < v->least_cases) note_cut_short(&now->variations);
   }
   outcome_clear(&f->outside);
   return ran;
@@ -206,8 +207,6 @@ static void note_limits(const target_turn *now, json_t *entry) {
     json_array_append_new(
         sentences, json_string("The time for this target was up before all of its cases had run."));
   json_array_extend(sentences, now->variations.warnings); /* which ignores NULL */
-  if (now->run->job->settings->no_variations && now->given->target->can_vary)
-    APPEND_TEXT(sentences, "With --no-variations, no other shapes, dtypes or values were tried.");
   const int configs = now->given->target->configs;
   if (now->sum.tally.cases < (uint64_t)configs)
     APPEND_TEXT(sentences, "There were too few cases to try all %d configs of an autotuner.",
@@ -293,8 +292,7 @@ bool fuzz_targets(campaign *job, const fuzz_plan *plan, schedule budget, run_sto
                  ends,
                  .all_related = budget.all_related};
   budget.context = &run;
-  for (int i = 0; job->settings->no_variations && i < job->executor.target_count; i++)
-    job->executor.targets[i].explores = false;
+  job->executor.no_variations = job->settings->no_variations;
   AUTO_LIST not_reached = {0};
   const bool ran = schedule_run(&budget, &not_reached, err);
   worker_dismiss(&run.idle);

@@ -1,7 +1,9 @@
 #include "fuzz/campaign/variation_plan.h"
 
 #include "fuzz/explain/json_lists.h"
+#include "fuzz/generate/range_ends.h"
 #include "fuzz/worker/variations.h"
+#include "oracle/model/relayout.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -23,10 +25,21 @@ static json_t *explore(executor *ex, const turn *next, uint64_t seed, uint64_t s
   json_t *request = json_pack("{sIsf}", "seed", (json_int_t)seed, "seconds", seconds);
   if (spare_cases <= INT64_MAX)
     json_object_set_new(request, "cases", json_integer((json_int_t)spare_cases));
+  if (ex->no_variations) json_object_set_new(request, "own_size_only", json_true());
   /* A turn that only the clock ends has time for more of them. */
   if (next->cases == UINT64_MAX && isfinite(next->seconds))
     json_object_set_new(request, "fuzzing_seconds", json_real(next->seconds));
   return ask_for_variations(ex, next->target, "explore", request);
+}
+
+/* In units of a small case. The example at its real size has few cases, but they take long. */
+static double work_of(const executor *ex, const json_t *entry) {
+  enum { ELEMENTS_A_UNIT = 2000 };
+  const signature *sig = &variation_named(ex, entry)->sig;
+  test_case c;
+  case_make_simplest(sig, &c);
+  return (double)integer_at(entry, "cases") *
+         (1 + (double)case_elements(sig, &c) / ELEMENTS_A_UNIT);
 }
 
 variation_plan plan_variations(executor *ex, const turn *next, uint64_t seed, bool explores,
@@ -38,16 +51,21 @@ variation_plan plan_variations(executor *ex, const turn *next, uint64_t seed, bo
   const double own_cases = fmax(OWN_SHARE * (double)next->cases, LEAST_OWN_CASES);
   const double spare = fmax((double)next->cases - own_cases, 0);
   json_auto_t *reply = explore(ex, next, seed, is_divided ? (uint64_t)spare : UINT64_MAX);
-  double asked = 0;
-  EACH_AT(entry, reply, "targets") asked += (double)integer_at(entry, "cases");
+  if (ex->no_variations && !length_at(reply, "targets") && !integer_at(reply, "untried"))
+    return plan;
+  double asked = 0, work = 0;
+  EACH_AT(entry, reply, "targets") {
+    asked += (double)integer_at(entry, "cases");
+    work += work_of(ex, entry);
+  }
   EACH_AT(entry, reply, "targets") {
     const double part = (double)integer_at(entry, "cases") / asked;
     const uint64_t cases = is_divided      ? (uint64_t)(spare * part)
                            : cases_are_own ? (uint64_t)integer_at(entry, "cases")
                                            : UINT64_MAX;
-    *LIST_PUSH(plan.items, plan.count) =
-        (planned_variation){variation_named(ex, entry), cases, (1 - OWN_SHARE) * part,
-                            (uint64_t)integer_at(entry, "cases")};
+    *LIST_PUSH(plan.items, plan.count) = (planned_variation){
+        variation_named(ex, entry), cases, (1 - OWN_SHARE) * work_of(ex, entry) / work,
+        (uint64_t)integer_at(entry, "cases")};
     plan.items->share = OWN_SHARE;
     if (is_divided) plan.items->cases -= cases;
   }
@@ -71,9 +89,13 @@ void note_dropped(variation_plan *plan, const outcome *on_plain_layouts) {
           path_of("%s on plain layouts", VERDICT_NAMES[on_plain_layouts->verdict]).text);
 }
 
+void note_cut_short(variation_plan *plan) {
+  json_object_set_new(plan->summary, "out_of_time", json_true());
+}
+
 void note_untried(variation_plan *plan) {
   add_one(plan->summary, "untried");
-  json_object_set_new(plan->summary, "out_of_time", json_true());
+  note_cut_short(plan);
 }
 
 void variation_plan_free(variation_plan *plan) {

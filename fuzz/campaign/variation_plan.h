@@ -26,6 +26,7 @@ variation_plan plan_variations(executor *ex, const turn *next, uint64_t seed, bo
 /* Counts a variation in the summary: as tried, as dropped for that failure, or as left untried. */
 void note_tried(variation_plan *plan, const target *t, uint64_t cases);
 void note_dropped(variation_plan *plan, const outcome *on_plain_layouts);
+void note_cut_short(variation_plan *plan); /* one had time for only some of its cases */
 void note_untried(variation_plan *plan);
 
 void variation_plan_free(variation_plan *plan);

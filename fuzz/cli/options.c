@@ -56,7 +56,7 @@ static const flag FLAGS[] = {
     {"--no-batches", NULL, SWITCH, "fuzz", AT(run.no_batches),
      "draw new values and call the oracle for every case"},
     {"--no-variations", NULL, SWITCH, "fuzz", AT(run.no_variations),
-     "Python: keep to each example's own shapes, dtypes and values"},
+     "Python: run the examples, but no variations of them"},
     {"--no-sanitizers", NULL, SWITCH, WITH_TARGETS_BUT_CORPUS, AT(run.no_sanitizers),
      "build with plain cc -O2; for the random and exhaustive engines"},
     {"--emulate-gpu", NULL, SWITCH, WITH_TARGETS " harvest", AT(run.source.emulate_gpu),

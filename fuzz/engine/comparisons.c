@@ -2,13 +2,9 @@
 
 #include <string.h>
 
-enum {
-  MOST_A_SITE = 6,
-  MOST_EXTENT = 5000, /* beyond which a correct quadratic kernel would seem to hang */
-};
+enum { MOST_A_SITE = 6 };
 
 static comparison_log *recording;
-static uint32_t tries[SITE_COUNT];
 
 void comparisons_record(comparison_log *log) {
   if (log) {
@@ -31,159 +27,20 @@ static void record(uintptr_t place, int64_t seen, int64_t wanted, bool with_cons
   log->count = count + 1;
 }
 
-/* A number of the case that a literal can set. */
-typedef struct {
-  int count;
-  literal items[MAX_SYMBOLS + (MAX_GROUPS + MAX_TENSORS) * (MAX_RANK + 1)];
-} field_list;
-
-static void add_field(field_list *fields, const literal_set *kept, int kind, int index, int dim,
-                      int64_t value) {
-  for (const literal *k = kept->items; k < kept->items + kept->count; k++)
-    if (k->kind == kind && k->index == index && k->dim == dim) return;
-  fields->items[fields->count++] = (literal){
-      .kind = (uint8_t)kind, .index = (uint8_t)index, .dim = (uint8_t)dim, .value = value};
+/* Takes the low `bits` of `value`, rotates them left, and gives them as a signed number. */
+static int64_t rotated(uint64_t value, int bits, int by) {
+  const uint64_t top = value << (64 - bits);
+  return (int64_t)(top << by | (by ? top >> (64 - by) << (64 - bits) : 0)) >> (64 - bits);
 }
 
-static void list_fields(const signature *sig, const test_case *c, const literal_set *kept,
-                        field_list *fields) {
-  fields->count = 0;
-  for (int i = 0; i < sig->symbol_count; i++) {
-    const symbol *s = &sig->symbols[i];
-    if (s->kind == SYMBOL_DIM || s->kind == SYMBOL_INT)
-      add_field(fields, kept, LITERAL_SYMBOL, i, 0, c->bound.values[i].integer);
-    if (s->kind != SYMBOL_GROUP) continue;
-    add_field(fields, kept, LITERAL_RANK, i, 0, c->bound.groups[s->group].count);
-    for (int d = 0; d < c->bound.groups[s->group].count; d++)
-      add_field(fields, kept, LITERAL_SYMBOL, i, d, c->bound.groups[s->group].extents[d]);
-  }
-  for (int i = 0; i < sig->operand_count; i++) {
-    const layout *l = &c->tensors[i].layout;
-    add_field(fields, kept, LITERAL_OFFSET, i, 0, l->offset / l->item);
-    for (int d = 0; d < l->rank; d++)
-      add_field(fields, kept, LITERAL_STRIDE, i, d, l->strides[d] / l->item);
-  }
-}
-
-typedef enum { EQUAL, REMAINDER, PROPORTIONAL, SHIFTED } relation;
-
-/* One of the usual widths of vectors and tiles by which `value` leaves this remainder, or 0. */
-static int64_t pick_divisor(int64_t value, int64_t remainder, rng *r) {
-  static const int64_t widths[] = {2, 3, 4, 6, 8, 16, 32, 64, 128};
-  int64_t picked = 0, matches = 0;
-  for (int i = 0; i < COUNT_OF(widths); i++)
-    if (value % widths[i] == remainder && rng_one_in(r, ++matches)) picked = widths[i];
-  return picked;
-}
-
-static bool fits_40_bits(int64_t number) {
-  return number > -(INT64_C(1) << 40) && number < INT64_C(1) << 40;
-}
-
-/* The value that the field needs, if `seen` stands in this relation to it. */
-static bool solve_for(const signature *sig, const literal *field, relation how, int64_t seen,
-                      int64_t aim, rng *r, int64_t *value) {
-  if (!fits_40_bits(field->value)) return false;
-  if (how == EQUAL) {
-    *value = aim;
-    if (field->value != seen) return false;
-  } else if (how == REMAINDER) { /* upwards, as the multiple below is often 0 */
-    const int64_t divisor = aim == 0 && seen > 0 ? pick_divisor(field->value, seen, r) : 0;
-    *value = field->value - seen + divisor;
-    if (!divisor) return false;
-  } else if (how == PROPORTIONAL) { /* a size in bytes, or a count of elements */
-    if (!seen || !field->value || seen % field->value || aim % (seen / field->value)) return false;
-    *value = aim / (seen / field->value);
-  } else { /* a range check, a rank, another remainder */
-    *value = field->value + aim - seen;
-  }
-  if (field->kind == LITERAL_STRIDE) return true;
-  if (field->kind == LITERAL_SYMBOL && !sig->symbols[field->index].sizes) return true;
-  return *value >= 0 && *value <= (field->kind == LITERAL_RANK     ? MAX_RANK
-                                   : field->kind == LITERAL_SYMBOL ? MOST_EXTENT
-                                                                   : INT64_MAX);
-}
-
-/* Gives one of the fields that can stand in this relation to `seen`, and its new value; or NULL. */
-static const literal *pick_field(const signature *sig, const field_list *fields, relation how,
-                                 int64_t seen, int64_t aim, rng *r, int64_t *new_value) {
-  const literal *picked = NULL;
-  int64_t matches = 0, value;
-  for (const literal *field = fields->items; field < fields->items + fields->count; field++) {
-    if (!solve_for(sig, field, how, seen, aim, r, &value) || !rng_one_in(r, ++matches)) continue;
-    picked = field;
-    *new_value = value;
-  }
-  return picked;
-}
-
-static void set_field(literal_set *literals, const literal *field, int64_t value) {
-  if (literals->count == MAX_LITERALS) return;
-  literals->items[literals->count] = *field;
-  literals->items[literals->count++].value = value;
-}
-
-/* An earlier condition may have asked for equal numbers, as for a square matrix. So this gives the
- * picked field's new value to each dim and each literal that has its old one. */
-static void set_equal_fields(literal_set *literals, const field_list *fields, const literal *picked,
-                             int64_t value) {
-  for (literal *kept = literals->items; kept < literals->items + literals->count; kept++)
-    if (kept->value == picked->value && kept->kind != LITERAL_RANK) kept->value = value;
-  for (const literal *field = fields->items; field < fields->items + fields->count; field++)
-    if (field != picked && field->kind == LITERAL_SYMBOL && field->value == picked->value)
-      set_field(literals, field, value);
-}
-
-static const comparison *least_tried(const comparison_log *log, rng *r) {
-  const comparison *best = NULL;
-  uint64_t best_cost = UINT64_MAX;
-  for (const comparison *c = log->items; c < log->items + log->count; c++) {
-    if (log->met[c->site] || !fits_40_bits(c->seen) || !fits_40_bits(c->wanted)) continue;
-    /* Plain draws reach small numbers anyway. */
-    const uint64_t weight = !c->with_constant ? 4 : abs64(c->wanted) > 4 ? 1 : 8;
-    const uint64_t cost = (tries[c->site] + 1) * weight * (uint64_t)(256 + rng_below(r, 256));
-    if (cost >= best_cost) continue;
-    best = c;
-    best_cost = cost;
-  }
-  return best;
-}
-
-bool comparisons_suggest(const comparison_log *log, const signature *sig, const test_case *c,
-                         const literal_set *kept, rng *r, suggestion *out) {
-  static const int64_t nudges[] = {0, 0, 0, 0, 0, 0, 1, -1}; /* the test may be < or > */
-  field_list fields;
-  list_fields(sig, c, kept, &fields);
-  for (int attempt = 0; attempt < 8; attempt++) {
-    const comparison *picked = least_tried(log, r);
-    if (!picked) return false;
-    tries[picked->site]++;
-    const bool flip = !picked->with_constant && rng_one_in(r, 2);
-    const int64_t seen = flip ? picked->wanted : picked->seen;
-    out->site = picked->site;
-    out->aim = (flip ? picked->seen : picked->wanted) + RNG_PICK(r, nudges);
-    const bool may_be_remainder = out->aim == 0 && rng_one_in(r, 2);
-    for (int how = may_be_remainder   ? REMAINDER
-                   : rng_one_in(r, 6) ? PROPORTIONAL + (int)rng_below(r, 2)
-                                      : EQUAL;
-         how <= SHIFTED; how++) {
-      int64_t value = 0;
-      const literal *field = pick_field(sig, &fields, (relation)how, seen, out->aim, r, &value);
-      if (!field) continue;
-      out->literals = *kept;
-      if (field->kind == LITERAL_SYMBOL && field->value > 1 && rng_one_in(r, 2))
-        set_equal_fields(&out->literals, &fields, field, value);
-      set_field(&out->literals, field, value);
-      return true;
-    }
-  }
-  return false;
-}
-
-bool comparisons_took_effect(const comparison_log *log, const suggestion *s) {
-  for (const comparison *c = log->items; c < log->items + log->count; c++)
-    if (c->site == s->site && c->with_constant && c->seen == s->aim) return true;
-  return log->met[s->site];
+/* If a switch's cases are a power of two apart, as 64, 80 and 96 are, the compiler subtracts the
+ * lowest and rotates the rest right. This gives the least rotation that makes `value` small again.
+ */
+static int rotation_of(uint64_t value, int bits) {
+  enum { MOST_ROTATION = 8, SMALL = 1 << 20 };
+  for (int by = 0; by <= MOST_ROTATION && bits >= 32; by++)
+    if (rotated(value, bits, by) > -SMALL && rotated(value, bits, by) < SMALL) return by;
+  return 0;
 }
 
 #pragma GCC visibility push(default)
@@ -207,8 +64,11 @@ void __sanitizer_cov_trace_const_cmp2(void) {}
 
 /* `cases` holds their count, their width in bits, and then each constant. */
 void __sanitizer_cov_trace_switch(int64_t value, const int64_t *cases) {
-  for (int64_t i = 0; recording && i < cases[0]; i++)
-    record(CALLER + (uintptr_t)(i << 32), value, cases[2 + i], true);
+  if (__builtin_expect(!recording, 1)) return;
+  const int bits = (int)cases[1], by = rotation_of((uint64_t)value, bits);
+  for (int64_t i = 0; i < cases[0]; i++)
+    record(CALLER + (uintptr_t)(i << 32), rotated((uint64_t)value, bits, by),
+           rotated((uint64_t)cases[2 + i], bits, by), true);
 }
 
 #pragma GCC visibility pop

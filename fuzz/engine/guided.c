@@ -2,7 +2,7 @@
  * made. */
 #include "fuzz/engine/guided.h"
 
-#include "fuzz/engine/comparisons.h"
+#include "fuzz/engine/suggestions.h"
 
 #include <string.h>
 

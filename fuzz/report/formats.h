@@ -33,6 +33,9 @@ void put_extent(text_buffer *to, const json_t *report);
 /* " in 3 groups", or nothing if each new finding is a group by itself. Returns the whole text. */
 const char *put_group_count(text_buffer *to, const json_t *report);
 
+/* ", no variations" for a run with --no-variations, and else "". */
+const char *variations_remark(const json_t *run);
+
 /* "a, b and 5 more", into an empty buffer. It is not escaped. */
 enum { MOST_NAMES = 12 };
 const char *put_names(text_buffer *to, const json_t *names, size_t most);

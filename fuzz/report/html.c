@@ -40,10 +40,10 @@ static void put_warnings(text_buffer *to, const json_t *report) {
 
 static void put_runs(text_buffer *to, const json_t *report) {
   EACH_AT(run, report, "runs") {
-    put_markup(to, "<p><code>%s</code>: engine %s, seed %lld%s%s</p>\n", text_at(run, "folder"),
+    put_markup(to, "<p><code>%s</code>: engine %s, seed %lld%s%s%s</p>\n", text_at(run, "folder"),
                text_at(run, "engine"), integer_at(run, "seed"),
                json_is_false(json_object_get(run, "sanitizers")) ? ", no sanitizers" : "",
-               flag_at(run, "interrupted") ? ", interrupted" : "");
+               variations_remark(run), flag_at(run, "interrupted") ? ", interrupted" : "");
   }
   put_markup(to, "<p>layoutfuzz " LF_VERSION "</p>\n");
 }

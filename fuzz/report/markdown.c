@@ -25,8 +25,8 @@ static void put_heading(text_buffer *to, const json_t *report) {
   EACH_AT(run, report, "runs") {
     if (run_index == MOST_RUNS) break;
     text_add(to, run_index ? "; " : " (");
-    put_escaped(to, AS_MARKDOWN, "engine %s, seed %lld", text_at(run, "engine"),
-                integer_at(run, "seed"));
+    put_escaped(to, AS_MARKDOWN, "engine %s, seed %lld%s", text_at(run, "engine"),
+                integer_at(run, "seed"), variations_remark(run));
   }
   text_add(to, length_at(report, "runs") > MOST_RUNS ? "; ...).\n" : ").\n");
   TEXT_BUFFER(missing);

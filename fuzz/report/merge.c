@@ -196,8 +196,8 @@ static json_t *joined_harvests(json_t *kept, json_t *added) {
 }
 
 static void list_run(json_t *runs, const json_t *run, const char *folder) {
-  static const char *const keys[] = {"engine", "seed",       "sanitizers",  "interrupted",
-                                     "shard",  "seed_drawn", "accept_fixed"};
+  static const char *const keys[] = {"engine", "seed",       "sanitizers",   "interrupted",
+                                     "shard",  "seed_drawn", "accept_fixed", "no_variations"};
   if (length_at(run, "runs")) { /* it is the output of `report --json` */
     json_array_extend(runs, json_object_get(run, "runs"));
     return;

@@ -170,9 +170,9 @@ static void print_finding(const json_t *found, bool is_of_harvest) {
 static void print_totals(const json_t *summary) {
   const json_int_t fresh = count_findings(summary, NULL, false);
   TEXT_BUFFER(groups);
-  printf("\n%lld new finding%s%s, %lld known (engine %s, seed %lld)", fresh, plural(fresh),
+  printf("\n%lld new finding%s%s, %lld known (engine %s, seed %lld%s)", fresh, plural(fresh),
          put_group_count(&groups, summary), count_findings(summary, NULL, true),
-         text_at(summary, "engine"), integer_at(summary, "seed"));
+         text_at(summary, "engine"), integer_at(summary, "seed"), variations_remark(summary));
   const json_int_t warned = count_warned_targets(summary), failed = count_failed_operators(summary);
   if (warned) printf("; warnings for %lld target%s", warned, plural(warned));
   if (failed) printf("; %lld %s%s could not be run", failed, part_word(summary), plural(failed));

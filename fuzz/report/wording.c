@@ -59,6 +59,10 @@ json_t *worded_report(const json_t *merged) {
   return report;
 }
 
+const char *variations_remark(const json_t *run) {
+  return flag_at(run, "no_variations") ? ", no variations" : "";
+}
+
 const char *put_group_count(text_buffer *to, const json_t *report) {
   const json_int_t groups = count_new_groups(report);
   if (groups == count_findings(report, NULL, false)) return text_of(to);

@@ -130,8 +130,8 @@ static bool lower_example(prober *p) {
   const double end =
       p->executor->deadline > 0 ? fmin(p->deadline, p->executor->deadline) : p->deadline;
   const double left = end - seconds_now();
-  if (!p->file->target->can_vary || p->file->before_count || left <= 0 ||
-      !executor_has_time(p->executor))
+  if (!p->file->target->can_vary || p->executor->no_variations || p->file->before_count ||
+      left <= 0 || !executor_has_time(p->executor))
     return false;
   json_auto_t *reply = ask_for_variations(p->executor, p->file->target, "smaller",
                                           json_pack("{sf}", "seconds", left / 4));

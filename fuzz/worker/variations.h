@@ -2,7 +2,8 @@
  *
  * A request is JSON. It has "target", the number of an example or of one of its variations; "keep",
  * the number of targets that are still in use; and "want":
- *   "explore"  those worth fuzzing, given a "seed", "seconds", and "cases" unless there is no limit
+ *   "explore"  those worth fuzzing, given a "seed", "seconds", and "cases" if there is a limit.
+ *              With "own_size_only", just a large example as it was given
  *   "smaller"  those a step nearer to the smallest, the smallest first, given "seconds"
  *   "case"     the one that a case file is of, given its "variation" and its "tensors"
  * The reply lists them under "targets", each with its "number", or has an "error". */

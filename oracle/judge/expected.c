@@ -49,9 +49,9 @@ static bool recall_results(judge *j) {
   const int kept = kept_oracle(j);
   if (kept == NONE || !m->oracles[kept].has_results || m->oracles[kept].pass != j->pass)
     return false;
-  if (m->has_expected != kept)
+  if (m->in_expected != kept)
     copy_values(&j->copy, j->target->sig.outputs, &j->expected, &m->oracles[kept].results);
-  m->has_expected = kept;
+  m->in_expected = kept;
   outcome_clear(&j->oracle_outcome);
   j->oracle_outcome.completed = j->oracle_outcome.on_copy = true;
   return true;
@@ -61,7 +61,7 @@ static void keep_results(judge *j) {
   memo *m = &j->memo;
   const outcome *out = &j->oracle_outcome;
   const bool is_clean = out->verdict == VERDICT_OK && !out->other_form && !out->fake_strides;
-  const int kept = m->has_expected = is_clean ? kept_oracle(j) : NONE;
+  const int kept = m->in_expected = is_clean ? kept_oracle(j) : NONE;
   if (kept == NONE) return;
   m->oracles[kept].has_results = true;
   m->oracles[kept].pass = j->pass;

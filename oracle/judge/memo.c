@@ -31,7 +31,7 @@ void memo_restart(memo *m, const signature *sig, const test_case *c, const value
   for (int i = 0; i < sig->operand_count; i++)
     m->is_valid &= !c->tensors[i].values && tensor_bytes(&c->tensors[i]) <= MOST_KEPT_BYTES;
   m->has_inputs = m->is_valid;
-  m->has_expected = NONE;
+  m->in_expected = NONE;
   for (int v = 0; v < MAX_VARIANTS; v++)
     m->oracles[v].has_results = m->oracles[v].takes_bold_values = false;
   if (!m->is_valid) return;

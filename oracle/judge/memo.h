@@ -13,7 +13,7 @@ typedef struct {
   test_case of;     /* its layouts mean nothing */
   value_set inputs; /* as the hook left them, before any elements share an address */
   bool has_inputs;  /* the judge's inputs are those now */
-  int has_expected; /* the judge's expected results are those of this oracle now, or NONE */
+  int in_expected;  /* the oracle whose results the judge's `expected` holds now, or NONE */
   struct {
     bool has_results, takes_bold_values;
     int pass;

@@ -12,6 +12,7 @@ ALLOWED = {
     "fuzz/cli/main.c": '#include "fuzz/worker/executor.h"\n#include "generated.h"\n',
     "python/native/bridge.c": '#include "oracle/model/case.h"\n',
     "cuda/runtime/faults.c": '#include "fuzz/worker/emulator.h"\n',
+    "cuda/device/cuda.c": '#include "fuzz/worker/device.h"\n',
     "cuda/compiler/main.c": '#include "support/process.h"\n',
 }
 

@@ -33,13 +33,16 @@ def test_only_comparison_feedback_reaches_a_magic_extent_and_stride(lf, engine):
 @pytest.mark.parametrize(
     "path",
     [
-        "M == N && N == 83 && xs[0] == 1",
-        "M % 6 == 0 && N % 128 == 0 && M == 18 && xs[1] == 2",
+        "if (M == N && N == 83 && xs[0] == 1)",
+        "if (M % 6 == 0 && N % 128 == 0 && M == 18 && xs[1] == 2)",
+        "volatile int path = 0; switch (N) { case 160: path = 1; break; case 176: path = 2; path++;"
+        "break; case 208: path = 3; path += 2; break; case 224: path = 7; path *= 3; }"
+        "if (path == 5 && M > 1)",
+        "if (M > 1 && N > 1 && M * N >= 50000)",
     ],
 )
-def test_comparisons_are_followed_through_equal_dims_and_remainders(lf, path):
-    steps = "".join(f"if ({part}) " for part in path.split(" && "))
-    lf.write("k.c", copier(before=f"{steps} if (*(volatile float *)from != 0) return LF_OK;"))
+def test_comparisons_are_followed_through_squares_remainders_switches_and_products(lf, path):
+    lf.write("k.c", copier(before=f"{path} if (*(volatile float *)from != 0) return LF_OK;"))
     run = lf.json("fuzz", "k.c", "--no-opening", "--cases", 15000, "--seed", 1, status=1)
     assert {finding["verdict"] for finding in run["findings"]} == {"unwritten"}
 

@@ -326,9 +326,22 @@ def test_without_variations_their_faults_are_missed_and_the_run_says_so(tmp_path
     monkeypatch.setenv("LAYOUTFUZZ_PYTHON", sys.executable)
     lf = Program(tmp_path)
     lf.write("k.py", SOURCE.format(guard="", shape=(3, 4)))
-    (target,) = lf.json("fuzz", "k.py", "--cases", 600, "--no-variations")["targets"]
-    assert target["cases"] == 600 and "variations" not in target
-    assert any("--no-variations" in warning for warning in target["warnings"])
+    run = lf.json("fuzz", "k.py", "--cases", 600, "--no-variations")
+    assert run["targets"][0]["cases"] == 600 and "variations" not in run["targets"][0]
+    lf("report", "layoutfuzz-out", "--html", "page.html", "--markdown", "page.md")
+    assert run["no_variations"]
+    assert all("no variations" in (tmp_path / f"page.{end}").read_text() for end in ("html", "md"))
+
+
+def test_without_variations_a_large_example_still_runs_at_its_own_size(tmp_path, monkeypatch):
+    monkeypatch.setenv("LAYOUTFUZZ_PYTHON", sys.executable)
+    lf = Program(tmp_path)
+    source = SOURCE.format(guard="", shape=(300, 400))
+    lf.write("k.py", source.replace('x.dtype == "f4"', "x.size > 70000"))
+    run = lf.json("fuzz", "k.py", "--cases", 600, "--no-variations", status=1)
+    assert [tried["signature"][:17] for tried in run["targets"][0]["variations"]["tried"]] == [
+        "x: f64[300, 400] "
+    ]
 
 
 def test_a_witness_of_a_variation_serves_every_command(tmp_path, monkeypatch):

@@ -142,9 +142,12 @@ class Variations:
             self.facts.usage.widest_block,
         )
 
-    def proposals(self, seed: int, mixtures: int) -> Iterator[Proposal]:
+    def own_size(self) -> Iterator[Proposal]:
         if self.root != self.maker.own and self.maker.own.elements <= MOST_OWN_ELEMENTS:
             yield lambda: self.maker.own
+
+    def proposals(self, seed: int, mixtures: int) -> Iterator[Proposal]:
+        yield from self.own_size()
         if self.root != self.maker.own:
             yield from map(proposal_of, with_one_own_extent(self.root, self.maker.own))
         vary, first = self.settings.vary, self.with_values(f"draw {seed}")
@@ -190,6 +193,8 @@ class Variations:
     def explore(
         self, request: dict[str, Any], name: str, registered: list[Runner]
     ) -> dict[str, Any]:
+        if request.get("own_size_only") and not any(self.own_size()):
+            return {"targets": [], "dropped_because": {}, "untried": 0, "out_of_time": False}
         room = 2 * request.get("cases", math.inf)  # a variation is still worth half of its cases
         calls = 4 * self.facts.usage.most_cases(len(self.root.shapes)) or FEW_CALLS
         work_left = self.facts.usage.work_of_variations(request)
@@ -200,6 +205,8 @@ class Variations:
         mixtures = MIXTURES + MIXTURES_A_SECOND * request.get("fuzzing_seconds", 0)
         mixtures += request.get("cases", 0) / CASES_A_MIXTURE
         proposals = self.proposals(request["seed"] % 1000, int(min(mixtures, MOST_MIXTURES)))
+        if request.get("own_size_only"):
+            proposals = self.own_size()
         targets: dict[Spec, dict[str, int]] = {}
         dropped: collections.Counter[str] = collections.Counter()
         seen, untried, strays = {self.root}, 0, []
