@@ -169,6 +169,13 @@ static uint16_t *times_explained(const loop *l, const test_case *c, int variant,
   return &explained_counts[hash % COUNT_OF(explained_counts)];
 }
 
+/* Without a sanitizer, only a recheck tells a read of the gaps from a wrong value. So a glance does
+ * not recognise it, and each would be rechecked in full and handed over. */
+static bool is_known_gap_read(loop *l, test_case c, int variant, outcome rechecked) {
+  return rechecked.verdict == VERDICT_STRAY_READ && !rechecked.cut_short && !l->judge->stopped &&
+         filter_explains(l->judge, causes_seen(l), variant, RIGOUR_FULL, &c, &rechecked);
+}
+
 /* For a failure: passes over it if known causes account for it, and else hands it over. After eight
  * of a sort have been accounted for, only one in 16 is examined. Leaves `out` as the verdict to
  * count, and tells whether the judge must load the case again. */
@@ -184,16 +191,21 @@ static bool look_into(loop *l, const test_case *c, int variant, outcome *out) {
   }
   test_case rest;
   case_copy(&l->target->sig, &rest, c);
-  if (!out->target_bug && filter_explains(l->judge, causes_seen(l), variant, &rest, out)) {
+  if (!out->target_bug &&
+      filter_explains(l->judge, causes_seen(l), variant, RIGOUR_GLANCE, &rest, out)) {
     ++*explained;
     out->verdict = VERDICT_WRONG_VALUE; /* any failure: the case was judged */
     return true;
   }
+  const bool looked_wrong = out->verdict == VERDICT_WRONG_VALUE;
   if (rests_on_values(out) || l->target->by_example) {
     judge_load(l->judge, &rest);
     judge_pass(l->judge, variant, out->pass, RIGOUR_FULL, out);
   }
-  if (is_failure(out->verdict)) post(l, &rest, variant, out);
+  if (looked_wrong && is_known_gap_read(l, rest, variant, *out))
+    ++*explained;
+  else if (is_failure(out->verdict))
+    post(l, &rest, variant, out);
   return true;
 }
 

@@ -23,7 +23,7 @@ static bool is_like(const cause *seen, const outcome *failure) {
 }
 
 /* A failure that needs some other operand's layout too is not the one that was seen. */
-static bool fails_by_itself(judge *j, const test_case *c, const cause *seen, int pass) {
+static bool fails_by_itself(judge *j, const test_case *c, const cause *seen, int pass, rigour how) {
   const signature *sig = &j->target->sig;
   test_case alone;
   case_copy(sig, &alone, c);
@@ -36,12 +36,12 @@ static bool fails_by_itself(judge *j, const test_case *c, const cause *seen, int
   if (!differs || seen->costly) return true;
   outcome out;
   judge_relayout(j, &alone);
-  judge_pass(j, seen->variant, pass, RIGOUR_GLANCE, &out);
+  judge_pass(j, seen->variant, pass, how, &out);
   return is_failure(out.verdict) && is_like(seen, &out);
 }
 
 static const cause *find_sufficient(judge *j, cause_list seen, int variant, const test_case *c,
-                                    const outcome *out) {
+                                    const outcome *out, rigour how) {
   uint32_t tried[8];
   int tried_count = 0;
   for (const cause *s = seen.items; s < seen.items + seen.count; s++) {
@@ -51,15 +51,16 @@ static const cause *find_sufficient(judge *j, cause_list seen, int variant, cons
     for (int i = 0; i < tried_count; i++) is_new &= tried[i] != cause_operands(s);
     if (!is_new) continue;
     tried[tried_count++] = cause_operands(s);
-    if (fails_by_itself(j, c, s, out->pass)) return s;
+    if (fails_by_itself(j, c, s, out->pass, how)) return s;
   }
   return NULL;
 }
 
-bool filter_explains(judge *j, cause_list seen, int variant, test_case *c, outcome *out) {
+bool filter_explains(judge *j, cause_list seen, int variant, rigour how, test_case *c,
+                     outcome *out) {
   const signature *sig = &j->target->sig;
   for (int round = 0; round < 4; round++) {
-    const cause *match = find_sufficient(j, seen, variant, c, out);
+    const cause *match = find_sufficient(j, seen, variant, c, out, how);
     if (!match) return false;
     /* What is left of an empty case, or one that fails when contiguous, shows nothing new. */
     if (!cause_operands(match) || cause_traits(match) & TRAIT_EMPTY) return true;
@@ -70,7 +71,7 @@ bool filter_explains(judge *j, cause_list seen, int variant, test_case *c, outco
         for (int i = 0; i < sig->operand_count; i++) accounted[i] |= s->needed[i];
     for (int i = 0; i < sig->operand_count; i++) case_remove_traits(sig, c, i, accounted[i]);
     judge_relayout(j, c);
-    judge_pass(j, variant, out->pass, RIGOUR_GLANCE, out);
+    judge_pass(j, variant, out->pass, how, out);
     if (!is_failure(out->verdict)) return true;
   }
   return false;

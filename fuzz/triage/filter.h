@@ -15,6 +15,7 @@ bool is_bound_to_be_costly(cause_list seen, const signature *sig, const test_cas
 
 /* `c` is loaded in the judge, and `out` is how it failed. True if the causes account for that.
  * Otherwise `c` and `out` become what still fails once the causes' traits are gone. */
-bool filter_explains(judge *j, cause_list seen, int variant, test_case *c, outcome *out);
+bool filter_explains(judge *j, cause_list seen, int variant, rigour how, test_case *c,
+                     outcome *out);
 
 #endif
