@@ -35,6 +35,7 @@ static void follow_comparisons(loop *l, const uint8_t *input, size_t input_size)
   suggestion next;
   for (int step = 0; step < FOLLOW_STEPS && comparisons_suggest(&last, sig, &c, &kept, &r, &next);
        step++) {
+    redraw_values(&r, bytes); /* or these cases would add nothing for faults that need a value */
     comparisons_record(&latest);
     const bool was_judged = run_with(l, bytes, fixed, &next.literals, &tried);
     comparisons_record(NULL);
@@ -46,6 +47,7 @@ static void follow_comparisons(loop *l, const uint8_t *input, size_t input_size)
   }
   for (int n = 0; kept.count && is_judged && n < LAYOUTS_AT_THE_END; n++) {
     redraw_layouts(sig, &r, false, bytes);
+    if (batch_length(l, l->slot->tally.cases) == 1) redraw_values(&r, bytes);
     is_judged = run_with(l, bytes, fixed, &kept, &tried);
   }
 }

@@ -74,6 +74,8 @@ void redraw_layouts(const signature *sig, rng *r, bool slightly, uint8_t *bytes)
     records[rng_below(r, size)] = (uint8_t)rng_next(r);
 }
 
+void redraw_values(rng *r, uint8_t *bytes) { random_bytes(r, bytes + SEED_BYTE, 2); }
+
 /* Weighted roughly as the traits occur in bug reports. */
 static traits pick_trait(uint8_t byte, traits possible) {
   static const struct {

@@ -48,6 +48,9 @@ void random_bytes(rng *r, uint8_t *bytes, size_t size);
  * stay. With `slightly`, it changes only a few of them. */
 void redraw_layouts(const signature *sig, rng *r, bool slightly, uint8_t *bytes);
 
+/* Draws anew the bytes that decide the values and their style. */
+void redraw_values(rng *r, uint8_t *bytes);
+
 /* `steer` may be NULL. */
 void decode_case(const signature *sig, const uint8_t *bytes, size_t size, const steering *steer,
                  test_case *c);
