@@ -210,6 +210,17 @@ static void lay_dims(const plan *p, layout *l) {
   }
 }
 
+/* Gaps in several dims multiply, though each is affordable. Then the outer ones only pad. */
+static void limit_span(plan *p) {
+  layout l = *p->layout;
+  for (int place = p->places - 1; place > 0; place--) {
+    lay_dims(p, &l);
+    if (layout_end(&l) - layout_start(&l) <= 2 * (int64_t)MOST_SPAN * l.item) return;
+    p->at[place].pad |= p->at[place].step > 0;
+    p->at[place].step = p->at[place].pitch = 0;
+  }
+}
+
 static int64_t odd_unit_stride(const plan *p, rng *r) {
   static const int64_t odd[] = {0, 0, 1, 1, 1, 2, 3, 7, 97, 1009, 1 << 20, -1, -5};
   const layout *l = p->layout;
@@ -273,7 +284,10 @@ static void draw_strides(const operand *o, traits wanted, const uint8_t *details
   start_order(&p, t);
   list_moving(&p);
   if (wanted & TRAIT_PERMUTED) draw_order(&p, trait_rng(details, TRAIT_PERMUTED));
-  if (wanted & TRAIT_GAPPED) draw_gaps(&p, trait_rng(details, TRAIT_GAPPED));
+  if (wanted & TRAIT_GAPPED) {
+    draw_gaps(&p, trait_rng(details, TRAIT_GAPPED));
+    limit_span(&p);
+  }
   if (wanted & TRAIT_OVERLAPPING) draw_window(&p, trait_rng(details, TRAIT_OVERLAPPING));
   int64_t start = wanted & TRAIT_HUGE ? draw_huge(&p, trait_rng(details, TRAIT_HUGE)) : 0;
   lay_dims(&p, l);

@@ -45,6 +45,21 @@ static void any_bytes_give_a_valid_case(void **state) {
   }
 }
 
+static void gaps_in_several_dims_leave_a_modest_span(void **state) {
+  (void)state;
+  const signature *sig =
+      &target_of("inout x: f32[40, 40, 40] where x is not huge", does_nothing)->sig;
+  rng r = {6};
+  for (int round = 0; round < 100000; round++) {
+    uint8_t bytes[MAX_INPUT_BYTES];
+    test_case c;
+    random_bytes(&r, bytes, decode_size(sig));
+    decode_case(sig, bytes, decode_size(sig), &(steering){0, TRAIT_GAPPED}, &c);
+    assert_true(c.tensors->traits & TRAIT_GAPPED);
+    assert_in_range(layout_end(&c.tensors->layout), 0, 8 << 20);
+  }
+}
+
 static void a_batch_changes_the_layouts_alone(void **state) {
   (void)state;
   rng r = {5};
@@ -153,6 +168,7 @@ static void exhaustive_counts_match_counting_by_hand(void **state) {
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(any_bytes_give_a_valid_case),
+      cmocka_unit_test(gaps_in_several_dims_leave_a_modest_span),
       cmocka_unit_test(a_batch_changes_the_layouts_alone),
       cmocka_unit_test(no_bytes_give_the_smallest_contiguous_case),
       cmocka_unit_test(a_literal_sets_its_number),
