@@ -115,6 +115,7 @@ static void add_result(target_turn *now, const target *t, const fuzz_result *res
   sum->left_a_call |= result->left_a_call || findings_of(now, t)->suspects_hang;
   sum->seeded += result->seeded;
   sum->ran_out = result->ran_out;
+  sum->gave_up |= result->gave_up;
 }
 
 /* To start a turn costs more than its first cases, which find most faults. So they are run even if
@@ -149,8 +150,8 @@ static bool fuzz_variation(target_turn *now, const planned_variation *v, finding
   const bool ran = supervise(&plan, f, &result, err);
   f->target = first;
   f->earlier_cases = 0;
-  now->was_cut |= !result.ran_out && isfinite(now->ends.fuzzing) && v->cases != UINT64_MAX &&
-                  !is_failure(f->outside.verdict);
+  now->was_cut |= !result.ran_out && !result.gave_up && isfinite(now->ends.fuzzing) &&
+                  v->cases != UINT64_MAX && !is_failure(f->outside.verdict);
   add_result(now, v->target, &result);
   if (is_failure(f->outside.verdict)) {
     note_dropped(&now->variations, &f->outside);
@@ -206,6 +207,9 @@ static void note_limits(const target_turn *now, json_t *entry) {
   else if (now->was_cut)
     json_array_append_new(
         sentences, json_string("The time for this target was up before all of its cases had run."));
+  if (now->sum.gave_up)
+    json_array_append_new(sentences, json_string("The search was cut short, as the kernel kept "
+                                                 "writing over layoutfuzz's own memory."));
   json_array_extend(sentences, now->variations.warnings); /* which ignores NULL */
   const int configs = now->given->target->configs;
   if (now->sum.tally.cases < (uint64_t)configs)

@@ -294,6 +294,7 @@ static bool watch_workers(supervisor *s, error *err) {
     result->tally = total(s);
     result->seconds = seconds_now() - began;
     result->ran_out = !any_left && !any_given_up;
+    result->gave_up = any_given_up;
     if (plan->on_progress)
       plan->on_progress(plan->context, s->findings, &result->tally, result->seconds);
     if (result->seconds - s->collected_at > COLLECT_SECONDS) {

@@ -32,6 +32,7 @@ typedef struct {
   double seconds;
   double hang_seconds; /* of those, spent waiting for hangs, which the limit does not count */
   bool ran_out;        /* the engine had no more cases, or the quota was reached */
+  bool gave_up;        /* a worker was not started again, as its memory kept being written over */
   bool left_a_call;    /* at `ends_at`, one had been running for longer than any before it */
   int seeded;          /* inputs of the pool that the engine started from */
 } fuzz_result;

@@ -149,6 +149,9 @@ def test_a_run_ends_though_every_call_writes_over_shared_memory(lf, first, step)
     lf.write("k.c", SCRIBBLE + copier(before=f"scribble(0xFF, {first}, {step});"))
     report = lf.json("fuzz", "k.c", "--cases", 100000, "--seed", 1, status=1)
     assert "wild writes" in report["findings"][0]["detail"]
+    [target] = report["targets"]
+    assert target["cases"] < 100000
+    assert any("kept writing over" in warning for warning in target["warnings"])
 
 
 # The sandbox could not catch an abort if the second setting held.
