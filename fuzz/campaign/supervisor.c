@@ -49,7 +49,7 @@ typedef struct {
   fuzz_result *result;
 } supervisor;
 
-/* Then to start and to end a worker can take as long as its cases. */
+/* In a brief turn, starting and ending a worker can take as long as its cases. */
 static bool is_brief(const fuzz_plan *plan) { return plan->seconds < 0.1; }
 
 static bool prepare_engine(supervisor *s, int index, error *err) {

@@ -25,11 +25,10 @@ void __sanitizer_cov_8bit_counters_init(uint8_t *first, const uint8_t *end);
 __attribute__((used)) static const char MODES[] =
     "##SIG_AFL_PERSISTENT##\0##SIG_AFL_DEFER_FORKSRV##";
 
-/* A round trip to afl-fuzz costs as much as dozens of small cases, so each input stands for many.
- */
+/* A round trip to afl-fuzz costs dozens of small cases, so each input stands for many. */
 enum { NEIGHBOURS = 7, FRESH_CASES = 16, INPUTS_A_PROCESS = 1000000 };
 
-/* Past a short run, which needs its few cases for afl-fuzz's inputs, fresh cases fill this time. */
+/* Fresh cases fill each input's time up to this. A short run keeps its cases for more inputs. */
 #define SECONDS_AN_INPUT 0.002
 
 static uint32_t guards[FEATURE_COUNT];

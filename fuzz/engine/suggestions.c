@@ -121,6 +121,30 @@ static void keep_other_dims(literal_set *literals, const field_list *fields, con
       set_field(literals, field, field->value);
 }
 
+/* The later relations are tried if no field fits this one. */
+static relation first_relation(int64_t aim, rng *r) {
+  if (aim == 0 && rng_one_in(r, 2)) return REMAINDER;
+  if (!rng_one_in(r, 6)) return EQUAL;
+  return rng_below(r, 2) ? SHIFTED : PROPORTIONAL;
+}
+
+/* Adds those that should turn `seen` into `aim`. False if no field can do that. */
+static bool add_literals(const signature *sig, const field_list *fields, int64_t seen, int64_t aim,
+                         rng *r, literal_set *literals) {
+  for (relation how = first_relation(aim, r); how <= SHIFTED; how++) {
+    int64_t value = 0;
+    const literal *field = pick_field(sig, fields, how, seen, aim, r, &value);
+    if (!field) continue;
+    if (field->kind == LITERAL_SYMBOL && field->value > 1 && rng_one_in(r, 2))
+      set_equal_fields(literals, fields, field, value);
+    else if (field->kind == LITERAL_SYMBOL && how == PROPORTIONAL)
+      keep_other_dims(literals, fields, field, seen);
+    set_field(literals, field, value);
+    return true;
+  }
+  return false;
+}
+
 static const comparison *least_tried(const comparison_log *log, rng *r) {
   const comparison *best = NULL;
   uint64_t best_cost = UINT64_MAX;
@@ -141,6 +165,7 @@ bool comparisons_suggest(const comparison_log *log, const signature *sig, const 
   static const int64_t nudges[] = {0, 0, 0, 0, 0, 1, 1, -1}; /* the test may be < or > */
   field_list fields;
   list_fields(sig, c, kept, &fields);
+  out->literals = *kept;
   for (int attempt = 0; attempt < 8; attempt++) {
     const comparison *picked = least_tried(log, r);
     if (!picked) return false;
@@ -150,22 +175,7 @@ bool comparisons_suggest(const comparison_log *log, const signature *sig, const 
     out->site = picked->site;
     out->was_below = picked->seen < picked->wanted;
     out->aim = (flip ? picked->seen : picked->wanted) + RNG_PICK(r, nudges);
-    const bool may_be_remainder = out->aim == 0 && rng_one_in(r, 2);
-    for (int how = may_be_remainder   ? REMAINDER
-                   : rng_one_in(r, 6) ? PROPORTIONAL + (int)rng_below(r, 2)
-                                      : EQUAL;
-         how <= SHIFTED; how++) {
-      int64_t value = 0;
-      const literal *field = pick_field(sig, &fields, (relation)how, seen, out->aim, r, &value);
-      if (!field) continue;
-      out->literals = *kept;
-      if (field->kind == LITERAL_SYMBOL && field->value > 1 && rng_one_in(r, 2))
-        set_equal_fields(&out->literals, &fields, field, value);
-      else if (field->kind == LITERAL_SYMBOL && how == PROPORTIONAL)
-        keep_other_dims(&out->literals, &fields, field, seen);
-      set_field(&out->literals, field, value);
-      return true;
-    }
+    if (add_literals(sig, &fields, seen, out->aim, r, &out->literals)) return true;
   }
   return false;
 }

@@ -18,8 +18,7 @@ typedef struct {
   bool was_below; /* it saw less than it wanted, so more may do too */
 } suggestion;
 
-/* Picks the unmet comparison that has been tried least, and gives `kept` with what should meet it.
- */
+/* Picks the least tried unmet comparison, and gives `kept` plus literals that should meet it. */
 bool comparisons_suggest(const comparison_log *log, const signature *sig, const test_case *c,
                          const literal_set *kept, rng *r, suggestion *out);
 

@@ -316,9 +316,10 @@ static bool try_binding(drawing *d, binding *b) {
 }
 
 void draw_binding(const signature *sig, const shape_draw *draw, binding *b) {
-  drawing d = {.sig = sig, .draw = draw, .size = class_of(draw->size_class)};
   *b = sig->simplest;
-  for (; d.attempt < ATTEMPTS && !has_fixed_shapes(sig); d.attempt++)
+  if (has_fixed_shapes(sig)) return;
+  drawing d = {.sig = sig, .draw = draw, .size = class_of(draw->size_class)};
+  for (; d.attempt < ATTEMPTS; d.attempt++)
     if (try_binding(&d, b)) return;
   *b = sig->simplest;
 }

@@ -68,7 +68,7 @@ struct executor {
   double timeout;      /* the seconds after which a call has hung */
   bool fresh_is_slow;  /* a fresh process costs as much as many cases */
   bool narrowed;       /* some target has another signature than it was registered with */
-  bool no_variations;  /* but for a large example's own size */
+  bool no_variations;  /* vary no example, except to run a large one at its own size */
   bool echo_output;    /* pass on what kernels print */
   double deadline;     /* by seconds_now(), or 0. A query that would not end before it is skipped */
   double last_seconds; /* that the last query took */

@@ -83,12 +83,12 @@ static bool retire_child(worker_link *link) {
 static pid_t order_child(worker_link *link, server_order given, const string_list *lines, int first,
                          int second) {
   pid_t pid;
-  TEXT_BUFFER(text);
-  for (int i = 0; i < lines->count; i++) text_add(&text, "%s\n", lines->items[i]);
-  const char *parts = text_of(&text);
-  given.parts_bytes = strlen(parts);
+  TEXT_BUFFER(joined);
+  for (int i = 0; i < lines->count; i++) text_add(&joined, "%s\n", lines->items[i]);
+  const char *text = text_of(&joined);
+  given.text_bytes = strlen(text);
   if (!retire_child(link) || !send_all(link->socket, &given, sizeof given) ||
-      !send_all(link->socket, parts, given.parts_bytes) || !send_descriptor(link->socket, first) ||
+      !send_all(link->socket, text, given.text_bytes) || !send_descriptor(link->socket, first) ||
       (second >= 0 && !send_descriptor(link->socket, second)) ||
       !receive_all(link->socket, &pid, sizeof pid))
     lost_worker(link);
@@ -219,10 +219,10 @@ static json_t *vary(executor *ex, const json_t *asked) {
   worker_link *link = ex->state;
   AUTO_FREE char *text = must(json_dumps(asked, 0));
   const int kept = ex->target_count + ex->variation_count;
-  const server_order given = {.kind = ORDER_VARY, .keep = kept, .parts_bytes = strlen(text)};
+  const server_order given = {.kind = ORDER_VARY, .keep = kept, .text_bytes = strlen(text)};
   int count;
   if (!retire_child(link) || !send_all(link->socket, &given, sizeof given) ||
-      !send_all(link->socket, text, given.parts_bytes) ||
+      !send_all(link->socket, text, given.text_bytes) ||
       !receive_all(link->socket, &count, sizeof count))
     lost_worker(link);
   ex->costs = must(realloc(ex->costs, ((size_t)count + 1) * sizeof *ex->costs));

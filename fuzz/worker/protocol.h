@@ -29,8 +29,8 @@ typedef struct {
     ORDER_VARY   /* answer the request of variations.h that follows, with new targets and a text */
   } kind;
   int slot;
-  int keep;           /* so many of the registered targets, before variations are added */
-  size_t parts_bytes; /* of the text that follows */
+  int keep;          /* so many of the registered targets, before variations are added */
+  size_t text_bytes; /* of the text that follows */
 } server_order;
 
 typedef struct {

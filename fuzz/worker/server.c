@@ -210,17 +210,17 @@ static void fuzz_quietly(int run_fd, int slot, int orders, const char *variables
 /* Starts a child that fuzzes or serves parts, in its own process group, and does not wait for it.
  */
 static bool detach_child(int socket, const server_order *given) {
-  AUTO_FREE char *parts = receive_text(socket, given->parts_bytes);
+  AUTO_FREE char *text = receive_text(socket, given->text_bytes);
   const int channel = receive_descriptor(socket);
   const int exit_notice = given->kind == ORDER_FUZZ ? receive_descriptor(socket) : channel;
-  if (!parts || channel < 0 || exit_notice < 0) _exit(0);
+  if (!text || channel < 0 || exit_notice < 0) _exit(0);
   while (waitpid(-1, NULL, WNOHANG) > 0) continue;
   const pid_t pid = fork_child();
   setpgid(pid, pid);
   if (pid == 0) {
     close(socket);
-    if (given->kind == ORDER_FUZZ) fuzz_quietly(channel, given->slot, exit_notice, parts);
-    _exit(serve_parts(channel, parts));
+    if (given->kind == ORDER_FUZZ) fuzz_quietly(channel, given->slot, exit_notice, text);
+    _exit(serve_parts(channel, text));
   }
   close(channel);
   if (exit_notice != channel) close(exit_notice);
@@ -228,7 +228,7 @@ static bool detach_child(int socket, const server_order *given) {
 }
 
 static bool add_variations(int socket, const server_order *given) {
-  AUTO_FREE char *asked = receive_text(socket, given->parts_bytes);
+  AUTO_FREE char *asked = receive_text(socket, given->text_bytes);
   if (!asked) return false;
   unregister_from(given->keep);
   const char *answer = own_host->vary(asked);

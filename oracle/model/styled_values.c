@@ -91,10 +91,10 @@ static inline double either(bool is_so, double if_true, double if_false) {
   return both[is_so];
 }
 
-/* Inlined with a constant `style`, which leaves one short loop for each. */
-#define FOR_EACH_STYLE __attribute__((always_inline)) static inline
+/* Inlining with a constant `style` leaves one short loop for each style. */
+#define ALWAYS_INLINE __attribute__((always_inline)) static inline
 
-FOR_EACH_STYLE double styled_real(const plan *p, value_style style, int64_t i, double on_grid) {
+ALWAYS_INLINE double styled_real(const plan *p, value_style style, int64_t i, double on_grid) {
   const uint64_t bits = hash_add(p->key, (uint64_t)i);
   const real_range usual = p->declared ? p->reals : (real_range){-2, 2};
   const double full = fma(usual.high - usual.low, fraction(bits), usual.low);
@@ -129,7 +129,7 @@ FOR_EACH_STYLE double styled_real(const plan *p, value_style style, int64_t i, d
   return value < p->reals.low || value > p->reals.high ? full : value;
 }
 
-FOR_EACH_STYLE void restyle_as(const plan *p, value_style style, void *values, int64_t count) {
+ALWAYS_INLINE void restyle_as(const plan *p, value_style style, void *values, int64_t count) {
   float *singles = values;
   double *doubles = values;
   if (number_bytes(p->type) == sizeof *singles)

@@ -293,7 +293,7 @@ static inline int bare_symbol(const signature *sig, const term *t) {
   return sig->exprs[t->expr].op == EXPR_SYMBOL ? sig->exprs[t->expr].left : NONE;
 }
 
-/* Then all cases have one binding, as those of an example do. */
+/* Whether all cases have the same binding, as an example's do. */
 static inline bool has_fixed_shapes(const signature *sig) {
   return sig->symbol_count == 0 && !sig->flexible;
 }

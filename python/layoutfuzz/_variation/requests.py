@@ -202,11 +202,12 @@ class Variations:
             self.facts.usage.work * CALLS_TO_OBSERVE > work_left
         ):  # the example needs them all
             return {"targets": [], "dropped_because": {}, "untried": 1, "out_of_time": True}
-        mixtures = MIXTURES + MIXTURES_A_SECOND * request.get("fuzzing_seconds", 0)
-        mixtures += request.get("cases", 0) / CASES_A_MIXTURE
-        proposals = self.proposals(request["seed"] % 1000, int(min(mixtures, MOST_MIXTURES)))
         if request.get("own_size_only"):
             proposals = self.own_size()
+        else:
+            mixtures = MIXTURES + MIXTURES_A_SECOND * request.get("fuzzing_seconds", 0)
+            mixtures += request.get("cases", 0) / CASES_A_MIXTURE
+            proposals = self.proposals(request["seed"] % 1000, int(min(mixtures, MOST_MIXTURES)))
         targets: dict[Spec, dict[str, int]] = {}
         dropped: collections.Counter[str] = collections.Counter()
         seen, untried, strays = {self.root}, 0, []
